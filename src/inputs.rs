@@ -6,7 +6,7 @@ use crate::bundle::{Bundle, Kind};
 use crate::catalog::{Catalog, Distro, GENERIC, Layer};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Source};
 use crate::diff::Scene;
-use crate::env::Env;
+use crate::env::{Env, Form, Secrecy};
 use crate::fs;
 use crate::settings::{Declarations, Settings, known};
 
@@ -14,6 +14,8 @@ use crate::settings::{Declarations, Settings, known};
 #[derive(Clone, Default)]
 pub struct Sources {
     pub env: Vec<EnvSource>,
+    /// The form of every kube-env; with none, the contents of each tell.
+    pub env_form: Option<Form>,
     pub set: Vec<(String, String)>,
     pub distro: Option<String>,
     pub bundles: Vec<PathBuf>,
@@ -74,10 +76,10 @@ impl Sources {
             .into();
         }
         if self.sample {
-            env.read(Source::new(
-                "built-in:examples/kube-env",
-                include_str!("../examples/kube-env"),
-            ))?;
+            let sample = include_str!("../examples/kube-env");
+            env.read(Source::new("built-in:examples/kube-env", sample), None, &|_| {
+                Secrecy::Harmless
+            })?;
         }
         let mut distro = GENERIC.to_owned();
         let base = match whole.pop() {
@@ -99,16 +101,18 @@ impl Sources {
             warnings.append(catalog.push(Layer::folder(folder)?)?);
         }
         warnings.append(catalog.strays());
-        warnings.append(self.load_env(&mut env)?);
+        let declarations = Declarations::load(&catalog)?;
+        warnings.append(self.load_env(&mut env, &declarations)?);
         let distro = catalog.distro(self.distro.as_ref().unwrap_or(&distro))?;
-        Ok(Inputs { declarations: Declarations::load(&catalog)?, catalog, distro, env, warnings })
+        Ok(Inputs { declarations, catalog, distro, env, warnings })
     }
 
     /// Lays the kube-env files and then the single values over `env`, and returns the warnings.
-    pub fn load_env(&self, env: &mut Env) -> Result<Diagnostics> {
+    fn load_env(&self, env: &mut Env, declarations: &Declarations) -> Result<Diagnostics> {
         let mut found = Diagnostics::default();
         for source in &self.env {
-            let warnings = found.keep(source.read().and_then(|source| env.read(source)));
+            let read = |source| env.read(source, self.env_form, &|key| declarations.secrecy(key));
+            let warnings = found.keep(source.read().and_then(read));
             found.append(warnings.unwrap_or_default());
         }
         for (key, value) in &self.set {
@@ -167,6 +171,6 @@ impl Inputs {
     }
 
     pub fn has_role(&self) -> bool {
-        self.env.get(known::KUBERNETES_MASTER).is_some_and(|role| !role.value.is_empty())
+        self.env.spellings(known::KUBERNETES_MASTER).any(|(_, role)| !role.value.is_empty())
     }
 }

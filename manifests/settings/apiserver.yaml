@@ -27,6 +27,18 @@ ADMISSION_CONTROL:
   meaning: The admission plugins to turn on, beside those that Kubernetes turns on itself.
   type: list of text
   default: NodeRestriction
+  retired:
+    PersistentVolumeLabel: that plugin is gone; a CSI driver gives volumes their topology
+    InitialResources: that plugin is gone; use the vertical pod autoscaler
+    Initializers: that plugin is gone; use a mutating admission webhook
+    PodPreset: that plugin is gone; use a mutating admission webhook
+  # Leaving one of these out would open a cluster that its owner believes to be guarded.
+  refuse:
+    when: >-
+      KUBERNETES_MASTER and [plugin for plugin in ADMISSION_CONTROL if plugin in
+      ["SecurityContextDeny", "PodSecurityPolicy", "DenyEscalatingExec", "DenyExecOnPrivileged"]]
+    because: SecurityContextDeny, PodSecurityPolicy and the Deny*Exec* plugins are gone
+    hint: remove them, and label namespaces for Pod Security admission, which is always on
   warn:
     when: KUBERNETES_MASTER and "NodeRestriction" not in ADMISSION_CONTROL
     because: without NodeRestriction, any kubelet can change other nodes and their pods

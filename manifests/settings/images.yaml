@@ -2,10 +2,18 @@ KUBE_DOCKER_REGISTRY:
   meaning: Where the images of the API server, controller manager, scheduler and kube-proxy are.
   type: repository
   default: registry.k8s.io
+  warn:
+    when: KUBE_DOCKER_REGISTRY in ["k8s.gcr.io", "gcr.io/google_containers", "gcr.io/google-containers"]
+    because: "{{ KUBE_DOCKER_REGISTRY }} gets no new images"
+    hint: remove the key, so that registry.k8s.io is used, or name your own mirror
 KUBE_ADDON_REGISTRY:
   meaning: Takes the place of registry.k8s.io for etcd, pause and every addon, yours too.
   type: repository
   default: registry.k8s.io
+  warn:
+    when: KUBE_ADDON_REGISTRY in ["k8s.gcr.io", "gcr.io/google_containers", "gcr.io/google-containers"]
+    because: "{{ KUBE_ADDON_REGISTRY }} gets no new images"
+    hint: remove the key, so that registry.k8s.io is used, or name your own mirror
 KUBE_IMAGE_TAG:
   meaning: The tag of the images in KUBE_DOCKER_REGISTRY. Defaults to the Kubernetes version.
   type: tag

@@ -1,8 +1,14 @@
 CONTAINER_RUNTIME:
-  meaning: The node's container runtime, which decides the default socket.
+  meaning: The node's container runtime, which decides the default socket. Defaults to containerd.
   values: [containerd, cri-o, docker]
-  default: containerd
+  derive: '{{ KUBERNETES_CONTAINER_RUNTIME | default(value="containerd") }}'
   scope: node
+KUBERNETES_CONTAINER_RUNTIME:
+  meaning: The runtime, as CoreOS nodes had it. Read only when CONTAINER_RUNTIME is not set.
+  values: [containerd, cri-o, docker]
+  scope: node
+  retired:
+    rkt: rkt is gone; set CONTAINER_RUNTIME to containerd, which is the default, cri-o or docker
 CONTAINER_RUNTIME_ENDPOINT:
   meaning: The runtime's socket. Defaults to the usual one of CONTAINER_RUNTIME.
   type: url

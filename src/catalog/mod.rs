@@ -115,6 +115,15 @@ impl Catalog {
         Ok(rules)
     }
 
+    /// Today's way, by the key that asks for something gone.
+    pub fn retired_keys(&self) -> Result<BTreeMap<String, String>> {
+        let mut all = BTreeMap::new();
+        for file in self.stack(None, Part::RetiredKeys) {
+            all.extend(Field::read(&file.source()?, |field| field.text_pairs())?);
+        }
+        Ok(all)
+    }
+
     /// Warns of users' files that can never take effect, most likely through a typo.
     pub fn strays(&self) -> Diagnostics {
         let mut found = Diagnostics::default();

@@ -22,6 +22,7 @@ pub enum Part {
     Distro,
     Settings,
     FlagRules,
+    RetiredKeys,
     Release(Version),
     Schema(Version),
 }
@@ -82,6 +83,7 @@ impl Slot {
             ["addons", addon, "addon.yaml"] => (None, Part::Addon(addon.to_owned())),
             ["manifests", "settings", file] => (None, strip_yaml(file).map(|_| Part::Settings)?),
             ["manifests", "releases", "flags.yaml"] => (None, Part::FlagRules),
+            ["manifests", "releases", "retired-keys.yaml"] => (None, Part::RetiredKeys),
             ["manifests", "releases", minor, file] => match (Version::parse_minor(minor)?, file) {
                 (version, "release.yaml") => (None, Part::Release(version.without_patch())),
                 (version, "schema.txt") => (None, Part::Schema(version.without_patch())),

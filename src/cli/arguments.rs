@@ -6,6 +6,7 @@ use clap::{Args, ValueEnum};
 
 use super::output;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::env::Form;
 use crate::inputs::{EnvSource, Inputs, Sources};
 
 #[derive(Args)]
@@ -13,6 +14,9 @@ pub struct EnvArguments {
     /// A kube-env; repeatable, and the later wins; `-` is standard input
     #[arg(short, long, value_name = "FILE")]
     env: Vec<PathBuf>,
+    /// The form of the kube-envs, where their contents leave doubt
+    #[arg(long, value_enum, value_name = "FORM")]
+    env_format: Option<Form>,
     /// A value that wins over every file; repeatable
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
@@ -54,6 +58,7 @@ impl EnvArguments {
         };
         Ok(Sources {
             env: self.env.into_iter().map(source).collect(),
+            env_form: self.env_format,
             set: self.set.iter().enumerate().map(pair).collect::<Result<_>>()?,
             ..Sources::default()
         })

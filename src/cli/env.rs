@@ -3,13 +3,14 @@
 use super::arguments::EnvArguments;
 use super::output;
 use crate::diagnostic::Result;
-use crate::env::{self, Format};
+use crate::env::Format;
 
 /// Print the merged kube-env as it was read, secrets included
 #[derive(clap::Args)]
 #[command(after_help = "\
-Example:
-  kubekiln env -e kube-env -e kube-master-certs --format json")]
+Examples:
+  kubekiln env -e kube-env -e kube-master-certs --format json
+  kubekiln env -e /etc/kube-env --env-format systemd --format shell")]
 pub struct Env {
     #[command(flatten)]
     env: EnvArguments,
@@ -19,8 +20,8 @@ pub struct Env {
 
 impl Env {
     pub fn run(self) -> Result<()> {
-        let mut env = env::Env::default();
-        output::report(&self.env.sources()?.load_env(&mut env)?);
-        output::print(&env.print(self.format))
+        let inputs = self.env.sources()?.load()?;
+        output::report(&inputs.warnings);
+        output::print(&inputs.env.print(self.format)?)
     }
 }

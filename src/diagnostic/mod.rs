@@ -5,7 +5,10 @@ mod report;
 mod suggest;
 
 use std::fmt::Display;
+use std::hash::{Hash, Hasher};
 use std::path::Path;
+
+use indexmap::IndexSet;
 
 pub use place::{Place, Source};
 pub use suggest::{did_you_mean, nearest, one_of};
@@ -18,7 +21,7 @@ pub enum Severity {
     Warning,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Diagnostic {
     pub severity: Severity,
     pub message: String,
@@ -30,6 +33,8 @@ pub struct Diagnostic {
     pub missing_setting: Option<String>,
     /// Set when it is about a patch that fits no object.
     pub lost_patch: bool,
+    /// Set when one line says it all, with no snippet.
+    pub brief: bool,
 }
 
 impl Diagnostic {
@@ -42,6 +47,7 @@ impl Diagnostic {
             hint: None,
             missing_setting: None,
             lost_patch: false,
+            brief: false,
         }
     }
 
@@ -84,29 +90,44 @@ impl Diagnostic {
         self
     }
 
-    fn repeats(&self, other: &Self) -> bool {
+    /// A setting is missing once, however many places need it.
+    fn identity(&self) -> (&str, Option<&Place>) {
         match &self.missing_setting {
-            Some(_) => self.missing_setting == other.missing_setting,
-            None => self.message == other.message && self.place == other.place,
+            Some(name) => (name, None),
+            None => (&self.message, self.place.as_ref()),
         }
+    }
+}
+
+impl PartialEq for Diagnostic {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for Diagnostic {}
+
+impl Hash for Diagnostic {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
     }
 }
 
 /// Diagnostics in the order found, each once however many templates ran into it.
 #[derive(Clone, Debug, Default)]
-pub struct Diagnostics(Vec<Diagnostic>);
+pub struct Diagnostics(IndexSet<Diagnostic>);
 
 impl Diagnostics {
     pub fn push(&mut self, diagnostic: Diagnostic) {
-        if !self.0.iter().any(|known| known.repeats(&diagnostic)) {
-            self.0.push(diagnostic);
-        }
+        self.0.insert(diagnostic);
     }
 
     pub fn append(&mut self, other: Self) {
-        for diagnostic in other.0 {
-            self.push(diagnostic);
-        }
+        self.0.extend(other.0);
+    }
+
+    pub fn map(self, change: impl FnMut(Diagnostic) -> Diagnostic) -> Self {
+        self.0.into_iter().map(change).collect()
     }
 
     /// Records a failure so that the caller can go on and find the others.
@@ -132,18 +153,16 @@ impl Diagnostics {
     }
 
     /// Gives a place to those that have none.
-    pub fn or_at(mut self, place: &Place) -> Self {
-        for diagnostic in &mut self.0 {
-            diagnostic.place.get_or_insert_with(|| place.clone());
-        }
-        self
+    pub fn or_at(self, place: &Place) -> Self {
+        self.map(|found| if found.place.is_none() { found.at(place.clone()) } else { found })
     }
 
     /// Points those that are about `file`, which no user can open, at `place` instead.
-    pub fn moved(mut self, file: &str, place: &Place) -> Self {
-        let places = self.0.iter_mut().filter_map(|diagnostic| diagnostic.place.as_mut());
-        places.filter(|old| old.file() == file).for_each(|old| *old = place.clone());
-        self
+    pub fn moved(self, file: &str, place: &Place) -> Self {
+        self.map(|found| match &found.place {
+            Some(old) if old.file() == file => found.at(place.clone()),
+            _ => found,
+        })
     }
 
     /// The settings to give, if their absence is the only trouble.
@@ -154,7 +173,19 @@ impl Diagnostics {
 
 impl From<Diagnostic> for Diagnostics {
     fn from(diagnostic: Diagnostic) -> Self {
-        Self(vec![diagnostic])
+        Self::from_iter([diagnostic])
+    }
+}
+
+impl FromIterator<Diagnostic> for Diagnostics {
+    fn from_iter<I: IntoIterator<Item = Diagnostic>>(diagnostics: I) -> Self {
+        Self(diagnostics.into_iter().collect())
+    }
+}
+
+impl Extend<Diagnostic> for Diagnostics {
+    fn extend<I: IntoIterator<Item = Diagnostic>>(&mut self, diagnostics: I) {
+        self.0.extend(diagnostics);
     }
 }
 

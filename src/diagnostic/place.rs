@@ -26,19 +26,33 @@ impl Source {
         }
     }
 
-    /// Reads UTF-8, with or without a byte order mark.
+    /// Reads UTF-8, with or without a byte order mark, or UTF-16 with one.
     pub fn decode(name: &str, bytes: Cow<'static, [u8]>) -> Result<Self> {
-        let decoded = match bytes {
-            Cow::Borrowed(bytes) => str::from_utf8(bytes).map(Cow::Borrowed),
-            Cow::Owned(bytes) => {
-                String::from_utf8(bytes).map(Cow::Owned).map_err(|error| error.utf8_error())
-            }
-        };
-        let text = decoded.map_err(|error| {
-            let offset = error.valid_up_to();
-            Diagnostic::error(format!("{name} is not UTF-8 text, from byte {offset} on"))
+        let refuse = |encoding: &str, valid: &[u8]| {
+            let line = valid.iter().filter(|byte| **byte == b'\n').count() + 1;
+            Diagnostic::error(format!("{name} is not {encoding} text, from line {line} on"))
                 .hint("save it as UTF-8")
-        })?;
+        };
+        let text = match bytes {
+            _ if let [mark @ (0xff | 0xfe), second, rest @ ..] = &bytes[..]
+                && mark ^ second == 1 =>
+            {
+                let unit = if *mark == 0xff { u16::from_le_bytes } else { u16::from_be_bytes };
+                let (pairs, odd_byte) = rest.as_chunks();
+                let units = pairs.iter().copied().map(unit).chain(odd_byte.iter().map(|_| 0xd800));
+                let mut text = String::new();
+                for character in char::decode_utf16(units) {
+                    text.push(character.map_err(|_| refuse("UTF-16", text.as_bytes()))?);
+                }
+                Cow::Owned(text)
+            }
+            Cow::Borrowed(bytes) => str::from_utf8(bytes)
+                .map_err(|error| refuse("UTF-8", &bytes[..error.valid_up_to()]))?
+                .into(),
+            Cow::Owned(bytes) => String::from_utf8(bytes)
+                .map_err(|e| refuse("UTF-8", &e.as_bytes()[..e.utf8_error().valid_up_to()]))?
+                .into(),
+        };
         Ok(match text.strip_prefix('\u{feff}') {
             Some(unmarked) => Self::new(name, unmarked.to_owned()),
             None => Self::new(name, text),
@@ -165,7 +179,7 @@ impl Eq for Place {}
 
 impl Hash for Place {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.span.hash(state);
+        (self.file(), &self.span).hash(state);
     }
 }
 

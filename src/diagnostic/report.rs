@@ -4,44 +4,66 @@ use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer,
 
 use super::{Diagnostic, Diagnostics, Place, Severity, printable};
 
+/// Nobody reads more, and a file of the wrong kind can have a mistake on each of a million lines.
+const MOST_SHOWN: usize = 100;
+
 impl Diagnostics {
     /// Warnings come first, so that the errors are what stays on the screen.
     pub fn report(&self, coloured: bool) -> String {
         let renderer = if coloured { Renderer::styled() } else { Renderer::plain() };
-        let mut sorted: Vec<_> = self.iter().collect();
-        sorted.sort_by_key(|diagnostic| diagnostic.severity == Severity::Error);
-        let reports: Vec<_> =
-            sorted.into_iter().map(|diagnostic| renderer.render(&[group(diagnostic)])).collect();
+        let mut reports = Vec::new();
+        for (severity, noun) in [(Severity::Warning, "warnings"), (Severity::Error, "errors")] {
+            let mut all = self.iter().filter(|found| found.severity == severity);
+            let shown: Vec<_> = all.by_ref().take(MOST_SHOWN).collect();
+            for run in shown.chunk_by(|one, other| one.brief && other.brief) {
+                let lines: Vec<_> = run.iter().map(|one| renderer.render(&[group(one)])).collect();
+                reports.push(lines.join("\n"));
+            }
+            let more = all.count();
+            reports.extend((more > 0).then(|| format!("{more} more {noun} are not shown")));
+        }
         reports.join("\n\n")
     }
 }
 
 fn group(diagnostic: &Diagnostic) -> Group<'_> {
+    let Diagnostic { message, place, hint, .. } = diagnostic;
     let level = match diagnostic.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
     };
-    let title = level.primary_title(printable(&diagnostic.message));
+    if let (true, Some(place)) = (diagnostic.brief, place) {
+        return Group::with_title(level.primary_title(printable(&format!("{place}: {message}"))));
+    }
+    // A related line of the same file is shown beside the first, and any other only named.
+    let is_beside = |other: &Place| {
+        place.as_ref().is_some_and(|own| own.file() == other.file() && own.line() != other.line())
+    };
+    let beside = diagnostic.related.iter().filter(|(other, _)| is_beside(other));
+    let beside = beside.filter_map(|(other, _)| snippet(other, AnnotationKind::Context));
     let notes = diagnostic
         .related
         .iter()
         .map(|(place, label)| Level::NOTE.message(printable(&format!("{label}: {place}"))));
-    Group::with_title(title)
-        .elements(diagnostic.place.as_ref().map(pointer))
+    Group::with_title(level.primary_title(printable(message)))
+        .elements(place.as_ref().map(pointer))
+        .elements(beside)
         .elements(notes)
-        .elements(diagnostic.hint.as_deref().map(|hint| Level::HELP.message(printable(hint))))
+        .elements(hint.as_deref().map(|hint| Level::HELP.message(printable(hint))))
 }
 
 fn pointer(place: &Place) -> Element<'_> {
-    let file = printable(place.file());
-    let is_showable =
-        |line: &str| !line.is_empty() && !line.contains(|c: char| c.is_control() && c != '\t');
-    match place.excerpt() {
-        Some((line, span)) if is_showable(line) => Snippet::source(line)
-            .path(file)
-            .line_start(place.line())
-            .annotation(AnnotationKind::Primary.span(span))
-            .into(),
-        _ => Origin::path(file).line(place.line()).char_column(place.column()).into(),
-    }
+    let origin = || Origin::path(printable(place.file())).line(place.line());
+    snippet(place, AnnotationKind::Primary)
+        .unwrap_or_else(|| origin().char_column(place.column()).into())
+}
+
+fn snippet(place: &Place, kind: AnnotationKind) -> Option<Element<'_>> {
+    const LONGEST_LINE: usize = 4096;
+    let (line, span) = place.excerpt().filter(|(line, _)| {
+        (1..=LONGEST_LINE).contains(&line.len())
+            && !line.contains(|character: char| character.is_control() && character != '\t')
+    })?;
+    let snippet = Snippet::source(line).path(printable(place.file())).line_start(place.line());
+    Some(snippet.annotation(kind.span(span)).into())
 }

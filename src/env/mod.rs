@@ -1,13 +1,22 @@
 //! The kube-env: keys and their text, each with the place that gave it.
 
+mod cursor;
+mod dollar;
+mod escapes;
+mod form;
+mod lines;
 mod print;
+mod reading;
+mod shell;
 mod yaml;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source, quoted};
+pub use form::Form;
 pub use print::Format;
 
 #[derive(Clone, Debug)]
@@ -17,39 +26,50 @@ pub struct Entry {
     pub place: Place,
     /// Which input gave it. The higher wins, among a setting's aliases too.
     pub rank: usize,
-    /// Whether no other key shares the line.
-    alone_on_line: bool,
+    /// Whether its key is a secret one, or `$KEY` or a YAML alias has copied a secret into it.
+    pub secret: bool,
+    /// Whether no other key precedes it on its line.
+    starts_line: bool,
 }
 
 impl Entry {
-    /// The place with its line on show, for a key that is known to be no secret.
+    /// The place with its line on show, unless that would show a secret.
     pub fn quotable_place(&self) -> Place {
-        if self.alone_on_line { self.place.clone().known_harmless() } else { self.place.clone() }
+        let place = self.place.clone();
+        if self.starts_line && !self.secret { place.known_harmless() } else { place }
     }
 }
+
+/// What is known of a key's value.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Secrecy {
+    Harmless,
+    Unknown,
+    Secret,
+}
+
+pub type SecrecyOf<'a> = &'a dyn Fn(&str) -> Secrecy;
 
 #[derive(Clone, Debug, Default)]
 pub struct Env {
     entries: IndexMap<String, Entry>,
+    /// The keys that have lower-case letters, by their name in upper case.
+    other_spellings: HashMap<String, Vec<usize>>,
     inputs: usize,
 }
 
 impl Env {
-    /// Lays a file over what was read before, and returns its warnings.
-    pub fn read(&mut self, source: Source) -> Result<Diagnostics> {
+    /// Lays a file over what was read before, and returns its warnings. With no `form`, the
+    /// contents tell it.
+    pub fn read(
+        &mut self,
+        source: Source,
+        form: Option<Form>,
+        secrecy: SecrecyOf,
+    ) -> Result<Diagnostics> {
         self.inputs += 1;
-        let mut warnings = Diagnostics::default();
-        for (key, entry) in yaml::read(&Arc::new(source.confidential()), self.inputs)? {
-            if let Some(earlier) = self.entries.get(&key).filter(|known| known.rank == entry.rank) {
-                warnings.push(
-                    Diagnostic::warning(format!("{key} is set twice, and the last value wins"))
-                        .at(entry.place.clone())
-                        .related(earlier.place.clone(), "first set at")
-                        .hint("remove one of the two"),
-                );
-            }
-            self.entries.insert(key, entry);
-        }
+        let (entries, warnings) = form::read(source, form, self, secrecy)?.finish();
+        entries.into_iter().for_each(|(key, entry)| self.insert(key, entry));
         Ok(warnings)
     }
 
@@ -64,13 +84,29 @@ impl Env {
         let line = format!("{key}={value}");
         let span = key.len() + 1..line.len();
         let place = Arc::new(Source::new(given_by, line).confidential()).place(span);
-        let entry = Entry { value: value.into(), place, rank: self.inputs, alone_on_line: true };
-        self.entries.insert(key.into(), entry);
+        let (value, rank) = (value.into(), self.inputs);
+        self.insert(key.into(), Entry { value, place, rank, secret: false, starts_line: true });
         Ok(())
     }
 
+    fn insert(&mut self, key: String, entry: Entry) {
+        let upper = key.contains(char::is_lowercase).then(|| key.to_ascii_uppercase());
+        if let ((index, None), Some(upper)) = (self.entries.insert_full(key, entry), upper) {
+            self.other_spellings.entry(upper).or_default().push(index);
+        }
+    }
+
+    /// The entry of exactly this key.
     pub fn get(&self, key: &str) -> Option<&Entry> {
         self.entries.get(key)
+    }
+
+    /// The entry of this key, and then those that spell it with lower-case letters, the last first.
+    pub fn spellings(&self, key: &str) -> impl Iterator<Item = (&str, &Entry)> + use<'_> {
+        let others = self.other_spellings.get(key).into_iter().flatten().rev();
+        let others = others.filter_map(|index| self.entries.get_index(*index));
+        let all = self.entries.get_key_value(key).into_iter().chain(others);
+        all.map(|(key, entry)| (key.as_str(), entry))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Entry)> {
@@ -81,6 +117,14 @@ impl Env {
 pub const KEY_RULE: &str = "a key is letters, digits and `_`, and does not start with a digit";
 
 pub fn is_key(text: &str) -> bool {
-    text.starts_with(|first: char| !first.is_ascii_digit())
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    !text.is_empty() && leading_key(text).len() == text.len()
+}
+
+/// The longest key that `text` starts with, which may be empty.
+pub fn leading_key(text: &str) -> &str {
+    if text.starts_with(|first: char| first.is_ascii_digit()) {
+        return "";
+    }
+    let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    &text[..text.bytes().take_while(is_part).count()]
 }

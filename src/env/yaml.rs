@@ -1,34 +1,85 @@
 //! The YAML form of a kube-env, as GCE and GKE write it: a flat map whose scalars stay text.
 
-use std::sync::Arc;
+use std::collections::HashSet;
 
-use super::{Entry, KEY_RULE, is_key};
-use crate::diagnostic::{Diagnostic, Diagnostics, Result, Source};
+use super::reading::{Assignment, Reading};
+use super::{KEY_RULE, is_key, leading_key};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::yaml::{Raw, RawValue, parse};
 
-const FORM: &str = "a kube-env has one `KEY: 'value'` on each line";
+const FORM: &str = "a kube-env has one `KEY: 'value'` or one `KEY=value` on each line";
+const KOPS_KEYS: [&str; 4] =
+    ["ConfigBase", "ConfigServer", "InstanceGroupRole", "NodeupConfigHash"];
 
-pub(super) fn read(source: &Arc<Source>, rank: usize) -> Result<Vec<(String, Entry)>> {
-    let documents = parse(source.text()).map_err(|error| {
-        error.in_source(source).hint(format!("{FORM}; double any `'` inside the quotes"))
-    })?;
-    let mut entries = Vec::new();
+pub(super) fn read(reading: &mut Reading) -> Result<()> {
     let mut found = Diagnostics::default();
-    for document in &documents {
-        if !matches!(document.value, RawValue::Map(_)) {
-            return not_a_map(source, document).into();
-        }
+    // Where the secret values start. An alias has the span of its anchor.
+    let mut secrets = HashSet::new();
+    for document in &documents(reading)? {
+        refuse_other_files(reading, document)?;
         for (key, value) in document.pairs() {
-            entries.extend(found.keep(entry(source, key, value, rank)));
+            let Some(mut assignment) = found.keep(assignment(reading, key, value)) else {
+                continue;
+            };
+            if reading.is_secret(assignment.key) {
+                secrets.insert(value.span.start);
+            }
+            assignment.holds_secret = secrets.contains(&value.span.start);
+            let follows_key = !value.is_blank() && value.span.start > key.span.start;
+            reading.assign(assignment, if follows_key { value } else { key }.span.clone());
         }
     }
-    found.checked()?;
-    Ok(entries)
+    found.checked().map(drop)
 }
 
-fn entry(source: &Arc<Source>, key: &Raw, value: &Raw, rank: usize) -> Result<(String, Entry)> {
+fn documents(reading: &Reading) -> Result<Vec<Raw>> {
+    let text = reading.source.text();
+    // YAML has no indentation by tabs. A space for each keeps the offsets.
+    let respaced = |line: &str| {
+        let rest = line.trim_start_matches('\t');
+        " ".repeat(line.len() - rest.len()) + rest
+    };
+    let retry = |error| match text.starts_with('\t') || text.contains("\n\t") {
+        true => parse(&text.split_inclusive('\n').map(respaced).collect::<String>()),
+        false => Err(error),
+    };
+    parse(text).or_else(retry).map_err(|error| {
+        let place = reading.source.place(error.offset..error.offset);
+        let line = text.lines().nth(place.line() - 1).unwrap_or_default();
+        let key = leading_key(line);
+        let hint = match &line[key.len()..] {
+            rest if !key.is_empty() && rest.starts_with('=') => {
+                "this line is `KEY=value`, among YAML lines; write `KEY: 'value'`"
+            }
+            _ => "write `KEY: 'value'` on each line, and double any `'` inside the quotes",
+        };
+        error.at(place).hint(hint).into()
+    })
+}
+
+fn refuse_other_files(reading: &Reading, document: &Raw) -> Result<()> {
+    let has = |key: &str| document.get(key).is_some();
+    let (cause, hint) = match &document.value {
+        RawValue::Map(_) if KOPS_KEYS.into_iter().any(has) => (
+            "it is kops' kube_env.yaml, the configuration of nodeup, which shares only the name",
+            "it has none of kubekiln's settings; `kubekiln list settings` shows what to write",
+        ),
+        RawValue::Map(_) if has("apiVersion") && has("metadata") => {
+            ("it is a Kubernetes object", "manifests go after `--file`, or into a catalog")
+        }
+        RawValue::Map(_) => return Ok(()),
+        _ if document.scalar().is_some_and(|text| text.contains('=')) => {
+            ("it is neither a YAML map nor, from its first line on, `KEY=value`", FORM)
+        }
+        _ => ("it has no keys", FORM),
+    };
+    let message = format!("{} is not a kube-env: {cause}", reading.source.name());
+    reading.error(document.span.start, message).hint(hint).into()
+}
+
+fn assignment<'t>(reading: &Reading, key: &'t Raw, value: &Raw) -> Result<Assignment<'t>> {
     let refuse = |message: String, hint: &str| {
-        Diagnostic::error(message).at(source.place(key.span.clone())).hint(hint).into()
+        Diagnostic::error(message).at(reading.source.place(key.span.clone())).hint(hint).into()
     };
     // Not quoted in the message: it may be a stray piece of a secret.
     let Some(name) = key.scalar().filter(|name| is_key(name)) else {
@@ -40,23 +91,5 @@ fn entry(source: &Arc<Source>, key: &Raw, value: &Raw, rank: usize) -> Result<(S
             "put the value in single quotes, and separate the items of a list with commas",
         );
     };
-    let before_key =
-        source.text().get(..key.span.start).unwrap_or(",").trim_end_matches([' ', '\t']);
-    // An alias has the span of its anchor, which is on some other key's line.
-    let follows_key = !value.is_blank() && value.span.start > key.span.start;
-    let entry = Entry {
-        value: text.to_owned(),
-        place: source.place(if follows_key { value.span.clone() } else { key.span.clone() }),
-        rank,
-        alone_on_line: before_key.is_empty() || before_key.ends_with('\n'),
-    };
-    Ok((name.to_owned(), entry))
-}
-
-fn not_a_map(source: &Arc<Source>, document: &Raw) -> Diagnostic {
-    let is_shell = document.scalar().is_some_and(|text| text.contains('='));
-    let cause = if is_shell { "it has `KEY=value` lines" } else { "it has no keys" };
-    Diagnostic::error(format!("{} is not a YAML kube-env: {cause}", source.name()))
-        .at(source.place(document.span.clone()))
-        .hint(FORM)
+    Ok(Assignment { value: text.to_owned(), ..Assignment::new(name, key.span.start) })
 }

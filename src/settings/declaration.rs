@@ -8,13 +8,13 @@ use super::kind::{KINDS, Plurality, Type};
 use super::known::sounds_secret;
 use crate::catalog::{ADDON_FIELDS, Catalog};
 use crate::diagnostic::{Diagnostic, Place, Result, Severity, one_of, quoted};
-use crate::env::{KEY_RULE, is_key};
+use crate::env::{KEY_RULE, Secrecy, is_key};
 use crate::template::Snippet;
 use crate::yaml::{Field, Reads};
 
-const FIELDS: [&str; 14] = [
+const FIELDS: [&str; 15] = [
     "meaning", "type", "values", "min", "max", "default", "derive", "required", "example",
-    "aliases", "secret", "scope", "refuse", "warn",
+    "aliases", "secret", "scope", "retired", "refuse", "warn",
 ];
 
 pub struct Declaration {
@@ -30,6 +30,8 @@ pub struct Declaration {
     pub secret: bool,
     /// Whether it differs from node to node.
     pub per_node: bool,
+    /// Values that ask for something gone, each with today's way. They count as not given.
+    pub retired: Vec<(String, String)>,
     pub rules: Vec<Rule>,
 }
 
@@ -79,6 +81,19 @@ impl Declarations {
         self.by_name.get(key).or_else(|| Some(&self.by_name[*self.aliases.get(key)?]))
     }
 
+    /// The setting that a key of a kube-env gives, which may be spelt in lower case.
+    pub fn given_by(&self, key: &str) -> Option<&Declaration> {
+        self.get(key).or_else(|| self.get(&key.to_ascii_uppercase()))
+    }
+
+    pub fn secrecy(&self, key: &str) -> Secrecy {
+        match self.given_by(key).map(|declared| declared.secret) {
+            Some(false) => Secrecy::Harmless,
+            None if !sounds_secret(key) => Secrecy::Unknown,
+            _ => Secrecy::Secret,
+        }
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Declaration> {
         self.by_name.values()
     }
@@ -114,6 +129,7 @@ impl Declaration {
             aliases: Vec::new(),
             secret: sounds_secret(name),
             per_node: false,
+            retired: Vec::new(),
             rules: Vec::new(),
         }
     }
@@ -166,6 +182,7 @@ impl Declaration {
                         _ => return field.expected("`cluster` or `node`"),
                     }
                 }
+                "retired" => self.retired = field.text_pairs()?,
                 "refuse" => self.read_rules(field, Severity::Error)?,
                 _ => self.read_rules(field, Severity::Warning)?,
             }

@@ -12,7 +12,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::catalog::{Catalog, Distro, Release};
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, did_you_mean};
-use crate::env::Env;
+use crate::env::{Env, Secrecy};
 use crate::kube::{Schema, Version};
 use crate::template::{Binding, Scope, State};
 use crate::yaml::Input;
@@ -145,9 +145,7 @@ impl<'a> Settings<'a> {
 
     /// The values of the secrets in the kube-env, less any so short that it could be in any text.
     pub fn given_secrets(&self) -> impl Iterator<Item = &str> {
-        let is_secret = |key| {
-            self.declarations.get(key).map_or(known::sounds_secret(key), |declared| declared.secret)
-        };
+        let is_secret = |key| self.declarations.secrecy(key) == Secrecy::Secret;
         self.env
             .iter()
             .filter(move |(key, entry)| entry.value.len() >= 6 && is_secret(key))

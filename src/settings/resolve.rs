@@ -2,16 +2,18 @@
 
 use super::declaration::{Declaration, Fallback, Rule};
 use super::kind::Mismatch;
-use super::{Provenance, Setting, Settings, known};
+use super::{Provenance, Setting, Settings, known, review};
 use crate::diagnostic::{Diagnostic, Place, Result, Severity, did_you_mean, quoted};
-use crate::env::Entry;
+use crate::env::{Entry, Secrecy};
 use crate::template::{Binding, Scope, Snippet, State};
 use crate::yaml::Reads;
 
 impl Settings<'_> {
     pub(super) fn undeclared(&self, key: &str) -> Setting {
-        let secret = known::sounds_secret(key);
-        let (state, provenance) = match self.env.get(key) {
+        let entry = self.latest([key]).map(|(_, entry)| entry);
+        let secret = self.declarations.secrecy(key) == Secrecy::Secret
+            || entry.is_some_and(|entry| entry.secret);
+        let (state, provenance) = match entry {
             Some(entry) if entry.value.is_empty() => (State::Unset, Provenance::Unset),
             Some(entry) => (State::Set(entry.value.as_str().into()), given(entry, secret)),
             None if secret && self.stand_ins => (State::Set("example".into()), Provenance::Unset),
@@ -31,8 +33,16 @@ impl Settings<'_> {
     }
 
     /// The entry that gives a setting: the later input wins, and within one, the setting's own name.
-    pub(super) fn entry<'d>(&self, declaration: &'d Declaration) -> Option<(&'d str, &Entry)> {
-        let entries = declaration.keys().filter_map(|key| Some((key, self.env.get(key)?)));
+    pub(super) fn entry(&self, declaration: &Declaration) -> Option<(&str, &Entry)> {
+        self.latest(declaration.keys())
+    }
+
+    fn latest<'k>(&self, keys: impl IntoIterator<Item = &'k str>) -> Option<(&str, &Entry)> {
+        let entries = keys.into_iter().flat_map(|key| {
+            // A catalog may declare `zone` beside `ZONE`.
+            let is_another = move |name| name != key && self.declarations.get(name).is_some();
+            self.env.spellings(key).filter(move |(name, _)| !is_another(name))
+        });
         entries.min_by_key(|(_, entry)| (std::cmp::Reverse(entry.rank), entry.value.is_empty()))
     }
 
@@ -40,8 +50,10 @@ impl Settings<'_> {
         let mut key = declaration.name.as_str();
         let mut value = None;
         if let Some((given_as, entry)) = self.entry(declaration) {
-            (key, setting.provenance) = (given_as, given(entry, declaration.secret));
-            value = self.typed(declaration, key, &entry.value, setting)?;
+            setting.binding.secret |= entry.secret;
+            (key, setting.provenance) = (given_as, given(entry, setting.binding.secret));
+            let text = self.without_retired(declaration, key, entry);
+            value = self.typed(declaration, key, &text, setting)?;
         }
         if value.is_none() {
             key = &declaration.name;
@@ -65,6 +77,17 @@ impl Settings<'_> {
             self.resolved.borrow_mut().insert(declaration.name.clone(), setting.clone());
         }
         declaration.rules.iter().try_for_each(|rule| self.apply(rule, key, setting))
+    }
+
+    fn without_retired(&self, declaration: &Declaration, key: &str, entry: &Entry) -> String {
+        let is_current = |item: &&str| {
+            let retired = declaration.retired.iter().find(|(value, _)| value == item.trim());
+            let Some((value, advice)) = retired else { return true };
+            let what = format!("{value} in {key}");
+            self.warnings.borrow_mut().push(review::ignored(&what, advice, entry));
+            false
+        };
+        entry.value.split(',').filter(is_current).collect::<Vec<_>>().join(",")
     }
 
     fn fallback(&self, declaration: &Declaration, setting: &mut Setting) -> Result<String> {
@@ -168,7 +191,7 @@ impl Settings<'_> {
                 );
                 (name.as_str(), [how.as_str(), meaning].join(". ").trim_end().to_owned())
             }
-            None if known::sounds_secret(key) || self.env.get(key).is_some() => {
+            None if known::sounds_secret(key) || self.latest([key]).is_some() => {
                 (key, format!("give it a value in the kube-env, or pass `--set {key}=...`"))
             }
             None => {

@@ -1,26 +1,33 @@
 //! A last look at the keys of a kube-env that rendering did not stumble over.
 
+use std::cell::LazyCell;
+
 use super::Settings;
 use crate::diagnostic::{Diagnostic, Diagnostics, nearest};
+use crate::env::Entry;
 
 impl Settings<'_> {
-    /// Warnings of bad values that nothing needed, of likely typos, and of overruled aliases.
-    /// Call it after rendering, which tells the keys that a template reads from the typos.
+    /// Warnings of bad values that nothing needed, of likely typos, of retired keys and of overruled
+    /// aliases. Call it after rendering, which tells the keys that a template reads from the rest.
     pub fn review(&self) -> Diagnostics {
         let mut found = Diagnostics::default();
         let declared: Vec<_> = self.declarations.keys().collect();
+        let retired = LazyCell::new(|| self.catalog.retired_keys());
         for (key, entry) in self.env.iter().filter(|(_, entry)| !entry.value.is_empty()) {
-            let Some(declaration) = self.declarations.get(key) else {
-                let is_read = self.resolved.borrow().contains_key(key);
-                if let Some(meant) = nearest(key, declared.iter().copied()).filter(|_| !is_read) {
-                    let unknown = Diagnostic::warning(format!("{key} is not a known setting"));
-                    found.push(
-                        unknown.at(entry.place.clone()).hint(format!("did you mean `{meant}`?")),
-                    );
+            let Some(declaration) = self.declarations.given_by(key) else {
+                let upper = key.to_ascii_uppercase();
+                if [key, &upper].iter().any(|key| self.resolved.borrow().contains_key(*key)) {
+                    continue;
+                }
+                match retired.as_ref().map(|retired| retired.get(&upper)) {
+                    Err(failure) => found.append(failure.clone().map(Diagnostic::into_warning)),
+                    Ok(Some(_)) if is_off(&entry.value) => {}
+                    Ok(Some(advice)) => found.push(ignored(key, advice, entry)),
+                    Ok(None) => found.extend(misspelt(key, entry, &declared)),
                 }
                 continue;
             };
-            if let Err(failure) = self.get(key).value() {
+            if let Err(failure) = self.get(&declaration.name).value() {
                 let bad = failure.iter().filter(|bad| bad.missing_setting.is_none());
                 bad.for_each(|bad| found.push(bad.clone().into_warning()));
             }
@@ -44,4 +51,19 @@ impl Settings<'_> {
         of_rules.into_iter().for_each(|warning| found.push(warning));
         found
     }
+}
+
+pub(super) fn ignored(what: &str, advice: &str, entry: &Entry) -> Diagnostic {
+    let warning = Diagnostic::warning(format!("{what} is ignored: {advice}"));
+    Diagnostic { brief: true, ..warning.at(entry.place.clone()) }
+}
+
+fn is_off(value: &str) -> bool {
+    ["false", "no", "off", "0", "none"].iter().any(|off| value.trim().eq_ignore_ascii_case(off))
+}
+
+fn misspelt(key: &str, entry: &Entry, declared: &[&str]) -> Option<Diagnostic> {
+    let meant = nearest(key, declared.iter().copied())?;
+    let unknown = Diagnostic::warning(format!("{key} is not a known setting"));
+    Some(unknown.at(entry.place.clone()).hint(format!("did you mean `{meant}`?")))
 }

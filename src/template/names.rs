@@ -105,6 +105,24 @@ pub fn mentions(source: &Arc<Source>, tokens: &[Token]) -> Result<Vec<Mention>> 
     Ok(mentions)
 }
 
+/// The `A` and the `B` of `A and B`; nothing if the expression as a whole is of another kind.
+pub fn conjuncts(source: &Source, span: Range<usize>) -> Vec<Range<usize>> {
+    let (mut parts, mut start, mut depth) = (Vec::new(), span.start, 0);
+    for token in tokens(source, span.clone()) {
+        match (token.text, depth) {
+            ("(" | "[" | "{", _) => depth += 1,
+            (")" | "]" | "}", _) => depth -= 1,
+            ("or" | "if", 0) => return Vec::new(),
+            ("and", 0) => {
+                parts.push(std::mem::replace(&mut start, token.span.end)..token.span.start)
+            }
+            _ => {}
+        }
+    }
+    parts.push(start..span.end);
+    parts
+}
+
 /// The `x` of `[x for x in list]`.
 fn comprehension_variables<'a>(words: &[&'a str]) -> Vec<&'a str> {
     let after_each_for = words.split(|word| *word == "for").skip(1);

@@ -2,12 +2,14 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{Scope, Syntax, Template, TextFormat};
+use super::{Scope, State, Syntax, Template, TextFormat, names};
 use crate::diagnostic::{Diagnostic, Place, Result, Source};
 use crate::yaml::{Field, Reads};
 
 /// YAML has unquoted and folded the code, so messages point at its field instead of into it.
 const NAME: &str = "snippet";
+const IF: &str = "{% if ";
+const THEN: &str = " %}true{% endif %}";
 
 #[derive(Clone)]
 pub struct Snippet {
@@ -26,21 +28,16 @@ pub struct Evaluated {
 impl Snippet {
     /// Text with `{{ }}` in it.
     pub fn text(field: Field) -> Result<Self> {
-        Ok(Self::new(field.text()?.to_owned(), field))
+        Ok(Self::new(field.text()?.to_owned(), field.place()))
     }
 
     /// A bare expression, as it would follow `if`.
     pub fn condition(field: Field) -> Result<Self> {
-        let code = format!("{{% if {} %}}true{{% endif %}}", field.text()?);
-        Ok(Self::new(code, field))
+        Ok(Self::new([IF, field.text()?, THEN].concat(), field.place()))
     }
 
-    fn new(code: String, field: Field) -> Self {
-        Self {
-            source: Arc::new(Source::new(NAME, code)),
-            place: field.place(),
-            template: Arc::default(),
-        }
+    fn new(code: String, place: Place) -> Self {
+        Self { source: Arc::new(Source::new(NAME, code)), place, template: Arc::default() }
     }
 
     pub fn code(&self) -> &str {
@@ -55,8 +52,23 @@ impl Snippet {
         self.with_template(|template| Ok(template.inputs()))
     }
 
+    /// `A and B` is false if one is false, however bad the value of the other: a setting for
+    /// masters must not stop a worker.
     pub fn holds(&self, scope: &dyn Scope) -> Result<bool> {
-        Ok(!self.evaluate(scope)?.text.is_empty())
+        let holds = |snippet: &Self| Ok(!snippet.evaluate(scope)?.text.is_empty());
+        holds(self).or_else(|failure| {
+            let is_bad = |input| matches!(scope.lookup(input).state, State::Invalid(_));
+            let is_false = |part: Self| matches!(holds(&part), Ok(false));
+            let is_moot = self.inputs()?.iter().any(is_bad) && self.conjuncts().any(is_false);
+            if is_moot { Ok(false) } else { Err(failure) }
+        })
+    }
+
+    fn conjuncts(&self) -> impl Iterator<Item = Self> {
+        let expression = IF.len()..self.code().len().saturating_sub(THEN.len());
+        names::conjuncts(&self.source, expression)
+            .into_iter()
+            .map(|part| Self::new([IF, &self.code()[part], THEN].concat(), self.place.clone()))
     }
 
     pub fn evaluate(&self, scope: &dyn Scope) -> Result<Evaluated> {

@@ -98,6 +98,12 @@ impl<'a> Field<'a> {
         self.raw.pairs().iter().map(entry).collect()
     }
 
+    /// A map whose values are all text.
+    pub fn text_pairs(&self) -> Result<Vec<(String, String)>> {
+        let pair = |(key, value): (Field, Field)| Ok((key.text()?.into(), value.text()?.into()));
+        self.entries()?.into_iter().map(pair).collect()
+    }
+
     /// The same tree in JSON, with every scalar as text.
     pub fn to_json(self) -> Result<serde_json::Value> {
         match (&self.raw.value, self.raw.scalar()) {

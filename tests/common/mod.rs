@@ -206,6 +206,11 @@ pub fn flag<'a>(pod: &'a Value, name: &str) -> Option<&'a str> {
     values.first().copied()
 }
 
+/// A kube-env with the keys `K0`, `K1` and so on.
+pub fn numbered(values: impl IntoIterator<Item = String>) -> Value {
+    values.into_iter().enumerate().map(|(n, value)| (format!("K{n}"), value)).collect()
+}
+
 pub fn base64(text: &str) -> String {
     base64::Engine::encode(&base64::prelude::BASE64_STANDARD, text)
 }

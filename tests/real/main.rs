@@ -9,6 +9,7 @@ mod boot;
 mod bundle;
 mod control_plane;
 mod diff_views;
+mod env_readers;
 mod host;
 mod kubectl;
 mod validation;

@@ -43,7 +43,8 @@ fn what_is_not_a_kube_env_is_refused_without_being_quoted() {
     let sandbox = Sandbox::new();
     for (text, cause) in [
         ("A: 1\nCA_KEY: 'canary\nB: 'x'\n", "env:"),
-        ("CA_KEY=canary\n", "`KEY=value` lines"),
+        ("A: 1\nCA_KEY=canary\nB: 2\n", "`KEY=value`, among YAML lines"),
+        ("A=1\nCA_KEY: canary\n", "YAML, among `KEY=value` lines"),
         ("canary", "it has no keys"),
         ("A:\n  nested: canary\n", "the value of A is a list or a map"),
         ("canary-key: 1\n", "not a valid key"),
@@ -61,8 +62,7 @@ fn what_is_not_a_kube_env_is_refused_without_being_quoted() {
 fn printed_yaml_reads_back_as_the_same_values() {
     let sandbox = Sandbox::new();
     check_property(40, proptest::collection::vec(awkward_text(), 25), |texts| {
-        let values: serde_json::Value =
-            texts.iter().enumerate().map(|(n, text)| (format!("K{n}"), &text[..])).collect();
+        let values = numbered(texts);
         let printed = sandbox.write("json", values.to_string()).run("env -e json").ok();
         assert_eq!(documents(&printed)[0], values);
         assert_eq!(sandbox.write("yaml", printed).run("env -e yaml --format json").json(), values);

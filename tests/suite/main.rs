@@ -18,6 +18,8 @@ mod diff_views;
 mod distros;
 mod docs;
 mod env;
+mod env_forms;
+mod env_keys;
 mod interpolation;
 mod patches;
 mod settings;

@@ -31,7 +31,8 @@ pub struct Row {
 pub fn list(inputs: &Inputs, show_secrets: bool) -> Vec<Row> {
     let settings = inputs.settings();
     output::report(&settings.review());
-    let undeclared = inputs.env.iter().filter(|(key, _)| inputs.declarations.get(key).is_none());
+    let undeclared =
+        inputs.env.iter().filter(|(key, _)| inputs.declarations.given_by(key).is_none());
     let undeclared: Vec<_> = undeclared.map(|(key, _)| Declaration::new(key, "")).collect();
     let mut rows: Vec<_> = inputs
         .declarations

@@ -1,0 +1,102 @@
+//! Which form a kube-env has, told from its contents.
+
+use std::sync::Arc;
+
+use super::lines::{self, Dialect};
+use super::reading::Reading;
+use super::shell::{self, Stop};
+use super::{Env, SecrecyOf, leading_key, yaml};
+use crate::diagnostic::{Diagnostic, Result, Source};
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Form {
+    /// `KEY: 'value'`, or JSON
+    #[value(alias = "json")]
+    Yaml,
+    /// `KEY='value'`, as bash reads it
+    Shell,
+    /// `KEY=value`, as in an EnvironmentFile: `$` and `#` are plain text
+    Systemd,
+    /// `KEY=value`, with `$KEY` and comments; a backslash outside quotes is plain text
+    Dotenv,
+}
+
+pub(super) fn read<'a>(
+    source: Source,
+    form: Option<Form>,
+    earlier: &'a Env,
+    secrecy: SecrecyOf<'a>,
+) -> Result<Reading<'a>> {
+    let is_yaml = form.map_or_else(|| !starts_with_assignment(source.text()), |f| f == Form::Yaml);
+    let source = if is_yaml { source } else { with_unix_line_ends(source) };
+    let source = Arc::new(source.confidential());
+    let mut reading = Reading::new(&source, earlier, secrecy);
+    if is_yaml {
+        return yaml::read(&mut reading).map(|()| reading);
+    }
+    if let Some(at) = source.text().find('\0') {
+        return reading.error(at, "this is a NUL character").hint("save it as UTF-8 text").into();
+    }
+    let is_shell = form == Some(Form::Shell) || is_script(source.text());
+    let dialect = match form {
+        Some(Form::Systemd) => Dialect::Systemd,
+        Some(Form::Dotenv) => Dialect::Dotenv,
+        _ => match shell::read(&mut reading, is_shell) {
+            Ok(None) => return Ok(reading),
+            Err(Stop::NotShell(_)) if !is_shell => Dialect::Either,
+            Ok(Some(error)) | Err(Stop::NotShell(error)) => return error.into(),
+            Err(Stop::Refused(failure)) => return Err(failure),
+        },
+    };
+    let mut reading = Reading::new(&source, earlier, secrecy);
+    lines::read(&mut reading, dialect).map(|()| reading)
+}
+
+/// The error for a value that the `KEY=value` forms read in different ways.
+pub(super) fn doubt(reading: &Reading, at: usize, key: &str, what: &str) -> Diagnostic {
+    let cause =
+        format!("the value of {key} has {what}, on which a shell, systemd and dotenv differ");
+    reading.error(at, cause).hint(
+        "put the whole value in single quotes, or pass `--env-format shell`, `systemd` or `dotenv`",
+    )
+}
+
+/// Each line's first word, and what follows that and any blanks.
+fn line_starts(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    text.split(['\n', '\r']).map(str::trim_start).map(|line| {
+        let word = leading_key(line);
+        (word, line[word.len()..].trim_start())
+    })
+}
+
+fn starts_with_assignment(text: &str) -> bool {
+    let is_comment = |rest: &str| rest.is_empty() || rest.starts_with(['#', ';']);
+    let first = line_starts(text).find(|(word, rest)| !word.is_empty() || !is_comment(rest));
+    match first {
+        // Only comments, and YAML has none that start with `;`.
+        None => text.contains(';'),
+        Some(("", _)) => false,
+        Some((_, rest)) if rest.starts_with('=') || rest.starts_with("+=") => true,
+        Some((_, rest)) if rest.starts_with(':') => false,
+        Some((word, _)) => word == "export" || is_script(text),
+    }
+}
+
+fn is_script(text: &str) -> bool {
+    let only_a_shell_has = |(word, rest): (&str, &str)| match word {
+        "set" => rest.starts_with(['-', '+']) && !rest.starts_with("+="),
+        _ => shell::KEYWORDS.contains(&word) && !rest.starts_with([':', '=']),
+    };
+    text.starts_with("#!") || line_starts(text).any(only_a_shell_has)
+}
+
+/// The last line break tells, since it is the one that is surely not inside a value.
+fn with_unix_line_ends(source: Source) -> Source {
+    let text = source.text();
+    let line_end = match text.rfind('\n') {
+        Some(newline) if text[..newline].ends_with('\r') => "\r\n",
+        None if text.contains('\r') => "\r",
+        _ => return source,
+    };
+    Source::new(source.name(), text.replace(line_end, "\n"))
+}

@@ -1,0 +1,92 @@
+//! One kube-env file on its way in, whatever its form.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::{Entry, Env, Secrecy, SecrecyOf};
+use crate::diagnostic::{Diagnostic, Diagnostics, Source};
+
+pub struct Reading<'a> {
+    pub source: Arc<Source>,
+    pub warnings: Diagnostics,
+    /// The bytes that `$KEY` has copied so far.
+    pub copied: usize,
+    earlier: &'a Env,
+    secrecy: SecrecyOf<'a>,
+    entries: IndexMap<String, Entry>,
+}
+
+/// A key with its value, finished or not.
+pub struct Assignment<'t> {
+    pub key: &'t str,
+    pub value: String,
+    /// Where it starts, with any keyword before the key.
+    pub start: usize,
+    /// Whether a secret was copied into the value.
+    pub holds_secret: bool,
+    /// Whether the key's earlier value was copied into it, as in `A="$A more"`.
+    pub extends: bool,
+}
+
+impl<'t> Assignment<'t> {
+    pub fn new(key: &'t str, start: usize) -> Self {
+        Self { key, value: String::new(), start, holds_secret: false, extends: false }
+    }
+}
+
+impl<'a> Reading<'a> {
+    pub fn new(source: &Arc<Source>, earlier: &'a Env, secrecy: SecrecyOf<'a>) -> Self {
+        let (warnings, entries) = Default::default();
+        Self { source: Arc::clone(source), warnings, copied: 0, earlier, secrecy, entries }
+    }
+
+    /// The value that a key has at this point.
+    pub fn get(&self, key: &str) -> Option<&Entry> {
+        self.entries.get(key).or_else(|| self.earlier.get(key))
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.entries.keys().chain(self.earlier.entries.keys()).map(String::as_str)
+    }
+
+    pub fn is_secret(&self, key: &str) -> bool {
+        (self.secrecy)(key) == Secrecy::Secret
+    }
+
+    pub fn error(&self, at: usize, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(message).at(self.source.place(at..at))
+    }
+
+    /// Sets a key to the value that was written at `span`, and warns if the file has set it before
+    /// to a value that is now lost.
+    pub fn assign(&mut self, assignment: Assignment, span: Range<usize>) {
+        let Assignment { key, value, start, holds_secret, extends } = assignment;
+        let before = self.source.text().get(..start).unwrap_or(",").trim_end_matches([' ', '\t']);
+        let entry = Entry {
+            value,
+            place: self.source.place(span),
+            rank: self.earlier.inputs,
+            secret: holds_secret || self.is_secret(key),
+            starts_line: before.is_empty() || before.ends_with('\n'),
+        };
+        if let Some(first) = self.entries.get(key).filter(|_| !extends) {
+            let is_harmless = (self.secrecy)(key) == Secrecy::Harmless;
+            let shown = |entry: &Entry| {
+                if is_harmless { entry.quotable_place() } else { entry.place.clone() }
+            };
+            self.warnings.push(
+                Diagnostic::warning(format!("{key} is set twice, and the last value wins"))
+                    .at(shown(&entry))
+                    .related(shown(first), "first set at")
+                    .hint("remove one of the two"),
+            );
+        }
+        self.entries.insert(key.to_owned(), entry);
+    }
+
+    pub fn finish(self) -> (IndexMap<String, Entry>, Diagnostics) {
+        (self.entries, self.warnings)
+    }
+}
