@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use sha2::{Digest, Sha256};
 use tempfile::TempPath;
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, quoted};
 
 pub const MAX_FILE_SIZE: u64 = 64 << 20;
 pub const PUBLIC: u32 = 0o644;
@@ -56,6 +56,16 @@ pub fn hex(bytes: &[u8]) -> String {
 pub fn is_plain_relative(path: &str) -> bool {
     path.split('/').all(|part| !matches!(part, "" | "." | ".."))
         && !path.contains(|character: char| character.is_control() || character == '\\')
+}
+
+/// The name of a file under `root`, if it is a plain one.
+pub fn relative_name(root: &Path, file: &Path) -> Result<String> {
+    let relative = file.strip_prefix(root).unwrap_or(file).to_str();
+    relative.filter(|name| is_plain_relative(name)).map(str::to_owned).ok_or_else(|| {
+        Diagnostic::error(format!("the name {} cannot be used", quoted(&file.to_string_lossy())))
+            .hint("rename it: UTF-8, with no backslash or control character")
+            .into()
+    })
 }
 
 /// The folder of a path; `.` for a bare name.

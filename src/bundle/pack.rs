@@ -95,7 +95,7 @@ fn add_rendered(
                 left_out.push(LeftOut { template: file.template.to_string(), reason });
                 continue;
             }
-            (None, Group::File) => continue,
+            (None, Group::File | Group::Loose) => continue,
             (None, Group::Pod) => format!("manifests/{}.yaml", file.template.stem),
             (None, Group::Addon(_)) => file.path.trim_start_matches("etc/kubernetes/").to_owned(),
         };

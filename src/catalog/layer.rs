@@ -1,7 +1,7 @@
 //! One layer of catalog files: the built-in ones, a folder's or a bundle's.
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use include_dir::{Dir, DirEntry, include_dir};
@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 
 use super::Header;
 use super::slot::{Slot, split_syntax};
-use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source, quoted};
+use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source};
 use crate::fs::{self, IoContext};
 use crate::template::{Partials, Syntax, Template};
 use crate::yaml::Field;
@@ -32,6 +32,8 @@ pub enum LayerKind {
     WholeBundle,
     AddonBundle,
     Folder,
+    /// With the syntax of the files whose name tells none.
+    Loose(Syntax),
 }
 
 pub struct Layer {
@@ -55,6 +57,18 @@ pub struct File {
 }
 
 impl File {
+    fn new(layer: Arc<(LayerKind, String)>, path: String, bytes: Cow<'static, [u8]>) -> Self {
+        Self { path, bytes, level: 0, layer, source: OnceLock::new(), header: OnceLock::new() }
+    }
+
+    pub(super) fn loose(prefix: &str, path: String, bytes: Vec<u8>, syntax: Syntax) -> Self {
+        Self::new(Arc::new((LayerKind::Loose(syntax), prefix.to_owned())), path, bytes.into())
+    }
+
+    pub fn is_loose(&self) -> bool {
+        matches!(self.layer_kind(), LayerKind::Loose(_))
+    }
+
     pub fn name(&self) -> String {
         format!("{}{}", self.layer.1, self.path)
     }
@@ -68,7 +82,9 @@ impl File {
     }
 
     pub fn syntax(&self) -> Syntax {
-        split_syntax(&self.path).1
+        match (split_syntax(&self.path).1, self.layer_kind()) {
+            (Syntax::Plain, LayerKind::Loose(syntax)) | (syntax, _) => syntax,
+        }
     }
 
     /// Its own, without what it inherits.
@@ -122,18 +138,8 @@ impl Layer {
         }
         let mut files = Vec::new();
         for top in tops {
-            let walk = WalkDir::new(&top).follow_links(true).into_iter();
-            for entry in walk.filter_entry(|entry| !is_hidden(entry.path())) {
-                let failed_at =
-                    entry.as_ref().err().and_then(|error| Some(error.path()?.to_owned()));
-                if failed_at.as_deref().is_some_and(is_hidden) {
-                    continue;
-                }
-                let entry =
-                    entry.map_err(Into::into).cannot("read", &failed_at.unwrap_or(top.clone()))?;
-                if entry.file_type().is_file() {
-                    files.push(read_file(root, entry.path())?);
-                }
+            for path in walk(&top, |_| false)? {
+                files.push(read_file(root, &path)?);
             }
         }
         let prefix = root.join("").display().to_string();
@@ -156,14 +162,7 @@ impl Layer {
                 _ => Arc::new((self.kind, format!("{}{UNDER}/{depth}/", self.prefix))),
             };
             let level = first_level + usize::from(deepest - depth);
-            let file = File {
-                path: path.to_owned(),
-                bytes,
-                level,
-                layer,
-                source: OnceLock::new(),
-                header: OnceLock::new(),
-            };
+            let file = File { level, ..File::new(layer, path.to_owned(), bytes) };
             match Slot::of(path) {
                 Some(slot) => slots.push((slot, file)),
                 None if path == FORMAT_FILE => check_format(&file)?,
@@ -184,19 +183,29 @@ impl Layer {
     }
 }
 
+/// The files at or under `top` by name, less the hidden ones.
+pub(super) fn walk(top: &Path, is_skipped: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
+    let walk = WalkDir::new(top).follow_links(true).sort_by_file_name().into_iter();
+    let is_wanted = |path: &Path| path == top || !(is_hidden(path) || is_skipped(path));
+    let mut files = Vec::new();
+    for entry in walk.filter_entry(|entry| is_wanted(entry.path())) {
+        match entry {
+            Ok(entry) => files.extend(entry.file_type().is_file().then(|| entry.into_path())),
+            Err(error) if error.path().is_some_and(is_hidden) => {}
+            Err(error) => {
+                let path = error.path().unwrap_or(top).to_owned();
+                return Err(std::io::Error::from(error)).cannot("read", &path);
+            }
+        }
+    }
+    Ok(files)
+}
+
 /// A file's path in the catalog, and its contents if it has a job.
 fn read_file(root: &Path, file: &Path) -> Result<(String, Cow<'static, [u8]>)> {
-    let relative = file.strip_prefix(root).unwrap_or(file);
-    let Some(path) = relative.to_str().filter(|path| fs::is_plain_relative(path)) else {
-        return Diagnostic::error(format!(
-            "the name {} cannot be used",
-            quoted(&file.to_string_lossy())
-        ))
-        .hint("rename it: UTF-8, with no backslash or control character")
-        .into();
-    };
-    let has_job = path == FORMAT_FILE || Slot::of(split_depth(path).1).is_some();
-    Ok((path.to_owned(), if has_job { fs::read(file)? } else { Vec::new() }.into()))
+    let path = fs::relative_name(root, file)?;
+    let has_job = path == FORMAT_FILE || Slot::of(split_depth(&path).1).is_some();
+    Ok((path, if has_job { fs::read(file)? } else { Vec::new() }.into()))
 }
 
 fn split_depth(path: &str) -> (u16, &str) {
@@ -221,6 +230,6 @@ fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-fn is_documentation(path: &str) -> bool {
+pub(super) fn is_documentation(path: &str) -> bool {
     [".md", ".txt", "/LICENSE", "/NOTICE", "/README"].iter().any(|suffix| path.ends_with(suffix))
 }

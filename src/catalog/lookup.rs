@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::slot::split_syntax;
-use super::{Catalog, Distro, File, Group, Header, Part, TemplateId};
+use super::{Catalog, Distro, File, FileFormat, Group, Header, Part, TemplateId};
 use crate::diagnostic::{Diagnostic, Result, Source, did_you_mean, quoted};
 use crate::template::Template;
 
@@ -15,6 +15,8 @@ pub struct Served<'a> {
     pub replaced_by: Option<&'a str>,
     /// In the order in which they apply, each with its distro.
     pub patches: Vec<(Option<&'a str>, &'a File)>,
+    /// Those of a loose folder, which come before the catalog's.
+    pub partials: &'a [File],
     /// The file's own header, over those of the files that it replaces.
     pub header: Header,
 }
@@ -25,10 +27,21 @@ impl Served<'_> {
         let name = split_syntax(&self.file.path).0;
         self.header.path.clone().unwrap_or_else(|| {
             match (&self.id.group, name.split_once("manifests/files/")) {
+                (Group::Loose, _) => name.to_owned(),
                 (Group::File, Some((_, relative))) => format!("etc/kubernetes/{relative}"),
                 _ => format!("etc/kubernetes/manifests/{}.yaml", self.id.stem),
             }
         })
+    }
+
+    pub fn format(&self) -> FileFormat {
+        match self.id.group {
+            Group::Pod | Group::Addon(_) => FileFormat::Yaml,
+            Group::File | Group::Loose => self
+                .header
+                .format
+                .unwrap_or_else(|| FileFormat::of_destination(&self.destination())),
+        }
     }
 }
 
@@ -56,12 +69,18 @@ impl Catalog {
                 .into();
         };
         let patches = self.candidates(distro, Part::Patch(id.clone())).collect();
-        Ok(Served { id, file, replaced_by, patches, header })
+        Ok(Served { id, file, replaced_by, patches, partials: &[], header })
     }
 
-    /// Compiles a template or a patch of `group`, with the partials that the distro sees.
-    pub fn compile(&self, file: &File, group: &Group, distro: &Distro) -> Result<Template> {
-        let partials = |name: &str| self.partial(name, group.addon(), distro)?.1.source();
+    /// Compiles a template or a patch of `served`, with the partials that the distro sees.
+    pub fn compile(&self, file: &File, served: &Served, distro: &Distro) -> Result<Template> {
+        let partials = |name: &str| {
+            let path = format!("partials/{}", name.trim_start_matches("partials/"));
+            match served.partials.iter().find(|partial| partial.path == path) {
+                Some(partial) => partial.source(),
+                None => self.partial(name, served.id.group.addon(), distro)?.1.source(),
+            }
+        };
         file.template(&partials)
     }
 

@@ -5,6 +5,7 @@ mod distro;
 mod header;
 mod layer;
 mod lookup;
+mod loose;
 mod release;
 mod slot;
 
@@ -19,6 +20,7 @@ pub use distro::{Distro, GENERIC};
 pub use header::{FileFormat, Header};
 pub use layer::{CATALOG_FORMAT, File, Layer, LayerKind, UNDER};
 pub use lookup::Served;
+pub use loose::Loose;
 pub use release::Release;
 pub use slot::{Group, Part, Slot, TemplateId};
 

@@ -40,6 +40,8 @@ pub enum Group {
     Pod,
     File,
     Addon(String),
+    /// Outside any catalog.
+    Loose,
 }
 
 impl Group {
@@ -57,6 +59,7 @@ impl fmt::Display for TemplateId {
             Group::Pod => write!(formatter, "manifests/{}", self.stem),
             Group::File => write!(formatter, "manifests/files/{}", self.stem),
             Group::Addon(addon) => write!(formatter, "addons/{addon}/{}", self.stem),
+            Group::Loose => formatter.write_str(&self.stem),
         }
     }
 }
@@ -117,7 +120,7 @@ fn overridable(parts: &[&str]) -> Option<Part> {
         _ if name.is_empty() => None,
         (Some(stem), _) => Some(Part::Patch(id(stem))),
         (None, Group::File) => Some(Part::Template(id(strip_yaml(name).unwrap_or(name)))),
-        (None, _) => Some(Part::Template(id(manifest.or_else(|| name.strip_suffix(".manifest"))?))),
+        (None, _) => Some(Part::Template(id(manifest_stem(name)?))),
     }
 }
 
@@ -133,6 +136,10 @@ pub fn strip_yaml(name: &str) -> Option<&str> {
     name.strip_suffix(".yaml").or_else(|| name.strip_suffix(".yml"))
 }
 
-fn is_editor_leftover(path: &str) -> bool {
+pub fn manifest_stem(name: &str) -> Option<&str> {
+    [".yaml", ".yml", ".json", ".manifest"].iter().find_map(|suffix| name.strip_suffix(suffix))
+}
+
+pub fn is_editor_leftover(path: &str) -> bool {
     ["~", ".bak", ".orig", ".rej", ".swp"].iter().any(|suffix| path.ends_with(suffix))
 }

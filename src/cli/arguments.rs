@@ -1,13 +1,15 @@
 //! The flags that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
 use super::output;
+use crate::catalog::Loose;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::env::Form;
 use crate::inputs::{EnvSource, Inputs, Sources};
+use crate::template::Syntax;
 
 #[derive(Args)]
 pub struct EnvArguments {
@@ -35,6 +37,16 @@ pub struct InputArguments {
     /// A whole bundle in place of the built-in catalog, or an addon bundle on top; repeatable
     #[arg(short, long, value_name = "FILE")]
     bundle: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct LooseArguments {
+    /// A loose file or folder in place of the catalog's templates; repeatable; `-` is standard input
+    #[arg(short, long, value_name = "PATH")]
+    file: Vec<PathBuf>,
+    /// The syntax of loose files whose name does not end in `.tera` or `.envsubst` [default: plain]
+    #[arg(long, value_enum, requires = "file")]
+    syntax: Option<Syntax>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -71,10 +83,32 @@ impl InputArguments {
         Ok(Sources { distro, catalogs, bundles, ..env.sources()? })
     }
 
+    pub fn env_files(&self) -> &[PathBuf] {
+        &self.env.env
+    }
+
     /// Loads the inputs, and reports their warnings.
     pub fn load(self) -> Result<Inputs> {
         let inputs = self.sources()?.load()?;
         output::report(&inputs.warnings);
         Ok(inputs)
+    }
+}
+
+impl LooseArguments {
+    /// None without `--file`. A folder may hold the kube-env, and the output.
+    pub fn load(&self, inputs: &InputArguments, out: Option<&Path>) -> Result<Option<Loose>> {
+        if self.file.is_empty() {
+            return Ok(None);
+        }
+        if self.file.iter().chain(inputs.env_files()).filter(|path| *path == "-").count() > 1 {
+            return Diagnostic::error("standard input is named twice")
+                .hint("give one of the two as a file")
+                .into();
+        }
+        let skipped: Vec<_> = inputs.env_files().iter().map(PathBuf::as_path).chain(out).collect();
+        let mut loose = Loose::load(&self.file, self.syntax.unwrap_or(Syntax::Plain), &skipped)?;
+        loose.paths.extend_from_slice(inputs.env_files());
+        Ok(Some(loose))
     }
 }

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::arguments::InputArguments;
+use super::arguments::{InputArguments, LooseArguments};
 use super::output;
 use crate::diagnostic::Result;
 use crate::node;
-use crate::render::{Request, render};
+use crate::render::{Request, render, render_loose};
 
 /// Print the node's static pods and addons, or write its whole tree
 #[derive(clap::Args)]
@@ -14,27 +14,37 @@ use crate::render::{Request, render};
 Examples:
   kubekiln render -e kube-env --distro flatcar --out out/
   kubekiln render -e kube-env kube-apiserver --set APISERVER_EXTRA_ARGS=--v=4
-  kubekiln render -b cluster.tar.gz -e kube-env addons/")]
+  kubekiln render -b cluster.tar.gz -e kube-env addons/
+  kubekiln render -e kube-env -f old-templates/ --syntax envsubst --out out/")]
 pub struct Render {
     /// Only these templates or addons; `addons/` is every enabled addon
-    #[arg(value_name = "NAME")]
+    #[arg(value_name = "NAME", conflicts_with = "file")]
     names: Vec<String>,
     #[command(flatten)]
     inputs: InputArguments,
-    /// Write the node's tree under this folder instead of printing
+    #[command(flatten)]
+    loose: LooseArguments,
+    /// Write the node's tree, or the loose files, under this folder instead of printing
     #[arg(short, long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
 
 impl Render {
     pub fn run(self) -> Result<()> {
+        let loose = self.loose.load(&self.inputs, self.out.as_deref())?;
         let inputs = self.inputs.load()?;
-        let rendering =
-            render(&inputs.settings(), &Request { names: &self.names, ..Request::default() })?;
+        let rendering = match &loose {
+            Some(loose) => render_loose(&inputs.settings().for_loose_files(), loose)?,
+            None => {
+                render(&inputs.settings(), &Request { names: &self.names, ..Request::default() })?
+            }
+        };
         output::report(&rendering.warnings);
         let Some(root) = self.out else { return output::print(&rendering.stream()) };
-        let node::Report { written, unchanged, removed, warnings } =
-            node::write(&root, &rendering)?;
+        let node::Report { written, unchanged, removed, warnings } = match &loose {
+            Some(loose) => node::write_loose(&root, &rendering, &loose.paths)?,
+            None => node::write(&root, &rendering)?,
+        };
         output::report(&warnings);
         let written = output::count(written, "file");
         output::note(&format!(

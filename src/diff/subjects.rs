@@ -79,7 +79,7 @@ pub fn subjects<'a>(sides: &'a [Side]) -> Vec<Subject<'a>> {
         for file in files {
             let rank = match file.template.group {
                 Group::Pod => 0,
-                Group::File => 1,
+                Group::File | Group::Loose => 1,
                 Group::Addon(_) => 2,
             };
             for (number, node) in nodes(file).into_iter().enumerate() {

@@ -44,8 +44,8 @@ pub(super) fn read<'a>(
         _ => match shell::read(&mut reading, is_shell) {
             Ok(None) => return Ok(reading),
             Err(Stop::NotShell(_)) if !is_shell => Dialect::Either,
-            Ok(Some(error)) | Err(Stop::NotShell(error)) => return error.into(),
-            Err(Stop::Refused(failure)) => return Err(failure),
+            Ok(Some(doubt)) => return doubt.into(),
+            Err(Stop::NotShell(failure) | Stop::Refused(failure)) => return Err(failure),
         },
     };
     let mut reading = Reading::new(&source, earlier, secrecy);

@@ -14,8 +14,12 @@ const QUOTE_IT: &str = "put the whole value in single quotes";
 
 pub enum Stop {
     /// This is no list of assignments to a shell, but it may be one to systemd.
-    NotShell(Diagnostic),
+    NotShell(Diagnostics),
     Refused(Diagnostics),
+}
+
+fn not_shell(cause: Diagnostic) -> Stop {
+    Stop::NotShell(cause.into())
 }
 
 impl From<Diagnostics> for Stop {
@@ -65,12 +69,12 @@ impl<'t> Shell<'t, '_, '_> {
                 if is_mention && self.ends_word() {
                     continue;
                 }
-                return Err(Stop::NotShell(self.stray_word(at, last_key)));
+                return Err(not_shell(self.stray_word(at, last_key)));
             }
             if let Some(last_key) = last_key {
                 // `GATES=A=true, B=false` is a list.
                 if !self.is_known && self.reading.source.text()[..at].trim_end().ends_with(',') {
-                    return Err(Stop::NotShell(self.stray_word(at, Some(last_key))));
+                    return Err(not_shell(self.stray_word(at, Some(last_key))));
                 }
                 self.doubt(at, last_key, "a space, and then what may be a second assignment");
                 start = at;
@@ -90,7 +94,7 @@ impl<'t> Shell<'t, '_, '_> {
         pending.into_iter().for_each(|(assignment, span)| self.reading.assign(assignment, span));
         match (self.cursor.peek(), last_key) {
             (Some(';'), None) if !keyword => {
-                return Err(Stop::NotShell(self.stray_word(start, None)));
+                return Err(not_shell(self.stray_word(start, None)));
             }
             (Some(';'), Some(key)) => self.doubt(self.cursor.offset, key, "a `;`"),
             _ => {}
@@ -152,9 +156,9 @@ impl<'t> Shell<'t, '_, '_> {
             };
             match next {
                 '&' | '|' | '<' | '>' | '(' | ')' => {
-                    return Err(Stop::NotShell(needs_shell("an operator or a bracket")));
+                    return Err(not_shell(needs_shell("an operator or a bracket")));
                 }
-                '{' if keyword => return Err(Stop::NotShell(needs_shell("a brace"))),
+                '{' if keyword => return Err(not_shell(needs_shell("a brace"))),
                 '~' if may_be_home => return Err(Stop::Refused(needs_shell("a `~`").into())),
                 '$' if self.cursor.skip("$'") => {
                     self.is_certain = true;
@@ -162,7 +166,7 @@ impl<'t> Shell<'t, '_, '_> {
                     into.value += &text.map_err(|cause| self.bad_quotes(at, key, cause))?;
                 }
                 '$' if self.cursor.rest().starts_with("$\"") => {
-                    return Err(Stop::NotShell(needs_shell("a `$\"`")));
+                    return Err(not_shell(needs_shell("a `$\"`")));
                 }
                 '$' | '`' => _ = dollar::expand(&mut self.cursor, self.reading, into)?,
                 '\'' | '"' => {
@@ -219,7 +223,7 @@ impl<'t> Shell<'t, '_, '_> {
 
     fn bad_quotes(&self, at: usize, key: &str, cause: &str) -> Stop {
         let error = self.reading.error(at, format!("the value of {key} has {cause}"));
-        Stop::NotShell(error.hint("mend the quotes; inside single ones, write a `'` as `'\"'\"'`"))
+        not_shell(error.hint("mend the quotes; inside single ones, write a `'` as `'\"'\"'`"))
     }
 
     // The word is not quoted in the message: it may be a stray piece of a secret.

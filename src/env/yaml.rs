@@ -48,6 +48,10 @@ fn documents(reading: &Reading) -> Result<Vec<Raw>> {
         let line = text.lines().nth(place.line() - 1).unwrap_or_default();
         let key = leading_key(line);
         let hint = match &line[key.len()..] {
+            _ if text.contains(":\u{a0}") => {
+                "a no-break space, as web pages have, follows a `:`; make it a plain space"
+            }
+            _ if line.starts_with("```") => "remove this line; it came with a paste from Markdown",
             rest if !key.is_empty() && rest.starts_with('=') => {
                 "this line is `KEY=value`, among YAML lines; write `KEY: 'value'`"
             }

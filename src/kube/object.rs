@@ -126,3 +126,14 @@ pub fn visit_images(object: &mut Node, visit: &mut impl FnMut(&mut Node)) {
         }
     });
 }
+
+pub fn is_shell(program: &str) -> bool {
+    matches!(program.rsplit('/').next(), Some("sh" | "bash" | "ash" | "dash"))
+}
+
+/// The script of a command line that runs `sh -c SCRIPT`.
+pub fn shell_script<'a>(words: &[&'a str]) -> Option<&'a str> {
+    let mut rest = words.iter().skip_while(|word| !is_shell(word));
+    rest.find(|word| word.starts_with('-') && !word.starts_with("--") && word.contains('c'))?;
+    rest.find(|word| !word.starts_with('-') && **word != "pipefail").copied()
+}

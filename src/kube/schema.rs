@@ -78,6 +78,32 @@ impl<'a> Schema<'a> {
         type_name.map_or(Shape::Any, |name| self.named(name.text))
     }
 
+    /// Also for a version that has been removed, most of whose fields live on in today's.
+    pub fn kind_or_successor(&'a self, api_version: &str, kind: &str) -> Shape<'a> {
+        match self.kind(api_version, kind) {
+            Shape::Any => {
+                self.successor(api_version, kind).map_or(Shape::Any, |new| self.kind(new, kind))
+            }
+            shape => shape,
+        }
+    }
+
+    /// The API version that has a kind today, among those of its group; a stable one if it can.
+    pub fn successor(&self, api_version: &str, kind: &str) -> Option<&'a str> {
+        let group = |api_version: &'a str| api_version.split_once('/').map(|(group, _)| group);
+        let old_group = api_version.split_once('/').map(|(group, _)| group);
+        let versions = self
+            .lines
+            .keys()
+            .filter_map(|name| name.strip_prefix('@')?.strip_suffix(kind)?.strip_suffix('/'));
+        versions
+            .filter(|new| {
+                !api_version.is_empty()
+                    && (group(new) == old_group || old_group == Some("extensions"))
+            })
+            .max_by_key(|new| (!new.contains("alpha"), !new.contains("beta"), *new))
+    }
+
     /// All that is known of a custom resource: that it has standard metadata.
     pub fn custom_resource(&'a self) -> Shape<'a> {
         self.named("(custom)")

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use crate::diagnostic::Result;
 pub use tree::{is_tree, read as read_tree};
-pub use writer::{Report, write};
+pub use writer::{Report, write, write_loose};
 
 const STATE_DIR: &str = "var/lib/kubekiln";
 

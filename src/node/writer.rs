@@ -10,7 +10,7 @@ use super::record::Record;
 use super::{STATE_DIR, shadows};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::fs::{self, IoContext, Staged};
-use crate::render::Rendering;
+use crate::render::{self, Rendering};
 
 #[derive(Debug)]
 pub struct Report {
@@ -21,10 +21,7 @@ pub struct Report {
 }
 
 pub fn write(root: &Path, rendering: &Rendering) -> Result<Report> {
-    make_folder(root)?;
-    let lock = File::open(root).cannot("open", root)?;
-    lock.lock().cannot("lock", root)?;
-
+    let _lock = lock(root)?;
     let record_path = super::record_path(root)?;
     let record = Record::load(&record_path)?;
     let plan = Plan::new(root, rendering, &record)?;
@@ -47,10 +44,7 @@ pub fn write(root: &Path, rendering: &Rendering) -> Result<Report> {
     if plan.record_during != record {
         safeguards.stage(&record_path, plan.record_during.to_json().as_bytes(), fs::PRIVATE)?;
     }
-    let mut files = Batch::default();
-    for (place, file) in &plan.writes {
-        files.stage(place, file.contents.as_bytes(), file.mode)?;
-    }
+    let files = Batch::of(&plan)?;
     safeguards.commit()?;
     files.commit()?;
 
@@ -72,6 +66,35 @@ pub fn write(root: &Path, rendering: &Rendering) -> Result<Report> {
     Ok(Report { written, unchanged: plan.unchanged, removed, warnings })
 }
 
+/// Writes files that are no node's tree: with no record, and so with no removals or backups.
+pub fn write_loose(root: &Path, rendering: &Rendering, inputs: &[PathBuf]) -> Result<Report> {
+    render::clashes(&rendering.files).checked()?;
+    let _lock = lock(root)?;
+    let plan = Plan::new(root, rendering, &Record::default())?;
+    let inputs: BTreeSet<_> = inputs.iter().filter_map(|path| path.canonicalize().ok()).collect();
+    for (place, _) in &plan.writes {
+        if place.canonicalize().is_ok_and(|real| inputs.contains(&real)) {
+            return Diagnostic::error(format!(
+                "the output would replace {}, an input",
+                place.display()
+            ))
+            .hint("give `--out` another folder")
+            .into();
+        }
+    }
+    let folders = BTreeSet::from_iter(plan.writes.iter().map(|(place, _)| fs::folder_of(place)));
+    folders.into_iter().for_each(remove_leftovers);
+    Batch::of(&plan)?.commit()?;
+    let (written, warnings) = (plan.writes.len(), Diagnostics::default());
+    Ok(Report { written, unchanged: plan.unchanged, removed: 0, warnings })
+}
+
+fn lock(root: &Path) -> Result<File> {
+    make_folder(root)?;
+    let lock = File::open(root).cannot("open", root)?;
+    lock.lock().cannot("lock", root).map(|()| lock)
+}
+
 #[derive(Default)]
 struct Batch {
     staged: Vec<Staged>,
@@ -79,6 +102,14 @@ struct Batch {
 }
 
 impl Batch {
+    fn of(plan: &Plan) -> Result<Self> {
+        let mut files = Self::default();
+        for (place, file) in &plan.writes {
+            files.stage(place, file.contents.as_bytes(), file.mode)?;
+        }
+        Ok(files)
+    }
+
     fn stage(&mut self, place: &Path, contents: &[u8], mode: u32) -> Result<()> {
         let folder = fs::folder_of(place);
         if self.folders.insert(folder.to_owned()) {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::rendering::Removal;
-use crate::diagnostic::{Place, Result};
+use crate::diagnostic::{Diagnostics, Place, Result};
 use crate::kube::patch::Miss;
 use crate::yaml::{Node, Origin, Reads};
 
@@ -16,6 +16,7 @@ pub struct Draft {
     pub secrets: Reads,
     pub removals: Vec<Removal>,
     pub misses: Vec<Miss>,
+    pub warnings: Diagnostics,
 }
 
 impl Draft {

@@ -3,6 +3,7 @@
 use crate::catalog::Served;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::kube::flags::{self, FlagRules};
+use crate::kube::object;
 use crate::settings::Settings;
 use crate::yaml::{Node, Origin, Reads, Value};
 
@@ -95,6 +96,5 @@ impl ExtraFlags {
 /// The shell would take the flags, and the program would never see them.
 fn runs_a_shell(container: &Node) -> bool {
     let program = container.get("command").and_then(|command| command.items().first()?.as_str());
-    program
-        .is_some_and(|path| matches!(path.rsplit('/').next(), Some("sh" | "bash" | "ash" | "dash")))
+    program.is_some_and(object::is_shell)
 }

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::draft::Draft;
-use super::{ADDON_DIR, RenderedFile, extra_flags, objects};
-use crate::catalog::{FileFormat, Group, Header, Served};
-use crate::diagnostic::{Diagnostic, Result, Source};
+use super::{ADDON_DIR, RenderedFile, extra_flags, objects, unfilled};
+use crate::catalog::{File, FileFormat, Group, Header, Served};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, Source};
 use crate::fs::{PRIVATE, PUBLIC};
 use crate::kube::flags::FlagRules;
 use crate::kube::patch::Patcher;
 use crate::kube::{Schema, object};
-use crate::settings::{Settings, decode_base64};
-use crate::template::{Snippet, Syntax, Template, TextFormat};
+use crate::settings::{Placeholders, Settings, decode_base64};
+use crate::template::{Expansion, Snippet, Syntax, Template, TextFormat};
 use crate::yaml::{Node, Origin, Reads, emit, emit_json};
 
 pub struct FileRenderer<'a> {
@@ -23,11 +23,7 @@ pub struct FileRenderer<'a> {
 
 impl FileRenderer<'_> {
     pub fn render(&self, served: &Served) -> Result<Vec<RenderedFile>> {
-        let path = served.destination();
-        let format = match served.id.group {
-            Group::File => served.header.format.unwrap_or(FileFormat::of_destination(&path)),
-            Group::Pod | Group::Addon(_) => FileFormat::Yaml,
-        };
+        let (path, format) = (served.destination(), served.format());
         let extra = extra_flags::read(
             self.settings,
             served.header.extra_flags.as_deref().unwrap_or_default(),
@@ -61,16 +57,22 @@ impl FileRenderer<'_> {
         let is_given = given.is_some();
         let given_by = Reads::of_settings(served.header.content_from.iter().filter(|_| is_given));
         let is_literal = is_given || served.file.syntax() == Syntax::Plain;
-        let compile = || catalog.compile(served.file, &served.id.group, distro);
+        let compile = || catalog.compile(served.file, served, distro);
         let (template, secrets) =
             given.map_or_else(|| compile().map(|template| (template, Reads::default())), Ok)?;
-        let expansion = template.expand(self.settings)?;
+        let expansion = self.expand(&template, served.file)?;
         let secrets = secrets.union(&expansion.secrets);
         if let FileFormat::Text(format) = format {
             let (text, reads) = (Some(expansion.text(format)?), expansion.reads().union(&given_by));
             return Ok(Draft { text, reads, secrets, ..Draft::default() });
         }
-        let mut objects = objects::read(&expansion, self.schema, &served.id.group)?;
+        let mut warnings =
+            if is_given { Diagnostics::default() } else { self.unfilled(served.file)? };
+        let objects = objects::read(&expansion, self.schema, &served.id.group, &mut warnings);
+        // A placeholder that is left in is the likeliest cause.
+        let mut objects = objects.map_err(|failure| {
+            warnings.iter().chain(failure.iter()).cloned().collect::<Diagnostics>()
+        })?;
         for object in objects.iter_mut().filter(|_| is_given) {
             object.walk_mut(&mut |node| {
                 (node.origin.reads, node.origin.secret) = (given_by.clone(), !secrets.is_empty())
@@ -84,9 +86,23 @@ impl FileRenderer<'_> {
             .hint("give the whole file, with its `apiVersion` and `kind`")
             .into();
         }
-        let keeps_bytes = is_literal && served.id.group == Group::File;
+        let keeps_bytes = is_literal && matches!(served.id.group, Group::File | Group::Loose);
         let text = keeps_bytes.then(|| expansion.text(TextFormat::Plain)).transpose()?;
-        Ok(Draft { objects, text, reads: given_by, secrets, ..Draft::default() })
+        Ok(Draft { objects, text, reads: given_by, secrets, warnings, ..Draft::default() })
+    }
+
+    fn expand<'t>(&self, template: &'t Template, file: &File) -> Result<Expansion<'t>> {
+        match file.syntax() {
+            Syntax::Envsubst => template.expand(&Placeholders(self.settings)),
+            _ => template.expand(self.settings),
+        }
+    }
+
+    fn unfilled(&self, file: &File) -> Result<Diagnostics> {
+        match file.syntax() {
+            Syntax::Plain => unfilled::find(file, self.settings),
+            _ => Ok(Diagnostics::default()),
+        }
     }
 
     /// The whole file as a setting gives it, and that setting if it is secret.
@@ -122,11 +138,14 @@ impl FileRenderer<'_> {
                 .hint("replace the whole file instead")
                 .into();
             }
-            let template = catalog.compile(file, &served.id.group, distro)?;
-            let expansion = template.expand(self.settings)?;
+            let template = catalog.compile(file, served, distro)?;
+            let expansion = self.expand(&template, file)?;
+            let mut warnings = self.unfilled(file)?;
             let by = Origin { reads: expansion.reads().union(&condition), ..source.start().into() };
-            draft
-                .change(by, |objects| objects::patch(objects, &expansion, &condition, &patcher))?;
+            draft.change(by, |objects| {
+                objects::patch(objects, &expansion, &condition, &patcher, &mut warnings)
+            })?;
+            draft.warnings.append(warnings);
             draft.secrets = draft.secrets.union(&expansion.secrets);
         }
         draft.misses = patcher.misses.into_inner();
@@ -140,7 +159,7 @@ impl FileRenderer<'_> {
         path: String,
         format: FileFormat,
     ) -> Result<Vec<RenderedFile>> {
-        let Draft { mut objects, text, reads, secrets, removals, misses } = draft;
+        let Draft { mut objects, text, reads, secrets, removals, misses, warnings } = draft;
         let origin = Origin { reads, ..served.file.source()?.start().into() };
         let file = |path, objects: Vec<Node>, text: Option<String>| {
             let is_private = !secrets.is_empty() || objects.iter().any(object::is_secret_with_data);
@@ -160,11 +179,12 @@ impl FileRenderer<'_> {
                 origin: origin.clone(),
                 removals: removals.clone(),
                 misses: misses.clone(),
+                warnings: warnings.clone(),
             }
         };
         objects.iter_mut().for_each(objects::mark_secret_data);
         match &served.id.group {
-            Group::File => Ok(vec![file(path, objects, text)]),
+            Group::File | Group::Loose => Ok(vec![file(path, objects, text)]),
             Group::Pod => {
                 objects::require_one_pod(&objects).map(|()| vec![file(path, objects, None)])
             }

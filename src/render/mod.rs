@@ -4,6 +4,7 @@ mod addons;
 mod draft;
 mod extra_flags;
 mod file;
+mod loose;
 mod memo;
 mod objects;
 mod rendering;
@@ -12,6 +13,7 @@ mod select;
 mod stored;
 #[cfg(test)]
 mod tests;
+mod unfilled;
 
 use crate::catalog::TemplateId;
 use crate::diagnostic::{Diagnostics, Result};
@@ -21,8 +23,10 @@ use crate::settings::Settings;
 use crate::template::Snippet;
 pub use addons::enabled_addons;
 use file::FileRenderer;
+pub use loose::render_loose;
 pub use memo::Memo;
 pub use rendering::{ADDON_DIR, Removal, RenderedFile, Rendering, STATIC_POD_DIR};
+pub use sanity::clashes;
 pub use stored::Stored;
 
 /// With fewer, starting a thread costs more than it saves.

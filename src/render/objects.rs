@@ -1,17 +1,23 @@
 //! The objects of one template: reading them, patching them, and what they must be.
 
 use crate::catalog::Group;
-use crate::diagnostic::{Diagnostic, Result, quoted};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, quoted};
 use crate::kube::patch::Patcher;
 use crate::kube::{Schema, Shape, object};
 use crate::settings::{Settings, known};
 use crate::template::{Expansion, Tokenized, Typing};
 use crate::yaml::{Node, Raw, RawValue, Reads, Value};
 
-pub fn read(expansion: &Expansion, schema: &Schema, group: &Group) -> Result<Vec<Node>> {
+pub fn read(
+    expansion: &Expansion,
+    schema: &Schema,
+    group: &Group,
+    warnings: &mut Diagnostics,
+) -> Result<Vec<Node>> {
     let Some(text) = Tokenized::new(expansion)? else { return Ok(Vec::new()) };
     let typing = Typing { text: &text, schema };
     let documents = text.documents()?;
+    documents.iter().for_each(|document| text.warn_of_shell_syntax(document, warnings));
     if *group == Group::File {
         return documents.iter().map(|raw| typing.document(raw, typing.shape_of(raw))).collect();
     }
@@ -21,7 +27,9 @@ pub fn read(expansion: &Expansion, schema: &Schema, group: &Group) -> Result<Vec
         if object.value == Value::Null {
             continue;
         }
-        if object::api_version(&object).is_empty() || object::kind(&object).is_empty() {
+        let is_nameless =
+            object::api_version(&object).is_empty() || object::kind(&object).is_empty();
+        if is_nameless && *group != Group::Loose {
             return Diagnostic::error("this is not a Kubernetes object")
                 .at(object.origin.place)
                 .hint("give it an `apiVersion` and a `kind`; if it is a patch, name it NAME.patch.yaml")
@@ -50,17 +58,20 @@ pub fn patch(
     expansion: &Expansion,
     condition: &Reads,
     patcher: &Patcher,
+    warnings: &mut Diagnostics,
 ) -> Result<()> {
     let Some(text) = Tokenized::new(expansion)? else { return Ok(()) };
     let typing = Typing { text: &text, schema: patcher.schema };
     for raw in &text.documents()? {
+        text.warn_of_shell_syntax(raw, warnings);
         let index = target_of(raw, &text, objects)?;
         if text.text_at(raw, &["$patch"]).as_deref() == Some("delete") {
             objects.remove(index);
             continue;
         }
         let target = &mut objects[index];
-        let shape = patcher.schema.kind(object::api_version(target), object::kind(target));
+        let shape =
+            patcher.schema.kind_or_successor(object::api_version(target), object::kind(target));
         let mut patch = typing.document(raw, shape)?;
         patch.walk_mut(&mut |node| node.origin.reads = node.origin.reads.union(condition));
         let renames = !["", object::name(target)].contains(&object::name(&patch));

@@ -40,6 +40,7 @@ pub struct RenderedFile {
     pub origin: Origin,
     pub removals: Vec<Removal>,
     pub misses: Vec<Miss>,
+    pub warnings: Diagnostics,
 }
 
 /// A node that a patch or an extra flag took away.

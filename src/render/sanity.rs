@@ -10,6 +10,13 @@ use crate::kube::object;
 pub fn check(files: &[RenderedFile]) -> Diagnostics {
     let mut found = clashes(files);
     found.append(twin_pods(files));
+    found.append(warnings(files));
+    found
+}
+
+pub fn warnings(files: &[RenderedFile]) -> Diagnostics {
+    let mut found: Diagnostics =
+        files.iter().flat_map(|file| file.warnings.iter()).cloned().collect();
     for miss in files.iter().flat_map(|file| &file.misses).filter(|miss| miss.harmful) {
         let misfire =
             Diagnostic::warning(format!("this patch has lost its target: {}", miss.cause));
@@ -37,7 +44,7 @@ fn twin_pods(files: &[RenderedFile]) -> Diagnostics {
 }
 
 /// Two files at one path, or a file where another needs a folder.
-fn clashes(files: &[RenderedFile]) -> Diagnostics {
+pub fn clashes(files: &[RenderedFile]) -> Diagnostics {
     let mut sorted: Vec<_> =
         files.iter().map(|file| (std::path::Path::new(&file.path), file)).collect();
     sorted.sort_by_key(|(path, _)| *path);
@@ -45,10 +52,14 @@ fn clashes(files: &[RenderedFile]) -> Diagnostics {
     for [(path, first), (other_path, second)] in sorted.array_windows() {
         if other_path.starts_with(path) {
             let (one, other) = (&first.template, &second.template);
-            let is_addon = matches!(one.group, Group::Addon(_));
+            let has_no_path = matches!(one.group, Group::Addon(_) | Group::Loose);
             found.push(
                 Diagnostic::error(format!("{one} and {other} both need the path {}", first.path))
-                    .hint(if is_addon { "rename one of them" } else { "change the `path` of one" }),
+                    .hint(if has_no_path {
+                        "rename one of them"
+                    } else {
+                        "change the `path` of one"
+                    }),
             );
         }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{ADDON_DIR, RenderedFile, STATIC_POD_DIR, objects};
 use crate::catalog::{FileFormat, Group, TemplateId};
-use crate::diagnostic::Source;
+use crate::diagnostic::{Diagnostics, Source};
 use crate::fs;
 use crate::kube::Schema;
 use crate::template::{NoInputs, Template};
@@ -43,7 +43,10 @@ impl Stored {
         let is_yaml = group != Group::File
             || !matches!(FileFormat::of_destination(&path), FileFormat::Text(_));
         let template = Template::literal(Arc::clone(&source));
-        let read = || objects::read(&template.expand(&NoInputs).ok()?, schema, &group).ok();
+        let read = || {
+            let expansion = template.expand(&NoInputs).ok()?;
+            objects::read(&expansion, schema, &group, &mut Diagnostics::default()).ok()
+        };
         let mut objects = as_objects.unwrap_or(is_yaml).then(read).flatten().unwrap_or_default();
         objects.iter_mut().for_each(objects::mark_secret_data);
         let secret = may_hold_secrets || (objects.is_empty() && source.looks_secret());
@@ -57,6 +60,7 @@ impl Stored {
             secrets: Reads::default(),
             removals: Vec::new(),
             misses: Vec::new(),
+            warnings: Diagnostics::default(),
         }
     }
 }

@@ -4,6 +4,7 @@
 mod declaration;
 mod kind;
 pub mod known;
+mod placeholders;
 mod resolve;
 mod review;
 
@@ -18,6 +19,7 @@ use crate::template::{Binding, Scope, State};
 use crate::yaml::Input;
 pub use declaration::{Declaration, Declarations, Fallback};
 pub use kind::decode_base64;
+pub use placeholders::Placeholders;
 
 pub struct Settings<'a> {
     pub catalog: &'a Catalog,
@@ -26,6 +28,8 @@ pub struct Settings<'a> {
     env: &'a Env,
     /// Whether required settings that were not given take their examples.
     stand_ins: bool,
+    /// Whether they are for loose files, which may be of any release.
+    loose: bool,
     resolved: RefCell<HashMap<String, Setting>>,
     /// The settings being derived, outermost first.
     deriving: RefCell<Vec<String>>,
@@ -88,6 +92,7 @@ impl<'a> Settings<'a> {
             declarations,
             env,
             stand_ins: false,
+            loose: false,
             resolved: RefCell::default(),
             deriving: RefCell::default(),
             release: OnceCell::new(),
@@ -101,10 +106,19 @@ impl<'a> Settings<'a> {
         Self { stand_ins: true, ..self }
     }
 
+    pub fn for_loose_files(self) -> Self {
+        Self { loose: true, ..self }
+    }
+
     /// The same settings, for another thread.
     pub fn fork(&self) -> Self {
         let fresh = Self::new(self.catalog, self.declarations, self.distro, self.env);
-        Self { stand_ins: self.stand_ins, resolved: self.resolved.clone(), ..fresh }
+        Self {
+            stand_ins: self.stand_ins,
+            loose: self.loose,
+            resolved: self.resolved.clone(),
+            ..fresh
+        }
     }
 
     /// Takes back what a fork has read and found.
@@ -167,8 +181,18 @@ impl<'a> Settings<'a> {
     }
 
     fn load_release(&self) -> Result<Release> {
+        let version = match self.known_version() {
+            Err(failure) if self.loose => {
+                self.warnings.borrow_mut().append(failure.map(Diagnostic::into_warning));
+                None
+            }
+            version => version?,
+        };
+        self.catalog.release(version.unwrap_or(Version { major: u32::MAX, minor: 0, patch: 0 }))
+    }
+
+    fn known_version(&self) -> Result<Option<Version>> {
         let setting = self.get(known::KUBERNETES_VERSION);
-        let newest = Version { major: u32::MAX, minor: 0, patch: 0 };
         let version = setting.text()?.and_then(|text| Version::parse(&text));
         let releases = self.catalog.releases();
         if let (Some(version), Some(first), Some(last)) =
@@ -189,7 +213,7 @@ impl<'a> Settings<'a> {
                 self.warnings.borrow_mut().push(unknown.into_warning().hint(hint));
             }
         }
-        self.catalog.release(version.unwrap_or(newest))
+        Ok(version)
     }
 }
 

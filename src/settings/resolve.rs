@@ -37,7 +37,10 @@ impl Settings<'_> {
         self.latest(declaration.keys())
     }
 
-    fn latest<'k>(&self, keys: impl IntoIterator<Item = &'k str>) -> Option<(&str, &Entry)> {
+    pub(super) fn latest<'k>(
+        &self,
+        keys: impl IntoIterator<Item = &'k str>,
+    ) -> Option<(&str, &Entry)> {
         let entries = keys.into_iter().flat_map(|key| {
             // A catalog may declare `zone` beside `ZONE`.
             let is_another = move |name| name != key && self.declarations.get(name).is_some();

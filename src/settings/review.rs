@@ -45,11 +45,16 @@ impl Settings<'_> {
                 );
             }
         }
-        // Sorted, since they were found in whichever order the threads ran.
-        let mut of_rules: Vec<_> = self.warnings.borrow().iter().cloned().collect();
-        of_rules.sort_by(|a, b| a.message.cmp(&b.message));
-        of_rules.into_iter().for_each(|warning| found.push(warning));
+        found.append(self.warnings());
         found
+    }
+
+    /// The warnings about the settings that have been read.
+    pub fn warnings(&self) -> Diagnostics {
+        // Sorted, since they were found in whichever order the threads ran.
+        let mut all: Vec<_> = self.warnings.borrow().iter().cloned().collect();
+        all.sort_by(|a, b| a.message.cmp(&b.message));
+        all.into_iter().collect()
     }
 }
 

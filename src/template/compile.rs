@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::names::{self, Mention, Token};
 use super::program::Program;
 use super::scan::{self, Delimited, Segment};
-use super::{Partials, Site, SiteKind, Template};
+use super::{Partials, Site, SiteKind, Template, meter};
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source};
 use crate::yaml::{Input, Reads};
 
@@ -21,6 +21,7 @@ pub struct Compiler<'a> {
     /// The files being included, outermost first.
     including: Vec<String>,
     includes: usize,
+    has_code: bool,
 }
 
 /// An open `if` or `for`.
@@ -53,6 +54,7 @@ impl<'a> Compiler<'a> {
             variables: Vec::new(),
             including: Vec::new(),
             includes: 0,
+            has_code: false,
         }
     }
 
@@ -64,19 +66,19 @@ impl<'a> Compiler<'a> {
                 .hint(format!("add `{{% {end} %}}`"))
                 .into();
         }
-        let only_text = self.sites.iter().all(|site| matches!(site.kind, SiteKind::Text(_)));
-        Ok(Template { program: (!only_text).then_some(self.program), sites: self.sites })
+        Ok(Template { program: self.has_code.then_some(self.program), sites: self.sites })
     }
 
     pub fn tera(&mut self, source: &Arc<Source>, start: usize, indent: usize) -> Result<()> {
         self.including.push(source.name().to_owned());
         for segment in scan::segments(source, start)? {
+            self.has_code |= !matches!(segment, Segment::Text(_));
             match segment {
                 Segment::Text(span) => self.text(source, span, indent),
                 Segment::Hole(hole) => {
-                    let mentions =
-                        names::mentions(source, &names::tokens(source, hole.inner.clone()))?;
-                    self.hole(source, hole.outer, &source.text()[hole.inner], mentions);
+                    let tokens = names::tokens(source, hole.inner);
+                    self.hole(source, hole.outer, names::mentions(source, &tokens)?);
+                    self.program.print(&meter::expression(source, &tokens));
                 }
                 Segment::Tag(tag) => self.tag(source, &tag, indent)?,
             }
@@ -92,16 +94,9 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    pub fn hole(
-        &mut self,
-        source: &Arc<Source>,
-        span: Range<usize>,
-        expression: &str,
-        mentions: Vec<Mention>,
-    ) {
+    pub fn hole(&mut self, source: &Arc<Source>, span: Range<usize>, mentions: Vec<Mention>) {
         let site = self.add_site(SiteKind::Hole, source, span, mentions);
         self.program.report(&[site]);
-        self.program.print(expression);
     }
 
     fn tag(&mut self, source: &Arc<Source>, tag: &Delimited, indent: usize) -> Result<()> {
@@ -121,7 +116,7 @@ impl<'a> Compiler<'a> {
         };
         let mentions = names::mentions(source, expression)?;
         let site = self.add_site(SiteKind::Tag, source, tag.outer.clone(), mentions);
-        let code = &source.text()[tag.inner.clone()];
+        let code = &meter::tag(source, &words[..words.len() - expression.len()], expression);
         match words[0] {
             "elif" | "else" | "endif" | "endfor" => self.continue_block(words[0], site, code)?,
             keyword => {
@@ -137,10 +132,6 @@ impl<'a> Compiler<'a> {
                         elifs,
                         has_else: false,
                     });
-                }
-                // Each turn prints something, so that the limit on output ends a runaway loop.
-                if keyword == "for" {
-                    self.program.report(&[site]);
                 }
             }
         }

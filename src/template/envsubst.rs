@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::compile::Compiler;
 use super::names::Mention;
+use super::{Scope, Site, State};
 use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::env::is_key;
+use crate::env::{is_key, leading_key};
 use crate::yaml::Input;
 
 pub fn compile(compiler: &mut Compiler, source: &Arc<Source>, start: usize) -> Result<()> {
@@ -34,10 +35,6 @@ pub fn compile(compiler: &mut Compiler, source: &Arc<Source>, start: usize) -> R
         if key.is_empty() {
             continue;
         }
-        let expression = match default.map(|text| text.replace('\\', r"\\").replace('"', "\\\"")) {
-            Some(default) => format!("{key} | default(value=\"{default}\")"),
-            None => key.to_owned(),
-        };
         let (input, span) = (Input::Setting(key.to_owned()), dollar..position);
         let guarded = default.is_some();
         let mention = Mention {
@@ -48,16 +45,23 @@ pub fn compile(compiler: &mut Compiler, source: &Arc<Source>, start: usize) -> R
             has_default_text: default.is_some_and(|text| !text.is_empty()),
         };
         compiler.text(source, text_start..dollar, 0);
-        compiler.hole(source, span, &expression, vec![mention]);
+        compiler.hole(source, span, vec![mention]);
         text_start = position;
     }
     compiler.text(source, text_start..text.len(), 0);
     Ok(())
 }
 
-fn leading_key(text: &str) -> &str {
-    let end = text.find(|next: char| !next.is_ascii_alphanumeric() && next != '_');
-    Some(&text[..end.unwrap_or(text.len())]).filter(|key| is_key(key)).unwrap_or_default()
+/// What a placeholder comes to; none if its key has no value and it has no default.
+pub fn value(site: &Site, state: &State, scope: &dyn Scope) -> Option<tera::Value> {
+    let placeholder = &site.source.text()[site.span.clone()];
+    let default = placeholder.strip_suffix('}').and_then(|inside| inside.split_once(":-"));
+    match (state, default) {
+        (State::Set(value), _) if default.is_none() || value.as_str() != Some("") => {
+            Some(value.clone())
+        }
+        (_, default) => default.map(|(_, text)| scope.literal(text)),
+    }
 }
 
 /// The key, the default, and the length with both braces.

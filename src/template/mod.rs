@@ -11,10 +11,12 @@ mod envsubst;
 mod escape;
 mod expansion;
 mod filters;
+mod meter;
 mod names;
 mod program;
 mod run;
 mod scan;
+mod shell;
 mod snippet;
 mod tokenized;
 mod typing;
@@ -30,10 +32,13 @@ pub use snippet::Snippet;
 pub use tokenized::Tokenized;
 pub use typing::Typing;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Syntax {
+    /// Taken as it is
     Plain,
+    /// `{{ KEY }}`
     Tera,
+    /// `$KEY`, `${KEY}` and `${KEY:-default}`
     Envsubst,
 }
 
@@ -46,6 +51,11 @@ pub trait Scope {
 
     /// The error for needing an input that is unset or unknown, without a place.
     fn absent(&self, input: &Input) -> Diagnostic;
+
+    /// What the default of a `${KEY:-default}` comes to.
+    fn literal(&self, text: &str) -> tera::Value {
+        text.into()
+    }
 }
 
 /// The scope of a literal text.
@@ -98,7 +108,7 @@ impl From<State> for Binding {
 
 pub struct Template {
     sites: Vec<Site>,
-    /// None where there is only text.
+    /// None where there are only text and `${KEY}` placeholders.
     program: Option<program::Program>,
 }
 

@@ -1,12 +1,13 @@
 //! Runs a template against a scope, and says which input is to blame when that fails.
 
 use std::collections::BTreeMap;
+use std::fmt::Write;
 
 use tera::Context;
 
 use super::expansion::{Expansion, Piece};
 use super::program::{Failure, MAX_OUTPUT};
-use super::{Binding, Scope, Site, SiteKind, State, Template};
+use super::{Binding, Scope, Site, SiteKind, State, Template, envsubst};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::yaml::{Input, Reads};
 
@@ -39,13 +40,21 @@ struct Run<'a, 's> {
 impl<'a> Run<'a, '_> {
     /// What the program prints, as far as it gets.
     fn trace(&self) -> (String, Option<Failure>) {
-        let Some(program) = &self.template.program else {
-            return (
-                (0..self.template.sites.len()).map(|site| format!("{site}\n")).collect(),
-                None,
-            );
-        };
-        program.run(self.context())
+        if let Some(program) = &self.template.program {
+            return program.run(self.context());
+        }
+        let mut trace = String::new();
+        for (number, site) in self.template.sites.iter().enumerate() {
+            _ = writeln!(trace, "{number}");
+            if let [mention] = &site.mentions[..] {
+                let value = envsubst::value(site, &self.bindings[&mention.input].state, self.scope);
+                _ = writeln!(trace, "{}", serde_json::to_value(value).unwrap_or_default());
+                if trace.len() > MAX_OUTPUT {
+                    return (String::new(), Some(Failure { site: None, message: String::new() }));
+                }
+            }
+        }
+        (trace, None)
     }
 
     fn context(&self) -> Context {
@@ -187,7 +196,7 @@ fn failed(site: &Site, message: &str, secret: bool) -> Diagnostic {
         .hint("check it against docs/templates.md, and check the settings that it reads")
 }
 
-fn runaway() -> Diagnostic {
+pub fn runaway() -> Diagnostic {
     Diagnostic::error(format!("the template renders to more than {} MiB", MAX_OUTPUT >> 20))
-        .hint("check the ranges of its loops")
+        .hint("check its loops and aliases, and the size of the values that they repeat")
 }

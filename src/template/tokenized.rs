@@ -1,9 +1,12 @@
 //! An expansion as YAML text with a token in each hole, and the way back from it to the source.
 
+use std::cell::Cell;
 use std::fmt::Write;
 use std::ops::Range;
 
 use super::expansion::{Expansion, Piece};
+use super::program::MAX_OUTPUT;
+use super::run::runaway;
 use super::{SiteKind, text_of};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::yaml::{Origin, Raw, parse};
@@ -18,6 +21,8 @@ pub struct Tokenized<'a> {
     /// In the order of the text.
     stretches: Vec<Stretch>,
     has_holes: bool,
+    /// The bytes that filling has made so far.
+    filled: Cell<usize>,
 }
 
 /// A part of the text that is one token, or an unbroken part of one source.
@@ -51,7 +56,8 @@ impl<'a> Tokenized<'a> {
                     .into();
             }
         }
-        Ok((!stretches.is_empty()).then_some(Self { text, pieces, stretches, has_holes }))
+        let filled = Cell::new(0);
+        Ok((!stretches.is_empty()).then_some(Self { text, pieces, stretches, has_holes, filled }))
     }
 
     pub fn documents(&self) -> Result<Vec<Raw>> {
@@ -101,6 +107,16 @@ impl<'a> Tokenized<'a> {
         }
         filled.text.push_str(rest);
         filled
+    }
+
+    /// An alias repeats a hole, so the limit on output must be kept here too.
+    pub(super) fn count(&self, filled: &Filled, origin: &Origin) -> Result<()> {
+        self.filled.update(|sum| sum + if filled.holes.is_empty() { 0 } else { filled.text.len() });
+        if self.filled.get() > MAX_OUTPUT {
+            runaway().at(origin.place.clone()).into()
+        } else {
+            Ok(())
+        }
     }
 
     fn next_hole<'t>(&self, text: &'t str) -> Option<(&'t str, &'a Piece<'a>, &'t str)> {

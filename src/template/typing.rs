@@ -17,7 +17,7 @@ impl<'a> Typing<'a> {
     /// The shape that a document's own `apiVersion` and `kind` call for.
     pub fn shape_of(&self, document: &Raw) -> Shape<'a> {
         let field = |name| self.text.text_at(document, &[name]).unwrap_or_default();
-        self.schema.kind(&field("apiVersion"), &field("kind"))
+        self.schema.kind_or_successor(&field("apiVersion"), &field("kind"))
     }
 
     pub fn document(&self, document: &Raw, shape: Shape<'a>) -> Result<Node> {
@@ -121,6 +121,7 @@ impl<'a> Typing<'a> {
         mut origin: Origin,
     ) -> Result<Node> {
         let filled = self.text.fill(text);
+        self.text.count(&filled, &origin)?;
         for hole in &filled.holes {
             origin.reads = origin.reads.union(&hole.reads);
             origin.secret |= hole.secret;

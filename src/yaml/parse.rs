@@ -12,6 +12,7 @@ use crate::diagnostic::{Diagnostic, Place, Source};
 const MAX_DEPTH: usize = 128;
 /// The bytes of memory that aliases may add to one file.
 const MAX_ALIAS_WEIGHT: usize = 32 << 20;
+const MAX_ANCHOR_WEIGHT: usize = 256 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Raw {
@@ -112,8 +113,13 @@ pub fn parse(text: &str) -> Result<Vec<Raw>, SyntaxError> {
 }
 
 fn load(text: &str, prepared: &Prepared) -> Result<Vec<Raw>, SyntaxError> {
-    let mut loader =
-        Loader { parser: Parser::new(), prepared, anchors: HashMap::new(), alias_weight: 0 };
+    let mut loader = Loader {
+        parser: Parser::new(),
+        prepared,
+        anchors: HashMap::new(),
+        alias_weight: 0,
+        anchor_weight: 0,
+    };
     loader.parser.set_input(text.as_bytes());
     let mut documents = Vec::new();
     loop {
@@ -138,6 +144,7 @@ struct Loader<'a> {
     prepared: &'a Prepared<'a>,
     anchors: HashMap<String, Raw>,
     alias_weight: usize,
+    anchor_weight: usize,
 }
 
 impl Loader<'_> {
@@ -196,7 +203,17 @@ impl Loader<'_> {
             _ => return Err(refuse("it ends too early")),
         };
         let raw = Raw { value, span };
-        self.anchors.extend(anchor.map(|anchor| (anchor, raw.clone())));
+        if let Some(anchor) = anchor {
+            // Anchors inside each other copy the same text again and again.
+            self.anchor_weight += raw.measure().0;
+            if self.anchor_weight > MAX_ANCHOR_WEIGHT {
+                return Err(SyntaxError {
+                    cause: "its anchors hold too much".into(),
+                    offset: raw.span.start,
+                });
+            }
+            self.anchors.insert(anchor, raw.clone());
+        }
         Ok(raw)
     }
 

@@ -21,6 +21,8 @@ mod env;
 mod env_forms;
 mod env_keys;
 mod interpolation;
+mod limits;
+mod loose;
 mod patches;
 mod settings;
 mod templates;

@@ -53,7 +53,7 @@ pub fn list(inputs: &Inputs) -> Result<Vec<Row>> {
 }
 
 fn changed_facts(inputs: &Inputs, served: &Served) -> Result<Vec<ChangedFact>> {
-    let template = inputs.catalog.compile(served.file, &served.id.group, &inputs.distro)?;
+    let template = inputs.catalog.compile(served.file, served, &inputs.distro)?;
     let (settings, direct) = (inputs.settings(), template.inputs());
     let derived = direct.settings().map(|key| settings.get(key).binding.via);
     let reads: Reads = derived.fold(direct.clone(), |all, via| all.union(&via));

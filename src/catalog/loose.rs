@@ -1,0 +1,124 @@
+//! Loose files: templates and patches that are named on the command line, outside any catalog.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::layer::{File, is_documentation, walk};
+use super::slot::{is_editor_leftover, manifest_stem, split_syntax};
+use super::{FileFormat, Group, Served, TemplateId};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, did_you_mean};
+use crate::fs::{self, IoContext};
+use crate::template::{Syntax, TextFormat};
+
+const PARTIALS: &str = "partials/";
+
+#[derive(Default)]
+pub struct Loose {
+    /// In the order given, and within a folder by name.
+    templates: Vec<(TemplateId, File)>,
+    /// By the stem of their template.
+    patches: BTreeMap<String, Vec<File>>,
+    partials: Vec<File>,
+    /// The files that were read.
+    pub paths: Vec<PathBuf>,
+    pub warnings: Diagnostics,
+}
+
+impl Loose {
+    /// `syntax` is for the files whose name tells none. No folder gives what is in `skipped`.
+    pub fn load(paths: &[PathBuf], syntax: Syntax, skipped: &[&Path]) -> Result<Self> {
+        let skipped: Vec<_> = skipped.iter().filter_map(|path| path.canonicalize().ok()).collect();
+        let mut loose = Self::default();
+        for path in paths {
+            if path == "-" {
+                let bytes = fs::read_all(std::io::stdin(), Path::new("standard input"))?;
+                loose.add(File::loose("", "stdin.yaml".into(), bytes, syntax));
+            } else if path.metadata().cannot("read", path)?.is_dir() {
+                loose.add_folder(path, syntax, &skipped)?;
+            } else {
+                let folder = path.parent().unwrap_or(path);
+                let file = loose.read(folder, path, syntax)?;
+                loose.add(file);
+            }
+        }
+        let stems: Vec<_> = loose.templates.iter().map(|(id, _)| id.stem.as_str()).collect();
+        for (stem, patches) in loose.patches.iter().filter(|(stem, _)| !stems.contains(&&stem[..]))
+        {
+            let hint = did_you_mean(stem, stems.iter().copied())
+                .unwrap_or_else(|| "name both, or the folder that holds both".into());
+            let stray = format!("{} patches a file that was not given", patches[0].name());
+            loose.warnings.push(Diagnostic::warning(stray).hint(hint));
+        }
+        Ok(loose)
+    }
+
+    fn add_folder(&mut self, folder: &Path, syntax: Syntax, skipped: &[PathBuf]) -> Result<()> {
+        let is_skipped =
+            |path: &Path| path.canonicalize().is_ok_and(|real| skipped.contains(&real));
+        let known = self.paths.len();
+        for path in walk(folder, is_skipped)? {
+            let name = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy();
+            let (rendered_name, named_syntax) = split_syntax(&name);
+            if is_editor_leftover(&name) || is_documentation(&format!("/{name}")) {
+                continue;
+            } else if name.starts_with(PARTIALS) {
+                let partial = self.read(folder, &path, syntax)?;
+                self.partials.push(partial);
+            } else if named_syntax != Syntax::Plain || manifest_stem(rendered_name).is_some() {
+                let file = self.read(folder, &path, syntax)?;
+                self.add(file);
+            } else {
+                let stray =
+                    format!("{} is not named as a manifest, and is ignored", path.display());
+                let hint = "to render it, give it a `--file` of its own";
+                self.warnings.push(Diagnostic::warning(stray).hint(hint));
+            }
+        }
+        if self.paths.len() == known {
+            return Diagnostic::error(format!("{} holds no manifest", folder.display()))
+                .hint("a name must end in .yaml, .yml, .json, .manifest, .tera or .envsubst")
+                .into();
+        }
+        Ok(())
+    }
+
+    fn read(&mut self, folder: &Path, path: &Path, syntax: Syntax) -> Result<File> {
+        self.paths.push(path.to_owned());
+        let prefix = folder.join("").display().to_string();
+        Ok(File::loose(&prefix, fs::relative_name(folder, path)?, fs::read(path)?, syntax))
+    }
+
+    fn add(&mut self, file: File) {
+        let full_name = file.name();
+        let name = split_syntax(&full_name).0;
+        let stem = manifest_stem(name).unwrap_or(name);
+        match stem.strip_suffix(".patch") {
+            Some(target) => self.patches.entry(target.to_owned()).or_default().push(file),
+            None => {
+                self.templates.push((TemplateId { group: Group::Loose, stem: stem.into() }, file))
+            }
+        }
+    }
+
+    pub fn served(&self) -> impl Iterator<Item = Result<Served<'_>>> {
+        self.templates.iter().map(|(id, file)| {
+            let patches = self.patches.get(&id.stem).into_iter().flatten();
+            let mut served = Served {
+                id,
+                file,
+                replaced_by: None,
+                patches: patches.map(|patch| (None, patch)).collect(),
+                partials: &self.partials,
+                header: file.header()?.clone(),
+            };
+            // Text gets no protection, so `pod.yaml.in` must not pass for it.
+            let source = file.source()?;
+            let is_manifest = source.text().lines().any(|line| line.starts_with("apiVersion:"))
+                || file.path.split('.').any(|part| matches!(part, "yaml" | "yml" | "manifest"));
+            if is_manifest && served.format() == FileFormat::Text(TextFormat::Plain) {
+                served.header.format.get_or_insert(FileFormat::Yaml);
+            }
+            Ok(served)
+        })
+    }
+}

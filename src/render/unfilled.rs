@@ -1,0 +1,35 @@
+//! Placeholders in a file that is taken as it is.
+
+use crate::catalog::File;
+use crate::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::env::leading_key;
+use crate::settings::{Provenance, Settings};
+
+/// Warns only of keys that are set, since third-party YAML is full of other programs' placeholders.
+pub fn find(file: &File, settings: &Settings) -> Result<Diagnostics> {
+    let source = file.source()?;
+    let (text, mut found) = (source.text(), Diagnostics::default());
+    for (open, closers, syntax) in [("${", ["}", ":-"], "envsubst"), ("{{", ["}}", "|"], "tera")] {
+        for (start, _) in text.match_indices(open) {
+            let inside = text[start + open.len()..].trim_start_matches(' ');
+            let key = leading_key(inside);
+            let rest = inside[key.len()..].trim_start_matches(' ');
+            let Some(closer) = closers.iter().find(|closer| rest.starts_with(**closer)) else {
+                continue;
+            };
+            if key.is_empty() || matches!(settings.get(key).provenance, Provenance::Unset) {
+                continue;
+            }
+            let how = match file.is_loose() {
+                true => format!("pass `--syntax {syntax}`, or end the file's name in `.{syntax}`"),
+                false => format!("end the file's name in `.{syntax}`"),
+            };
+            found.push(
+                Diagnostic::warning(format!("{key} is set, but this file is taken as it is"))
+                    .at(source.place(start..text.len() - rest.len() + closer.len()))
+                    .hint(format!("to have it filled in, {how}")),
+            );
+        }
+    }
+    Ok(found)
+}

@@ -1,0 +1,61 @@
+//! What `${KEY}` stands for.
+
+use super::Settings;
+use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::env::{Entry, Secrecy};
+use crate::template::{Binding, Scope, State};
+use crate::yaml::{Input, Reads};
+
+/// In a catalog, a setting. In loose files, the kube-env's own text, as a shell would have it: no
+/// default, and no objection to a value of 2016. In both, a key that is given empty is empty.
+pub struct Placeholders<'a>(pub &'a Settings<'a>);
+
+impl Placeholders<'_> {
+    fn entry(&self, key: &str) -> Option<&Entry> {
+        let aliases = self.0.declarations.get(key).into_iter().flat_map(|known| known.keys());
+        self.0.latest(std::iter::once(key).chain(aliases)).map(|(_, entry)| entry)
+    }
+}
+
+impl Scope for Placeholders<'_> {
+    fn lookup(&self, input: &Input) -> Binding {
+        let Input::Setting(key) = input else { return State::Absent.into() };
+        let entry = self.entry(key);
+        if self.0.loose {
+            let state = entry.map_or(State::Absent, |entry| State::Set(self.literal(&entry.value)));
+            let secret = self.0.declarations.secrecy(key) == Secrecy::Secret
+                || entry.is_some_and(|entry| entry.secret);
+            return Binding { state, secret, via: Reads::default() };
+        }
+        let binding = self.0.lookup(input);
+        match (&binding.state, entry) {
+            (State::Unset, Some(_)) => Binding { state: State::Set("".into()), ..binding },
+            _ => binding,
+        }
+    }
+
+    fn absent(&self, input: &Input) -> Diagnostic {
+        let Input::Setting(key) = input else { return self.0.absent(input) };
+        if !self.0.loose && self.0.declarations.get(key).is_some() {
+            return self.0.absent(input);
+        }
+        let known = self.0.env.iter().map(|(key, _)| key).chain(self.0.declarations.keys());
+        let question = did_you_mean(key, known.filter(|known| known != key));
+        let ways = format!(
+            "set it, write `${{{key}:-default}}`, or write `$${{{key}}}` to leave it to the container"
+        );
+        let hint = question.map_or(ways.clone(), |question| format!("{question} Otherwise {ways}"));
+        let missing_setting = self.0.absent(input).missing_setting.filter(|_| !self.0.loose);
+        Diagnostic { missing_setting, ..Diagnostic::error(format!("{key} is not set")).hint(hint) }
+    }
+
+    /// With no declared type, the spelling decides where the schema does not.
+    fn literal(&self, text: &str) -> tera::Value {
+        match (text.parse::<i64>(), text.parse::<bool>()) {
+            _ if !self.0.loose => text.into(),
+            (Ok(integer), _) if integer.to_string() == text => integer.into(),
+            (_, Ok(boolean)) => boolean.into(),
+            _ => text.into(),
+        }
+    }
+}

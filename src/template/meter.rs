@@ -1,0 +1,129 @@
+//! Bounds the work of a template. Tera has no limits of its own on loops or values, so filters
+//! that count are woven into the code, wherever a value can grow or a loop can start.
+
+use std::cell::Cell;
+
+use tera::{Error, Kwargs, State, Tera, TeraResult, Value};
+
+use super::names::Token;
+use super::program::MAX_OUTPUT;
+use crate::diagnostic::Source;
+
+const MAX_TURNS: usize = 1_000_000;
+/// The bytes that may pass through filters and variables.
+const MAX_WORK: usize = 512 << 20;
+const MAX_DEPTH: usize = 128;
+const WEIGH: &str = "__weigh";
+const TURNS: &str = "__turns";
+
+thread_local! {
+    static TURNS_TAKEN: Cell<usize> = const { Cell::new(0) };
+    static WORK_DONE: Cell<usize> = const { Cell::new(0) };
+}
+
+pub fn register(tera: &mut Tera) {
+    tera.register_filter(WEIGH, |value: Value, _: Kwargs, _: &State| weigh(&value).map(|()| value));
+    tera.register_filter(TURNS, count_turns);
+    // These two can square a size in one step, so they must check before they work.
+    tera.register_filter("replace", replace);
+    tera.register_filter("join", join);
+}
+
+pub fn reset() {
+    TURNS_TAKEN.set(0);
+    WORK_DONE.set(0);
+}
+
+/// The code of a tag, from the words before its expression and that expression.
+pub fn tag(source: &Source, head: &[&str], tokens: &[Token]) -> String {
+    let (start, code) = (head.join(" "), expression(source, tokens));
+    match head {
+        ["for", ..] => format!("{start} ({code}) | {TURNS}"),
+        ["set" | "set_global", ..] => format!("{start} ({code}) | {WEIGH}"),
+        _ => format!("{start} {code}"),
+    }
+}
+
+pub fn expression(source: &Source, tokens: &[Token]) -> String {
+    let mut code = String::new();
+    // For each open bracket: where its contents start, and whether a comprehension's list is open.
+    let mut brackets: Vec<(usize, Option<bool>)> = Vec::new();
+    let mut end = tokens.first().map_or(0, |first| first.span.start);
+    for (index, token) in tokens.iter().enumerate() {
+        code += &source.text()[std::mem::replace(&mut end, token.span.end)..token.span.start];
+        let feeds_default = tokens.get(index + 1).is_some_and(|next| next.text == "default");
+        match (token.text, brackets.last_mut()) {
+            ("|", _) if !feeds_default => code.extend(["| ", WEIGH, " "]),
+            ("for", Some((start, is_in_list @ None))) => {
+                code.insert(*start, '(');
+                code.extend([") | ", WEIGH, " "]);
+                *is_in_list = Some(false);
+            }
+            ("in", Some((_, Some(is_in_list @ false)))) => {
+                *is_in_list = true;
+                code += "in (";
+                continue;
+            }
+            ("if" | "]", Some((_, is_in_list @ Some(true)))) => {
+                code.extend([") | ", TURNS, " "]);
+                *is_in_list = None;
+            }
+            _ => {}
+        }
+        code += token.text;
+        match token.text {
+            "(" | "[" | "{" => brackets.push((code.len(), None)),
+            ")" | "]" | "}" => _ = brackets.pop(),
+            _ => {}
+        }
+    }
+    code
+}
+
+fn count_turns(list: Value, _: Kwargs, _: &State) -> TeraResult<Value> {
+    TURNS_TAKEN.set(TURNS_TAKEN.get() + list.len().unwrap_or(0));
+    if TURNS_TAKEN.get() > MAX_TURNS {
+        return Err(Error::message(format!("its loops take more than {MAX_TURNS} turns")));
+    }
+    Ok(list)
+}
+
+fn weigh(value: &Value) -> TeraResult<()> {
+    let mut size = 0;
+    add_size(value, 0, &mut size)?;
+    WORK_DONE.set(WORK_DONE.get() + size);
+    if WORK_DONE.get() > MAX_WORK {
+        return Err(Error::message(format!("it works through more than {} MiB", MAX_WORK >> 20)));
+    }
+    Ok(())
+}
+
+fn add_size(value: &Value, depth: usize, size: &mut usize) -> TeraResult<()> {
+    *size += size_of::<Value>() + value.as_str().map_or(0, str::len);
+    check_size(*size)?;
+    if depth > MAX_DEPTH {
+        return Err(Error::message(format!("a value nests more than {MAX_DEPTH} levels deep")));
+    }
+    let entries = value.as_map().into_iter().flat_map(|map| map.values());
+    let mut children = value.as_array().into_iter().flatten().chain(entries);
+    children.try_for_each(|child| add_size(child, depth + 1, size))
+}
+
+fn check_size(size: usize) -> TeraResult<()> {
+    if size > MAX_OUTPUT {
+        return Err(Error::message(format!("a value grows past {} MiB", MAX_OUTPUT >> 20)));
+    }
+    Ok(())
+}
+
+fn replace(text: &str, arguments: Kwargs, _: &State) -> TeraResult<String> {
+    let (from, to): (&str, &str) = (arguments.must_get("from")?, arguments.must_get("to")?);
+    check_size(text.matches(from).count().saturating_mul(to.len()))?;
+    Ok(text.replace(from, to))
+}
+
+fn join(items: &[Value], arguments: Kwargs, _: &State) -> TeraResult<String> {
+    let separator: &str = arguments.get("sep")?.unwrap_or_default();
+    check_size(items.len().saturating_mul(separator.len()))?;
+    Ok(items.iter().map(Value::to_string).collect::<Vec<_>>().join(separator))
+}

@@ -1,0 +1,64 @@
+//! Each limit refuses what is past it, and says so.
+
+use crate::common::*;
+
+fn tera(template: &str) -> Outcome {
+    Sandbox::new().write("a.yaml.tera", template).run("render -f a.yaml.tera")
+}
+
+#[test]
+fn a_file_may_not_be_endless() {
+    let sandbox = Sandbox::new();
+    sandbox.run("env -e /dev/zero").fails(&["larger than 64 MiB"]);
+    sandbox.run("render -f /dev/zero").fails(&["larger than 64 MiB"]);
+}
+
+#[test]
+fn a_kube_env_may_not_nest_or_double_itself_without_end() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("env", format!("A: {}", "[".repeat(100_000)))
+        .run("env -e env")
+        .fails(&["128 levels"]);
+    sandbox
+        .write("env", format!("A=aa\n{}", "A=$A$A\n".repeat(64)))
+        .run("env -e env")
+        .fails(&["32 MiB"]);
+}
+
+#[test]
+fn loops_and_values_may_not_run_away() {
+    let turns = |body: &str| {
+        format!("{{% set_global a = 'ab' %}}{{% for n in range(end=200) %}}{body}{{% endfor %}}")
+    };
+    let many = "{% set many = range(end=100000) %}";
+    for (template, cause) in [
+        (
+            format!("{many}{{% for a in many %}}{{% for b in many %}}{{% endfor %}}{{% endfor %}}"),
+            "1000000 turns",
+        ),
+        (
+            format!("{many}{{{{ [a for a in many if [b for b in many if b < 0]] }}}}"),
+            "1000000 turns",
+        ),
+        (turns("{% set_global a = a ~ a %}"), "past 64 MiB"),
+        (turns("{% set_global a = [a] %}"), "128 levels"),
+        (turns("{% set_global a = a | replace(from='', to=a) %}"), "past 64 MiB"),
+        (format!("{many}{{{{ many | join(sep=many | join) }}}}"), "past 64 MiB"),
+        (format!("{many}{{% set a = many | join %}}{{{{ [a ~ b for b in many] }}}}"), "512 MiB"),
+    ] {
+        tera(&template).fails(&["a.yaml.tera:1", cause]);
+    }
+    let modest = "a: {{ [n * 2 for n in range(end=1000) if n > 997] | join(sep='-') | replace(from='9', to='') }}";
+    assert_eq!(tera(modest).object()["a"], "16-18");
+}
+
+#[test]
+fn a_value_may_not_be_repeated_without_end() {
+    let sandbox = Sandbox::new();
+    sandbox.write("env", format!("A={}", "a".repeat(1 << 20)));
+    for template in ["- $A\n".repeat(100), format!("- &a $A\n{}", "- *a\n".repeat(100))] {
+        sandbox.write("a.yaml", template);
+        sandbox.run("render -e env -f a.yaml --syntax envsubst").fails(&["more than 64 MiB"]);
+    }
+}
