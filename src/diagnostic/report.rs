@@ -8,6 +8,11 @@ use super::{Diagnostic, Diagnostics, Place, Severity, printable};
 const MOST_SHOWN: usize = 100;
 
 impl Diagnostics {
+    /// Whether there is no use in looking for more.
+    pub fn is_full(&self) -> bool {
+        self.0.len() > MOST_SHOWN
+    }
+
     /// Warnings come first, so that the errors are what stays on the screen.
     pub fn report(&self, coloured: bool) -> String {
         let renderer = if coloured { Renderer::styled() } else { Renderer::plain() };
@@ -20,7 +25,8 @@ impl Diagnostics {
                 reports.push(lines.join("\n"));
             }
             let more = all.count();
-            reports.extend((more > 0).then(|| format!("{more} more {noun} are not shown")));
+            reports
+                .extend((more > 0).then(|| format!("at least {more} more {noun} are not shown")));
         }
         reports.join("\n\n")
     }

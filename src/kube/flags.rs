@@ -174,8 +174,11 @@ fn add_items(word: &mut Node, mut addition: Node) {
     let key = |item: &str| item.split('=').next().unwrap_or(item).trim().to_owned();
     let (name, old) = split(word);
     let mut items: Vec<_> = old.collect();
+    let mut positions: HashMap<_, _> =
+        items.iter().map(|item| key(item)).zip(0..items.len()).rev().collect();
     for item in split(&addition).1 {
-        match items.iter_mut().find(|known| key(known) == key(item)) {
+        let position = *positions.entry(key(item)).or_insert(items.len());
+        match items.get_mut(position) {
             Some(known) => *known = item,
             None => items.push(item),
         }
@@ -206,7 +209,8 @@ pub fn split(text: &str) -> Result<Vec<String>, &'static str> {
             return Err("it has a word that is neither a flag nor a flag's value");
         }
     }
-    Ok(flags)
+    // Merging looks for each among all the others.
+    if flags.len() > 1000 { Err("it has more than 1000 flags") } else { Ok(flags) }
 }
 
 fn next_word(text: &str) -> Result<(String, &str), &'static str> {

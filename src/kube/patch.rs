@@ -15,6 +15,8 @@ const PATCH: &str = "$patch";
 const RETAIN_KEYS: &str = "$retainKeys";
 const DELETE_FROM: &str = "$deleteFromPrimitiveList/";
 const SET_ORDER: &str = "$setElementOrder/";
+/// Each change is looked for among all that is there.
+const MAX_CHANGES: usize = 10_000;
 
 pub struct Patcher<'a> {
     pub schema: &'a Schema<'a>,
@@ -59,6 +61,7 @@ impl<'a> Patcher<'a> {
     }
 
     fn merge_map(&self, target: &mut Node, mut patch: Node, shape: Shape<'a>) -> Result<()> {
+        refuse_huge(&patch)?;
         let directive = take_directive(&mut patch, shape)?;
         let atomic = matches!(shape, Shape::Object { atomic: true, .. });
         if directive.is_some() || atomic || !matches!(target.value, Value::Map(_)) {
@@ -109,6 +112,7 @@ impl<'a> Patcher<'a> {
         change: Node,
         parent: Shape<'a>,
     ) -> Result<()> {
+        refuse_huge(&change)?;
         let shape = self.schema.field(parent, &key);
         if object::is_command_line(parent, &key) && are_all_flags(change.items()) {
             self.merge_flags(entries, &key, change.items());
@@ -180,6 +184,18 @@ impl<'a> Patcher<'a> {
         identity.arrange(items, &changes, &before);
         Ok(())
     }
+}
+
+fn refuse_huge(change: &Node) -> Result<()> {
+    if change.items().len() + change.entries().len() > MAX_CHANGES {
+        return Diagnostic::error(format!(
+            "this part of the patch has more than {MAX_CHANGES} entries"
+        ))
+        .at(change.origin.place.clone())
+        .hint("replace the whole file instead")
+        .into();
+    }
+    Ok(())
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,7 +1,7 @@
 //! What `${KEY}` stands for.
 
 use super::Settings;
-use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::diagnostic::Diagnostic;
 use crate::env::{Entry, Secrecy};
 use crate::template::{Binding, Scope, State};
 use crate::yaml::{Input, Reads};
@@ -39,13 +39,13 @@ impl Scope for Placeholders<'_> {
         if !self.0.loose && self.0.declarations.get(key).is_some() {
             return self.0.absent(input);
         }
-        let known = self.0.env.iter().map(|(key, _)| key).chain(self.0.declarations.keys());
-        let question = did_you_mean(key, known.filter(|known| known != key));
+        let question = self.0.did_you_mean(key);
         let ways = format!(
             "set it, write `${{{key}:-default}}`, or write `$${{{key}}}` to leave it to the container"
         );
         let hint = question.map_or(ways.clone(), |question| format!("{question} Otherwise {ways}"));
-        let missing_setting = self.0.absent(input).missing_setting.filter(|_| !self.0.loose);
+        let missing_setting =
+            (!self.0.loose).then(|| self.0.absent(input).missing_setting).flatten();
         Diagnostic { missing_setting, ..Diagnostic::error(format!("{key} is not set")).hint(hint) }
     }
 

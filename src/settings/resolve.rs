@@ -184,6 +184,12 @@ impl Settings<'_> {
         setting.binding.via.settings().find_map(given).or(setting.provenance.place().cloned())
     }
 
+    pub(super) fn did_you_mean(&self, key: &str) -> Option<String> {
+        // Bounded, as each unknown name meets each of these.
+        let given = self.env.iter().map(|(key, _)| key).take(1000);
+        did_you_mean(key, self.declarations.keys().chain(given).filter(|known| *known != key))
+    }
+
     pub(super) fn absent_setting(&self, key: &str) -> Diagnostic {
         let (name, hint) = match self.declarations.get(key) {
             Some(declaration) => {
@@ -198,8 +204,7 @@ impl Settings<'_> {
                 (key, format!("give it a value in the kube-env, or pass `--set {key}=...`"))
             }
             None => {
-                let keys = self.declarations.keys().chain(self.env.iter().map(|(key, _)| key));
-                let hint = did_you_mean(key, keys).unwrap_or_else(|| {
+                let hint = self.did_you_mean(key).unwrap_or_else(|| {
                     "set it in the kube-env, declare it as a setting, or guard it with `default`".into()
                 });
                 return Diagnostic::error(format!("{key} is neither set nor declared")).hint(hint);

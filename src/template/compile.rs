@@ -11,6 +11,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source};
 use crate::yaml::{Input, Reads};
 
 const MAX_INCLUDES: usize = 1000;
+const MAX_VARIABLES: usize = 10_000;
 
 pub struct Compiler<'a> {
     partials: Partials<'a>,
@@ -114,6 +115,14 @@ impl<'a> Compiler<'a> {
             ["else" | "endif" | "endfor" | "break" | "continue"] => (Vec::new(), &[]),
             _ => return Err(unsupported(place)),
         };
+        if self.variables.len() + declared.len() > MAX_VARIABLES {
+            return Diagnostic::error(format!(
+                "the template sets more than {MAX_VARIABLES} variables"
+            ))
+            .at(place)
+            .hint("split it")
+            .into();
+        }
         let mentions = names::mentions(source, expression)?;
         let site = self.add_site(SiteKind::Tag, source, tag.outer.clone(), mentions);
         let code = &meter::tag(source, &words[..words.len() - expression.len()], expression);

@@ -81,7 +81,7 @@ impl<'a> Run<'a, '_> {
         let mut text_length = 0;
         let mut lines = trace.lines();
         while let Some(number) = lines.next().and_then(|line| line.parse::<usize>().ok()) {
-            let Some(site) = sites.get(number) else { break };
+            let Some(site) = sites.get(number).filter(|_| !self.found.is_full()) else { break };
             let is_first_visit = visited[number].is_none();
             let reads = visited[number].get_or_insert_with(|| self.visit(site)).clone();
             let mut value = serde_json::Value::Null;
@@ -107,6 +107,9 @@ impl<'a> Run<'a, '_> {
     /// Checks what a site names, and returns all that it depends on, through derived settings too.
     fn visit(&mut self, site: &Site) -> Reads {
         for mention in &site.mentions {
+            if self.found.is_full() {
+                break;
+            }
             let place = || site.source.place(mention.span.clone());
             match &self.bindings[&mention.input].state {
                 // What a derivation lacks is easier to follow from the template that needs it.

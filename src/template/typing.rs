@@ -122,10 +122,9 @@ impl<'a> Typing<'a> {
     ) -> Result<Node> {
         let filled = self.text.fill(text);
         self.text.count(&filled, &origin)?;
-        for hole in &filled.holes {
-            origin.reads = origin.reads.union(&hole.reads);
-            origin.secret |= hole.secret;
-        }
+        let reads = filled.holes.iter().flat_map(|hole| hole.reads.iter().cloned()).collect();
+        origin.reads = origin.reads.union(&reads);
+        origin.secret |= filled.holes.iter().any(|hole| hole.secret);
         match filled.holes[..] {
             [] => {
                 // The API server would refuse `value: no`, whose meaning is never in doubt.

@@ -62,3 +62,14 @@ fn a_value_may_not_be_repeated_without_end() {
         sandbox.run("render -e env -f a.yaml --syntax envsubst").fails(&["more than 64 MiB"]);
     }
 }
+
+#[test]
+fn what_is_matched_pair_by_pair_has_a_limit_of_its_own() {
+    let sandbox = Sandbox::new();
+    let flags = format!("APISERVER_EXTRA_ARGS={}", "--v=1 ".repeat(1001));
+    sandbox.run_with("render -e kube-env", &[&flags]).fails(&["more than 1000 flags"]);
+    let patch = format!("spec: {{volumes: [{}]}}", "{name: a},".repeat(10_001));
+    sandbox.write("mine/manifests/etcd.patch.yaml", patch);
+    sandbox.run("render -e kube-env -c mine").fails(&["more than 10000 entries"]);
+    tera(&"{% set a = 1 %}".repeat(10_001)).fails(&["more than 10000 variables"]);
+}
