@@ -8,6 +8,7 @@ KUBERNETES_CONTAINER_RUNTIME:
   values: [containerd, cri-o, docker]
   scope: node
   retired:
+    remote: every runtime is remote now; set CONTAINER_RUNTIME if it is not containerd
     rkt: rkt is gone; set CONTAINER_RUNTIME to containerd, which is the default, cri-o or docker
 CONTAINER_RUNTIME_ENDPOINT:
   meaning: The runtime's socket. Defaults to the usual one of CONTAINER_RUNTIME.

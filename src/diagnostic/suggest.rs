@@ -2,6 +2,10 @@
 
 /// The known name that is a slip of the finger away from `name`.
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    // The cost is the square of the length.
+    if name.len() > 256 {
+        return None;
+    }
     let tolerance = if name.len() < 8 { 1 } else { 2 };
     let name = name.to_ascii_uppercase();
     known

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::{Entry, Env, Secrecy, SecrecyOf};
+use super::{Entry, Env, Secrecy, SecrecyOf, leading_key};
 use crate::diagnostic::{Diagnostic, Diagnostics, Source};
 
 pub struct Reading<'a> {
@@ -63,12 +63,18 @@ impl<'a> Reading<'a> {
     /// to a value that is now lost.
     pub fn assign(&mut self, assignment: Assignment, span: Range<usize>) {
         let Assignment { key, value, start, holds_secret, extends } = assignment;
+        let swallows_secret = self.warn_of_swallowed_secret(key, &span);
+        if self.source.text()[..span.start].ends_with('=') && self.is_tail_of_secret(key, &value) {
+            let tail = self.error(start, "this line looks like the rest of the base64 above it");
+            self.warnings.push(tail.hint("put that value in quotes, or on one line"));
+            return;
+        }
         let before = self.source.text().get(..start).unwrap_or(",").trim_end_matches([' ', '\t']);
         let entry = Entry {
             value,
             place: self.source.place(span),
             rank: self.earlier.inputs,
-            secret: holds_secret || self.is_secret(key),
+            secret: holds_secret || swallows_secret || self.is_secret(key),
             starts_line: before.is_empty() || before.ends_with('\n'),
         };
         if let Some(first) = self.entries.get(key).filter(|_| !extends) {
@@ -84,6 +90,37 @@ impl<'a> Reading<'a> {
             );
         }
         self.entries.insert(key.to_owned(), entry);
+    }
+
+    /// A stray `\` or quote makes the next line a part of this value, which messages may quote.
+    fn warn_of_swallowed_secret(&mut self, key: &str, span: &Range<usize>) -> bool {
+        let written = self.source.text().get(span.clone()).unwrap_or_default();
+        let swallowed = written.lines().skip(1).find_map(|line| {
+            let line = ["export ", "readonly "]
+                .iter()
+                .fold(line, |line, word| line.trim_start_matches(word));
+            let name = leading_key(line);
+            let is_set = name.contains('_') && line[name.len()..].starts_with(['=', ':']);
+            (is_set && self.is_secret(name)).then_some(name)
+        });
+        let Some(name) = swallowed else { return false };
+        let cause = format!("the value of {key} runs on into the line of {name}");
+        let hint = "look for a stray `\\` or an open quote";
+        self.warnings.push(self.error(span.start, cause).hint(hint).into_warning());
+        true
+    }
+
+    /// The last line of wrapped base64 reads as an assignment, such as `ZGVmZw==`.
+    fn is_tail_of_secret(&self, key: &str, value: &str) -> bool {
+        matches!(value, "" | "=")
+            && (key.len() + 1 + value.len()).is_multiple_of(4)
+            && !key.contains('_')
+            && key.contains(char::is_lowercase)
+            && key.contains(char::is_uppercase)
+            && self
+                .entries
+                .last()
+                .is_some_and(|(_, above)| above.secret && above.value.len().is_multiple_of(4))
     }
 
     pub fn finish(self) -> (IndexMap<String, Entry>, Diagnostics) {

@@ -18,6 +18,13 @@ pub enum Stop {
     Refused(Diagnostics),
 }
 
+impl Stop {
+    fn for_good(self) -> Self {
+        let (Self::NotShell(failure) | Self::Refused(failure)) = self;
+        Self::Refused(failure)
+    }
+}
+
 fn not_shell(cause: Diagnostic) -> Stop {
     Stop::NotShell(cause.into())
 }
@@ -33,7 +40,8 @@ impl From<Diagnostics> for Stop {
 pub fn read(reading: &mut Reading, is_known: bool) -> Result<Option<Diagnostic>, Stop> {
     let source = Arc::clone(&reading.source);
     let cursor = Cursor::new(source.text());
-    let mut shell = Shell { cursor, reading, doubt: None, is_known, is_certain: is_known };
+    let mut shell =
+        Shell { cursor, reading, doubt: None, is_known, is_certain: is_known, has_keyword: false };
     loop {
         shell.cursor.take_while(|next| matches!(next, ' ' | '\t' | '\r' | '\n'));
         match shell.cursor.peek() {
@@ -50,12 +58,15 @@ struct Shell<'t, 'r, 'a> {
     doubt: Option<Diagnostic>,
     is_known: bool,
     is_certain: bool,
+    /// Whether this statement has one. An `export` vouches for its own line, and no other.
+    has_keyword: bool,
 }
 
 impl<'t> Shell<'t, '_, '_> {
     fn statement(&mut self) -> Result<(), Stop> {
         let mut start = self.cursor.offset;
         let keyword = self.keyword()?;
+        self.has_keyword = keyword;
         // After a keyword, the shell expands all words before it assigns any.
         let mut pending = Vec::new();
         let mut last_key = None;
@@ -111,7 +122,8 @@ impl<'t> Shell<'t, '_, '_> {
         if !is_keyword || !ahead.skip_blanks() {
             return Ok(false);
         }
-        (self.cursor, self.is_certain) = (ahead, true);
+        self.cursor = ahead;
+        self.is_certain |= word != "export";
         while !self.ends_statement() && (word == "set" || self.cursor.peek() == Some('-')) {
             let at = self.cursor.offset;
             let option = self.cursor.take_while(|next| !next.is_whitespace() && next != ';');
@@ -163,7 +175,8 @@ impl<'t> Shell<'t, '_, '_> {
                 '$' if self.cursor.skip("$'") => {
                     self.is_certain = true;
                     let text = escapes::unquote(&mut self.cursor);
-                    into.value += &text.map_err(|cause| self.bad_quotes(at, key, cause))?;
+                    into.value +=
+                        &text.map_err(|cause| self.bad_quotes(at, key, cause).for_good())?;
                 }
                 '$' if self.cursor.rest().starts_with("$\"") => {
                     return Err(not_shell(needs_shell("a `$\"`")));
@@ -178,7 +191,7 @@ impl<'t> Shell<'t, '_, '_> {
                 '\\' => {
                     self.cursor.take();
                     let escaped = self.cursor.take().unwrap_or('\\');
-                    if escaped.is_alphanumeric() {
+                    if !" \t'\"\\$`&|;<>()*?[]{}!#~,^".contains(escaped) {
                         self.doubt(at, key, "a backslash");
                     }
                     into.value.push(escaped);
@@ -210,8 +223,9 @@ impl<'t> Shell<'t, '_, '_> {
                 _ if self.cursor.skip("\\") => match self.cursor.peek() {
                     Some('"' | '\\' | '$' | '`') => into.value.extend(self.cursor.take()),
                     next => {
-                        if next == Some('n') {
-                            self.doubt(self.cursor.offset, into.key, "a `\\n` in double quotes");
+                        if let Some(letter @ ('n' | 'r' | 't')) = next {
+                            let what = format!("a `\\{letter}` in double quotes");
+                            self.doubt(self.cursor.offset, into.key, &what);
                         }
                         into.value.push('\\');
                     }
@@ -242,6 +256,8 @@ impl<'t> Shell<'t, '_, '_> {
     }
 
     fn doubt(&mut self, at: usize, key: &str, what: &str) {
-        self.doubt.get_or_insert_with(|| super::form::doubt(self.reading, at, key, what));
+        if !self.has_keyword {
+            self.doubt.get_or_insert_with(|| super::form::doubt(self.reading, at, key, what));
+        }
     }
 }

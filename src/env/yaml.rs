@@ -15,12 +15,24 @@ pub(super) fn read(reading: &mut Reading) -> Result<()> {
     let mut found = Diagnostics::default();
     // Where the secret values start. An alias has the span of its anchor.
     let mut secrets = HashSet::new();
+    let is_json = reading.source.text().trim_start().starts_with('{');
     for document in &documents(reading)? {
         refuse_other_files(reading, document)?;
         for (key, value) in document.pairs() {
             let Some(mut assignment) = found.keep(assignment(reading, key, value)) else {
                 continue;
             };
+            let written = reading.source.text().get(value.span.clone()).unwrap_or_default();
+            if written == "null" && is_json {
+                assignment.value.clear();
+            }
+            let has_tag = written.starts_with('!') && !written.starts_with("!!");
+            if has_tag || (written.starts_with('&') && assignment.value.is_empty()) {
+                let cause =
+                    format!("YAML takes the start of {}'s value for syntax", assignment.key);
+                let lost = reading.error(value.span.start, cause).hint("put it in single quotes");
+                reading.warnings.push(lost.into_warning());
+            }
             if reading.is_secret(assignment.key) {
                 secrets.insert(value.span.start);
             }
@@ -51,6 +63,10 @@ fn documents(reading: &Reading) -> Result<Vec<Raw>> {
             _ if text.contains(":\u{a0}") => {
                 "a no-break space, as web pages have, follows a `:`; make it a plain space"
             }
+            _ if text.contains('\0') => "save it as UTF-8; UTF-16 needs its byte order mark",
+            _ if text.contains("\n\u{feff}") => {
+                "a line starts with a byte order mark, as when files are joined; pass each with `-e`"
+            }
             _ if line.starts_with("```") => "remove this line; it came with a paste from Markdown",
             rest if !key.is_empty() && rest.starts_with('=') => {
                 "this line is `KEY=value`, among YAML lines; write `KEY: 'value'`"
@@ -74,6 +90,9 @@ fn refuse_other_files(reading: &Reading, document: &Raw) -> Result<()> {
         RawValue::Map(_) => return Ok(()),
         _ if document.scalar().is_some_and(|text| text.contains('=')) => {
             ("it is neither a YAML map nor, from its first line on, `KEY=value`", FORM)
+        }
+        _ if document.scalar().is_some_and(|text| text.contains(':')) => {
+            ("it has no keys", "YAML needs a space after the colon: `KEY: 'value'`")
         }
         _ => ("it has no keys", FORM),
     };

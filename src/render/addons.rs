@@ -39,6 +39,15 @@ pub fn enabled_addons(settings: &Settings, named: &[&str]) -> Result<Vec<(Addon,
     let mut choice = Choice::new(settings, named)?;
     let listed = settings.get(known::ADDONS);
     for name in listed.text()?.iter().flat_map(|names| names.split(',')) {
+        if listed.binding.secret && !choice.all.contains_key(name) {
+            return Diagnostic::error(format!(
+                "{} holds a secret, which is no addon",
+                known::ADDONS
+            ))
+            .at(listed.provenance.place().cloned())
+            .hint("`kubekiln list addons` shows what there is")
+            .into();
+        }
         choice.turn_on(name, Why::Listed, listed.provenance.place(), &[])?;
     }
     for name in &settings.catalog.turned_on {

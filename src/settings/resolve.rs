@@ -42,8 +42,12 @@ impl Settings<'_> {
         keys: impl IntoIterator<Item = &'k str>,
     ) -> Option<(&str, &Entry)> {
         let entries = keys.into_iter().flat_map(|key| {
-            // A catalog may declare `zone` beside `ZONE`.
-            let is_another = move |name| name != key && self.declarations.get(name).is_some();
+            // `zone` is a key of its own if a catalog declares it, or beside an undeclared `ZONE`.
+            let is_another = move |name| {
+                name != key
+                    && (self.declarations.get(name).is_some()
+                        || (self.declarations.get(key).is_none() && self.env.get(key).is_some()))
+            };
             self.env.spellings(key).filter(move |(name, _)| !is_another(name))
         });
         entries.min_by_key(|(_, entry)| (std::cmp::Reverse(entry.rank), entry.value.is_empty()))

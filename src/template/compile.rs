@@ -11,6 +11,8 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source};
 use crate::yaml::{Input, Reads};
 
 const MAX_INCLUDES: usize = 1000;
+/// Tera's parser recurses for each.
+const MAX_ELIFS: usize = 250;
 const MAX_VARIABLES: usize = 10_000;
 
 pub struct Compiler<'a> {
@@ -131,6 +133,9 @@ impl<'a> Compiler<'a> {
             keyword => {
                 self.program.report(&[site]);
                 self.program.tag(code);
+                if keyword == "for" {
+                    self.program.tag(meter::TURN);
+                }
                 if matches!(keyword, "if" | "for") {
                     let (is_loop, reads) = (keyword == "for", self.sites[site].reads.clone());
                     let elifs = Vec::new();
@@ -174,6 +179,14 @@ impl<'a> Compiler<'a> {
             return Ok(());
         }
         block.elifs.extend((keyword == "elif").then_some(site));
+        if self.blocks.iter().chain([&block]).map(|open| open.elifs.len()).sum::<usize>()
+            > MAX_ELIFS
+        {
+            return Diagnostic::error(format!("this is past {MAX_ELIFS} `elif` branches"))
+                .at(self.sites[site].place())
+                .hint("look the value up in a map instead")
+                .into();
+        }
         block.has_else = keyword == "else";
         block.reads = self.sites[site].reads.clone();
         self.program.tag(code);

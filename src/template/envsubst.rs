@@ -60,8 +60,18 @@ pub fn value(site: &Site, state: &State, scope: &dyn Scope) -> Option<tera::Valu
         (State::Set(value), _) if default.is_none() || value.as_str() != Some("") => {
             Some(value.clone())
         }
-        (_, default) => default.map(|(_, text)| scope.literal(text)),
+        (_, default) => {
+            default.map(|(_, text)| unquoted(text).map_or_else(|| scope.literal(text), Into::into))
+        }
     }
+}
+
+/// The `a b` of `"a b"`. A shell would drop those quotes, and so would YAML after a plain envsubst.
+fn unquoted(text: &str) -> Option<&str> {
+    let inside = |quote| {
+        text.strip_prefix(quote)?.strip_suffix(quote).filter(|inside| !inside.contains(quote))
+    };
+    inside('"').or_else(|| inside('\''))
 }
 
 /// The key, the default, and the length with both braces.

@@ -2,6 +2,8 @@
 //! that count are woven into the code, wherever a value can grow or a loop can start.
 
 use std::cell::Cell;
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
 
 use tera::{Error, Kwargs, State, Tera, TeraResult, Value};
 
@@ -12,32 +14,53 @@ use crate::diagnostic::Source;
 const MAX_TURNS: usize = 1_000_000;
 /// The bytes that may pass through filters and variables.
 const MAX_WORK: usize = 512 << 20;
+const MAX_TIME: Duration = Duration::from_secs(10);
 const MAX_DEPTH: usize = 128;
 const WEIGH: &str = "__weigh";
+const IN_TIME: &str = "__in_time";
+/// The tag that starts each turn of a loop.
+pub const TURN: &str = "set __turn = true | __in_time";
 const TURNS: &str = "__turns";
 
 thread_local! {
     static TURNS_TAKEN: Cell<usize> = const { Cell::new(0) };
+    static STARTED: Cell<Option<Instant>> = const { Cell::new(None) };
     static WORK_DONE: Cell<usize> = const { Cell::new(0) };
 }
 
 pub fn register(tera: &mut Tera) {
     tera.register_filter(WEIGH, |value: Value, _: Kwargs, _: &State| weigh(&value).map(|()| value));
+    tera.register_filter(IN_TIME, |value: Value, _: Kwargs, _: &State| {
+        check_time().map(|()| value)
+    });
     tera.register_filter(TURNS, count_turns);
     // These two can square a size in one step, so they must check before they work.
     tera.register_filter("replace", replace);
     tera.register_filter("join", join);
+    // Tera's own takes the square of the length.
+    tera.register_filter("unique", unique);
 }
 
 pub fn reset() {
     TURNS_TAKEN.set(0);
     WORK_DONE.set(0);
+    STARTED.set(Some(Instant::now()));
+}
+
+/// For the work that no filter sees, as in comparing huge values again and again. A machine that
+/// merely stalls must not fail, so this holds only for long loops.
+fn check_time() -> TeraResult<()> {
+    if TURNS_TAKEN.get() > 1000 && STARTED.get().is_some_and(|start| start.elapsed() > MAX_TIME) {
+        return Err(Error::message(format!("its loops take more than {MAX_TIME:?}")));
+    }
+    Ok(())
 }
 
 /// The code of a tag, from the words before its expression and that expression.
 pub fn tag(source: &Source, head: &[&str], tokens: &[Token]) -> String {
     let (start, code) = (head.join(" "), expression(source, tokens));
     match head {
+        _ if tokens.is_empty() => start,
         ["for", ..] => format!("{start} ({code}) | {TURNS}"),
         ["set" | "set_global", ..] => format!("{start} ({code}) | {WEIGH}"),
         _ => format!("{start} {code}"),
@@ -52,7 +75,10 @@ pub fn expression(source: &Source, tokens: &[Token]) -> String {
     for (index, token) in tokens.iter().enumerate() {
         code += &source.text()[std::mem::replace(&mut end, token.span.end)..token.span.start];
         let feeds_default = tokens.get(index + 1).is_some_and(|next| next.text == "default");
+        let is_field = tokens[..index].last().is_some_and(|before| before.text == ".")
+            || tokens.get(index + 1).is_some_and(|next| next.text == "=");
         match (token.text, brackets.last_mut()) {
+            ("for" | "in" | "if", _) if is_field => {}
             ("|", _) if !feeds_default => code.extend(["| ", WEIGH, " "]),
             ("for", Some((start, is_in_list @ None))) => {
                 code.insert(*start, '(');
@@ -67,6 +93,10 @@ pub fn expression(source: &Source, tokens: &[Token]) -> String {
             ("if" | "]", Some((_, is_in_list @ Some(true)))) => {
                 code.extend([") | ", TURNS, " "]);
                 *is_in_list = None;
+                if token.text == "if" {
+                    code.extend(["if (true | ", IN_TIME, ") and "]);
+                    continue;
+                }
             }
             _ => {}
         }
@@ -95,7 +125,7 @@ fn weigh(value: &Value) -> TeraResult<()> {
     if WORK_DONE.get() > MAX_WORK {
         return Err(Error::message(format!("it works through more than {} MiB", MAX_WORK >> 20)));
     }
-    Ok(())
+    check_time()
 }
 
 fn add_size(value: &Value, depth: usize, size: &mut usize) -> TeraResult<()> {
@@ -126,4 +156,14 @@ fn join(items: &[Value], arguments: Kwargs, _: &State) -> TeraResult<String> {
     let separator: &str = arguments.get("sep")?.unwrap_or_default();
     check_size(items.len().saturating_mul(separator.len()))?;
     Ok(items.iter().map(Value::to_string).collect::<Vec<_>>().join(separator))
+}
+
+fn unique(items: &[Value], _: Kwargs, _: &State) -> Vec<Value> {
+    let mut seen = HashSet::new();
+    let is_new = |item: &&Value| {
+        let mut json = serde_json::to_value(item).unwrap_or_default();
+        json.sort_all_objects();
+        seen.insert(json.to_string())
+    };
+    items.iter().filter(is_new).cloned().collect()
 }

@@ -86,11 +86,12 @@ fn where_the_forms_differ_the_user_is_asked() {
         ("A=C:\\temp", "C:temp", "C:temp", "C:\\temp"),
         ("A=\"a\\nb\"", "a\\nb", "a\\nb", "a\nb"),
         ("A=1 B=2", "1", "1 B=2", "1 B=2"),
+        ("A=a\\.b\nexport B=1", "a.b", "a.b", "a\\.b"),
         ("A=1;", "1", "1;", "1;"),
     ] {
         read(text, "").fails(&["env:1", "the value of A", "--env-format"]);
         for (form, value) in [("shell", shell), ("systemd", systemd), ("dotenv", dotenv)] {
-            assert_eq!(quietly(text, &format!("--env-format {form}"))["A"], value, "{form}");
+            assert_eq!(read(text, &format!("--env-format {form}")).json()["A"], value, "{form}");
         }
     }
     let commented = read("A=a b # why\n", "");
@@ -114,6 +115,27 @@ fn a_copy_of_a_secret_is_secret() {
         assert!(outcome.stderr.contains("bad value for NUM_NODES"), "{outcome:?}");
         assert!(!format!("{outcome:?}").contains("canary"), "{outcome:?}");
     }
+}
+
+#[test]
+fn a_slip_does_not_bring_a_secret_into_view() {
+    let sandbox = Sandbox::new();
+    for (text, cause) in [
+        ("DNS_DOMAIN=a\\\nA_TOKEN=canary\n", "runs on into the line of A_TOKEN"),
+        ("A_TOKEN=canary\nADDONS=$A_TOKEN\n", "holds a secret"),
+        ("CA_KEY=YWJj\nZcanaryAAA==\n", "rest of the base64"),
+    ] {
+        let said = sandbox.write("env", text).run("render -e kube-env -e env").fails(&[cause]);
+        assert!(!said.contains("canary"), "{said}");
+    }
+}
+
+#[test]
+fn what_yaml_takes_for_syntax_is_not_lost_in_silence() {
+    read("A: !b\n", "").warns(&["A's value", "single quotes"]);
+    read("A: &b\n", "").warns(&["A's value"]);
+    read("A:1\nB:2\n", "").fails(&["a space after the colon"]);
+    assert_eq!(quietly(r#"{"A": null, "B": "null"}"#, ""), json!({"A": "", "B": "null"}));
 }
 
 #[test]

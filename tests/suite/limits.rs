@@ -49,6 +49,10 @@ fn loops_and_values_may_not_run_away() {
     ] {
         tera(&template).fails(&["a.yaml.tera:1", cause]);
     }
+    tera(&format!("{{% if false %}}{}", "{% elif false %}".repeat(251))).fails(&["250 `elif`"]);
+    let fields =
+        "{% set r = [{'for': 1}, {'for': 1}] %}a: {{ [x.for for x in r | unique if x.for or 0] }}";
+    assert_eq!(tera(fields).object()["a"], serde_json::json!([1]));
     let modest = "a: {{ [n * 2 for n in range(end=1000) if n > 997] | join(sep='-') | replace(from='9', to='') }}";
     assert_eq!(tera(modest).object()["a"], "16-18");
 }

@@ -97,6 +97,7 @@ fn a_value_is_never_syntax_and_never_expanded_again() {
         "b cd"
     );
     assert_eq!(filled("${SERVICE_CLUSTER_IP_RANGE}", &["PORTAL_NET=10.0.0.0/8"]), "10.0.0.0/8");
+    assert_eq!(filled("${X:-\"a b\"}$PORT", &["PORT=1", "port=2"]), "a b1");
     assert_eq!(filled("${DNS_DOMAIN:-a}${X:-b}", &["X="]), "ab");
 }
 
