@@ -3,7 +3,8 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use crate::diagnostic::Diagnostics;
+use crate::check::Policy;
+use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::inputs::{EnvSource, Sources};
 use crate::render::{self, RenderedFile, Request};
 
@@ -63,9 +64,11 @@ impl Renderer {
     /// If an input cannot be read, or a value or a template is bad. One error reports them all.
     pub fn render(&self) -> Result<Rendering, Error> {
         let inputs = self.sources.load().map_err(Error)?;
-        let mut rendering =
-            render::render(&inputs.settings(), &Request::default()).map_err(Error)?;
-        rendering.warnings.append(inputs.warnings);
+        let settings = inputs.settings();
+        let mut rendering = render::render(&settings, &Request::default()).map_err(Error)?;
+        rendering.warnings.append(inputs.warnings.clone());
+        let all = Policy::default().gather(rendering.warnings, &rendering.files, &settings);
+        rendering.warnings = all.map(Diagnostic::into_warning);
         Ok(Rendering(rendering))
     }
 }
@@ -79,7 +82,7 @@ impl Rendering {
         self.0.files.iter().map(File)
     }
 
-    /// The warnings, each as text for people.
+    /// The warnings, and all that `kubekiln check` finds, each as text for people.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         self.0.warnings.iter().map(|warning| Diagnostics::from(warning.clone()).to_string())
     }

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::bundle::{Bundle, Kind};
 use crate::catalog::{Catalog, Distro, GENERIC, Layer};
-use crate::diagnostic::{Diagnostic, Diagnostics, Result, Source};
+use crate::check::Policy;
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, Source, rule};
 use crate::diff::Scene;
 use crate::env::{Env, Form, Secrecy};
 use crate::fs;
@@ -17,6 +18,8 @@ pub struct Sources {
     /// The form of every kube-env; with none, the contents of each tell.
     pub env_form: Option<Form>,
     pub set: Vec<(String, String)>,
+    /// Rules to silence, beside those that the kube-env names.
+    pub allow: Vec<String>,
     pub distro: Option<String>,
     pub bundles: Vec<PathBuf>,
     pub catalogs: Vec<PathBuf>,
@@ -101,10 +104,39 @@ impl Sources {
             warnings.append(catalog.push(Layer::folder(folder)?)?);
         }
         warnings.append(catalog.strays());
+        let mut warnings = warnings.map(|stray| stray.rule(rule::STRAY_FILE));
         let declarations = Declarations::load(&catalog)?;
-        warnings.append(self.load_env(&mut env, &declarations)?);
+        warnings.append(
+            self.load_env(&mut env, &declarations)?.map(|it| it.rule(rule::KUBE_ENV_SYNTAX)),
+        );
+        warnings.append(self.load_allowed(&mut env, &declarations)?);
         let distro = catalog.distro(self.distro.as_ref().unwrap_or(&distro))?;
         Ok(Inputs { declarations, catalog, distro, env, warnings })
+    }
+
+    /// A kube-env may name a rule of a later kubekiln, so there an unknown one only warns.
+    fn load_allowed(&self, env: &mut Env, declarations: &Declarations) -> Result<Diagnostics> {
+        let given = env
+            .spellings(known::KUBEKILN_ALLOW)
+            .map(|(_, entry)| entry)
+            .max_by_key(|entry| entry.rank)
+            .cloned();
+        let listed = given.iter().flat_map(|entry| entry.value.split(',')).map(str::trim);
+        let listed: Vec<_> = listed.filter(|id| !id.is_empty()).map(str::to_owned).collect();
+        if !self.allow.is_empty() {
+            Policy::require_known(&self.allow, declarations)?;
+            env.set(
+                known::KUBEKILN_ALLOW,
+                &[&listed[..], &self.allow].concat().join(","),
+                "--allow",
+            )?;
+        }
+        let Some(entry) = given.filter(|entry| !entry.secret) else {
+            return Ok(Diagnostics::default());
+        };
+        let unknown = Policy::require_known(&listed, declarations).err().unwrap_or_default();
+        Ok(unknown
+            .map(|it| it.rule(rule::DOUBTFUL_SETTING).at(entry.quotable_place()).into_warning()))
     }
 
     /// Lays the kube-env files and then the single values over `env`, and returns the warnings.

@@ -28,6 +28,8 @@ mod settings;
 
 mod render;
 
+mod check;
+
 mod bundle;
 mod diff;
 mod node;

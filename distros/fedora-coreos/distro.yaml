@@ -5,3 +5,7 @@ facts:
   read_only_usr: true
   volume_plugin_dir: /var/lib/kubelet/volumeplugins
   resolv_conf: /run/systemd/resolve/resolv.conf
+  stub_resolv_confs: [/etc/resolv.conf, /run/systemd/resolve/stub-resolv.conf]
+  read_only_root: true
+  # All after the first two lead into /var, or are not on the disk.
+  writable_dirs: [/etc, /var, /home, /mnt, /opt, /root, /srv, /usr/local, /dev, /proc, /run, /sys, /tmp]

@@ -4,4 +4,5 @@ facts:
   read_only_usr: true
   # Everything in the first, the bundle too, is a link into the second.
   ca_dirs: [/etc/ssl/certs, /usr/share/ca-certificates]
+  ca_links: {/etc/ssl/certs: /usr/share/ca-certificates}
   resolv_conf: /run/systemd/resolve/resolv.conf

@@ -12,3 +12,19 @@ facts:
   selinux: false
   cgroup_driver: systemd
   proxy_mode: iptables
+
+  # The rest is for the checks alone.
+  # With read_only_usr: whether all else is read-only too, but for the writable folders.
+  read_only_root: false
+  writable_dirs: []
+  links_into_usr: [/bin, /sbin, /lib, /lib64]
+  # What is there already, and so needs no creating, beside ca_dirs.
+  shipped_paths: [/usr/bin, /usr/sbin, /usr/lib/modules, /usr/lib/os-release, /usr/lib/systemd, /usr/lib64, /usr/libexec,
+                  /usr/local, /usr/share/zoneinfo, /boot]
+  # Where nothing can run, but for the folders of executable_dirs.
+  noexec_dirs: []
+  executable_dirs: []
+  # Each folder whose CA bundle is a link, with the folder that the link leads into.
+  ca_links: {}
+  # The files that name only a resolver on loopback.
+  stub_resolv_confs: [/run/systemd/resolve/stub-resolv.conf]

@@ -5,3 +5,4 @@ facts:
   # The first is a link into the second. /usr/share/ca-certificates does not exist.
   ca_dirs: [/etc/ssl/certs, /var/lib/ca-certificates]
   selinux: true
+  writable_dirs: [/usr/local]

@@ -3,6 +3,7 @@ os_release: [rhel, rocky, almalinux, centos]
 facts:
   # Folders, not ca-bundle.crt, which newer releases drop.
   ca_dirs: [/etc/ssl/certs, /etc/pki/ca-trust, /etc/pki/tls/certs]
+  ca_links: {/etc/ssl/certs: /etc/pki/ca-trust, /etc/pki/tls/certs: /etc/pki/ca-trust}
   volume_plugin_dir: /usr/libexec/kubernetes/kubelet-plugins/volume/exec
   selinux: true
   # Release 10 lacks the kernel modules for iptables. Release 8 needs KUBE_PROXY_MODE=iptables.

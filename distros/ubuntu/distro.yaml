@@ -4,3 +4,4 @@ os_release: ubuntu
 facts:
   # /etc/resolv.conf names only the stub of systemd-resolved.
   resolv_conf: /run/systemd/resolve/resolv.conf
+  stub_resolv_confs: [/etc/resolv.conf, /run/systemd/resolve/stub-resolv.conf]

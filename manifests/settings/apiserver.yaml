@@ -15,14 +15,6 @@ MASTER_ADVERTISE_ADDRESS:
   type: ip
   scope: node
   derive: "{{ NODE_IP }}"
-  warn:
-    when: >-
-      KUBERNETES_MASTER
-      and (MASTER_ADVERTISE_ADDRESS is ipv6) != (SERVICE_CLUSTER_IP_RANGE[0] is ipv6)
-    because: >-
-      the API server will not start, since {{ MASTER_ADVERTISE_ADDRESS }} and the first service
-      range, {{ SERVICE_CLUSTER_IP_RANGE[0] }}, are of different address families
-    hint: put a range of this address's family first in SERVICE_CLUSTER_IP_RANGE
 ADMISSION_CONTROL:
   meaning: The admission plugins to turn on, beside those that Kubernetes turns on itself.
   type: list of text
@@ -32,13 +24,6 @@ ADMISSION_CONTROL:
     InitialResources: that plugin is gone; use the vertical pod autoscaler
     Initializers: that plugin is gone; use a mutating admission webhook
     PodPreset: that plugin is gone; use a mutating admission webhook
-  # Leaving one of these out would open a cluster that its owner believes to be guarded.
-  refuse:
-    when: >-
-      KUBERNETES_MASTER and [plugin for plugin in ADMISSION_CONTROL if plugin in
-      ["SecurityContextDeny", "PodSecurityPolicy", "DenyEscalatingExec", "DenyExecOnPrivileged"]]
-    because: SecurityContextDeny, PodSecurityPolicy and the Deny*Exec* plugins are gone
-    hint: remove them, and label namespaces for Pod Security admission, which is always on
   warn:
     when: KUBERNETES_MASTER and "NodeRestriction" not in ADMISSION_CONTROL
     because: without NodeRestriction, any kubelet can change other nodes and their pods

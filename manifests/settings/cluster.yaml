@@ -68,3 +68,7 @@ KUBE_PKI_READERS_GROUP:
 ADDONS:
   meaning: Further addons to turn on.
   type: list of text
+KUBEKILN_ALLOW:
+  meaning: The rules to silence, as with --allow.
+  type: list of text
+  example: even-etcd-members

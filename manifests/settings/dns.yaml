@@ -13,13 +13,16 @@ DNS_SERVER_IP:
   derive: "{{ SERVICE_CLUSTER_IP_RANGE[0] | nth_address(n=10) }}"
   # A worker's kube-env need not give the service range, so only a master can tell.
   refuse:
-    - when: KUBERNETES_MASTER and DNS_SERVER_IP is not within(ranges=SERVICE_CLUSTER_IP_RANGE)
+    - rule: dns-address
+      when: KUBERNETES_MASTER and DNS_SERVER_IP is not within(ranges=SERVICE_CLUSTER_IP_RANGE)
       because: "{{ DNS_SERVER_IP }} is outside SERVICE_CLUSTER_IP_RANGE, {{ SERVICE_CLUSTER_IP_RANGE }}"
       hint: &tenth use {{ SERVICE_CLUSTER_IP_RANGE[0] | nth_address(n=10) }}, which is also the default
-    - when: KUBERNETES_MASTER and DNS_SERVER_IP == (SERVICE_CLUSTER_IP_RANGE[0] | nth_address(n=1))
+    - rule: dns-address
+      when: KUBERNETES_MASTER and DNS_SERVER_IP == (SERVICE_CLUSTER_IP_RANGE[0] | nth_address(n=1))
       because: "{{ DNS_SERVER_IP }} is the API server's own address in SERVICE_CLUSTER_IP_RANGE"
       hint: *tenth
-    - when: KUBERNETES_MASTER and DNS_SERVER_IP == (SERVICE_CLUSTER_IP_RANGE[0] | nth_address(n=0))
+    - rule: dns-address
+      when: KUBERNETES_MASTER and DNS_SERVER_IP == (SERVICE_CLUSTER_IP_RANGE[0] | nth_address(n=0))
       because: "{{ DNS_SERVER_IP }} is the network address of SERVICE_CLUSTER_IP_RANGE"
       hint: *tenth
 DNS_DOMAIN:

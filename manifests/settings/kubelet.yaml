@@ -41,6 +41,7 @@ VOLUME_PLUGIN_DIR:
   example: /var/lib/kubelet/volumeplugins
   derive: "{{ distro.volume_plugin_dir }}"
   refuse:
+    rule: read-only-host-path
     when: distro.read_only_usr and (VOLUME_PLUGIN_DIR ~ "/") is starting_with(pat="/usr/")
     because: "{{ VOLUME_PLUGIN_DIR }} cannot be created, since /usr is read-only on this distro"
     hint: choose a writable folder, such as /var/lib/kubelet/volumeplugins

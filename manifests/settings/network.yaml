@@ -25,16 +25,6 @@ CLUSTER_IP_RANGE:
       or (CLUSTER_IP_RANGE[0] is ipv6) == (CLUSTER_IP_RANGE[1] is ipv6))
     because: it has two ranges of one address family
     hint: give one range, or one IPv4 and one IPv6 range
-  warn:
-    - when: KUBERNETES_MASTER and (CLUSTER_IP_RANGE[0] is ipv6) != (SERVICE_CLUSTER_IP_RANGE[0] is ipv6)
-      because: its first range is not of the family of the first in SERVICE_CLUSTER_IP_RANGE
-      hint: give both the same families in the same order, or unset this key
-    - when: >-
-        KUBERNETES_MASTER and (
-        [true for pods in CLUSTER_IP_RANGE if pods | nth_address(n=0) is within(ranges=SERVICE_CLUSTER_IP_RANGE)]
-        or [true for services in SERVICE_CLUSTER_IP_RANGE if services | nth_address(n=0) is within(ranges=CLUSTER_IP_RANGE)])
-      because: it overlaps SERVICE_CLUSTER_IP_RANGE, {{ SERVICE_CLUSTER_IP_RANGE }}
-      hint: move one of the two
 ALLOCATE_NODE_CIDRS:
   meaning: Whether the controller manager gives each node a part of CLUSTER_IP_RANGE.
   type: boolean

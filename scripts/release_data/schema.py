@@ -12,7 +12,7 @@ Json = dict[str, Any]
 
 # Types that Kubernetes writes as scalars, whatever their Go or OpenAPI definition says.
 SCALARS = {
-    "Duration": "string",
+    "Duration": "string;duration",
     "IntOrString": "int-or-string",
     "MicroTime": "string",
     "Quantity": "quantity",
@@ -30,8 +30,9 @@ def last_part(name: str) -> str:
 class ApiTable:
     """The kinds of an OpenAPI document, and the types that they lead to."""
 
-    def __init__(self, definitions: Json) -> None:
+    def __init__(self, definitions: Json, with_enums: Json) -> None:
         self.definitions = definitions
+        self.with_enums = with_enums
         self.uses = Counter(last_part(name) for name in definitions)
         self.types: dict[str, list[str]] = {}
         self.kinds: dict[str, str] = {}
@@ -54,6 +55,7 @@ class ApiTable:
             self.types[short] = []  # ends the recursion of types that contain themselves
             self.types[short] = [
                 self.field(field, schema, field in definition.get("required", []))
+                + self.enum(name, field)
                 for field, schema in sorted(definition["properties"].items())
             ]
         return short
@@ -67,6 +69,12 @@ class ApiTable:
         if "replace" in strategies:
             marks.append("replace")
         return ";".join([f"{name}:{self.type_of(schema)}", *marks])
+
+    def enum(self, type_name: str, field: str) -> str:
+        schema = self.with_enums.get(type_name, {}).get("properties", {}).get(field, {})
+        values = schema.get("enum") or schema.get("items", {}).get("enum", [])
+        fits_table = values and not any(" " in value for value in values)
+        return ";enum=" + "|".join(filter(None, values)) if fits_table else ""
 
     def type_of(self, schema: Json) -> str:
         if "$ref" in schema:
@@ -123,17 +131,30 @@ class KubeletTable:
         return found
 
 
+def read(path: Path) -> Json:
+    document = json.loads(path.read_text())
+    definitions: Json = document.get("definitions") or document["$defs"]
+    return definitions
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("openapi", type=Path, help="OpenAPI v2 or JSON Schema definitions")
     parser.add_argument("kubelet", type=Path, help="a kubelet program of that release")
+    parser.add_argument(
+        "--borrow",
+        type=Path,
+        metavar="OPENAPI",
+        help="an earlier server's definitions, for enums; the kubelet is of that release too",
+    )
     arguments = parser.parse_args()
 
-    document = json.loads(arguments.openapi.read_text())
-    api = ApiTable(document.get("definitions") or document["$defs"])
+    api = ApiTable(read(arguments.openapi), read(arguments.borrow or arguments.openapi))
     kubelet = KubeletTable(arguments.kubelet)
 
     print("kubekiln-schema 1")
+    if arguments.borrow:
+        print("(borrowed) enums kubelet")
     for kind, type_name in sorted((api.kinds | kubelet.kinds).items()):
         print(f"@{kind} {type_name}")
     for type_name, fields in sorted((api.types | kubelet.types).items()):

@@ -6,10 +6,11 @@ use super::archive::archive;
 use super::index::{CATALOG, FORMAT, FileEntry, Index, Kind, LeftOut, RENDERED};
 use super::{contents, secrets};
 use crate::catalog::{CATALOG_FORMAT, Group};
+use crate::check::{self, Policy};
 use crate::diagnostic::{Diagnostics, Result};
 use crate::fs::{self, IoContext};
 use crate::kube::object;
-use crate::render::{RenderedFile, Rendering, Request, render};
+use crate::render::{RenderedFile, Rendering, Request, attempt};
 use crate::settings::{Settings, known};
 use crate::template::Scope;
 use crate::yaml::Input;
@@ -18,17 +19,33 @@ pub struct Options<'a> {
     /// With any, the bundle is an addon bundle.
     pub addons: &'a [String],
     pub include_literal_secrets: bool,
+    pub policy: Policy,
 }
 
-/// Writes the bundle, whole or not at all, and returns its index and the warnings.
-pub fn pack(settings: &Settings, options: &Options, output: &Path) -> Result<(Index, Diagnostics)> {
+/// Writes the bundle, whole or not at all, and returns its index and the warnings, with those
+/// already `said`.
+pub fn pack(
+    settings: &Settings,
+    mut said: Diagnostics,
+    options: &Options,
+    output: &Path,
+) -> Result<(Index, Diagnostics)> {
     let kind = if options.addons.is_empty() { Kind::Whole } else { Kind::Addon };
     let names: Vec<String> = match kind {
         Kind::Whole => vec!["manifests/".into(), "addons/".into()],
         Kind::Addon => options.addons.iter().map(|addon| format!("addons/{addon}")).collect(),
     };
     let mut rendering =
-        render(settings, &Request { names: &names, leave_out_incomplete: true, memo: None })?;
+        attempt(settings, &Request { names: &names, leave_out_incomplete: true, memo: None })?;
+    said.append(std::mem::take(&mut rendering.warnings));
+    let mut said = options.policy.gather(said, &rendering.files, settings);
+    if !rendering.incomplete.is_empty() && !options.policy.no_check {
+        // What only a node can render is in the bundle too, so it is checked for an example node.
+        let example = settings.for_example_node();
+        let request = Request { names: &names, leave_out_incomplete: true, memo: None };
+        said.append(check::diagnostics(&attempt(&example, &request)?.files, &example));
+    }
+    rendering.warnings = said.checked()?;
     let kubernetes_version = settings.get(known::KUBERNETES_VERSION).text()?;
     let (catalog, turns_on) = match kind {
         Kind::Whole if kubernetes_version.is_none() => {
@@ -42,6 +59,7 @@ pub fn pack(settings: &Settings, options: &Options, output: &Path) -> Result<(In
             rendering.addons.clone(),
         ),
     };
+    rendering.warnings = options.policy.judge(rendering.warnings)?;
     if !options.include_literal_secrets {
         secrets::refuse_literal(settings, &catalog)?;
     }

@@ -42,6 +42,28 @@ impl Distro {
         self.lineage.iter().nth_back(1).map(String::as_str)
     }
 
+    fn fact(&self, name: &str) -> Option<&tera::Value> {
+        self.facts.get(name)?.value.as_ref()
+    }
+
+    pub fn is_set(&self, fact: &str) -> bool {
+        self.fact(fact).is_some_and(tera::Value::is_truthy)
+    }
+
+    /// The items of a list. An older catalog may lack the fact.
+    pub fn texts(&self, fact: &str) -> impl Iterator<Item = &str> + use<'_> {
+        self.fact(fact)
+            .and_then(tera::Value::as_array)
+            .into_iter()
+            .flatten()
+            .filter_map(tera::Value::as_str)
+    }
+
+    pub fn text_pairs(&self, fact: &str) -> impl Iterator<Item = (&str, &str)> + use<'_> {
+        let entries = self.fact(fact).and_then(tera::Value::as_map).into_iter().flatten();
+        entries.filter_map(|(key, value)| key.as_str().zip(value.as_str()))
+    }
+
     fn lay_facts(&mut self, facts: Field) -> Result<()> {
         for (key, field) in facts.entries()? {
             let (name, value) = (key.text()?, fact_value(field)?);

@@ -9,6 +9,7 @@ use super::{FileFormat, Group, Served, TemplateId};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, did_you_mean};
 use crate::fs::{self, IoContext};
 use crate::template::{Syntax, TextFormat};
+use crate::yaml;
 
 const PARTIALS: &str = "partials/";
 
@@ -19,16 +20,23 @@ pub struct Loose {
     /// By the stem of their template.
     patches: BTreeMap<String, Vec<File>>,
     partials: Vec<File>,
+    as_kubelet: bool,
     /// The files that were read.
     pub paths: Vec<PathBuf>,
     pub warnings: Diagnostics,
 }
 
 impl Loose {
-    /// `syntax` is for the files whose name tells none. No folder gives what is in `skipped`.
-    pub fn load(paths: &[PathBuf], syntax: Syntax, skipped: &[&Path]) -> Result<Self> {
+    /// `syntax` is for the files whose name tells none. No folder gives what is in `skipped`. Read
+    /// `as_kubelet`, a folder also gives the pods in it that have any other name.
+    pub fn load(
+        paths: &[PathBuf],
+        syntax: Syntax,
+        skipped: &[&Path],
+        as_kubelet: bool,
+    ) -> Result<Self> {
         let skipped: Vec<_> = skipped.iter().filter_map(|path| path.canonicalize().ok()).collect();
-        let mut loose = Self::default();
+        let mut loose = Self { as_kubelet, ..Self::default() };
         for path in paths {
             if path == "-" {
                 let bytes = fs::read_all(std::io::stdin(), Path::new("standard input"))?;
@@ -59,12 +67,16 @@ impl Loose {
         for path in walk(folder, is_skipped)? {
             let name = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy();
             let (rendered_name, named_syntax) = split_syntax(&name);
-            if is_editor_leftover(&name) || is_documentation(&format!("/{name}")) {
+            let is_named = named_syntax != Syntax::Plain || manifest_stem(rendered_name).is_some();
+            if self.as_kubelet && !is_named && !name.contains('/') && holds_pod(&path) {
+                let file = self.read(folder, &path, syntax)?;
+                self.add(file);
+            } else if is_editor_leftover(&name) || is_documentation(&format!("/{name}")) {
                 continue;
             } else if name.starts_with(PARTIALS) {
                 let partial = self.read(folder, &path, syntax)?;
                 self.partials.push(partial);
-            } else if named_syntax != Syntax::Plain || manifest_stem(rendered_name).is_some() {
+            } else if is_named {
                 let file = self.read(folder, &path, syntax)?;
                 self.add(file);
             } else {
@@ -114,6 +126,7 @@ impl Loose {
             // Text gets no protection, so `pod.yaml.in` must not pass for it.
             let source = file.source()?;
             let is_manifest = source.text().lines().any(|line| line.starts_with("apiVersion:"))
+                || source.text().starts_with('{')
                 || file.path.split('.').any(|part| matches!(part, "yaml" | "yml" | "manifest"));
             if is_manifest && served.format() == FileFormat::Text(TextFormat::Plain) {
                 served.header.format.get_or_insert(FileFormat::Yaml);
@@ -121,4 +134,11 @@ impl Loose {
             Ok(served)
         })
     }
+}
+
+fn holds_pod(path: &Path) -> bool {
+    let text =
+        fs::read(path).ok().and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default();
+    let first = yaml::parse(&text).ok().and_then(|documents| documents.into_iter().next());
+    first.is_some_and(|first| first.get("kind").and_then(yaml::Raw::scalar) == Some("Pod"))
 }

@@ -6,11 +6,12 @@ mod header;
 mod layer;
 mod lookup;
 mod loose;
+mod programs;
 mod release;
 mod slot;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source, did_you_mean};
 use crate::kube::flags::FlagRules;
@@ -21,6 +22,7 @@ pub use header::{FileFormat, Header};
 pub use layer::{CATALOG_FORMAT, File, Layer, LayerKind, UNDER};
 pub use lookup::Served;
 pub use loose::Loose;
+pub use programs::{Change, FlagRole, ProgramNotes};
 pub use release::Release;
 pub use slot::{Group, Part, Slot, TemplateId};
 
@@ -31,6 +33,8 @@ pub struct Catalog {
     /// The addons that the layers themselves turn on.
     pub turned_on: Vec<String>,
     levels: usize,
+    program_notes: OnceLock<Result<ProgramNotes>>,
+    changes: OnceLock<Result<Vec<Change>>>,
 }
 
 impl Catalog {
@@ -96,7 +100,7 @@ impl Catalog {
             files.iter().filter(|file| !std::ptr::eq(*file, unwanted)).cloned().collect()
         };
         let slots = self.slots().map(|(slot, files)| (slot.clone(), others(files))).collect();
-        Self { slots, turned_on: self.turned_on.clone(), levels: self.levels }
+        Self { slots, turned_on: self.turned_on.clone(), levels: self.levels, ..Self::default() }
     }
 
     fn stack(&self, distro: Option<&str>, part: Part) -> &[File] {

@@ -13,6 +13,10 @@ pub struct Release {
     /// What templates see under `release.`.
     pub facts: BTreeMap<String, Option<tera::Value>>,
     pub schema: Option<Arc<Source>>,
+    /// None if no version was given.
+    pub version: Option<Version>,
+    /// Whether the schema is of that release, and not of one before it.
+    pub schema_is_exact: bool,
 }
 
 impl Catalog {
@@ -26,7 +30,8 @@ impl Catalog {
     }
 
     /// The data for a version; where a file is lacking, that of the newest release before it.
-    pub fn release(&self, version: Version) -> Result<Release> {
+    pub fn release(&self, given: Option<Version>) -> Result<Release> {
+        let version = given.unwrap_or(Version::NEWEST);
         let newest = |wanted: fn(&Part) -> Option<Version>| {
             let mut slots = self.slots.iter().rev();
             let found =
@@ -45,6 +50,7 @@ impl Catalog {
             })?;
         }
         let schema = newest(|part| if let Part::Schema(own) = part { Some(*own) } else { None })?;
-        Ok(Release { facts, schema })
+        let schema_is_exact = !self.stack(None, Part::Schema(version.without_patch())).is_empty();
+        Ok(Release { facts, schema, version: given, schema_is_exact })
     }
 }

@@ -17,7 +17,10 @@ pub struct Slot {
 pub enum Part {
     Template(TemplateId),
     Patch(TemplateId),
-    Partial { addon: Option<String>, name: String },
+    Partial {
+        addon: Option<String>,
+        name: String,
+    },
     Addon(String),
     Distro,
     Settings,
@@ -25,6 +28,11 @@ pub enum Part {
     RetiredKeys,
     Release(Version),
     Schema(Version),
+    /// With the program, if it has releases of its own.
+    Programs(String, Version),
+    ProgramNotes,
+    Changes,
+    History,
 }
 
 /// A template, whatever its syntax and whichever layer serves it.
@@ -87,6 +95,13 @@ impl Slot {
             ["manifests", "settings", file] => (None, strip_yaml(file).map(|_| Part::Settings)?),
             ["manifests", "releases", "flags.yaml"] => (None, Part::FlagRules),
             ["manifests", "releases", "retired-keys.yaml"] => (None, Part::RetiredKeys),
+            ["manifests", "releases", "programs.yaml"] => (None, Part::ProgramNotes),
+            ["manifests", "releases", "changes.yaml"] => (None, Part::Changes),
+            ["manifests", "releases", "history.txt"] => (None, Part::History),
+            ["manifests", "releases", folder, "programs.txt"] => {
+                let (owner, version) = folder.rsplit_once('-').unwrap_or(("", folder));
+                (None, Part::Programs(owner.to_owned(), Version::parse_minor(version)?))
+            }
             ["manifests", "releases", minor, file] => match (Version::parse_minor(minor)?, file) {
                 (version, "release.yaml") => (None, Part::Release(version.without_patch())),
                 (version, "schema.txt") => (None, Part::Schema(version.without_patch())),

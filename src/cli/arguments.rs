@@ -6,6 +6,7 @@ use clap::{Args, ValueEnum};
 
 use super::output;
 use crate::catalog::Loose;
+use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::env::Form;
 use crate::inputs::{EnvSource, Inputs, Sources};
@@ -47,6 +48,26 @@ pub struct LooseArguments {
     /// The syntax of loose files whose name does not end in `.tera` or `.envsubst` [default: plain]
     #[arg(long, value_enum, requires = "file")]
     syntax: Option<Syntax>,
+}
+
+#[derive(Args)]
+pub struct CheckArguments {
+    /// Silence a rule; repeatable, as is KUBEKILN_ALLOW in the kube-env
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    pub allow: Vec<String>,
+    /// Fail on a warning too
+    #[arg(long)]
+    pub strict: bool,
+}
+
+/// For the commands that write what they have checked.
+#[derive(Args)]
+pub struct GateArguments {
+    #[command(flatten)]
+    checks: CheckArguments,
+    /// Skip the checks
+    #[arg(long)]
+    no_check: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -97,7 +118,12 @@ impl InputArguments {
 
 impl LooseArguments {
     /// None without `--file`. A folder may hold the kube-env, and the output.
-    pub fn load(&self, inputs: &InputArguments, out: Option<&Path>) -> Result<Option<Loose>> {
+    pub fn load(
+        &self,
+        inputs: &InputArguments,
+        out: Option<&Path>,
+        as_kubelet: bool,
+    ) -> Result<Option<Loose>> {
         if self.file.is_empty() {
             return Ok(None);
         }
@@ -107,8 +133,17 @@ impl LooseArguments {
                 .into();
         }
         let skipped: Vec<_> = inputs.env_files().iter().map(PathBuf::as_path).chain(out).collect();
-        let mut loose = Loose::load(&self.file, self.syntax.unwrap_or(Syntax::Plain), &skipped)?;
+        let mut loose =
+            Loose::load(&self.file, self.syntax.unwrap_or(Syntax::Plain), &skipped, as_kubelet)?;
         loose.paths.extend_from_slice(inputs.env_files());
         Ok(Some(loose))
+    }
+}
+
+impl GateArguments {
+    /// Leaves the warnings to the policy.
+    pub fn load(self, inputs: InputArguments) -> Result<(Inputs, Policy)> {
+        let inputs = Sources { allow: self.checks.allow, ..inputs.sources()? }.load()?;
+        Ok((inputs, Policy { strict: self.checks.strict, no_check: self.no_check }))
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::arguments::{Format, InputArguments};
+use super::arguments::{Format, GateArguments, InputArguments};
 use super::output::{self, count};
 use crate::bundle::{self, Bundle, Index, Kind, Options};
 use crate::diagnostic::Result;
@@ -46,6 +46,8 @@ Examples:
 pub struct Build {
     #[command(flatten)]
     inputs: InputArguments,
+    #[command(flatten)]
+    gate: GateArguments,
     /// Make an addon bundle of this addon and what it needs; repeatable
     #[arg(long, value_name = "NAME")]
     addon: Vec<String>,
@@ -93,11 +95,16 @@ impl Command {
 
 impl Build {
     fn run(self) -> Result<()> {
-        let mut inputs = self.inputs.load()?;
+        let (mut inputs, policy) = self.gate.load(self.inputs)?;
         inputs.default_to_master()?;
-        let options =
-            Options { addons: &self.addon, include_literal_secrets: self.include_literal_secrets };
-        let (index, warnings) = bundle::pack(&inputs.settings(), &options, &self.out)?;
+        let options = Options {
+            addons: &self.addon,
+            include_literal_secrets: self.include_literal_secrets,
+            policy,
+        };
+        let settings = inputs.settings().unchecked(policy.no_check);
+        let (index, warnings) =
+            bundle::pack(&settings, inputs.warnings.clone(), &options, &self.out)?;
         output::report(&warnings);
         for left_out in &index.left_out {
             output::note(&format!(

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod bundle;
+mod check;
 mod diff;
 mod env;
 mod list;
@@ -39,6 +40,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Render(render::Render),
+    Check(check::Check),
     #[command(subcommand)]
     Bundle(bundle::Command),
     Diff(diff::Diff),
@@ -64,6 +66,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
 fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
         Command::Render(render) => render.run()?,
+        Command::Check(check) => return check.run(),
         Command::Bundle(bundle) => return bundle.run(),
         Command::Diff(diff) => return diff.run(),
         Command::Env(env) => env.run()?,

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::arguments::{InputArguments, LooseArguments};
+use super::arguments::{GateArguments, InputArguments, LooseArguments};
 use super::output;
 use crate::diagnostic::Result;
 use crate::node;
-use crate::render::{Request, render, render_loose};
+use crate::render::{Request, attempt, attempt_loose};
 
 /// Print the node's static pods and addons, or write its whole tree
 #[derive(clap::Args)]
@@ -24,6 +24,8 @@ pub struct Render {
     inputs: InputArguments,
     #[command(flatten)]
     loose: LooseArguments,
+    #[command(flatten)]
+    gate: GateArguments,
     /// Write the node's tree, or the loose files, under this folder instead of printing
     #[arg(short, long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -31,15 +33,16 @@ pub struct Render {
 
 impl Render {
     pub fn run(self) -> Result<()> {
-        let loose = self.loose.load(&self.inputs, self.out.as_deref())?;
-        let inputs = self.inputs.load()?;
+        let loose = self.loose.load(&self.inputs, self.out.as_deref(), false)?;
+        let (inputs, policy) = self.gate.load(self.inputs)?;
+        let settings = inputs.settings().unchecked(policy.no_check);
+        let settings = if loose.is_some() { settings.for_loose_files() } else { settings };
         let rendering = match &loose {
-            Some(loose) => render_loose(&inputs.settings().for_loose_files(), loose)?,
-            None => {
-                render(&inputs.settings(), &Request { names: &self.names, ..Request::default() })?
-            }
+            Some(loose) => attempt_loose(&settings, loose)?,
+            None => attempt(&settings, &Request { names: &self.names, ..Request::default() })?,
         };
-        output::report(&rendering.warnings);
+        let said = inputs.warnings.iter().chain(rendering.warnings.iter()).cloned().collect();
+        output::report(&policy.judge(policy.gather(said, &rendering.files, &settings))?);
         let Some(root) = self.out else { return output::print(&rendering.stream()) };
         let node::Report { written, unchanged, removed, warnings } = match &loose {
             Some(loose) => node::write_loose(&root, &rendering, &loose.paths)?,

@@ -2,6 +2,7 @@
 
 mod place;
 mod report;
+pub mod rule;
 mod suggest;
 
 use std::fmt::Display;
@@ -11,6 +12,7 @@ use std::path::Path;
 use indexmap::IndexSet;
 
 pub use place::{Place, Source};
+pub use rule::Rule;
 pub use suggest::{did_you_mean, nearest, one_of};
 
 pub type Result<T, E = Diagnostics> = std::result::Result<T, E>;
@@ -21,13 +23,22 @@ pub enum Severity {
     Warning,
 }
 
+impl Severity {
+    pub fn name(self) -> &'static str {
+        if self == Self::Error { "error" } else { "warning" }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Diagnostic {
     pub severity: Severity,
+    /// The id of the rule that it is filed under.
+    pub rule: Option<String>,
     pub message: String,
     pub place: Option<Place>,
     /// Other places that take part, each with its label.
     pub related: Vec<(Place, String)>,
+    pub note: Option<String>,
     pub hint: Option<String>,
     /// Set when giving this setting is all that it takes.
     pub missing_setting: Option<String>,
@@ -44,6 +55,8 @@ impl Diagnostic {
             message: message.into(),
             place: None,
             related: Vec::new(),
+            rule: None,
+            note: None,
             hint: None,
             missing_setting: None,
             lost_patch: false,
@@ -68,6 +81,21 @@ impl Diagnostic {
             _ => "mend the cause and run the command again",
         };
         Self::error(format!("cannot {action} {}: {error}", path.display())).hint(hint)
+    }
+
+    /// Files it under a rule, unless it has one.
+    pub fn rule(mut self, rule: Rule) -> Self {
+        self.rule.get_or_insert_with(|| rule.id.into());
+        self
+    }
+
+    /// What no rule claims has gone wrong in a template.
+    pub fn rule_id(&self) -> &str {
+        match (&self.rule, &self.missing_setting) {
+            (Some(id), _) => id,
+            (None, Some(_)) => rule::MISSING_SETTING.id,
+            (None, None) => rule::BAD_TEMPLATE.id,
+        }
     }
 
     pub fn into_warning(mut self) -> Self {

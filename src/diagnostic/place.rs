@@ -112,7 +112,7 @@ impl fmt::Debug for Source {
 #[derive(Clone, Copy, Debug)]
 enum Excerpt {
     None,
-    UpToEndOfSpan,
+    UpTo(usize),
     Line,
 }
 
@@ -144,9 +144,21 @@ impl Place {
         self.source.text[self.line_start()..self.span.start].chars().count() + 1
     }
 
+    /// The part of it that is `text` as a whole word, if there is one.
+    pub fn narrowed_to(&self, text: &str) -> Option<Self> {
+        let own = &self.source.text[self.span.clone()];
+        let is_inner = |character: char| character.is_alphanumeric() || character == '_';
+        let mut starts = own.match_indices(text).map(|(at, _)| at).filter(|_| !text.is_empty());
+        let at = starts.find(|at| {
+            !own[..*at].ends_with(is_inner) && !own[at + text.len()..].starts_with(is_inner)
+        })?;
+        let start = self.span.start + at;
+        Some(Self { span: start..start + text.len(), ..self.clone() })
+    }
+
     /// Lets messages quote a confidential line up to the end of the span, but not its comment.
     pub fn known_harmless(self) -> Self {
-        Self { excerpt: Excerpt::UpToEndOfSpan, ..self }
+        Self { excerpt: Excerpt::UpTo(self.span.end), ..self }
     }
 
     /// The line to quote, and the part of it to underline.
@@ -157,7 +169,7 @@ impl Place {
         let end = end.min(line_end);
         let shown_end = match self.excerpt {
             Excerpt::None => return None,
-            Excerpt::UpToEndOfSpan => end,
+            Excerpt::UpTo(last) => last.min(line_end),
             Excerpt::Line => line_end,
         };
         let line_start = self.line_start();

@@ -38,8 +38,10 @@ fn group(diagnostic: &Diagnostic) -> Group<'_> {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
     };
+    let rule = diagnostic.rule.as_ref().map(|id| format!(" [{id}]")).unwrap_or_default();
+    let title = |text: &str| level.primary_title(printable(&format!("{text}{rule}")));
     if let (true, Some(place)) = (diagnostic.brief, place) {
-        return Group::with_title(level.primary_title(printable(&format!("{place}: {message}"))));
+        return Group::with_title(title(&format!("{place}: {message}")));
     }
     // A related line of the same file is shown beside the first, and any other only named.
     let is_beside = |other: &Place| {
@@ -51,10 +53,11 @@ fn group(diagnostic: &Diagnostic) -> Group<'_> {
         .related
         .iter()
         .map(|(place, label)| Level::NOTE.message(printable(&format!("{label}: {place}"))));
-    Group::with_title(level.primary_title(printable(message)))
+    Group::with_title(title(message))
         .elements(place.as_ref().map(pointer))
         .elements(beside)
         .elements(notes)
+        .elements(diagnostic.note.as_deref().map(|note| Level::NOTE.message(printable(note))))
         .elements(hint.as_deref().map(|hint| Level::HELP.message(printable(hint))))
 }
 

@@ -58,6 +58,7 @@ pub fn with_distros(mut report: Report, catalogs: [&Catalog; 2]) -> Report {
             path,
             last_step: 0,
             only_in: Vec::new(),
+            checks: Vec::new(),
             values,
         });
     }

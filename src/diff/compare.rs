@@ -9,7 +9,7 @@ use super::meaning::Interpreter;
 use super::report::{Context, Difference, PodChange, Report};
 use super::rows::Rows;
 use super::subjects::subjects;
-use super::{Side, pods};
+use super::{Side, harm, pods};
 use crate::diagnostic::Result;
 use crate::parallel;
 use crate::settings::Settings;
@@ -33,6 +33,7 @@ pub fn compare(
     let interpreter = Interpreter { schema: &schema, flags: &reference.catalog.flag_rules()? };
     let (mut objects, mut pods) =
         (IndexMap::<_, Tally<_, _>>::new(), IndexMap::<_, Tally<_, _>>::new());
+    let mut checks = Vec::new();
     for Case { context, sides } in cases {
         let investigator = Investigator::new(sides);
         let all_settings =
@@ -52,10 +53,13 @@ pub fn compare(
                 known_secrets: &known_secrets,
                 show_secrets,
             };
-            objects
-                .entry(subject.title.clone())
-                .or_default()
-                .add(context, rows.differences(meanings));
+            let mut rows = rows.differences(meanings);
+            for harm in
+                harm::assign(subject, sides, names, rows.iter_mut().map(|(_, row)| row).collect())
+            {
+                checks.extend((!checks.contains(&harm)).then_some(harm));
+            }
+            objects.entry(subject.title.clone()).or_default().add(context, rows);
         }
         if let [old, new] = &sides[..] {
             for (name, effect) in pods::effects(old, new) {
@@ -82,8 +86,15 @@ pub fn compare(
         })
     });
     let (sides, cases) = (names.to_vec(), cases.iter().map(|case| case.context.clone()).collect());
-    Ok(Report { sides, cases, differences, pods: Some(changes.collect()), ..Report::default() }
-        .finished())
+    Ok(Report {
+        sides,
+        cases,
+        differences,
+        checks,
+        pods: Some(changes.collect()),
+        ..Report::default()
+    }
+    .finished())
 }
 
 /// What was found of one object, and in which of the cases that have the object.

@@ -4,6 +4,7 @@ mod catalogs;
 mod cause;
 mod command_line;
 mod compare;
+mod harm;
 mod lines;
 mod meaning;
 mod overrides;

@@ -19,6 +19,8 @@ pub struct Report {
     pub pods: Option<Vec<PodChange>>,
     /// With `--templates`, the overrides that need a look.
     pub findings: Vec<Finding>,
+    /// What the checks find on only some sides, and no one difference explains.
+    pub checks: Vec<Harm>,
     #[serde(skip)]
     pub of_sources: bool,
 }
@@ -44,6 +46,19 @@ pub struct Difference {
     pub only_in: Vec<Context>,
     /// One for each side.
     pub values: Vec<Cell>,
+    /// What the checks find because of it.
+    pub checks: Vec<Harm>,
+}
+
+/// A finding of `check` that not all sides have.
+#[derive(Clone, PartialEq, Serialize)]
+pub struct Harm {
+    pub side: String,
+    pub rule: String,
+    pub severity: &'static str,
+    pub message: String,
+    /// `FILE:LINE`
+    pub place: Option<String>,
 }
 
 #[derive(Clone, Default, Serialize)]

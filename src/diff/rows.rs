@@ -93,6 +93,7 @@ impl Rows<'_> {
                 last_step,
                 only_in: Vec::new(),
                 values,
+                checks: Vec::new(),
             },
         )
     }

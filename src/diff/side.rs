@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::catalog::{Catalog, Distro};
+use crate::check::{self, Finding};
 use crate::diagnostic::{Diagnostics, Result};
 use crate::env::Env;
 use crate::parallel;
@@ -31,6 +32,7 @@ impl Scene<'_> {
 #[derive(Default)]
 pub struct Side<'a> {
     pub files: Vec<RenderedFile>,
+    pub findings: Vec<Finding>,
     /// None for files that were read rather than rendered.
     pub settings: Option<Settings<'a>>,
     /// For files that were read, what is known of how they came to be, by path.
@@ -54,15 +56,17 @@ pub fn render_all<'a>(scenes: &[&'a Scene<'a>]) -> Result<(Vec<Side<'a>>, Diagno
                     },
                 )?,
             };
-            Ok((settings, rendering))
+            let findings = check::findings(&rendering.files, &settings)?;
+            Ok((settings, rendering, findings))
         });
     let (mut sides, mut errors, mut warnings) =
         (Vec::new(), Diagnostics::default(), Diagnostics::default());
     for outcome in outcomes {
-        if let Some((settings, rendering)) = errors.keep(outcome) {
+        if let Some((settings, rendering, findings)) = errors.keep(outcome) {
             warnings.append(rendering.warnings);
             sides.push(Side {
                 files: rendering.files,
+                findings,
                 settings: Some(settings),
                 ..Side::default()
             });

@@ -109,6 +109,7 @@ impl Rows<'_> {
             path: format!("{stem}{suffix}"),
             last_step: 0,
             only_in: Vec::new(),
+            checks: Vec::new(),
             values,
         })
     }

@@ -12,6 +12,12 @@ pub fn fully_qualified(image: &str) -> String {
     format!("{host}/{library}{rest}{tag}")
 }
 
+/// Without any digest.
+pub fn tag_of(image: &str) -> Option<&str> {
+    let name = image.split('@').next()?.rsplit('/').next()?;
+    Some(name.split_once(':')?.1)
+}
+
 /// A registry host or repository, with no tag: `mirror.example:5000/kubernetes`.
 pub fn is_repository(text: &str) -> bool {
     let made_of = |part: &str, letter: fn(&u8) -> bool, others: &[u8]| {

@@ -1,12 +1,15 @@
 //! Kubernetes' own formats: schemas, patches, command lines, versions and image names.
 
+pub mod address;
 pub mod flags;
+pub mod go;
 pub mod image;
 pub mod object;
 pub mod patch;
+pub mod programs;
 pub mod quantity;
 mod schema;
 mod version;
 
-pub use schema::{ListMerge, Schema, Shape};
+pub use schema::{Declared, ListMerge, Schema, Shape};
 pub use version::Version;

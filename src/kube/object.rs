@@ -1,6 +1,7 @@
 //! What all Kubernetes objects have in common.
 
 use super::{ListMerge, Shape};
+use crate::diagnostic::quoted;
 use crate::yaml::{Node, Value};
 
 pub fn kind(object: &Node) -> &str {
@@ -136,4 +137,42 @@ pub fn shell_script<'a>(words: &[&'a str]) -> Option<&'a str> {
     let mut rest = words.iter().skip_while(|word| !is_shell(word));
     rest.find(|word| word.starts_with('-') && !word.starts_with("--") && word.contains('c'))?;
     rest.find(|word| !word.starts_with('-') && **word != "pipefail").copied()
+}
+
+/// The spec of a pod, or of a workload's pod template.
+pub fn pod_spec(object: &Node) -> Option<&Node> {
+    object.at(match kind(object) {
+        "Pod" => &["spec"],
+        "CronJob" => &["spec", "jobTemplate", "spec", "template", "spec"],
+        _ => &["spec", "template", "spec"],
+    })
+}
+
+pub fn containers(pod_spec: &Node) -> impl Iterator<Item = &Node> {
+    pod_spec.items_at("initContainers").iter().chain(pod_spec.items_at("containers"))
+}
+
+/// The first object that keeps a file from being one Pod, and what that is.
+pub fn not_one_pod(objects: &[Node]) -> Option<(&Node, String)> {
+    match objects {
+        [first, ..] if kind(first) != "Pod" => Some((first, format!("a {}", quoted(kind(first))))),
+        [_, second, ..] => Some((second, "a second object".into())),
+        _ => None,
+    }
+}
+
+/// Whether the API server ignores the namespace of a built-in kind.
+pub fn is_cluster_wide(kind: &str) -> bool {
+    kind.starts_with("Cluster")
+        || kind.ends_with("Class")
+        || kind.ends_with("WebhookConfiguration")
+        || matches!(
+            kind,
+            "APIService"
+                | "CSIDriver"
+                | "CustomResourceDefinition"
+                | "Namespace"
+                | "Node"
+                | "PersistentVolume"
+        )
 }

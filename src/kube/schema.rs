@@ -18,7 +18,27 @@ pub struct Schema<'a> {
 #[derive(Debug, PartialEq)]
 pub struct Fields<'a> {
     text: &'a str,
-    split: OnceLock<Vec<(String, String)>>,
+    /// Where each field starts, has its colon, and ends.
+    split: OnceLock<Vec<[usize; 3]>>,
+}
+
+impl Fields<'_> {
+    fn spans(&self) -> Vec<[usize; 3]> {
+        let mut next = 0;
+        let spans = self.text.split(' ').filter_map(|word| {
+            let start = next;
+            next += word.len() + 1;
+            Some([start, start + word.find(':')?, start + word.len()])
+        });
+        spans.collect()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Declared<'a> {
+    pub shape: Shape<'a>,
+    /// `TYPE;MARK;...`
+    pub marks: &'a str,
 }
 
 /// What the schema wants at some place in an object.
@@ -92,10 +112,7 @@ impl<'a> Schema<'a> {
     pub fn successor(&self, api_version: &str, kind: &str) -> Option<&'a str> {
         let group = |api_version: &'a str| api_version.split_once('/').map(|(group, _)| group);
         let old_group = api_version.split_once('/').map(|(group, _)| group);
-        let versions = self
-            .lines
-            .keys()
-            .filter_map(|name| name.strip_prefix('@')?.strip_suffix(kind)?.strip_suffix('/'));
+        let versions = self.kinds().filter(|(_, own)| *own == kind).map(|(version, _)| version);
         versions
             .filter(|new| {
                 !api_version.is_empty()
@@ -112,14 +129,38 @@ impl<'a> Schema<'a> {
     pub fn field(&'a self, parent: Shape<'a>, key: &str) -> Shape<'a> {
         match parent {
             Shape::Map(values) => self.named(values),
-            Shape::Object { fields, .. } => {
-                let pairs = fields.text.split(' ').filter_map(|word| word.split_once(':'));
-                let split = || pairs.map(|(name, marked)| (name.into(), marked.into())).collect();
-                let field = fields.split.get_or_init(split).iter().find(|(name, _)| name == key);
-                field.map_or(Shape::Any, |(_, marked)| self.marked(marked))
+            Shape::Object { .. } => {
+                self.declared(parent, key).map_or(Shape::Any, |field| field.shape)
             }
             _ => Shape::Any,
         }
+    }
+
+    /// None for a field that the object's type does not have.
+    pub fn declared(&'a self, object: Shape<'a>, key: &str) -> Option<Declared<'a>> {
+        let (_, marks) = self.fields(object).find(|(name, _)| *name == key)?;
+        Some(Declared { shape: self.marked(marks), marks })
+    }
+
+    /// The fields of an object's type, each with its marked type.
+    pub fn fields(&self, object: Shape<'a>) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
+        let (text, split) = match object {
+            Shape::Object { fields, .. } => {
+                (fields.text, &fields.split.get_or_init(|| fields.spans())[..])
+            }
+            _ => ("", &[][..]),
+        };
+        split.iter().map(move |[start, colon, end]| (&text[*start..*colon], &text[colon + 1..*end]))
+    }
+
+    /// Each API version with each of its kinds.
+    pub fn kinds(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.lines.keys().filter_map(|name| name.strip_prefix('@')?.rsplit_once('/'))
+    }
+
+    /// Whether its enums and KubeletConfiguration are those of an earlier release.
+    pub fn has_borrowed(&self) -> bool {
+        self.lines.contains_key("(borrowed)")
     }
 
     pub fn item(&'a self, list: Shape<'a>) -> Shape<'a> {

@@ -8,6 +8,9 @@ pub struct Version {
 }
 
 impl Version {
+    /// Stands for the newest release, where none is given.
+    pub const NEWEST: Self = Self { major: u32::MAX, minor: 0, patch: 0 };
+
     /// Reads `1.34.3`, with or without a leading `v` and a suffix such as `-gke.1`.
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.strip_prefix('v').unwrap_or(text);

@@ -68,7 +68,10 @@ impl FileRenderer<'_> {
         }
         let mut warnings =
             if is_given { Diagnostics::default() } else { self.unfilled(served.file)? };
-        let objects = objects::read(&expansion, self.schema, &served.id.group, &mut warnings);
+        let keeps_bytes = is_literal && matches!(served.id.group, Group::File | Group::Loose);
+        let verbatim = keeps_bytes && served.patches.is_empty();
+        let objects =
+            objects::read(&expansion, self.schema, &served.id.group, verbatim, &mut warnings);
         // A placeholder that is left in is the likeliest cause.
         let mut objects = objects.map_err(|failure| {
             warnings.iter().chain(failure.iter()).cloned().collect::<Diagnostics>()
@@ -86,7 +89,6 @@ impl FileRenderer<'_> {
             .hint("give the whole file, with its `apiVersion` and `kind`")
             .into();
         }
-        let keeps_bytes = is_literal && matches!(served.id.group, Group::File | Group::Loose);
         let text = keeps_bytes.then(|| expansion.text(TextFormat::Plain)).transpose()?;
         Ok(Draft { objects, text, reads: given_by, secrets, warnings, ..Draft::default() })
     }

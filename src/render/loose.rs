@@ -3,12 +3,13 @@
 use super::file::FileRenderer;
 use super::{Rendering, sanity, select};
 use crate::catalog::Loose;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, rule};
 use crate::settings::Settings;
 
-/// Goes on after a failure, so that one run reports everything.
-pub fn render_loose(settings: &Settings, loose: &Loose) -> Result<Rendering> {
-    let (mut found, mut rendering) = (loose.warnings.clone(), Rendering::default());
+/// Renders what it can, so that one run reports everything. The errors are among the `warnings`.
+pub fn attempt_loose(settings: &Settings, loose: &Loose) -> Result<Rendering> {
+    let (mut found, mut rendering) =
+        (loose.warnings.clone().map(|stray| stray.rule(rule::STRAY_FILE)), Rendering::default());
     let (schema, flags) = (&settings.schema()?, &settings.catalog.flag_rules()?);
     let renderer = FileRenderer { settings, schema, flags };
     for served in loose.served() {
@@ -21,6 +22,6 @@ pub fn render_loose(settings: &Settings, loose: &Loose) -> Result<Rendering> {
     found.append(sanity::warnings(&rendering.files));
     // The rest of the kube-env is no concern of these files.
     found.append(settings.warnings());
-    rendering.warnings = found.checked()?;
+    rendering.warnings = found;
     Ok(rendering)
 }

@@ -23,7 +23,7 @@ use crate::settings::Settings;
 use crate::template::Snippet;
 pub use addons::enabled_addons;
 use file::FileRenderer;
-pub use loose::render_loose;
+pub use loose::attempt_loose;
 pub use memo::Memo;
 pub use rendering::{ADDON_DIR, Removal, RenderedFile, Rendering, STATIC_POD_DIR};
 pub use sanity::clashes;
@@ -42,8 +42,13 @@ pub struct Request<'a> {
     pub memo: Option<&'a Memo>,
 }
 
-/// Goes on after a failure, so that one run reports everything.
 pub fn render(settings: &Settings, request: &Request) -> Result<Rendering> {
+    let rendering = attempt(settings, request)?;
+    Ok(Rendering { warnings: rendering.warnings.checked()?, ..rendering })
+}
+
+/// Renders what it can, so that one run reports everything. The errors are among the `warnings`.
+pub fn attempt(settings: &Settings, request: &Request) -> Result<Rendering> {
     let mut found = Diagnostics::default();
     let mut rendering = Rendering { whole: request.names.is_empty(), ..Rendering::default() };
     let selection = select::select(settings, request.names, &mut found)?;
@@ -90,7 +95,7 @@ pub fn render(settings: &Settings, request: &Request) -> Result<Rendering> {
     rendering.files.sort_by(|a, b| (&a.template.group, &a.path).cmp(&(&b.template.group, &b.path)));
     found.append(sanity::check(&rendering.files));
     found.append(settings.review());
-    rendering.warnings = found.checked()?;
+    rendering.warnings = found;
     Ok(rendering)
 }
 

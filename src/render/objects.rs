@@ -1,7 +1,7 @@
 //! The objects of one template: reading them, patching them, and what they must be.
 
 use crate::catalog::Group;
-use crate::diagnostic::{Diagnostic, Diagnostics, Result, quoted};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::kube::patch::Patcher;
 use crate::kube::{Schema, Shape, object};
 use crate::settings::{Settings, known};
@@ -12,10 +12,11 @@ pub fn read(
     expansion: &Expansion,
     schema: &Schema,
     group: &Group,
+    verbatim: bool,
     warnings: &mut Diagnostics,
 ) -> Result<Vec<Node>> {
     let Some(text) = Tokenized::new(expansion)? else { return Ok(Vec::new()) };
-    let typing = Typing { text: &text, schema };
+    let typing = Typing { text: &text, schema, verbatim };
     let documents = text.documents()?;
     documents.iter().for_each(|document| text.warn_of_shell_syntax(document, warnings));
     if *group == Group::File {
@@ -61,7 +62,7 @@ pub fn patch(
     warnings: &mut Diagnostics,
 ) -> Result<()> {
     let Some(text) = Tokenized::new(expansion)? else { return Ok(()) };
-    let typing = Typing { text: &text, schema: patcher.schema };
+    let typing = Typing { text: &text, schema: patcher.schema, verbatim: false };
     for raw in &text.documents()? {
         text.warn_of_shell_syntax(raw, warnings);
         let index = target_of(raw, &text, objects)?;
@@ -109,17 +110,9 @@ fn target_of(patch: &Raw, text: &Tokenized, objects: &[Node]) -> Result<usize> {
 
 /// The kubelet would silently run only the first document of a file.
 pub fn require_one_pod(objects: &[Node]) -> Result<()> {
-    let stray = objects
-        .iter()
-        .enumerate()
-        .find(|(index, object)| *index > 0 || object::kind(object) != "Pod");
-    let Some((index, stray)) = stray else { return Ok(()) };
-    let what = if index > 0 {
-        "a second object".into()
-    } else {
-        format!("a {}", quoted(object::kind(stray)))
-    };
+    let Some((stray, what)) = object::not_one_pod(objects) else { return Ok(()) };
     Diagnostic::error(format!("a file in manifests/ must be one Pod, but this is {what}"))
+        .rule(rule::ONE_POD_PER_FILE)
         .at(stray.origin.place.clone())
         .hint("give each pod a file; other objects go in addons/NAME/, node files in manifests/files/")
         .into()

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::RenderedFile;
 use crate::catalog::Group;
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::diagnostic::{Diagnostic, Diagnostics, rule};
 use crate::kube::object;
 
 pub fn check(files: &[RenderedFile]) -> Diagnostics {
@@ -20,7 +20,12 @@ pub fn warnings(files: &[RenderedFile]) -> Diagnostics {
     for miss in files.iter().flat_map(|file| &file.misses).filter(|miss| miss.harmful) {
         let misfire =
             Diagnostic::warning(format!("this patch has lost its target: {}", miss.cause));
-        found.push(misfire.at(miss.place.clone()).hint("check the name against the template's"));
+        found.push(
+            misfire
+                .rule(rule::LOST_PATCH)
+                .at(miss.place.clone())
+                .hint("check the name against the template's"),
+        );
     }
     found
 }
@@ -34,6 +39,7 @@ fn twin_pods(files: &[RenderedFile]) -> Diagnostics {
         if let Some(first) = seen.insert((object::namespace(pod), object::name(pod)), pod) {
             found.push(
                 Diagnostic::error("two static pods have the same name")
+                    .rule(rule::DUPLICATE_POD)
                     .at(pod.origin.place.clone())
                     .related(first.origin.place.clone(), "the other")
                     .hint("rename this one; or, to replace the other, give this file the other's name"),

@@ -45,7 +45,7 @@ impl Stored {
         let template = Template::literal(Arc::clone(&source));
         let read = || {
             let expansion = template.expand(&NoInputs).ok()?;
-            objects::read(&expansion, schema, &group, &mut Diagnostics::default()).ok()
+            objects::read(&expansion, schema, &group, false, &mut Diagnostics::default()).ok()
         };
         let mut objects = as_objects.unwrap_or(is_yaml).then(read).flatten().unwrap_or_default();
         objects.iter_mut().for_each(objects::mark_secret_data);

@@ -1,7 +1,7 @@
 //! Placeholders in a file that is taken as it is.
 
 use crate::catalog::File;
-use crate::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::env::leading_key;
 use crate::settings::{Provenance, Settings};
 
@@ -26,6 +26,7 @@ pub fn find(file: &File, settings: &Settings) -> Result<Diagnostics> {
             };
             found.push(
                 Diagnostic::warning(format!("{key} is set, but this file is taken as it is"))
+                    .rule(rule::UNFILLED_PLACEHOLDER)
                     .at(source.place(start..text.len() - rest.len() + closer.len()))
                     .hint(format!("to have it filled in, {how}")),
             );

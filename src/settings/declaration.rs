@@ -43,6 +43,8 @@ pub enum Fallback {
 
 /// An objection to a value that is of the right type.
 pub struct Rule {
+    /// With one, it can be allowed.
+    pub id: Option<String>,
     pub severity: Severity,
     pub when: Snippet,
     pub because: Snippet,
@@ -209,8 +211,9 @@ impl Declaration {
     fn read_rules(&mut self, rules: Field, severity: Severity) -> Result<()> {
         self.rules.retain(|rule| rule.severity != severity);
         for rule in rules.items() {
-            let fields = rule.fields(&["when", "because", "hint"])?;
+            let fields = rule.fields(&["rule", "when", "because", "hint"])?;
             self.rules.push(Rule {
+                id: fields.text("rule")?,
                 severity,
                 when: Snippet::condition(fields.require("when")?)?,
                 because: Snippet::text(fields.require("because")?)?,

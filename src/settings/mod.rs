@@ -12,7 +12,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 
 use crate::catalog::{Catalog, Distro, Release};
-use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, did_you_mean};
+use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, did_you_mean, rule};
 use crate::env::{Env, Secrecy};
 use crate::kube::{Schema, Version};
 use crate::template::{Binding, Scope, State};
@@ -30,6 +30,8 @@ pub struct Settings<'a> {
     stand_ins: bool,
     /// Whether they are for loose files, which may be of any release.
     loose: bool,
+    /// Whether the rules that have an id are skipped.
+    unchecked: bool,
     resolved: RefCell<HashMap<String, Setting>>,
     /// The settings being derived, outermost first.
     deriving: RefCell<Vec<String>>,
@@ -93,6 +95,7 @@ impl<'a> Settings<'a> {
             env,
             stand_ins: false,
             loose: false,
+            unchecked: false,
             resolved: RefCell::default(),
             deriving: RefCell::default(),
             release: OnceCell::new(),
@@ -106,8 +109,35 @@ impl<'a> Settings<'a> {
         Self { stand_ins: true, ..self }
     }
 
+    pub fn for_example_node(&self) -> Self {
+        Self::new(self.catalog, self.declarations, self.distro, self.env).with_stand_ins()
+    }
+
     pub fn for_loose_files(self) -> Self {
         Self { loose: true, ..self }
+    }
+
+    pub fn are_loose(&self) -> bool {
+        self.loose
+    }
+
+    pub fn unchecked(self, unchecked: bool) -> Self {
+        Self { unchecked, ..self }
+    }
+
+    pub fn allows(&self, rule: &str) -> bool {
+        let listed = self.latest([known::KUBEKILN_ALLOW]);
+        listed.is_some_and(|(_, entry)| entry.value.split(',').any(|id| id.trim() == rule))
+    }
+
+    /// A key's own text, and where it stands.
+    pub fn as_written(&self, key: &str) -> Option<(String, Place)> {
+        let (_, entry) = self.latest([key])?;
+        let is_harmless = self.declarations.secrecy(key) != Secrecy::Secret;
+        Some((
+            entry.value.clone(),
+            if is_harmless { entry.quotable_place() } else { entry.place.clone() },
+        ))
     }
 
     /// The same settings, for another thread.
@@ -116,6 +146,7 @@ impl<'a> Settings<'a> {
         Self {
             stand_ins: self.stand_ins,
             loose: self.loose,
+            unchecked: self.unchecked,
             resolved: self.resolved.clone(),
             ..fresh
         }
@@ -188,7 +219,7 @@ impl<'a> Settings<'a> {
             }
             version => version?,
         };
-        self.catalog.release(version.unwrap_or(Version { major: u32::MAX, minor: 0, patch: 0 }))
+        self.catalog.release(version)
     }
 
     fn known_version(&self) -> Result<Option<Version>> {
@@ -201,6 +232,7 @@ impl<'a> Settings<'a> {
             let [given, oldest, latest] = [version, *first, *last].map(Version::minor_name);
             let unknown =
                 Diagnostic::error(format!("the catalog has no data for Kubernetes {given}"))
+                    .rule(rule::UNKNOWN_RELEASE)
                     .at(self.blame(&setting));
             if version < *first {
                 let name = known::KUBERNETES_VERSION;

@@ -3,7 +3,7 @@
 use super::declaration::{Declaration, Fallback, Rule};
 use super::kind::Mismatch;
 use super::{Provenance, Setting, Settings, known, review};
-use crate::diagnostic::{Diagnostic, Place, Result, Severity, did_you_mean, quoted};
+use crate::diagnostic::{Diagnostic, Place, Result, Severity, did_you_mean, quoted, rule};
 use crate::env::{Entry, Secrecy};
 use crate::template::{Binding, Scope, Snippet, State};
 use crate::yaml::Reads;
@@ -148,11 +148,14 @@ impl Settings<'_> {
                 _ => format!("write it as in `{example}`"),
             };
             let invalid = Diagnostic::error(format!("bad value for {key}: {part} is {cause}"));
-            invalid.at(self.blame(setting)).hint(hint).into()
+            invalid.rule(rule::BAD_SETTING).at(self.blame(setting)).hint(hint).into()
         })
     }
 
     fn apply(&self, rule: &Rule, key: &str, setting: &Setting) -> Result<()> {
+        if rule.id.as_ref().is_some_and(|id| self.unchecked || self.allows(id)) {
+            return Ok(());
+        }
         // Trouble with another setting is reported where that one is needed.
         let is_usable = |input| match self.lookup(input).state {
             State::Set(_) | State::Unset => true,
@@ -168,13 +171,15 @@ impl Settings<'_> {
         };
         let (because, hint) = (say(&rule.because)?, say(&rule.hint)?);
         let place = self.blame(setting);
+        let found = |message| Diagnostic {
+            rule: rule.id.clone(),
+            ..Diagnostic::error(message).at(place).hint(hint)
+        };
         if rule.severity == Severity::Error {
-            return Diagnostic::error(format!("bad value for {key}: {because}"))
-                .at(place)
-                .hint(hint)
-                .into();
+            return found(format!("bad value for {key}: {because}")).rule(rule::BAD_SETTING).into();
         }
-        let warning = Diagnostic::warning(format!("{key}: {because}")).at(place).hint(hint);
+        let warning =
+            found(format!("{key}: {because}")).rule(rule::DOUBTFUL_SETTING).into_warning();
         self.warnings.borrow_mut().push(warning);
         Ok(())
     }

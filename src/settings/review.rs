@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use super::Settings;
-use crate::diagnostic::{Diagnostic, Diagnostics, nearest};
+use crate::diagnostic::{Diagnostic, Diagnostics, nearest, rule};
 use crate::env::Entry;
 
 impl Settings<'_> {
@@ -39,6 +39,7 @@ impl Settings<'_> {
                     Diagnostic::warning(format!(
                         "{key} is ignored: it is another name for {winner}"
                     ))
+                    .rule(rule::DOUBTFUL_SETTING)
                     .at(entry.place.clone())
                     .related(winning.place.clone(), "which is set at")
                     .hint("keep one of the two"),
@@ -60,7 +61,7 @@ impl Settings<'_> {
 
 pub(super) fn ignored(what: &str, advice: &str, entry: &Entry) -> Diagnostic {
     let warning = Diagnostic::warning(format!("{what} is ignored: {advice}"));
-    Diagnostic { brief: true, ..warning.at(entry.place.clone()) }
+    Diagnostic { brief: true, ..warning.rule(rule::RETIRED_SETTING).at(entry.place.clone()) }
 }
 
 fn is_off(value: &str) -> bool {
@@ -70,5 +71,10 @@ fn is_off(value: &str) -> bool {
 fn misspelt(key: &str, entry: &Entry, declared: &[&str]) -> Option<Diagnostic> {
     let meant = nearest(key, declared.iter().copied())?;
     let unknown = Diagnostic::warning(format!("{key} is not a known setting"));
-    Some(unknown.at(entry.place.clone()).hint(format!("did you mean `{meant}`?")))
+    Some(
+        unknown
+            .rule(rule::UNKNOWN_SETTING)
+            .at(entry.place.clone())
+            .hint(format!("did you mean `{meant}`?")),
+    )
 }

@@ -1,7 +1,7 @@
 //! Values that land in the script of an `sh -c`, where no structure protects them.
 
 use super::{Tokenized, text_of};
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::diagnostic::{Diagnostic, Diagnostics, rule};
 use crate::kube::object;
 use crate::yaml::Raw;
 
@@ -21,7 +21,7 @@ impl Tokenized<'_> {
                 let value = if keys.is_empty() { "this value".into() } else { keys.join(" or ") };
                 found.push(
                     Diagnostic::warning(format!("{value} holds shell syntax, and lands in `sh -c`"))
-                        .at(hole.site.place())
+                        .rule(rule::SHELL_SYNTAX).at(hole.site.place())
                         .hint("the shell will act on it; give the program each flag as a word of `command`"),
                 );
             }

@@ -11,6 +11,8 @@ use crate::yaml::{Node, Origin, Raw, RawValue, Value, is_boolean_word, resolve};
 pub struct Typing<'a> {
     pub text: &'a Tokenized<'a>,
     pub schema: &'a Schema<'a>,
+    /// Whether the file's bytes go out as they are, so that nothing in it can be put right.
+    pub verbatim: bool,
 }
 
 impl<'a> Typing<'a> {
@@ -128,7 +130,8 @@ impl<'a> Typing<'a> {
         match filled.holes[..] {
             [] => {
                 // The API server would refuse `value: no`, whose meaning is never in doubt.
-                let stays_text = !plain || (shape == Shape::String && is_boolean_word(text));
+                let is_mended = !self.verbatim && shape == Shape::String && is_boolean_word(text);
+                let stays_text = !plain || is_mended;
                 let typed = if stays_text { None } else { resolve(text) };
                 Ok(Node { value: typed.unwrap_or(Value::String(filled.text)), origin })
             }

@@ -155,12 +155,60 @@ impl Node {
         Some(entries.remove(position).1)
     }
 
-    /// The string at a path of keys.
+    /// The node at a path of keys.
+    pub fn at(&self, path: &[&str]) -> Option<&Node> {
+        path.iter().try_fold(self, |node, key| node.get(key))
+    }
+
     pub fn text_at(&self, path: &[&str]) -> Option<&str> {
-        path.iter().try_fold(self, |node, key| node.get(key))?.as_str()
+        self.at(path)?.as_str()
+    }
+
+    pub fn is_true_at(&self, path: &[&str]) -> bool {
+        self.at(path).is_some_and(|node| node.value == Value::Boolean(true))
+    }
+
+    pub fn items_at(&self, key: &str) -> &[Node] {
+        self.get(key).map_or(&[], Node::items)
+    }
+
+    /// On its way through JSON, `1.0` becomes an integer too.
+    pub fn as_integer(&self) -> Option<i128> {
+        match self.value {
+            Value::Integer(integer) => Some(integer),
+            Value::Float(float) if float.fract() == 0.0 => Some(float as i128),
+            _ => None,
+        }
+    }
+
+    /// A string, or a number as text.
+    pub fn scalar_text(&self) -> Option<String> {
+        match &self.value {
+            Value::String(text) => Some(text.clone()),
+            Value::Integer(integer) => Some(integer.to_string()),
+            Value::Float(float) => Some(float.to_string()),
+            _ => None,
+        }
+    }
+
+    /// Null, or a string, a list or a map with nothing in it.
+    pub fn is_empty(&self) -> bool {
+        match &self.value {
+            Value::Null => true,
+            Value::String(text) => text.is_empty(),
+            Value::List(items) => items.is_empty(),
+            Value::Map(entries) => entries.is_empty(),
+            _ => false,
+        }
     }
 
     /// Calls `visit` on this node and on all below it.
+    pub fn walk(&self, visit: &mut impl FnMut(&Node)) {
+        visit(self);
+        let values = self.entries().iter().map(|(_, value)| value);
+        values.chain(self.items()).for_each(|child| child.walk(visit));
+    }
+
     pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Node)) {
         visit(self);
         match &mut self.value {

@@ -148,6 +148,21 @@ impl Outcome {
         report
     }
 
+    /// `SEVERITY RULE FILE:LINE` of each finding of a `check --format json`, whose exit code must agree.
+    #[track_caller]
+    pub fn findings(&self) -> Vec<String> {
+        let report: Value =
+            serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{self:?}"));
+        assert_eq!(self.code, Some(if report["ok"] == true { 0 } else { 1 }));
+        let line = |found: &Value| {
+            assert!(found["hint"].is_string(), "{found}");
+            ["severity", "rule", "place"]
+                .map(|field| found[field].as_str().unwrap_or("-"))
+                .join(" ")
+        };
+        items(&report["findings"]).iter().map(line).collect()
+    }
+
     /// The one object that the run printed.
     #[track_caller]
     pub fn object(self) -> Value {

@@ -15,7 +15,7 @@ const BOX_DISTRO: [(&str, &str); 3] = [
     ),
 ];
 
-const BECOME_FLATCAR: &str = "
+pub const BECOME_FLATCAR: &str = "
     mkdir -p /usr/lib/modules /usr/share/ca-certificates /etc/ssl/certs /run/systemd/resolve
     rm -rf /usr/libexec/kubernetes
     echo trusted >/usr/share/ca-certificates/site.crt
@@ -23,7 +23,7 @@ const BECOME_FLATCAR: &str = "
     cp /etc/resolv.conf /run/systemd/resolve/
     mount --bind /usr /usr; mount -o remount,bind,ro /usr";
 
-fn start_containerd(host: &Host) {
+pub fn start_containerd(host: &Host) {
     let images = host.kubekiln("list images", "").ok().replace('\n', " ");
     let pause = images.split(' ').find(|image| image.contains("/pause:")).unwrap();
     let config = format!(

@@ -53,6 +53,16 @@ fn the_example_runs_on_1_34() {
     the_example_runs(NEWEST);
 }
 
+#[test]
+fn the_example_runs_on_etcd_3_5() {
+    in_box("1.33.4", |host| {
+        host.upgrade_etcd();
+        start(host, "192.0.2.10", "10.96.0.0/12", "");
+        assert_works(host);
+        assert!(host.sandbox.read("etcd.log").contains("3.5.16"));
+    });
+}
+
 fn every_feature_works(version: &str, emulated: &str) {
     in_box(version, |host| {
         let webhook = "{apiVersion: v1, kind: Config, current-context: a, contexts: [{name: a, context: {cluster: a}}], \

@@ -13,7 +13,7 @@ use crate::common::*;
 pub const TESTBED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/real/testbed");
 pub const OLDEST: &str = "1.31.4";
 pub const NEWEST: &str = "1.34.3";
-/// The only etcd that can be installed.
+/// The etcd that conda-forge has.
 const ETCD_VERSION: &str = "3.4.16";
 
 /// The folder of a release's programs. A test cannot pass without them.
@@ -37,10 +37,12 @@ pub fn in_box(version: &str, test: impl FnOnce(&Host)) {
     let mut command = Command::new(format!("{TESTBED}/box"));
     command.arg(state.path()).arg(std::env::current_exe().unwrap());
     command
-        .args(["--exact", std::thread::current().name().unwrap()])
+        .args(["--nocapture", "--exact", std::thread::current().name().unwrap()])
         .env(TOOLS, tools)
         .env("PATH", path);
-    assert!(Outcome::of(&mut command, "").ok().contains(" 1 passed;"));
+    let said = Outcome::of(&mut command, "").ok();
+    print!("{said}");
+    assert!(said.contains(" 1 passed;"));
 }
 
 pub struct Host {
@@ -59,6 +61,17 @@ impl Host {
             format!("KUBERNETES_VERSION: {version}\nETCD_VERSION: {ETCD_VERSION}\n"),
         );
         Self { tools, sandbox, version: version.into(), servers: RefCell::default() }
+    }
+
+    /// Puts etcd 3.5 in the place of 3.4, within this box.
+    pub fn upgrade_etcd(&self) {
+        self.shell(&format!(
+            "mount --bind {}/../etcd-3.5/usr/bin/etcd $(command -v etcd)",
+            self.tools.display()
+        ))
+        .ok();
+        self.sandbox
+            .write("versions", self.sandbox.read("versions").replace(ETCD_VERSION, "3.5.16"));
     }
 
     /// Runs kubekiln on the example master, at this host's versions.

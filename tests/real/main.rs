@@ -7,10 +7,14 @@ mod common;
 
 mod boot;
 mod bundle;
+mod check_flags;
+mod check_kubeadm;
+mod check_objects;
 mod control_plane;
 mod diff_views;
 mod env_readers;
 mod host;
 mod kubectl;
+mod score;
 mod validation;
 mod writer;

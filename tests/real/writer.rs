@@ -13,7 +13,7 @@ fn a_full_disk_changes_nothing() {
         )
         .ok();
         let before = host.sandbox.tree("out");
-        host.kubekiln("render", "-o out --set FEATURE_GATES=A=true")
+        host.kubekiln("render", "-o out --set FEATURE_GATES=AllBeta=true")
             .fails(&["No space left", "free some space"]);
         assert!(host.sandbox.tree("out") == before);
     });

@@ -13,7 +13,7 @@ fn with_layers() -> Sandbox {
         .write("two/manifests/etcd.patch.yaml", patch("--two, --both=2"))
         .write(
             "one/manifests/kube-scheduler.yaml.tera",
-            "apiVersion: v1\nkind: Pod\nspec: {containers: [{name: a, command: [a]}]}",
+            "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec: {containers: [{name: a, image: a, command: [a]}]}",
         )
         .write(
             "one/manifests/settings/z.yaml",

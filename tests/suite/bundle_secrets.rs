@@ -46,7 +46,7 @@ fn no_canary_goes_in_plain_or_encoded() {
         "CA_KEY=canary-ca",
         &format!("ENCRYPTION_PROVIDER_CONFIG={keys}"),
     ];
-    sandbox.run_with(BUILD, &settings).warns(&[
+    sandbox.run_with(&format!("{BUILD} --no-check"), &settings).warns(&[
         "a/encoded, as it reads the secret DB_PASSWORD",
         "a/derived",
         "a/unnamed",

@@ -6,7 +6,7 @@ use crate::common::*;
 
 fn pod(name: &str, program: &str) -> String {
     format!(
-        "apiVersion: v1\nkind: Pod\nmetadata: {{name: {name}}}\nspec:\n  containers: [{{name: main, command: [{program}]}}]\n"
+        "apiVersion: v1\nkind: Pod\nmetadata: {{name: {name}}}\nspec:\n  containers: [{{name: main, image: a, command: [{program}]}}]\n"
     )
 }
 

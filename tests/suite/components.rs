@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 use crate::common::*;
 
 fn pod(name: &str, settings: &[&str]) -> Value {
-    Sandbox::new().run_with(&format!("render {name} -e kube-env"), settings).object()
+    Sandbox::new()
+        .run_with(&format!("render {name} -e kube-env --allow unknown-gate"), settings)
+        .object()
 }
 
 fn names(settings: &[&str]) -> Vec<String> {
@@ -136,9 +138,7 @@ fn ipv6_addresses_get_brackets_in_urls_and_nowhere_else() {
         objects.iter().find(|object| object["kind"] == "Service").unwrap()["spec"]["clusterIP"],
         "fd00:96::a"
     );
-    Sandbox::new()
-        .run("render -e kube-env --set NODE_IP=fd00::2")
-        .warns(&["different address families"]);
+    Sandbox::new().run("render -e kube-env --set NODE_IP=fd00::2").fails(&["address-families"]);
 }
 
 #[test]

@@ -171,7 +171,9 @@ fn secrets_are_masked_in_every_format_but_still_show_as_changed() {
                 "A_TOKEN: canary-{side}\nLOGIN: canary-{side}\nENCRYPTION_PROVIDER_CONFIG: {keys}\n"
             ),
         );
-        sandbox.run(&format!("render -e kube-env -e {side} -c mine -o {side}-tree")).ok();
+        sandbox
+            .run(&format!("render -e kube-env -e {side} -c mine -o {side}-tree --no-check"))
+            .ok();
     }
     for sides in ["old --to new", "old-tree --to new", "old-tree --to new-tree"] {
         let arguments = format!("-e kube-env -c mine --from {sides}");

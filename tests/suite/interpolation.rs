@@ -146,8 +146,9 @@ spec:
   volumes: [{emptyDir: {}, downwardAPI: {defaultMode: 0644}, projected: {defaultMode: {{ MODE }}}}]
 "#,
     );
-    let outcome =
-        sandbox.run("render a -e kube-env -c mine --set WORD=no --set NUMBER=10 --set MODE=0600");
+    let outcome = sandbox.run(
+        "render a -e kube-env -c mine --no-check --set WORD=no --set NUMBER=10 --set MODE=0600",
+    );
     insta::assert_snapshot!(outcome.ok());
     let wrong =
         sandbox.run("render a -e kube-env -c mine --set WORD=no --set NUMBER=ten --set MODE=0600");

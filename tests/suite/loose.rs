@@ -55,7 +55,8 @@ fn filled(template: &str, settings: &[&str]) -> Value {
 #[test]
 fn a_template_of_2016_renders_with_no_version_and_the_right_types() {
     let outcome = with_controller().run(&format!("{RENDER} -e env"));
-    assert_eq!(outcome.stderr, "");
+    assert_eq!(outcome.stderr.matches("warning:").count(), 1);
+    assert!(outcome.stderr.contains("[removed-api]"));
     let object = outcome.object();
     assert_eq!(object["metadata"]["labels"]["version"], "010");
     assert_eq!(object["spec"]["replicas"], 2);
@@ -115,7 +116,7 @@ fn an_unset_key_is_an_error_and_nothing_is_written() {
 #[test]
 fn shell_syntax_in_a_script_warns_without_showing_the_value() {
     let sandbox = with_controller();
-    let line = format!("{RENDER} -e env");
+    let line = format!("{RENDER} -e env --allow removed-api");
     assert_eq!(sandbox.run_with(&line, &["ARGS=--a=1 --b=x#y", "VERSION=a;b"]).warns(&[]), "");
     for value in ["a; canary", "$(canary)", "'canary", "canary?b=1&c", "x #canary"] {
         let outcome = sandbox.run_with(&line, &[&format!("ARGS={value}")]);
@@ -127,11 +128,11 @@ fn shell_syntax_in_a_script_warns_without_showing_the_value() {
 #[test]
 fn a_plain_file_keeps_its_bytes_and_warns_of_placeholders_for_keys_that_are_set() {
     let sandbox = Sandbox::new();
-    let text = "# mine\napiVersion: v1\nkind: ConfigMap\ndata:\n  a: ${NODE_NAME} ${OTHER}\n  b: '{{ NODE_IP }} {{ .Other }}'\n";
+    let text = "# mine\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  a: ${NODE_NAME} ${OTHER}\n  b: '{{ NODE_IP }} {{ .Other }}'\n";
     sandbox.write("mine/addons/a/a.yaml", text);
     let outcome = sandbox.run("render -e kube-env -f mine/addons/a/a.yaml");
     assert_eq!(outcome.stdout, format!("---\n# Source: a.yaml\n{text}"));
-    let said = outcome.warns(&["a.yaml:5", "--syntax envsubst", "a.yaml:6", "`.tera`"]);
+    let said = outcome.warns(&["a.yaml:6", "--syntax envsubst", "a.yaml:7", "`.tera`"]);
     assert_eq!(said.matches("warning:").count(), 2);
     sandbox.run("render -e kube-env -c mine a").warns(&["NODE_NAME is set", "`.envsubst`"]);
 }

@@ -8,6 +8,8 @@ mod bundle;
 mod bundle_damage;
 mod bundle_secrets;
 mod catalog;
+mod check;
+mod check_rules;
 mod cli;
 mod components;
 mod diff_causes;

@@ -29,7 +29,7 @@ fn patches_stack_from_shared_to_distro_and_extra_flags_come_last() {
             with_flags("--d={{ NODE_NAME }}"),
         )
         .write("mine/distros/ubuntu/manifests/kube-scheduler.patch.yaml", with_flags("--a=other"));
-    let pod = sandbox.run("render kube-scheduler -e kube-env -c mine -c top -d coreos --set SCHEDULER_EXTRA_ARGS=--e=extra").object();
+    let pod = sandbox.run("render kube-scheduler -e kube-env -c mine -c top -d coreos --no-check --set SCHEDULER_EXTRA_ARGS=--e=extra").object();
     assert!(command_of(&pod).ends_with(&[
         "--v=2",
         "--a=mine",
@@ -59,7 +59,10 @@ fn extra_flags_find_their_container_behind_a_sidecar() {
         "spec: {containers: [{name: side, command: [car]}, {name: kube-scheduler, args: [--a]}]}",
     );
     let pod = sandbox
-        .run_with("render kube-scheduler -e kube-env -c mine", &["SCHEDULER_EXTRA_ARGS=--v=7 --b"])
+        .run_with(
+            "render kube-scheduler -e kube-env -c mine --no-check",
+            &["SCHEDULER_EXTRA_ARGS=--v=7 --b"],
+        )
         .object();
     assert_eq!(command_of(&pod), ["car"]);
     let scheduler = &pod["spec"]["containers"][1];
@@ -171,7 +174,7 @@ fn a_patch_that_misses_its_object_or_container_by_name_warns() {
     ] {
         sandbox
             .write("mine/manifests/etcd.patch.yaml", patch)
-            .run("render -e kube-env -c mine")
+            .run("render -e kube-env -c mine --no-check")
             .warns(&[cause]);
     }
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::Options;
 use super::operand::Operand;
 use crate::bundle::Bundle;
+use crate::check;
 use crate::cli::output;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::diff::{self, Case, Context, Report, Scene, Side};
@@ -142,10 +143,9 @@ impl<'a> Pair<'a> {
         for (position, operand) in self.operands.iter().enumerate() {
             if let Operand::Tree(root) = operand {
                 let tree = node::read_tree(root, expected.iter().map(|file| file.path.clone()))?;
-                sides.insert(
-                    position,
-                    Side { histories: tree.histories, ..self.stored(tree.files, &expected)? },
-                );
+                let side = self.stored(tree.files, &expected)?;
+                let findings = check::findings(&side.files, &self.inputs[1].settings())?;
+                sides.insert(position, Side { histories: tree.histories, findings, ..side });
             }
         }
         let context =

@@ -1,6 +1,8 @@
 //! The words that all views share.
 
-use crate::diff::report::{CauseKind, Cell, Context, Difference, Effect, FindingKind, Report};
+use crate::diff::report::{
+    CauseKind, Cell, Context, Difference, Effect, FindingKind, Harm, Report,
+};
 use crate::yaml::{Node, emit, flow, resolve};
 
 /// The widest value that goes on the line of its name.
@@ -80,7 +82,23 @@ pub fn explanation(report: &Report, row: &Difference, with_places: bool) -> Vec<
         });
     }
     lines.extend(only_in(report, &row.only_in).map(|cases| format!("only for {cases}")));
+    lines.extend(harms(&row.checks, false));
     lines
+}
+
+/// `error on flatcar, cos: ... [RULE]`
+fn harms(all: &[Harm], with_places: bool) -> Vec<String> {
+    let line = |(severity, rule, message, place): (_, _, &String, &Option<String>)| {
+        let sides =
+            all.iter().filter(|harm| harm.message == *message).map(|harm| harm.side.as_str());
+        let at = place
+            .as_ref()
+            .filter(|_| with_places)
+            .map(|place| format!(" at {place}"))
+            .unwrap_or_default();
+        format!("{severity} on {}: {message} [{rule}]{at}", unique(sides).join(", "))
+    };
+    unique(all.iter().map(|harm| line((harm.severity, &harm.rule, &harm.message, &harm.place))))
 }
 
 /// The sides that have one variant of a row, or that lack it.
@@ -124,7 +142,7 @@ pub fn scope(report: &Report) -> Option<String> {
 
 /// The closing lines: the findings, the static pods, and the count.
 pub fn summary(report: &Report) -> Vec<String> {
-    let mut lines = Vec::new();
+    let mut lines = harms(&report.checks, true);
     for finding in &report.findings {
         let kind = match finding.kind {
             FindingKind::NoEffect => "no effect",

@@ -1,0 +1,80 @@
+"""Finds names in a running Go program: no --help lists hidden flags, or gates that are locked.
+
+The names are only candidates. The program itself is then asked about each.
+"""
+
+import fcntl
+import os
+import re
+import select
+import subprocess
+from array import array
+from collections.abc import Iterator
+from pathlib import Path
+
+FLAG = re.compile(rb"[a-z][a-z0-9_.-]*")
+GATE = re.compile(rb"[A-Z][A-Za-z0-9]{2,}")
+PAGE = 4096
+
+
+class Heap:
+    """The memory of `program --help`, which is held up by a pipe too small for its output."""
+
+    def __init__(self, program: Path) -> None:
+        reader, writer = os.pipe()
+        fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, PAGE)
+        child = subprocess.Popen([program, "--help"], stdout=writer, stderr=writer)
+        try:
+            while select.select([], [writer], [], 0)[1] and child.poll() is None:
+                select.select([], [], [], 0.02)
+            self.regions = list(read_regions(child.pid, program))
+        finally:
+            child.kill()
+            child.wait()
+            os.close(reader)
+            os.close(writer)
+
+    def text(self, address: int, length: int) -> bytes:
+        for start, data, _ in self.regions:
+            if 0 <= address - start < len(data):
+                return data[address - start : address - start + length]
+        return b""
+
+    def strings(self, pattern: re.Pattern[bytes]) -> Iterator[tuple[str, int, "array[int]"]]:
+        """Each string header whose text fits, with its address and the words that follow it."""
+        for start, data, is_heap in self.regions:
+            words = array("Q", data if is_heap else b"")
+            for index in range(len(words) - 8):
+                if 0 < words[index + 1] < 100 and words[index] > PAGE:
+                    text = self.text(words[index], words[index + 1])
+                    if pattern.fullmatch(text):
+                        yield text.decode(), start + 8 * index, words[index + 2 : index + 8]
+
+    def flags(self, has_shorthands: bool) -> set[str]:
+        """After its name, a flag has a shorthand if it is pflag's, a usage text and a value."""
+        usage = 2 if has_shorthands else 0
+        return {
+            name
+            for name, _, rest in self.strings(FLAG)
+            if (rest[1] <= 1 or not has_shorthands)
+            and rest[usage + 1] < 1 << 16 < min(rest[usage + 2 : usage + 4])
+        }
+
+    def gates(self, listed: set[str]) -> set[str]:
+        """The names that lie near the `listed` gates, and so may be keys of the same map."""
+        names = [(name, address // 2048) for name, address, _ in self.strings(GATE)]
+        near = {block + step for name, block in names if name in listed for step in (-1, 0, 1)}
+        return {name for name, block in names if block in near}
+
+
+def read_regions(pid: int, program: Path) -> Iterator[tuple[int, bytes, bool]]:
+    """The program's file and its anonymous memory: the address, the bytes, and which of the two."""
+    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+        for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
+            addresses, permissions, _, _, _, *file = line.split(maxsplit=5)
+            start, end = (int(address, 16) for address in addresses.split("-"))
+            is_heap = not file or file[0].startswith("[anon")
+            if permissions.startswith("r") and (is_heap or file == [str(program.resolve())]):
+                data = os.pread(memory.fileno(), end - start, start)
+                if data.strip(b"\0"):
+                    yield start, data, is_heap

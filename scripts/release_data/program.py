@@ -1,0 +1,113 @@
+"""Asks a real program which flags and feature gates it takes.
+
+Every command line here ends in a bad flag, so that the program stops before it does anything.
+"""
+
+import os
+import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from pathlib import Path
+
+from go_heap import Heap
+
+STOP = "kubekiln-stop"
+JUNK = "%z"
+# For each type, values that it takes, and values that tell it from a type which takes those too.
+TYPES = {
+    "duration": (["1s", "1h2m"], ["1"]),
+    "boolean": (["T", "false", "0"], ["2", "raw"]),
+    "int32": (["-1", "2147483647"], ["4294967296", "1.5", "1-2"]),
+    "int64": (["-1", "4294967296"], ["1.5", "1-2"]),
+    "uint64": (["4294967296"], ["-1", "1.5", "1-2"]),
+    "uint32": (["1", "2147483647"], ["-1", "4294967296", "1.5", "1-2"]),
+    "number": (["1.5", "1e3"], ["1Gi", "1-2"]),
+    "quantity": (["1Gi", "1.5"], ["1-2"]),
+    "ip": (["192.0.2.1", "fd00::1"], ["192.0.2.1:80", "host"]),
+    "urls": (["http://127.0.0.1:1,https://127.0.0.1:2"], ["host", "*"]),
+}
+LISTS = re.compile(r"strings|stringArray|stringTo.*|.*[mM]ap.*|.*Slice|namedCertKey|\[\].*")
+
+
+class Program:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.help = self.run("--help")
+        # Go's own flag package, and not pflag: one dash is as good as two, and `_` is not `-`.
+        self.is_go_style = "not defined" in self.run(f"--{STOP}")
+
+    def run(self, *words: str) -> str:
+        done = subprocess.run(
+            [self.path, *words], capture_output=True, text=True, errors="replace", timeout=60
+        )
+        return done.stdout + done.stderr
+
+    def takes(self, word: str) -> bool:
+        return re.search(rf"(unknown flag|not defined): -+{STOP}", self.ask(word)) is not None
+
+    def ask(self, word: str) -> str:
+        # Twice, since `word` may take the first for its value.
+        return self.run(word, f"--{STOP}", "--kubekiln-last")
+
+    @cached_property
+    def heap(self) -> Heap:
+        return Heap(self.path)
+
+    @cached_property
+    def listed(self) -> dict[str, str]:
+        """The flags of --help, each with the word that it has for its type."""
+        return dict(re.findall(r"(?m)^ {2,6}(?:-\w, )?--([\w.-]+)(?: (\S+))?", self.help))
+
+    def flag_names(self) -> list[str]:
+        def exists(name: str) -> bool:
+            unknown = rf"(unknown flag|not defined): -+{re.escape(name)}(?![\w.-])"
+            return name in self.listed or not re.search(unknown, self.ask(f"--{name}={JUNK}"))
+
+        candidates = sorted(self.heap.flags(not self.is_go_style) | {"help"})
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            names = [name for name, it in zip(candidates, pool.map(exists, candidates)) if it]
+        return sorted({name if self.is_go_style else name.replace("_", "-") for name in names})
+
+    def flags(self) -> list[str]:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return list(pool.map(self.describe, self.flag_names()))
+
+    def describe(self, name: str) -> str:
+        def takes(value: str) -> bool:
+            return self.takes(f"--{name}={value}")
+
+        fitting = (
+            kind
+            for kind, (good, bad) in TYPES.items()
+            if all(map(takes, good)) and not any(map(takes, bad))
+        )
+        kind = "text" if takes(JUNK) else next(fitting, "text")
+        is_switch = kind == "text" and (name in ("h", "help") or self.takes(f"--{name}"))
+        is_list = not self.is_go_style and bool(LISTS.fullmatch(self.listed.get(name, "")))
+        return f"{name}:{kind}" + ";switch" * is_switch + ";list" * is_list
+
+    def shorthands(self) -> list[str]:
+        pairs = set(re.findall(r"(?m)^ +-(\w), --([\w.-]+)", self.help))
+        return sorted(f"{letter}:{name}" for letter, name in pairs)
+
+    def gates(self) -> dict[str, str]:
+        """Each gate with the value that it is locked to, if any."""
+        listed = set(re.findall(r"(\w+)=true\|false \(", self.help))
+        gates = dict.fromkeys(sorted(self.heap.gates(listed) | listed if listed else []), "")
+        for value in ("true", "false"):
+            while open_gates := [f"{name}={value}" for name, lock in gates.items() if not lock]:
+                # Some programs look at the gates after all flags, and only then at this one.
+                said = self.run(f"--feature-gates={','.join(open_gates)}", f"--logging-format={STOP}")
+                unknown = re.findall(r"unrecognized feature gate: (\w+)", said)
+                locked = re.findall(r"feature gate (\w+) to \w+, feature is locked to (\w+)", said)
+                if not unknown and not locked:
+                    break
+                gates.update(locked)
+                for name in set(unknown):
+                    del gates[name]
+        return gates
+
+    def plugins(self) -> list[str]:
+        found = re.search(r"list of admission plugins: ([\w, ]+)\.", self.help)
+        return found[1].split(", ") if found else []

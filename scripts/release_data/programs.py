@@ -1,0 +1,29 @@
+"""Prints the table of some programs' flags. docs/releases.md describes the format."""
+
+import argparse
+from pathlib import Path
+
+from program import Program
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("programs", type=Path, nargs="+", help="programs of one release")
+    print("kubekiln-programs 1")
+    for path in parser.parse_args().programs:
+        program = Program(path)
+        gates = [name + (lock and f"={lock}") for name, lock in program.gates().items()]
+        lines = {
+            "syntax": ["go"] if program.is_go_style else [],
+            "flags": program.flags(),
+            "shorthands": program.shorthands(),
+            "gates": gates,
+            "plugins": program.plugins(),
+        }
+        for what, words in lines.items():
+            if words:
+                print(path.name, what, *words)
+
+
+if __name__ == "__main__":
+    main()

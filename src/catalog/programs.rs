@@ -1,0 +1,179 @@
+//! What the catalog knows of the programs that pods run.
+
+use std::collections::HashMap;
+
+use super::{Catalog, Part};
+use crate::diagnostic::{Diagnostic, Result, one_of, quoted};
+use crate::kube::Version;
+use crate::kube::programs::Table;
+use crate::yaml::Field;
+
+/// What a flag's value is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum FlagRole {
+    Reads,
+    Writes,
+    Runs,
+    Gates,
+    Plugins,
+    Emulates,
+    Binds,
+    Port,
+    Listens,
+    Advertises,
+    ServiceRanges,
+    PodRanges,
+    Members,
+}
+
+const ROLES: [(&str, FlagRole); 13] = [
+    ("reads", FlagRole::Reads),
+    ("writes", FlagRole::Writes),
+    ("runs", FlagRole::Runs),
+    ("gates", FlagRole::Gates),
+    ("plugins", FlagRole::Plugins),
+    ("emulates", FlagRole::Emulates),
+    ("binds", FlagRole::Binds),
+    ("port", FlagRole::Port),
+    ("listens", FlagRole::Listens),
+    ("advertises", FlagRole::Advertises),
+    ("service-ranges", FlagRole::ServiceRanges),
+    ("pod-ranges", FlagRole::PodRanges),
+    ("members", FlagRole::Members),
+];
+
+/// `programs.yaml`
+#[derive(Default)]
+pub struct ProgramNotes {
+    pub wrappers: Vec<String>,
+    pub in_containers: Vec<String>,
+    pub values: HashMap<String, Vec<String>>,
+    roles: Vec<(String, FlagRole)>,
+}
+
+/// An entry of `changes.yaml`.
+pub struct Change {
+    /// `PROGRAM WHAT`, as a line of a table starts.
+    pub scope: String,
+    names: Vec<String>,
+    pub added: Option<Version>,
+    pub removed: Option<Version>,
+    pub instead: Option<String>,
+}
+
+impl ProgramNotes {
+    pub fn role(&self, flag: &str) -> Option<FlagRole> {
+        let fits =
+            |name: &str| name.strip_prefix('*').map_or(name == flag, |end| flag.ends_with(end));
+        self.roles.iter().rfind(|(name, _)| fits(name)).map(|(_, role)| *role)
+    }
+
+    fn read(&mut self, file: Field) -> Result<()> {
+        for (key, field) in file.fields(&["wrappers", "in_containers", "roles", "values"])?.iter() {
+            match key {
+                "wrappers" => self.wrappers.extend(field.texts()?),
+                "in_containers" => self.in_containers.extend(field.texts()?),
+                "roles" => {
+                    field.entries()?.into_iter().try_for_each(|role| self.read_role(role))?
+                }
+                _ => {
+                    for (flag, values) in field.entries()? {
+                        self.values.entry(flag.text()?.into()).or_default().extend(values.texts()?);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn read_role(&mut self, (key, flags): (Field, Field)) -> Result<()> {
+        let name = key.text()?;
+        let Some((_, role)) = ROLES.into_iter().find(|(known, _)| *known == name) else {
+            let unknown = Diagnostic::error(format!("unknown role {}", quoted(name)));
+            return unknown.at(key.place()).hint(one_of(name, ROLES.map(|(name, _)| name))).into();
+        };
+        self.roles.extend(flags.texts()?.into_iter().map(|flag| (flag, role)));
+        Ok(())
+    }
+}
+
+impl Change {
+    pub fn covers(&self, name: &str) -> bool {
+        let fits =
+            |own: &String| own.strip_suffix('*').map_or(own == name, |it| name.starts_with(it));
+        self.names.iter().any(fits)
+    }
+
+    fn read(scope: &str, entry: Field) -> Result<Self> {
+        let fields = entry.fields(&["names", "added", "removed", "instead"])?;
+        let version = |name| {
+            let parse = |field: Field| match Version::parse_minor(field.text()?) {
+                Some(version) => Ok(version),
+                None => field.expected("a release, such as \"1.35\""),
+            };
+            fields.get(name).map(parse).transpose()
+        };
+        Ok(Self {
+            scope: scope.to_owned(),
+            names: fields.require("names")?.texts()?,
+            added: version("added")?,
+            removed: version("removed")?,
+            instead: fields.text("instead")?,
+        })
+    }
+}
+
+impl Catalog {
+    pub fn program_notes(&self) -> Result<&ProgramNotes> {
+        let load = || {
+            let mut notes = ProgramNotes::default();
+            for file in self.stack(None, Part::ProgramNotes) {
+                Field::read(&file.source()?, |field| notes.read(field))?;
+            }
+            Ok(notes)
+        };
+        self.program_notes.get_or_init(load).as_ref().map_err(Clone::clone)
+    }
+
+    /// Those of the topmost catalog first.
+    pub fn changes(&self) -> Result<&[Change]> {
+        let load = || {
+            let mut changes = Vec::new();
+            for file in self.stack(None, Part::Changes).iter().rev() {
+                Field::read(&file.source()?, |field| {
+                    for (scope, entries) in field.entries()? {
+                        for entry in entries.items() {
+                            changes.push(Change::read(scope.text()?, entry)?);
+                        }
+                    }
+                    Ok(())
+                })?;
+            }
+            Ok(changes)
+        };
+        self.changes.get_or_init(load).as_deref().map_err(Clone::clone)
+    }
+
+    pub fn history(&self) -> Result<Option<Table>> {
+        let source = self.top_source(None, Part::History)?;
+        source.map(|source| Table::new(source, "kubekiln-history 1")).transpose()
+    }
+
+    /// The newest table that is not of a later minor release than `version`, with its own version.
+    /// `owner` is a program that has releases of its own, or else empty for Kubernetes.
+    pub fn programs(&self, owner: &str, version: Version) -> Result<Option<(Version, Table)>> {
+        let newest = self.slots.iter().rev().find_map(|(slot, files)| match &slot.part {
+            Part::Programs(own, of) if own == owner && of.without_patch() <= version => {
+                Some((*of, files.last()?))
+            }
+            _ => None,
+        });
+        let Some((of, file)) = newest else { return Ok(None) };
+        Ok(Some((of, Table::new(file.source()?, "kubekiln-programs 1")?)))
+    }
+
+    pub fn has_own_releases(&self, program: &str) -> bool {
+        let is_its = |part: &Part| matches!(part, Part::Programs(own, _) if own == program);
+        !program.is_empty() && self.slots.keys().any(|slot| is_its(&slot.part))
+    }
+}

@@ -1,0 +1,210 @@
+//! What the parts of a cluster must agree on. It is read from the objects, so that patches, extra
+//! flags and loose files count too.
+
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+
+use ipnet::IpNet;
+
+use super::command::Word;
+use super::finding::{finding, shown};
+use super::{Check, Object, Pod};
+use crate::catalog::FlagRole;
+use crate::diagnostic::rule;
+use crate::kube::object;
+use crate::yaml::Node;
+
+impl Check<'_> {
+    pub(super) fn cluster(&self, objects: &[Object], pods: &[Pod]) {
+        let given = |role| {
+            pods.iter().flat_map(move |pod| {
+                let values =
+                    pod.commands.iter().filter_map(move |command| command.values(role).last());
+                values.map(|(_, value)| (pod.object, value))
+            })
+        };
+        for (object, members) in given(FlagRole::Members) {
+            self.turn_to(object);
+            self.members(members);
+        }
+        let services = given(FlagRole::ServiceRanges).map(|(_, value)| value).next();
+        if let Some(services) = services {
+            for (object, pods) in given(FlagRole::PodRanges) {
+                self.turn_to(object);
+                self.pod_ranges(pods, services);
+            }
+            for (object, address) in
+                given(FlagRole::Advertises).filter(|(_, it)| !self.is_made_up(it.node))
+            {
+                self.turn_to(object);
+                let parsed = address.text.parse::<IpAddr>().ok().filter(|it| !it.is_unspecified());
+                self.family("the API server's address", address, parsed, services);
+            }
+        }
+        for object in objects {
+            self.turn_to(*object);
+            match (object::kind(object.node), services) {
+                ("Service", Some(services)) => self.service_address(object.node, services),
+                ("KubeletConfiguration", _) => self.stub_resolver(object.node),
+                ("ConfigMap", _) => self.corefile(object.node),
+                _ => {}
+            }
+        }
+    }
+
+    fn members(&self, members: Word) {
+        let names: BTreeSet<_> =
+            members.items().filter_map(|it| Some(it.text.split_once('=')?.0)).collect();
+        if !names.is_empty() && names.len().is_multiple_of(2) {
+            let (count, fewer) = (names.len(), names.len() - 1);
+            let message =
+                format!("etcd has {count} members, which survive no more failures than {fewer}");
+            // A setting lists the hosts, and the template makes URLs of them.
+            let host = members
+                .items()
+                .find_map(|it| crate::kube::address::host_and_port(it.text.split_once('=')?.1));
+            let even = finding(rule::EVEN_ETCD_MEMBERS, members.node, message);
+            self.add(
+                even.about(host.map_or("", |(host, _)| host))
+                    .hint("add a member, unless this one is joining on the way to that"),
+            );
+        }
+    }
+
+    fn pod_ranges(&self, pods: Word, services: Word) {
+        for (pod_word, pod_range) in ranges(pods) {
+            let overlaps =
+                |(_, range): &(_, IpNet)| range.contains(&pod_range) || pod_range.contains(range);
+            if let Some((service_word, _)) = ranges(services).find(overlaps) {
+                let [pods, services] =
+                    [pod_word, service_word].map(|word| shown(word.node, word.text));
+                let message =
+                    format!("the pods' range {pods} overlaps the Services' range {services}");
+                // Of the two, the user has changed at least one.
+                let (blamed, other) = match self.giver(pod_word.node, pod_word.text) {
+                    Some(_) => (pod_word, service_word),
+                    None => (service_word, pod_word),
+                };
+                let overlap =
+                    finding(rule::OVERLAPPING_RANGES, blamed.node, message).about(blamed.text);
+                self.add(overlap.related(other.node, "the other").hint(
+                    "move one of the two: CLUSTER_IP_RANGE or SERVICE_CLUSTER_IP_RANGE in a kube-env",
+                ));
+            }
+        }
+        // Pods may have a family that Services lack, but not the other way round.
+        let families: Vec<_> = ranges(pods).map(|(_, range)| range.addr().is_ipv6()).collect();
+        let lacking =
+            ranges(services).find(|(_, range)| !families.contains(&range.addr().is_ipv6()));
+        if let Some(((_, range), (word, _))) = lacking.zip(ranges(pods).next()) {
+            let message = format!(
+                "Services have {} addresses, but pods have none",
+                family_name(range.addr())
+            );
+            let is_secondary = ranges(services).next().is_some_and(|(_, first)| first != range);
+            self.add(
+                finding(rule::ADDRESS_FAMILIES, word.node, message)
+                    .about(word.text)
+                    .unsure(is_secondary)
+                    .related(services.node, "the Services' ranges")
+                    .hint("give CLUSTER_IP_RANGE the families of SERVICE_CLUSTER_IP_RANGE, or unset it"),
+            );
+        } else if let Some((word, first)) = ranges(pods).next() {
+            self.family("the pods' first range", word, Some(first.addr()), services);
+        }
+    }
+
+    fn family(&self, what: &str, word: Word, address: Option<IpAddr>, services: Word) {
+        let Some((address, (_, primary))) = address.zip(ranges(services).next()) else { return };
+        if address.is_ipv6() != primary.addr().is_ipv6() {
+            let [own, theirs] = [address, primary.addr()].map(family_name);
+            let message = format!("{what} is {own}, but the Services' first range is {theirs}");
+            self.add(
+                finding(rule::ADDRESS_FAMILIES, word.node, message)
+                    .about(word.text)
+                    .unsure(word.text.contains('/'))
+                    .related(services.node, "the Services' ranges")
+                    .hint(format!(
+                        "put an {own} range first in SERVICE_CLUSTER_IP_RANGE, or change this"
+                    )),
+            );
+        }
+    }
+
+    fn service_address(&self, service: &Node, services: Word) {
+        let Some(node) = service.at(&["spec", "clusterIP"]) else { return };
+        let Some(address) = node.as_str().and_then(|text| text.parse::<IpAddr>().ok()) else {
+            return;
+        };
+        let Some((_, primary)) = ranges(services).next() else { return };
+        let nth = |n| primary.hosts().filter(|it| *it != primary.network()).nth(n);
+        let problem = if ranges(services).all(|(_, range)| !range.contains(&address)) {
+            "outside the Services' range"
+        } else if nth(0) == Some(address) && object::name(service) != "kubernetes" {
+            "the API server's own, in the range"
+        } else {
+            return;
+        };
+        let [address, range] =
+            [shown(node, &address.to_string()), shown(services.node, services.text)];
+        let tenth = nth(9)
+            .filter(|_| !services.node.origin.secret)
+            .map(|it| format!("; DNS usually has {it}"));
+        self.add(
+            finding(
+                rule::DNS_ADDRESS,
+                node,
+                format!("this Service's address {address} is {problem} {range}"),
+            )
+            .related(services.node, "the range")
+            .hint(format!("choose a free address in that range{}", tenth.unwrap_or_default())),
+        );
+    }
+
+    fn stub_resolver(&self, config: &Node) {
+        let node = config.get("resolvConf").unwrap_or(config);
+        let file = node.as_str().unwrap_or("/etc/resolv.conf");
+        if !config.items_at("clusterDNS").is_empty()
+            && self.settings.distro.texts("stub_resolv_confs").any(|it| it == file)
+        {
+            let message = format!(
+                "on this distro {file} names a resolver on loopback, so the cluster's DNS would forward to itself"
+            );
+            let hint = "set the kubelet's `resolvConf` to /run/systemd/resolve/resolv.conf";
+            self.add(finding(rule::RESOLVER_LOOP, node, message).hint(hint));
+        }
+    }
+
+    fn corefile(&self, config_map: &Node) {
+        let Some(node) = config_map.at(&["data", "Corefile"]) else { return };
+        let text = node.as_str().unwrap_or_default();
+        // With `bind`, something else may listen on loopback.
+        let lines = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
+        let is_loopback = |to: &&str| {
+            to.trim_end_matches(":53").parse::<IpAddr>().is_ok_and(|it| it.is_loopback())
+        };
+        for words in lines.filter(|_| !text.contains("bind ")) {
+            if let ["forward", _, targets @ ..] = &words[..]
+                && let Some(target) = targets.iter().copied().find(is_loopback)
+            {
+                let message = format!(
+                    "the DNS server forwards to {}, which in its pod is itself",
+                    shown(node, target)
+                );
+                self.add(
+                    finding(rule::RESOLVER_LOOP, node, message)
+                        .about(target)
+                        .hint("forward to a resolver that pods can reach"),
+                );
+            }
+        }
+    }
+}
+
+fn ranges(value: Word) -> impl Iterator<Item = (Word, IpNet)> {
+    value.items().filter_map(|word| Some((word, word.text.parse().ok()?)))
+}
+
+fn family_name(address: IpAddr) -> &'static str {
+    if address.is_ipv6() { "IPv6" } else { "IPv4" }
+}

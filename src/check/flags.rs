@@ -1,0 +1,158 @@
+//! Flags and feature gates, against what the real program of the release takes.
+
+use std::collections::HashMap;
+use std::net::IpAddr;
+
+use ipnet::IpNet;
+
+use super::Check;
+use super::command::{Command, GivenFlag, Program, Word};
+use super::finding::{finding, shown};
+use super::lifetime::{FLAGS, GATES, PLUGINS};
+use crate::catalog::FlagRole;
+use crate::diagnostic::{Result, one_of, rule};
+use crate::kube::{address, go, quantity};
+use crate::yaml::{Node, Value};
+
+impl Check<'_> {
+    pub(super) fn flags(&self, command: &Command) -> Result<()> {
+        let program = &command.program;
+        for stray in &command.strays {
+            let message = format!(
+                "{} takes no argument, but gets {}",
+                program.name,
+                shown(stray.node, stray.text)
+            );
+            let hint = "a switch takes its value after `=`, and each flag is a word of its own";
+            self.add(finding(rule::BAD_FLAG_VALUE, stray.node, message).hint(hint));
+        }
+        // An older release may be emulated, in which a gate was not yet locked.
+        let has_locks = command.values(FlagRole::Emulates).next().is_none();
+        let mut seen: HashMap<&str, &GivenFlag> = HashMap::new();
+        for flag in &command.flags {
+            if !self.has(program, &FLAGS, &flag.name, flag.word.node)? {
+                continue;
+            }
+            let details = flag.details.as_deref().unwrap_or("text;list");
+            if let Some(first) =
+                seen.insert(&flag.name, flag).filter(|_| !details.contains(";list"))
+            {
+                self.add(
+                    finding(
+                        rule::REPEATED_FLAG,
+                        flag.word.node,
+                        format!("--{} is given twice, and the last wins", flag.name),
+                    )
+                    .related(first.word.node, "first given at")
+                    .about(&flag.name)
+                    .hint("remove one of the two"),
+                );
+            }
+            if flag.lacks_value {
+                let lack = finding(
+                    rule::BAD_FLAG_VALUE,
+                    flag.word.node,
+                    format!("--{} needs a value", flag.name),
+                );
+                self.add(lack.about(&flag.name).hint("write `--name=value`"));
+            }
+            let Some(value) = flag.value else { continue };
+            if let Err(wanted) = fits(details.split(';').next().unwrap_or_default(), value.text) {
+                self.bad_value(flag, value, wanted, "mend the value");
+            }
+            value.items().try_for_each(|item| self.item(program, flag, item, has_locks))?;
+        }
+        Ok(())
+    }
+
+    fn item(&self, program: &Program, flag: &GivenFlag, item: Word, has_locks: bool) -> Result<()> {
+        let is_range = || item.text.parse::<IpNet>().is_ok();
+        match flag.role {
+            Some(FlagRole::Plugins) => _ = self.has(program, &PLUGINS, item.text, item.node)?,
+            Some(FlagRole::Gates) => {
+                let pair = item.text.trim_start_matches("kube:").split_once('=');
+                match pair.and_then(|(name, value)| Some((name.trim(), go::boolean(value.trim())?)))
+                {
+                    Some((name, value)) => {
+                        self.gate(program, name, has_locks.then_some(value), item.node)?
+                    }
+                    None => {
+                        self.bad_value(flag, item, "`Name=true` or `Name=false`", "mend that item")
+                    }
+                }
+            }
+            Some(FlagRole::ServiceRanges | FlagRole::PodRanges) if !is_range() => {
+                self.bad_value(flag, item, "address ranges", "write it as in 10.96.0.0/12");
+            }
+            Some(FlagRole::Port)
+                if go::integer(item.text).is_some_and(|it| !(0..=65535).contains(&it)) =>
+            {
+                self.bad_value(flag, item, "a port", "choose one up to 65535");
+            }
+            _ => {}
+        }
+        let values = self.notes.values.get(&flag.name);
+        if let Some(values) = values.filter(|values| values.iter().all(|value| value != item.text))
+        {
+            let typed = if item.node.origin.secret { "" } else { item.text };
+            self.bad_value(
+                flag,
+                item,
+                "one of a few words",
+                &one_of(typed, values.iter().map(String::as_str)),
+            );
+        }
+        Ok(())
+    }
+
+    fn gate(&self, program: &Program, name: &str, value: Option<bool>, node: &Node) -> Result<()> {
+        let lock = program.words("gates").and_then(|gates| gates.get(name)?.parse::<bool>().ok());
+        if self.has(program, &GATES, name, node)?
+            && let Some((lock, _)) = lock.zip(value).filter(|(lock, value)| lock != value)
+        {
+            let message =
+                format!("in {}, the feature gate {name} is locked to {lock}", program.release());
+            self.add(finding(rule::LOCKED_GATE, node, message).about(name).hint("remove it"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn kubelet_gates(&self, config: &Node) -> Result<()> {
+        let Some(gates) = config.get("featureGates") else { return Ok(()) };
+        let Some(kubelet) = self.program("kubelet", "")? else { return Ok(()) };
+        gates.entries().iter().try_for_each(|(name, node)| {
+            let value = if let Value::Boolean(value) = node.value { Some(value) } else { None };
+            self.gate(&kubelet, name, value, node)
+        })
+    }
+
+    fn bad_value(&self, flag: &GivenFlag, value: Word, wanted: &str, hint: &str) {
+        let message =
+            format!("--{} takes {wanted}, but gets {}", flag.name, shown(value.node, value.text));
+        self.add(finding(rule::BAD_FLAG_VALUE, value.node, message).about(value.text).hint(hint));
+    }
+}
+
+/// Fails with what was wanted.
+fn fits(kind: &str, text: &str) -> Result<(), &'static str> {
+    let is_within =
+        |least: i128, most: i128| go::integer(text).is_some_and(|it| (least..=most).contains(&it));
+    let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
+    let (is_fitting, wanted) = match kind {
+        "boolean" => (go::boolean(text).is_some(), "`true` or `false`"),
+        "int32" => (is_within(i32::MIN.into(), i32::MAX.into()), "a whole number of 32 bits"),
+        "int64" => (is_within(i64::MIN.into(), i64::MAX.into()), "a whole number"),
+        "uint32" => (is_within(0, u32::MAX.into()), "a whole number from 0 up"),
+        "uint64" => (is_within(0, u64::MAX.into()), "a whole number from 0 up"),
+        "number" => (text.parse::<f64>().is_ok(), "a number"),
+        "duration" => (quantity::is_duration(unsigned), "a duration, such as 90s"),
+        "quantity" => (quantity::is_quantity(unsigned), "a quantity, such as 64Mi"),
+        "ip" => (text.is_empty() || text.trim().parse::<IpAddr>().is_ok(), "an IP address"),
+        "urls" => (
+            text.is_empty() || text.split(',').all(address::is_listener),
+            "URLs with a port and no path",
+        ),
+        _ => (true, ""),
+    };
+    if is_fitting { Ok(()) } else { Err(wanted) }
+}

@@ -1,0 +1,196 @@
+//! Pods and node files against the host, as the distro's facts describe it.
+
+use std::path::{Path, PathBuf};
+
+use super::command::Command;
+use super::finding::{finding, shown};
+use super::mounts::{Mount, clean, holder, on_host};
+use super::{Check, Pod};
+use crate::catalog::{FileFormat, FlagRole};
+use crate::diagnostic::rule;
+use crate::kube::object;
+use crate::render::RenderedFile;
+use crate::template::TextFormat;
+use crate::yaml::{Node, Value};
+
+impl Check<'_> {
+    pub(super) fn host(&self, pod: &Pod) {
+        pod.spec.items_at("volumes").iter().for_each(|volume| self.read_only(volume));
+        for container in object::containers(pod.spec) {
+            let mounts = pod.mounts(container);
+            self.ca_links(&mounts);
+            self.selinux(pod, container, &mounts);
+            if let Some(program) = container.items_at("command").first()
+                && let Some(path) = program.as_str().filter(|path| path.starts_with('/'))
+            {
+                self.noexec(program, on_host(&mounts, &clean(path)), false);
+            }
+            if let Some(command) =
+                pod.commands.iter().find(|it| std::ptr::eq(it.container, container))
+            {
+                self.files_of_flags(command, &mounts);
+            }
+        }
+    }
+
+    pub(super) fn kubelet_host(&self, config: &Node) {
+        let Some(folder) = config.get("volumePluginDir") else { return };
+        self.noexec(folder, folder.as_str().map(clean), true);
+    }
+
+    pub(super) fn units(&self, files: &[RenderedFile]) {
+        self.subject.set(0);
+        let is_unit = |file: &&RenderedFile| {
+            FileFormat::of_destination(&file.path) == FileFormat::Text(TextFormat::Unit)
+        };
+        for file in files.iter().filter(is_unit) {
+            let mut node = Node { value: Value::Null, origin: file.origin.clone() };
+            node.origin.secret |= !file.secrets.is_empty();
+            let commands =
+                file.contents.lines().filter_map(|line| line.strip_prefix("Exec")?.split_once('='));
+            for (_, command) in commands {
+                let program = command
+                    .trim_start_matches([' ', '"', '-', '@', '+', '!', ':'])
+                    .split([' ', '"'])
+                    .next();
+                self.noexec(&node, program.filter(|path| path.starts_with('/')).map(clean), false);
+            }
+        }
+    }
+
+    fn read_only(&self, volume: &Node) {
+        let Some(node) = volume.at(&["hostPath", "path"]) else { return };
+        let kind = volume.text_at(&["hostPath", "type"]).unwrap_or_default();
+        let Some(written) = node.as_str().filter(|_| kind.is_empty() || kind.ends_with("OrCreate"))
+        else {
+            return;
+        };
+        let distro = self.settings.distro;
+        let path = self.through_links(clean(written));
+        let is_read_only = distro.is_set("read_only_usr")
+            && (distro.is_set("read_only_root") || path.starts_with("/usr"))
+            && !distro.texts("writable_dirs").any(|folder| path.starts_with(folder));
+        let mut shipped = distro.texts("shipped_paths").chain(distro.texts("ca_dirs"));
+        if is_read_only && !shipped.any(|known| Path::new(known).starts_with(&path)) {
+            let name = volume
+                .text_at(&["name"])
+                .filter(|_| volume.get("name").is_some_and(|it| !it.origin.secret));
+            let message = format!(
+                "the volume {} needs {} created, on a filesystem that this distro keeps read-only",
+                name.unwrap_or("here"),
+                shown(node, written)
+            );
+            self.add(finding(rule::READ_ONLY_HOST_PATH, node, message).hint(
+                "the pod would never start; choose a folder under /var, or say `type: Directory` or `File` if the host has it",
+            ));
+        }
+    }
+
+    /// `/lib/modules` is `/usr/lib/modules`.
+    fn through_links(&self, path: PathBuf) -> PathBuf {
+        let is_link =
+            self.settings.distro.texts("links_into_usr").any(|link| path.starts_with(link));
+        if is_link { clean(format!("/usr{}", path.display())) } else { path }
+    }
+
+    /// A folder of drivers matters only to those who have drivers.
+    fn noexec(&self, node: &Node, path: Option<PathBuf>, is_for_drivers: bool) {
+        let Some(path) = path else { return };
+        let is_under =
+            |fact| self.settings.distro.texts(fact).any(|folder| path.starts_with(folder));
+        if is_under("noexec_dirs") && !is_under("executable_dirs") {
+            let folders =
+                self.settings.distro.texts("executable_dirs").collect::<Vec<_>>().join(", ");
+            let path = shown(node, &path.to_string_lossy());
+            let message = format!("nothing can run from {path}, which this distro mounts noexec");
+            let hint = format!("programs can run from {folders}");
+            self.add(finding(rule::NOEXEC_PATH, node, message).hint(hint).unsure(is_for_drivers));
+        }
+    }
+
+    fn ca_links(&self, mounts: &[Mount]) {
+        for (folder, target) in self.settings.distro.text_pairs("ca_links") {
+            let is_from_host = |path: &str| {
+                on_host(mounts, Path::new(path)).is_some_and(|it| it == Path::new(path))
+            };
+            // A mount of all /etc is for other things than trust.
+            let is_for_trust = |mount: &&Mount| {
+                mount.host_path.as_ref().is_some_and(|path| {
+                    Path::new(folder).starts_with(path) && path.components().count() > 2
+                })
+            };
+            if let Some(mount) = mounts.iter().find(is_for_trust).filter(|_| !is_from_host(target))
+            {
+                let message = format!(
+                    "on this distro the certificates in {folder} are links into {target}, which is not mounted"
+                );
+                let hint = format!(
+                    "mount the host's {target} at that same path too, or the pod trusts no CA"
+                );
+                self.add(
+                    finding(rule::DANGLING_CA_LINKS, mount.node, message).about(target).hint(hint),
+                );
+            }
+        }
+    }
+
+    /// Whether the runtime labels containers at all is not the distro's choice, so this only warns.
+    fn selinux(&self, pod: &Pod, container: &Node, mounts: &[Mount]) {
+        const TYPE: &[&str] = &["securityContext", "seLinuxOptions", "type"];
+        let is_unconfined = container.is_true_at(&["securityContext", "privileged"])
+            || container
+                .text_at(TYPE)
+                .or(pod.spec.text_at(TYPE))
+                .is_some_and(|it| it != "container_t");
+        let mount = mounts.iter().find(|mount| mount.host_path.is_some());
+        if let Some(mount) =
+            mount.filter(|_| self.settings.distro.is_set("selinux") && !is_unconfined)
+        {
+            let message = "SELinux is enforcing on this distro, and keeps a confined container from the host's files";
+            let hint = "set `securityContext.seLinuxOptions.type: spc_t`, or label the files container_file_t";
+            self.add(
+                finding(rule::SELINUX_HOST_PATH, mount.node, message).about("spc_t").hint(hint),
+            );
+        }
+    }
+
+    fn files_of_flags(&self, command: &Command, mounts: &[Mount]) {
+        for role in [FlagRole::Reads, FlagRole::Writes, FlagRole::Runs] {
+            for (flag, value) in command.values(role) {
+                let path = clean(value.text);
+                let is_there = self.notes.in_containers.iter().any(|known| path.starts_with(known));
+                if !value.text.starts_with('/') || flag.details.is_none() || is_there {
+                    continue;
+                }
+                let (problem, is_fatal) = match (holder(mounts, &path), role) {
+                    (Some(mount), FlagRole::Writes) if mount.node.is_true_at(&["readOnly"]) => {
+                        ("is mounted read-only", true)
+                    }
+                    (Some(_), FlagRole::Runs) => {
+                        self.noexec(value.node, on_host(mounts, &path), true);
+                        continue;
+                    }
+                    (Some(_), _) => continue,
+                    (None, FlagRole::Writes) => (
+                        "no mount provides",
+                        command
+                            .container
+                            .is_true_at(&["securityContext", "readOnlyRootFilesystem"]),
+                    ),
+                    (None, _) => ("no mount provides", role == FlagRole::Reads),
+                };
+                let message = format!(
+                    "--{} needs {}, which {problem}",
+                    flag.name,
+                    shown(value.node, value.text)
+                );
+                self.add(
+                    finding(rule::UNMOUNTED_FILE, value.node, message)
+                        .about(value.text)
+                        .unsure(!is_fatal)
+                        .hint("give the pod a hostPath volume and a volumeMount for it, or move it under one that is there"),
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Reads a rendering for what would keep a node from booting. It needs no network and no host.
+
+mod cluster;
+mod command;
+mod finding;
+mod flags;
+mod host;
+mod lifetime;
+mod mounts;
+mod schema;
+mod static_pods;
+mod verdict;
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+
+use crate::catalog::ProgramNotes;
+use crate::diagnostic::{Diagnostics, Result};
+use crate::kube::{Schema, Shape, Version, object};
+use crate::render::RenderedFile;
+use crate::settings::Settings;
+use crate::yaml::Node;
+use command::Command;
+pub use finding::Finding;
+pub use verdict::Policy;
+
+struct Check<'a> {
+    settings: &'a Settings<'a>,
+    schema: &'a Schema<'a>,
+    notes: &'a ProgramNotes,
+    /// None if it is not set, or is older than the catalog's releases.
+    version: Option<Version>,
+    /// Whether the schema is of that very release.
+    schema_is_exact: bool,
+    /// The address of the object that findings are about.
+    subject: Cell<usize>,
+    /// Whether the API server takes that object without a look at its values.
+    subject_is_unvalidated: Cell<bool>,
+    found: RefCell<Vec<Finding>>,
+}
+
+#[derive(Clone, Copy)]
+struct Object<'a> {
+    file: &'a RenderedFile,
+    node: &'a Node,
+}
+
+/// A pod, or the pod template of a workload.
+struct Pod<'a> {
+    object: Object<'a>,
+    spec: &'a Node,
+    volumes: HashMap<&'a str, &'a Node>,
+    /// For each container that runs a known program.
+    commands: Vec<Command<'a>>,
+}
+
+/// Fails only if the catalog's own data is bad. What the kube-env allows is left out.
+pub fn findings(files: &[RenderedFile], settings: &Settings) -> Result<Vec<Finding>> {
+    // A bad version has been reported, and without one there is nothing to check against.
+    let Ok(release) = settings.release() else { return Ok(Vec::new()) };
+    let check = Check {
+        settings,
+        schema: &settings.schema()?,
+        notes: settings.catalog.program_notes()?,
+        version: release.version,
+        schema_is_exact: release.schema_is_exact,
+        subject: Cell::new(0),
+        subject_is_unvalidated: Cell::new(false),
+        found: RefCell::default(),
+    };
+    let objects =
+        files.iter().flat_map(|file| file.objects.iter().map(move |node| Object { file, node }));
+    let objects: Vec<_> = objects.collect();
+    check.objects(&objects)?;
+    let pods = objects.iter().filter_map(|object| check.pod(*object).transpose());
+    let pods = pods.collect::<Result<Vec<_>>>()?;
+    for pod in &pods {
+        check.turn_to(pod.object);
+        pod.commands.iter().try_for_each(|command| check.flags(command))?;
+        check.host(pod);
+    }
+    for object in objects.iter().filter(|it| object::kind(it.node) == "KubeletConfiguration") {
+        check.turn_to(*object);
+        check.kubelet_gates(object.node)?;
+        check.kubelet_host(object.node);
+    }
+    check.static_pods(files, &pods);
+    check.cluster(&objects, &pods);
+    check.units(files);
+    Ok(check.found.take())
+}
+
+pub fn diagnostics(files: &[RenderedFile], settings: &Settings) -> Diagnostics {
+    match findings(files, settings) {
+        Ok(found) => found.into_iter().map(|finding| finding.diagnostic).collect(),
+        Err(failure) => failure,
+    }
+}
+
+impl<'a> Check<'a> {
+    fn turn_to(&self, object: Object) {
+        const VALIDATES_STATEFUL_SETS: Version = Version { major: 1, minor: 34, patch: 0 };
+        self.subject.set(std::ptr::from_ref(object.node).addr());
+        self.subject_is_unvalidated.set(
+            object::kind(object.node) == "StatefulSet"
+                && self.version < Some(VALIDATES_STATEFUL_SETS),
+        );
+    }
+
+    fn pod(&self, object: Object<'a>) -> Result<Option<Pod<'a>>> {
+        let (api_version, kind) = (object::api_version(object.node), object::kind(object.node));
+        let is_built_in = || self.schema.kind_or_successor(api_version, kind) != Shape::Any;
+        let Some(spec) = object::pod_spec(object.node).filter(|_| is_built_in()) else {
+            return Ok(None);
+        };
+        let commands = object::containers(spec).filter_map(|it| self.command(it).transpose());
+        let volumes =
+            spec.items_at("volumes").iter().filter_map(|it| Some((it.text_at(&["name"])?, it)));
+        Ok(Some(Pod {
+            object,
+            spec,
+            volumes: volumes.collect(),
+            commands: commands.collect::<Result<_>>()?,
+        }))
+    }
+}

@@ -1,0 +1,57 @@
+//! Where a path in a container leads. Paths are compared by component.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::Pod;
+use crate::yaml::Node;
+
+pub(super) struct Mount<'a> {
+    pub node: &'a Node,
+    pub path: PathBuf,
+    /// None for a volume that is no hostPath.
+    pub host_path: Option<PathBuf>,
+    is_file: bool,
+}
+
+/// With `.`, `..` and doubled slashes resolved.
+pub(super) fn clean(path: impl AsRef<Path>) -> PathBuf {
+    path.as_ref().components().fold(PathBuf::from("/"), |mut clean, component| {
+        match component {
+            Component::ParentDir => _ = clean.pop(),
+            Component::Normal(name) => clean.push(name),
+            _ => {}
+        }
+        clean
+    })
+}
+
+impl<'a> Pod<'a> {
+    pub fn mounts(&self, container: &'a Node) -> Vec<Mount<'a>> {
+        let mount = |node: &'a Node| {
+            let volume = self.volumes.get(node.text_at(&["name"])?);
+            let host = |field| volume?.text_at(&["hostPath", field]);
+            let inner = node.text_at(&["subPath"]).unwrap_or_default();
+            Some(Mount {
+                node,
+                path: clean(node.text_at(&["mountPath"])?),
+                host_path: host("path").map(|path| clean(Path::new(path).join(inner))),
+                is_file: matches!(host("type"), Some("File" | "FileOrCreate" | "Socket")),
+            })
+        };
+        container.items_at("volumeMounts").iter().filter_map(mount).collect()
+    }
+}
+
+/// The innermost mount that holds a path.
+pub(super) fn holder<'m, 'a>(mounts: &'m [Mount<'a>], path: &Path) -> Option<&'m Mount<'a>> {
+    let holds = |mount: &&Mount| {
+        if mount.is_file { path == mount.path } else { path.starts_with(&mount.path) }
+    };
+    mounts.iter().filter(holds).max_by_key(|mount| mount.path.as_os_str().len())
+}
+
+/// The host's path that a path in the container is.
+pub(super) fn on_host(mounts: &[Mount], path: &Path) -> Option<PathBuf> {
+    let mount = holder(mounts, path)?;
+    Some(clean(mount.host_path.as_ref()?.join(path.strip_prefix(&mount.path).ok()?)))
+}

@@ -1,0 +1,55 @@
+//! What the parts of a role or a binding must agree on.
+
+use super::forms::SUBDOMAIN;
+use crate::check::Check;
+use crate::yaml::Node;
+
+impl Check<'_> {
+    pub(super) fn policy_rule(&self, rule: &Node) {
+        let is_for_urls = !rule.items_at("nonResourceURLs").is_empty();
+        for field in ["apiGroups", "resources"] {
+            match (rule.items_at(field).is_empty(), is_for_urls) {
+                (true, false) => self.require(rule, "A rule for resources", field),
+                (false, true) => self.refuse(
+                    rule,
+                    "a rule cannot be for both resources and URLs",
+                    "split it in two",
+                ),
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn binding(&self, binding: &Node, kind: &str) {
+        let is_cluster_wide = kind == "ClusterRoleBinding";
+        let role = binding.at(&["roleRef", "kind"]).filter(|role| role.as_str() == Some("Role"));
+        if let Some(role) = role.filter(|_| is_cluster_wide) {
+            self.refuse(
+                role,
+                "a ClusterRoleBinding cannot refer to a Role",
+                "make it a RoleBinding, or the role a ClusterRole",
+            );
+        }
+        for subject in binding.items_at("subjects") {
+            let is_account = subject.text_at(&["kind"]) == Some("ServiceAccount");
+            if is_account && is_cluster_wide && subject.get("namespace").is_none_or(Node::is_empty)
+            {
+                self.require(subject, "A ServiceAccount here", "namespace");
+            }
+            if let Some(name) = subject.get("name").filter(|_| is_account) {
+                self.form(name, "name", SUBDOMAIN);
+            }
+            let own_group = if is_account { "" } else { "rbac.authorization.k8s.io" };
+            let group = subject
+                .get("apiGroup")
+                .filter(|it| it.as_str().is_some_and(|it| !["", own_group].contains(&it)));
+            if let Some(group) = group {
+                self.refuse(
+                    group,
+                    "this is not the group of that kind of subject",
+                    "remove `apiGroup`",
+                );
+            }
+        }
+    }
+}

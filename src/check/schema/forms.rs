@@ -1,0 +1,174 @@
+//! The spellings that the API server asks of names and other short texts.
+
+use std::net::IpAddr;
+
+use crate::diagnostic::{Rule, rule};
+
+#[derive(Clone, Copy)]
+pub struct Form {
+    pub rule: Rule,
+    pub fits: fn(&str) -> bool,
+    /// Completes "it must be ...".
+    pub wanted: &'static str,
+}
+
+const fn name(fits: fn(&str) -> bool, wanted: &'static str) -> Form {
+    Form { rule: rule::BAD_NAME, fits, wanted }
+}
+
+const fn value(fits: fn(&str) -> bool, wanted: &'static str) -> Form {
+    Form { rule: rule::BAD_VALUE, fits, wanted }
+}
+
+pub const LABEL: Form = name(is_label, "up to 63 lower-case letters, digits and inner dashes");
+pub const SUBDOMAIN: Form =
+    name(is_subdomain, "up to 253 lower-case letters, digits, inner dashes and dots");
+pub const SEGMENT: Form =
+    name(|text| !matches!(text, "." | "..") && !text.contains(['/', '%']), "free of `/` and `%`");
+pub const QUALIFIED: Form = name(
+    is_qualified,
+    "up to 63 letters, digits and inner `-`, `_` and `.`, perhaps after `a.domain/`",
+);
+pub const ANY_CASE_QUALIFIED: Form =
+    name(|text| is_qualified(&text.to_ascii_lowercase()), QUALIFIED.wanted);
+pub const LABEL_VALUE: Form =
+    name(is_label_value, "up to 63 letters, digits and inner `-`, `_` and `.`");
+pub const PORT_NAME: Form = name(
+    is_port_name,
+    "up to 15 lower-case letters, digits and single inner dashes, with a letter",
+);
+pub const DATA_KEY: Form =
+    name(is_data_key, "letters, digits, `-`, `_` and `.`, and not start with `..`");
+pub const VARIABLE: Form = name(
+    |text| text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'='),
+    "printable ASCII without `=`",
+);
+pub const RESOURCE: Form =
+    name(is_resource, "cpu, memory, ephemeral-storage, hugepages-SIZE, or `a.domain/name`");
+pub const HOST: Form = name(
+    |text| is_subdomain(text.trim_start_matches("*.").trim_end_matches('.')),
+    SUBDOMAIN.wanted,
+);
+pub const IP: Form = value(is_ip, "an IP address");
+pub const CLUSTER_IP: Form =
+    value(|text| text == "None" || is_ip(text), "an IP address, or `None`");
+pub const CIDR: Form = value(
+    |text| {
+        text.trim()
+            .split_once('/')
+            .is_some_and(|(ip, bits)| is_ip(ip) && bits.parse::<u8>().is_ok())
+    },
+    "an address range",
+);
+pub const ABSOLUTE: Form = value(|text| text.starts_with('/'), "an absolute path");
+pub const NO_WAY_UP: Form =
+    value(|text| text.split('/').all(|part| part != ".."), "a path without `..`");
+pub const RELATIVE: Form =
+    value(|text| !text.starts_with('/') && (NO_WAY_UP.fits)(text), "a relative path without `..`");
+pub const PERCENT: Form = value(
+    |text| text.strip_suffix('%').is_some_and(|it| it.parse::<u32>().is_ok()),
+    "a number, or a percentage such as 25%",
+);
+pub const SCHEDULE: Form = value(
+    |text| text.starts_with('@') || text.contains("TZ=") || text.split_whitespace().count() == 5,
+    "five fields, as in a crontab",
+);
+pub const POD_FIELD: Form =
+    value(is_pod_field, "a field that a pod can see, such as metadata.name or status.podIP");
+pub const CONTAINER_RESOURCE: Form = value(
+    |text| {
+        text.split_once('.')
+            .is_some_and(|(side, name)| matches!(side, "limits" | "requests") && is_resource(name))
+    },
+    "a limit or a request, such as limits.cpu",
+);
+
+/// A later release may let the name of a Service start with a digit.
+pub fn of_name(kind: &str, is_later_release: bool) -> Form {
+    match kind {
+        "Service" if !is_later_release => name(
+            |text| is_label(text) && text.starts_with(|first: char| first.is_ascii_lowercase()),
+            "up to 63 lower-case letters, digits and inner dashes, starting with a letter",
+        ),
+        "Namespace" | "Service" | "StatefulSet" => LABEL,
+        "CronJob" => name(
+            |text| text.len() <= 52 && is_subdomain(text),
+            "up to 52 lower-case letters, digits, inner dashes and dots",
+        ),
+        "APIService"
+        | "CSIDriver"
+        | "CertificateSigningRequest"
+        | "ClusterRole"
+        | "ClusterRoleBinding"
+        | "ClusterTrustBundle"
+        | "Event"
+        | "IPAddress"
+        | "LeaseCandidate"
+        | "PodDisruptionBudget"
+        | "Role"
+        | "RoleBinding" => SEGMENT,
+        _ => SUBDOMAIN,
+    }
+}
+
+fn is_word(text: &str, is_letter: fn(&u8) -> bool, inner: &[u8]) -> bool {
+    let is_end = |byte: &u8| is_letter(byte) || byte.is_ascii_digit();
+    let bytes = text.as_bytes();
+    bytes.first().is_some_and(is_end)
+        && bytes.last().is_some_and(is_end)
+        && bytes.iter().all(|byte| is_end(byte) || inner.contains(byte))
+}
+
+fn is_label(text: &str) -> bool {
+    text.len() <= 63 && is_word(text, u8::is_ascii_lowercase, b"-")
+}
+
+fn is_subdomain(text: &str) -> bool {
+    text.len() <= 253 && text.split('.').all(|part| is_word(part, u8::is_ascii_lowercase, b"-"))
+}
+
+fn is_label_value(text: &str) -> bool {
+    text.len() <= 63 && is_word(text, u8::is_ascii_alphabetic, b"-_.")
+}
+
+fn is_qualified(text: &str) -> bool {
+    text.split_once('/')
+        .map_or(is_label_value(text), |(domain, name)| is_subdomain(domain) && is_label_value(name))
+}
+
+fn is_port_name(text: &str) -> bool {
+    text.len() <= 15 && is_label(text) && !text.contains("--") && text.contains(char::is_alphabetic)
+}
+
+fn is_data_key(text: &str) -> bool {
+    (1..=253).contains(&text.len())
+        && text != "."
+        && !text.starts_with("..")
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+}
+
+fn is_resource(text: &str) -> bool {
+    matches!(text, "cpu" | "memory" | "ephemeral-storage")
+        || text.starts_with("hugepages-")
+        || (text.contains('/') && is_qualified(text))
+}
+
+/// The API server still takes leading zeros.
+fn is_ip(text: &str) -> bool {
+    let is_byte = |part: &str| part.parse::<u8>().is_ok();
+    text.parse::<IpAddr>().is_ok() || (text.split('.').count() == 4 && text.split('.').all(is_byte))
+}
+
+fn is_pod_field(text: &str) -> bool {
+    match text.split_once('.') {
+        Some(("metadata", rest)) => {
+            matches!(
+                rest.split('[').next(),
+                Some("name" | "namespace" | "uid" | "labels" | "annotations")
+            )
+        }
+        Some(("spec", rest)) => matches!(rest, "nodeName" | "serviceAccountName" | "host"),
+        Some(("status", rest)) => matches!(rest, "hostIP" | "hostIPs" | "podIP" | "podIPs"),
+        _ => false,
+    }
+}

@@ -1,0 +1,191 @@
+//! Objects against the schema of the release, and against what the API server asks beyond it.
+
+mod access;
+mod custom;
+mod forms;
+mod limits;
+mod pods;
+mod services;
+mod walk;
+mod workloads;
+
+use std::collections::HashMap;
+
+use super::finding::{finding, shown};
+use super::static_pods::{folder, is_static};
+use super::{Check, Object};
+use crate::catalog::Group;
+use crate::diagnostic::{Result, did_you_mean, rule};
+use crate::kube::{Shape, Version, object};
+use crate::yaml::Node;
+use walk::Depth;
+
+impl Check<'_> {
+    pub(super) fn objects(&self, objects: &[Object]) -> Result<()> {
+        let definitions = custom::definitions(objects);
+        for object @ Object { file, node } in objects.iter().copied() {
+            self.turn_to(object);
+            let (api_version, kind) = (object::api_version(node), object::kind(node));
+            let shape = self.schema.kind(api_version, kind);
+            let group = api_version.split_once('/').map_or("", |(group, _)| group);
+            if shape != Shape::Any {
+                self.walk(node, shape, Depth::Top);
+                self.identity(node);
+            } else if let Some(definition) = definitions.get(&(group, kind)) {
+                self.custom_resource(node, definition);
+                self.identity(node);
+            } else if api_version.is_empty() || kind.is_empty() {
+                // Any other YAML may lie among loose files.
+                if is_static(file)
+                    || (node.get("metadata").is_some() && file.template.group == Group::Loose)
+                {
+                    self.require(
+                        node,
+                        "An object",
+                        if kind.is_empty() { "kind" } else { "apiVersion" },
+                    );
+                }
+            } else if file.template.group != Group::File || kind == "KubeletConfiguration" {
+                self.unknown_kind(node, group)?;
+            }
+        }
+        self.duplicates(objects);
+        Ok(())
+    }
+
+    /// A kind of a group that Kubernetes does not own is a custom resource, and passes.
+    fn unknown_kind(&self, node: &Node, group: &str) -> Result<()> {
+        let (api_version, kind) = (object::api_version(node), object::kind(node));
+        let Some((version_node, kind_node)) = node.get("apiVersion").zip(node.get("kind")) else {
+            return Ok(());
+        };
+        let siblings: Vec<_> = self
+            .schema
+            .kinds()
+            .filter(|(own, _)| own.split_once('/').map_or("", |it| it.0) == group)
+            .collect();
+        let is_a_file = kind == "Config"
+            || (group.ends_with(".config.k8s.io") && kind != "KubeletConfiguration");
+        if self.schema.kinds().next().is_none()
+            || is_a_file
+            || (siblings.is_empty() && group.contains('.'))
+        {
+            return Ok(());
+        }
+        let name = format!("{api_version}/{kind}");
+        let changes = self.settings.catalog.changes()?.iter();
+        let mut changes = changes.filter(|change| change.scope == "* apis" && change.covers(&name));
+        let change = changes.find(|it| {
+            it.removed.is_some_and(|removed| removed <= self.version.unwrap_or(Version::NEWEST))
+        });
+        let successor = self
+            .schema
+            .successor(api_version, kind)
+            .or_else(|| self.schema.successor("extensions/", kind));
+        let [version_text, kind_text] = [shown(version_node, api_version), shown(kind_node, kind)];
+        let use_successor = successor
+            .map(|successor| format!("use `{successor}`, and check the fields that it changed"));
+        self.add(match change.and_then(|change| Some((change.removed?, change.instead.clone()))) {
+            Some((removed, instead)) => {
+                let message = format!(
+                    "{kind_text} of {version_text} was removed in Kubernetes {}",
+                    removed.minor_name()
+                );
+                finding(rule::REMOVED_API, version_node, message)
+                    .hint(instead.or(use_successor).unwrap_or("remove it".into()))
+            }
+            None => {
+                let message =
+                    format!("{} has no kind {kind_text} in {version_text}", self.release_name());
+                let blamed = if successor.is_some() { version_node } else { kind_node };
+                let hint = use_successor
+                    .or_else(|| did_you_mean(kind, self.schema.kinds().map(|(_, kind)| kind)));
+                let hint =
+                    hint.unwrap_or("check both; the group of a custom resource has a dot".into());
+                finding(rule::UNKNOWN_KIND, blamed, message)
+                    .hint(hint)
+                    .unsure(!self.schema_is_exact)
+            }
+        });
+        Ok(())
+    }
+
+    /// The name and the namespace, whose rules depend on the kind.
+    fn identity(&self, node: &Node) {
+        let kind = object::kind(node);
+        let metadata = node.get("metadata").unwrap_or(node);
+        match metadata.get("name").filter(|name| !name.is_empty()) {
+            _ if kind == "KubeletConfiguration" => {}
+            Some(name) => {
+                self.form(name, "the name", forms::of_name(kind, self.schema.has_borrowed()))
+            }
+            None if metadata.get("generateName").is_none() => {
+                self.require(metadata, "An object", "metadata.name")
+            }
+            None => {}
+        }
+        if let Some(namespace) =
+            metadata.get("namespace").filter(|_| !object::is_cluster_wide(kind))
+        {
+            self.form(namespace, "the namespace", forms::LABEL);
+        }
+    }
+
+    /// Static pods have a rule of their own.
+    fn duplicates(&self, objects: &[Object]) {
+        let mut seen = HashMap::new();
+        let applied = objects.iter().filter(|it| {
+            it.file.template.group != Group::File && !object::name(it.node).is_empty()
+        });
+        for object in applied.filter(|it| object::kind(it.node) != "Pod" || !is_static(it.file)) {
+            let node = object.node;
+            let (group, kind) =
+                (object::api_version(node).split_once('/').map(|it| it.0), object::kind(node));
+            let namespace = object::namespace(node).filter(|_| !object::is_cluster_wide(kind));
+            let identity = (group, kind, namespace.unwrap_or("default"), object::name(node));
+            let Some(first) = seen.insert(identity, object) else { continue };
+            let name = node.at(&["metadata", "name"]).unwrap_or(node);
+            self.turn_to(*object);
+            self.add(
+                finding(
+                    rule::DUPLICATE_OBJECT,
+                    name,
+                    format!("the {kind} {} is given twice", shown(name, identity.3)),
+                )
+                .related(first.node, "first given at")
+                // Folders of loose files may be alternatives.
+                .unsure(folder(first.file) != folder(object.file))
+                .hint("remove or rename one; whichever is applied last would win"),
+            );
+        }
+    }
+
+    /// Reports a field that an object of the API cannot do without.
+    fn require(&self, parent: &Node, owner: &str, field: &str) {
+        let message = format!("{owner} needs `{field}`");
+        self.add(
+            finding(rule::MISSING_FIELD, parent, message).about("").hint(format!("add `{field}`")),
+        );
+    }
+
+    /// Reports a value, or a pair of values, that the API server refuses.
+    fn refuse(&self, node: &Node, message: impl Into<String>, hint: &str) {
+        self.add(finding(rule::BAD_VALUE, node, message).hint(hint));
+    }
+
+    /// Reports the items whose `field` an earlier one has too.
+    fn unique<'n>(&self, items: impl IntoIterator<Item = &'n Node>, field: &str, noun: &str) {
+        let mut seen = HashMap::new();
+        for node in items.into_iter().filter_map(|item| item.get(field)) {
+            let Some(text) = node.as_str().filter(|text| !text.is_empty()) else { continue };
+            if let Some(first) = seen.insert(text, node) {
+                let message = format!("two {noun} have the {field} {}", shown(node, text));
+                self.add(
+                    finding(rule::BAD_VALUE, node, message)
+                        .related(first, "the other")
+                        .hint("change or remove one"),
+                );
+            }
+        }
+    }
+}

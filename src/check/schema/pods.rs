@@ -1,0 +1,197 @@
+//! What the parts of a pod's spec must agree on.
+
+use std::collections::HashSet;
+
+use super::forms::LABEL_VALUE;
+use crate::check::Check;
+use crate::check::finding::{finding, shown};
+use crate::diagnostic::{did_you_mean, rule};
+use crate::kube::{object, quantity};
+use crate::yaml::{Node, Value};
+
+const PROBES: [&str; 3] = ["livenessProbe", "startupProbe", "readinessProbe"];
+
+impl Check<'_> {
+    /// `claims` are a StatefulSet's, which become volumes.
+    pub(super) fn pod_spec(&self, spec: &Node, claims: &[Node], is_pod: bool) {
+        self.unique(object::containers(spec), "name", "containers");
+        self.unique(spec.items_at("volumes"), "name", "volumes");
+        let own = spec.items_at("volumes").iter().filter_map(|volume| volume.text_at(&["name"]));
+        let volumes: HashSet<_> = own.chain(claims.iter().map(object::name)).collect();
+        for container in object::containers(spec) {
+            for name in
+                container.items_at("volumeMounts").iter().filter_map(|mount| mount.get("name"))
+            {
+                if let Some(text) =
+                    name.as_str().filter(|text| !text.is_empty() && !volumes.contains(text))
+                {
+                    let hint = did_you_mean(text, volumes.iter().copied().take(100))
+                        .filter(|_| !name.origin.secret);
+                    let message = format!("the pod has no volume {} to mount", shown(name, text));
+                    let hint = hint.unwrap_or("add the volume, or remove the mount".into());
+                    self.add(finding(rule::MOUNT_WITHOUT_VOLUME, name, message).hint(hint));
+                }
+            }
+            for port in
+                container.items_at("ports").iter().filter(|_| spec.is_true_at(&["hostNetwork"]))
+            {
+                let host_port =
+                    port.get("hostPort").filter(|port| port.as_integer().is_some_and(|it| it != 0));
+                if let Some(host_port) =
+                    host_port.filter(|it| Some(*it) != port.get("containerPort"))
+                {
+                    self.refuse(
+                        host_port,
+                        "on the host's network, `hostPort` must be the `containerPort`",
+                        "remove `hostPort`",
+                    );
+                }
+            }
+            let image = container
+                .get("image")
+                .filter(|image| image.as_str().is_some_and(|it| it.trim() != it));
+            if let Some(image) = image.filter(|_| is_pod) {
+                self.refuse(image, "the image's name has a space at one end", "remove it");
+            }
+        }
+        for container in
+            spec.items_at("initContainers").iter().filter(|it| it.get("restartPolicy").is_none())
+        {
+            let hooks =
+                PROBES.iter().chain(&["lifecycle"]).filter_map(|field| container.get(field));
+            for hook in hooks.filter(|hook| hook.value != Value::Null) {
+                self.refuse(
+                    hook,
+                    "an init container cannot have probes or hooks",
+                    "remove it, or make a sidecar with `restartPolicy: Always`",
+                );
+            }
+        }
+        if spec.text_at(&["dnsPolicy"]) == Some("None")
+            && spec.at(&["dnsConfig", "nameservers"]).is_none_or(Node::is_empty)
+        {
+            self.require(spec, "A pod with `dnsPolicy: None`", "dnsConfig.nameservers");
+        }
+    }
+
+    pub(super) fn container(&self, container: &Node) {
+        self.unique(container.items_at("volumeMounts"), "mountPath", "mounts");
+        self.unique(container.items_at("ports"), "name", "ports");
+        for variable in container.items_at("env") {
+            let source = variable.get("valueFrom").filter(|source| !source.is_empty());
+            if let Some(source) =
+                source.filter(|_| variable.get("value").is_some_and(|it| !it.is_empty()))
+            {
+                self.refuse(
+                    source,
+                    "a variable cannot have both `value` and `valueFrom`",
+                    "remove one",
+                );
+            }
+        }
+        for threshold in
+            PROBES[..2].iter().filter_map(|probe| container.at(&[probe, "successThreshold"]))
+        {
+            if threshold.as_integer() > Some(1) {
+                self.refuse(
+                    threshold,
+                    "only a readiness probe can need several successes",
+                    "remove it",
+                );
+            }
+        }
+        let escalation = container.at(&["securityContext", "allowPrivilegeEscalation"]);
+        if let Some(escalation) = escalation.filter(|it| it.value == Value::Boolean(false))
+            && container.is_true_at(&["securityContext", "privileged"])
+        {
+            self.refuse(
+                escalation,
+                "a privileged container cannot forbid privilege escalation",
+                "remove one of the two",
+            );
+        }
+    }
+
+    pub(super) fn volume(&self, volume: &Node) {
+        let mut sources =
+            volume.entries().iter().filter(|(_, source)| matches!(source.value, Value::Map(_)));
+        if let Some((_, second)) = sources.nth(1) {
+            self.refuse(
+                second,
+                "a volume cannot have two sources",
+                "remove one; in a patch, set the old one to `null`",
+            );
+        }
+    }
+
+    pub(super) fn toleration(&self, toleration: &Node) {
+        let text = |field| toleration.text_at(&[field]).unwrap_or_default();
+        if text("operator") == "Exists" && !text("value").is_empty() {
+            self.refuse(
+                toleration,
+                "a toleration with `Exists` cannot have a value",
+                "remove the value",
+            );
+        } else if text("operator") != "Exists" && text("key").is_empty() {
+            self.refuse(
+                toleration,
+                "a toleration without a key needs `operator: Exists`",
+                "add the key, or that",
+            );
+        } else if let Some(value) =
+            toleration.get("value").filter(|_| matches!(text("operator"), "" | "Equal"))
+        {
+            self.form(value, "value", LABEL_VALUE);
+        }
+        if toleration.get("tolerationSeconds").is_some_and(|it| !it.is_empty())
+            && text("effect") != "NoExecute"
+        {
+            self.refuse(
+                toleration,
+                "`tolerationSeconds` needs `effect: NoExecute`",
+                "add that, or remove the seconds",
+            );
+        }
+    }
+
+    pub(super) fn resources(&self, resources: &Node) {
+        let amount = |node: &Node| quantity::amount(&node.scalar_text()?);
+        for side in ["requests", "limits"] {
+            for (name, node) in resources.get(side).map_or(&[][..], Node::entries) {
+                let limit = resources.at(&["limits", name]).and_then(amount);
+                let negated =
+                    node.scalar_text().and_then(|text| quantity::amount(text.strip_prefix('-')?));
+                let problem = match amount(node).zip(limit) {
+                    Some((request, limit)) if request > limit => "this request is above its limit",
+                    _ if negated > Some(0) => "a request or a limit cannot be negative",
+                    _ => continue,
+                };
+                self.add(finding(rule::BAD_QUANTITY, node, problem).hint("mend the amount"));
+            }
+        }
+    }
+
+    pub(super) fn requirement(&self, requirement: &Node) {
+        match (requirement.text_at(&["operator"]), requirement.items_at("values").is_empty()) {
+            (Some("In" | "NotIn" | "Gt" | "Lt"), true) => {
+                self.require(requirement, "This operator", "values")
+            }
+            (Some("Exists" | "DoesNotExist"), false) => {
+                self.refuse(requirement, "this operator takes no values", "remove them")
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn profile(&self, profile: &Node) {
+        if (profile.text_at(&["type"]) == Some("Localhost"))
+            != profile.text_at(&["localhostProfile"]).is_some()
+        {
+            self.refuse(
+                profile,
+                "`localhostProfile` goes with `type: Localhost`, and only with that",
+                "mend one of the two",
+            );
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! What the parts of a Service or an Ingress must agree on.
+
+use std::collections::HashSet;
+
+use super::forms::ABSOLUTE;
+use crate::check::Check;
+use crate::kube::object;
+use crate::yaml::Node;
+
+impl Check<'_> {
+    pub(super) fn service(&self, spec: &Node) {
+        let (kind, ports) =
+            (spec.text_at(&["type"]).unwrap_or("ClusterIP"), spec.items_at("ports"));
+        let address = spec.get("clusterIP").or(spec.items_at("clusterIPs").first());
+        let is_headless = address.and_then(Node::as_str) == Some("None");
+        match kind {
+            "ExternalName" if spec.get("externalName").is_none_or(Node::is_empty) => {
+                self.require(spec, "This type of Service", "externalName");
+            }
+            "ExternalName" => {}
+            _ if ports.is_empty() && !is_headless => self.require(spec, "A Service", "ports"),
+            "NodePort" | "LoadBalancer" if is_headless => {
+                self.refuse(
+                    address.unwrap_or(spec),
+                    format!("a {kind} Service needs an address"),
+                    "remove `clusterIP`",
+                );
+            }
+            _ => {}
+        }
+        self.unique(ports, "name", "ports");
+        let mut seen = HashSet::new();
+        for port in ports {
+            if ports.len() > 1 && port.get("name").is_none_or(Node::is_empty) {
+                self.require(port, "Each of several ports", "name");
+            }
+            let number = port.get("port").and_then(Node::as_integer);
+            if number.is_some() && !seen.insert((number, object::port_protocol(port, "port"))) {
+                self.refuse(
+                    port,
+                    "two ports have this number and protocol",
+                    "change or remove one",
+                );
+            }
+            let node_port =
+                port.get("nodePort").filter(|it| it.as_integer().is_some_and(|number| number != 0));
+            if let Some(node_port) = node_port.filter(|_| kind == "ClusterIP") {
+                self.refuse(
+                    node_port,
+                    "a ClusterIP Service cannot have a `nodePort`",
+                    "set `type: NodePort`",
+                );
+            }
+        }
+    }
+
+    pub(super) fn ingress_path(&self, entry: &Node) {
+        match entry.get("path").filter(|path| !path.is_empty()) {
+            Some(path) => self.form(path, "path", ABSOLUTE),
+            None if entry.text_at(&["pathType"]) != Some("ImplementationSpecific") => {
+                self.require(entry, "This type of path", "path");
+            }
+            None => {}
+        }
+    }
+}

@@ -1,0 +1,352 @@
+//! A value beside its shape, down to the leaves.
+
+use base64::Engine;
+use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
+
+use super::forms::Form;
+use super::limits::{self, Limit};
+use crate::check::Check;
+use crate::check::finding::{finding, shown, shown_key};
+use crate::diagnostic::{did_you_mean, one_of, rule};
+use crate::kube::{Declared, Shape, quantity};
+use crate::yaml::{Node, Value};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    Top,
+    Inside,
+    /// Under `status`, which the server decodes and then drops.
+    Dropped,
+}
+
+impl<'a> Check<'a> {
+    pub(super) fn walk(&self, node: &Node, shape: Shape<'a>, depth: Depth) {
+        self.value(node, "this", shape, depth);
+    }
+
+    fn value(&self, node: &Node, field: &str, shape: Shape<'a>, depth: Depth) {
+        let wanted = match (shape, &node.value) {
+            // A `-` with nothing after it decodes as an empty object.
+            (Shape::Object { name, .. }, Value::Null) if field.is_empty() => {
+                return self.object(node, name, shape, depth);
+            }
+            (Shape::Any, _)
+            | (_, Value::Null)
+            | (Shape::String | Shape::IntOrString, Value::String(_))
+            | (Shape::Boolean, Value::Boolean(_))
+            | (Shape::Number, Value::Float(_)) => return,
+            (Shape::Integer | Shape::Number | Shape::IntOrString, _)
+                if node.as_integer().is_some() =>
+            {
+                return;
+            }
+            (Shape::Quantity, Value::String(_) | Value::Integer(_) | Value::Float(_)) => {
+                return self.quantity(node);
+            }
+            (Shape::List(..), Value::List(items)) => {
+                let item_shape = self.schema.item(shape);
+                return items.iter().for_each(|item| {
+                    self.value(
+                        item,
+                        if item.value == Value::Null { "" } else { field },
+                        item_shape,
+                        depth,
+                    )
+                });
+            }
+            (Shape::Map(_), Value::Map(entries)) => {
+                let value_shape = self.schema.field(shape, "");
+                return entries
+                    .iter()
+                    .for_each(|(_, value)| self.value(value, field, value_shape, depth));
+            }
+            (Shape::Object { name, .. }, Value::Map(_)) => {
+                return self.object(node, name, shape, depth);
+            }
+            (Shape::String, _) => "a string",
+            (Shape::Integer, _) => "an integer",
+            (Shape::Number, _) => "a number",
+            (Shape::Boolean, _) => "`true` or `false`",
+            (Shape::IntOrString, _) => "an integer or a string",
+            (Shape::Quantity, _) => "a quantity",
+            (Shape::List(..), _) => "a list",
+            (Shape::Map(_) | Shape::Object { .. }, _) => "a map",
+        };
+        self.wrong_type(node, field, wanted);
+    }
+
+    pub(super) fn wrong_type(&self, node: &Node, field: &str, wanted: &str) {
+        let (given, hint) = match &node.value {
+            Value::String(_) if wanted != "a list" && wanted != "a map" => {
+                ("a string", "write it as that, without quotes")
+            }
+            Value::String(_) => ("a string", "check the indentation and the dashes"),
+            Value::List(_) => ("a list", "check the indentation and the dashes"),
+            Value::Map(_) => {
+                ("a map", "check the indentation and the dashes; quote a text that holds `: `")
+            }
+            Value::Boolean(_) => ("a boolean", "quote it if it is text"),
+            _ => ("a number", "quote it if it is text"),
+        };
+        let message = format!("`{field}` wants {wanted} here, but has {given}");
+        self.add(finding(rule::WRONG_TYPE, node, message).hint(hint));
+    }
+
+    fn object(&self, node: &Node, name: &'a str, shape: Shape<'a>, depth: Depth) {
+        let owner = short(name);
+        for (key, child) in node.entries() {
+            let Some(declared) = self.schema.declared(shape, key) else {
+                let is_unsure = !self.schema_is_exact
+                    || (name.starts_with("kubelet.") && self.schema.has_borrowed());
+                self.unknown_field(
+                    child,
+                    owner,
+                    key,
+                    self.schema.fields(shape).map(|(name, _)| name),
+                    is_unsure,
+                );
+                continue;
+            };
+            let inner = match (depth, key.as_str()) {
+                (Depth::Dropped, _) | (_, "status") => Depth::Dropped,
+                _ => Depth::Inside,
+            };
+            // Go also decodes bytes from a list of numbers.
+            let holds_list = child
+                .entries()
+                .iter()
+                .map(|(_, value)| value)
+                .chain([child])
+                .any(|it| matches!(it.value, Value::List(_)));
+            if !(declared.marks.contains("bytes") && holds_list) {
+                self.value(child, key, declared.shape, inner);
+            }
+            if inner != Depth::Dropped {
+                self.marks(child, key, declared);
+                limits::of(owner, key).iter().for_each(|limit| self.limit(child, key, *limit));
+            }
+        }
+        if depth == Depth::Dropped {
+            return;
+        }
+        for (field, marks) in self.schema.fields(shape) {
+            let is_required =
+                marks.contains(";required") || (depth == Depth::Top && field == "spec");
+            if limits::is_required(owner, field).unwrap_or(is_required)
+                && self.lacks(node, owner, field, shape)
+            {
+                self.require(node, owner, field);
+            }
+        }
+        self.alternatives(node, owner);
+        self.relations(node, owner);
+    }
+
+    pub(super) fn unknown_field<'k>(
+        &self,
+        node: &Node,
+        owner: &str,
+        key: &str,
+        known: impl Iterator<Item = &'k str>,
+        is_unsure: bool,
+    ) {
+        let hint = did_you_mean(key, known).unwrap_or("remove it, or check its indentation".into());
+        let message = format!("{owner} has no field {}", shown_key(node, key));
+        self.add(
+            finding(rule::UNKNOWN_FIELD, node, message).about(key).hint(hint).unsure(is_unsure),
+        );
+    }
+
+    /// Go cannot tell a field that is left out from an empty one, so what counts is whether empty will do.
+    fn lacks(&self, node: &Node, owner: &str, field: &str, parent: Shape<'a>) -> bool {
+        let child = node.get(field).filter(|child| child.value != Value::Null);
+        match (self.schema.field(parent, field), child) {
+            (Shape::String | Shape::List(..) | Shape::IntOrString, _) => {
+                child.is_none_or(Node::is_empty)
+            }
+            (_, Some(_)) => false,
+            (Shape::Integer, None) => limits::of(owner, field)
+                .iter()
+                .any(|limit| matches!(limit, Limit::Within(least, _) if *least > 0)),
+            (shape @ Shape::Object { name, .. }, None) => {
+                let (empty, owner) =
+                    (Node { value: Value::Null, origin: node.origin.clone() }, short(name));
+                let is_needed = |(field, marks): (&str, &str)| {
+                    limits::is_required(owner, field).unwrap_or(marks.contains(";required"))
+                        && self.lacks(&empty, owner, field, shape)
+                };
+                matches!(owner, "ServiceSpec" | "IngressSpec")
+                    || !limits::alternatives(owner).is_empty()
+                    || self.schema.fields(shape).any(is_needed)
+            }
+            _ => false,
+        }
+    }
+
+    fn marks(&self, node: &Node, field: &str, declared: Declared) {
+        for mark in declared.marks.split(';') {
+            match (mark, mark.strip_prefix("enum=")) {
+                (_, Some(values)) => {
+                    let is_unsure = !self.schema_is_exact || self.schema.has_borrowed();
+                    self.among(node, field, &values.split('|').collect::<Vec<_>>(), is_unsure);
+                }
+                ("bytes" | "{}bytes", _) => {
+                    let values = node.entries().iter().map(|(_, value)| value).chain([node]);
+                    for value in
+                        values.filter(|value| value.as_str().is_some_and(|text| !is_base64(text)))
+                    {
+                        self.refuse(
+                            value,
+                            format!("`{field}` wants base64 here"),
+                            "encode it; a Secret takes plain text in `stringData`",
+                        );
+                    }
+                }
+                ("duration", _)
+                    if node.as_str().is_some_and(|text| {
+                        !quantity::is_duration(text.trim_start_matches(['-', '+']))
+                    }) =>
+                {
+                    self.refuse(
+                        node,
+                        format!("`{field}` wants a duration"),
+                        "write it as in 90s or 1h30m",
+                    );
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn among(&self, node: &Node, field: &str, values: &[&str], is_unsure: bool) {
+        for item in node.items().iter().chain([node]) {
+            if let Some(text) =
+                item.as_str().filter(|text| !text.is_empty() && !values.contains(text))
+            {
+                let hint =
+                    one_of(if item.origin.secret { "" } else { text }, values.iter().copied());
+                let message = format!("`{field}` cannot be {}", shown(item, text));
+                self.add(finding(rule::BAD_ENUM, item, message).hint(hint).unsure(is_unsure));
+            }
+        }
+    }
+
+    fn limit(&self, node: &Node, field: &str, limit: Limit) {
+        let items = node.items().iter().chain([node]);
+        match limit {
+            Limit::Spelt(form) => items.for_each(|item| self.form(item, field, form)),
+            Limit::Values(form) => {
+                node.entries().iter().for_each(|(_, value)| self.form(value, "the label", form))
+            }
+            Limit::Among(values) => self.among(node, field, values, !self.schema_is_exact),
+            Limit::Within(least, most) => {
+                let is_outside = |item: &&Node| {
+                    item.as_integer().is_some_and(|it| it < least.into() || it > most.into())
+                };
+                for item in items.filter(is_outside) {
+                    let number = shown(item, &item.scalar_text().unwrap_or_default());
+                    self.refuse(
+                        item,
+                        format!("`{field}` cannot be {number}"),
+                        &format!("it must be from {least} to {most}"),
+                    );
+                }
+            }
+            Limit::Keys(form) => {
+                for (key, value) in node.entries().iter().filter(|(key, _)| !(form.fits)(key)) {
+                    let message =
+                        format!("{} is not a valid key of `{field}`", shown_key(value, key));
+                    self.add(
+                        finding(form.rule, value, message)
+                            .about(key)
+                            .hint(format!("it must be {}", form.wanted)),
+                    );
+                }
+            }
+        }
+    }
+
+    pub(super) fn form(&self, node: &Node, what: &str, form: Form) {
+        if let Some(text) = node.as_str().filter(|text| !text.is_empty() && !(form.fits)(text)) {
+            let what = if what.contains(' ') { what.to_owned() } else { format!("`{what}`") };
+            let message = format!("{what} cannot be {}", shown(node, text));
+            self.add(finding(form.rule, node, message).hint(format!("it must be {}", form.wanted)));
+        }
+    }
+
+    fn quantity(&self, node: &Node) {
+        let Some(text) = node.as_str() else { return };
+        if !quantity::is_quantity(text.trim().trim_start_matches(['-', '+'])) {
+            let message = format!("{} is not a quantity", shown(node, text));
+            self.add(
+                finding(rule::BAD_QUANTITY, node, message)
+                    .hint("write it as in 100m, 0.5, 64Mi or 1G"),
+            );
+        }
+    }
+
+    fn alternatives(&self, node: &Node, owner: &str) {
+        let fields = limits::alternatives(owner);
+        let is_given = |field: &&&str| {
+            node.get(field).is_some_and(|it| !it.is_empty() || matches!(it.value, Value::Map(_)))
+        };
+        if !fields.is_empty() && fields.iter().filter(is_given).count() != 1 {
+            let message = format!("{owner} needs exactly one of {}", fields.join(", "));
+            self.add(
+                finding(rule::BAD_VALUE, node, message)
+                    .hint("give one")
+                    .unsure(self.schema.has_borrowed()),
+            );
+        }
+    }
+
+    /// What the fields of one type must agree on.
+    fn relations(&self, node: &Node, owner: &str) {
+        match owner {
+            "Container" => self.container(node),
+            "Volume" => self.volume(node),
+            "Toleration" => self.toleration(node),
+            "ResourceRequirements" => self.resources(node),
+            "LabelSelectorRequirement" | "NodeSelectorRequirement" => self.requirement(node),
+            "SeccompProfile" | "AppArmorProfile" => self.profile(node),
+            "Pod"
+            | "PodTemplate"
+            | "Deployment"
+            | "DaemonSet"
+            | "ReplicaSet"
+            | "ReplicationController"
+            | "StatefulSet"
+            | "Job"
+            | "CronJob" => self.workload(node),
+            "PersistentVolumeClaimSpec"
+                if node.at(&["resources", "requests", "storage"]).is_none() =>
+            {
+                self.require(node, owner, "resources.requests.storage");
+            }
+            "ServiceSpec" => self.service(node),
+            "IngressSpec"
+                if node.items_at("rules").is_empty() && node.get("defaultBackend").is_none() =>
+            {
+                self.require(node, owner, "rules");
+            }
+            "HTTPIngressPath" => self.ingress_path(node),
+            "PolicyRule" => self.policy_rule(node),
+            "RoleBinding" | "ClusterRoleBinding" => self.binding(node, owner),
+            "CustomResourceDefinition" => self.definition(node),
+            _ => {}
+        }
+    }
+}
+
+/// The `Subject` of `rbac.v1.Subject`.
+fn short(name: &str) -> &str {
+    name.rsplit('.').next().unwrap_or(name)
+}
+
+fn is_base64(text: &str) -> bool {
+    const AS_GO: GeneralPurpose = GeneralPurpose::new(
+        &base64::alphabet::STANDARD,
+        GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
+    );
+    AS_GO.decode(text.replace(['\r', '\n'], "")).is_ok()
+}

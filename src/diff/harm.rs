@@ -1,0 +1,72 @@
+//! Puts what the checks find on only some sides beside the difference that brings it about.
+
+use std::path::Path;
+
+use super::Side;
+use super::report::{Difference, Harm};
+use super::subjects::Subject;
+use crate::check::Finding;
+use crate::yaml::Node;
+
+/// Returns the findings that no row explains, such as one that follows from a distro's facts alone.
+pub fn assign(
+    subject: &Subject,
+    sides: &[Side],
+    names: &[String],
+    mut rows: Vec<&mut Difference>,
+) -> Vec<Harm> {
+    let found_on = |side: usize| {
+        let instance = subject.instances[side].as_ref().filter(|instance| !instance.is_opaque());
+        let address = instance.map(|instance| std::ptr::from_ref::<Node>(&instance.node).addr());
+        sides[side].findings.iter().filter(move |finding| Some(finding.object) == address)
+    };
+    let mut unexplained = Vec::new();
+    for (side, name) in names.iter().enumerate() {
+        for finding in found_on(side) {
+            let message = &finding.diagnostic.message;
+            if (0..sides.len())
+                .all(|other| found_on(other).any(|it| it.diagnostic.message == *message))
+            {
+                continue;
+            }
+            let harm = Harm {
+                side: name.clone(),
+                rule: finding.diagnostic.rule_id().to_owned(),
+                severity: finding.diagnostic.severity.name(),
+                message: message.clone(),
+                place: finding.diagnostic.place.as_ref().map(ToString::to_string),
+            };
+            let likeliest = rows.iter_mut().rev().max_by_key(|row| likelihood(row, side, finding));
+            match likeliest.filter(|row| likelihood(row, side, finding) > 0) {
+                Some(row) => row.checks.push(harm),
+                None => unexplained.push(harm),
+            }
+        }
+    }
+    unexplained
+}
+
+fn likelihood(row: &Difference, side: usize, finding: &Finding) -> usize {
+    let clue = finding.clue.as_str();
+    let is_named = |text: &str| {
+        !clue.is_empty()
+            && (text.contains(clue)
+                || (text.len() > 1 && text.starts_with('/') && Path::new(clue).starts_with(text)))
+    };
+    let mut names_clue = is_named(row.split_path().1);
+    let mut holds_place = false;
+    for (index, cell) in row.values.iter().enumerate() {
+        cell.value.iter().for_each(|value| {
+            value.walk(&mut |node| {
+                names_clue |= node.as_str().is_some_and(is_named);
+                holds_place |= index == side && node.origin.place == finding.written;
+            })
+        });
+    }
+    let is_gone_here = row.values[side].value.is_none();
+    match (holds_place, names_clue) {
+        (true, _) => 4,
+        (_, true) => 2 + usize::from(is_gone_here),
+        _ => usize::from(is_gone_here && clue.is_empty()),
+    }
+}
