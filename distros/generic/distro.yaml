@@ -18,9 +18,9 @@ facts:
   read_only_root: false
   writable_dirs: []
   links_into_usr: [/bin, /sbin, /lib, /lib64]
-  # What is there already, and so needs no creating, beside ca_dirs.
-  shipped_paths: [/usr/bin, /usr/sbin, /usr/lib/modules, /usr/lib/os-release, /usr/lib/systemd, /usr/lib64, /usr/libexec,
-                  /usr/local, /usr/share/zoneinfo, /boot]
+  # What is there already, and so needs no creating, beside ca_dirs. `/*` marks a folder that is full of such things.
+  shipped_paths: [/boot/*, /usr/bin/*, /usr/sbin/*, /usr/lib/modules/*, /usr/lib/systemd/*, /usr/lib/udev/*, /usr/lib64/*,
+                  /usr/share/zoneinfo/*, /usr/lib/os-release, /usr/libexec, /usr/local]
   # Where nothing can run, but for the folders of executable_dirs.
   noexec_dirs: []
   executable_dirs: []

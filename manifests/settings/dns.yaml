@@ -11,7 +11,7 @@ DNS_SERVER_IP:
   type: ip
   example: 10.96.0.10
   derive: "{{ SERVICE_CLUSTER_IP_RANGE[0] | nth_address(n=10) }}"
-  # A worker's kube-env need not give the service range, so only a master can tell.
+  # A worker's kube-env need not give the service range, so only a master can be sure.
   refuse:
     - rule: dns-address
       when: KUBERNETES_MASTER and DNS_SERVER_IP is not within(ranges=SERVICE_CLUSTER_IP_RANGE)
@@ -25,6 +25,14 @@ DNS_SERVER_IP:
       when: KUBERNETES_MASTER and DNS_SERVER_IP == (SERVICE_CLUSTER_IP_RANGE[0] | nth_address(n=0))
       because: "{{ DNS_SERVER_IP }} is the network address of SERVICE_CLUSTER_IP_RANGE"
       hint: *tenth
+  warn:
+    rule: dns-address
+    when: >-
+      not KUBERNETES_MASTER and SERVICE_CLUSTER_IP_RANGE != ["10.0.0.0/16"]
+      and (DNS_SERVER_IP is not within(ranges=SERVICE_CLUSTER_IP_RANGE)
+      or DNS_SERVER_IP == (SERVICE_CLUSTER_IP_RANGE[0] | nth_address(n=1)))
+    because: "{{ DNS_SERVER_IP }} is no address for DNS in SERVICE_CLUSTER_IP_RANGE, {{ SERVICE_CLUSTER_IP_RANGE }}"
+    hint: *tenth
 DNS_DOMAIN:
   meaning: The cluster's domain.
   type: dns-name

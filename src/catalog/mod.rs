@@ -11,7 +11,7 @@ mod release;
 mod slot;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source, did_you_mean};
 use crate::kube::flags::FlagRules;
@@ -34,7 +34,8 @@ pub struct Catalog {
     pub turned_on: Vec<String>,
     levels: usize,
     program_notes: OnceLock<Result<ProgramNotes>>,
-    changes: OnceLock<Result<Vec<Change>>>,
+    /// By their program, as each is first needed.
+    changes: Mutex<BTreeMap<String, Arc<[Change]>>>,
 }
 
 impl Catalog {

@@ -1,6 +1,7 @@
 //! What the catalog knows of the programs that pods run.
 
 use std::collections::HashMap;
+use std::sync::{Arc, PoisonError};
 
 use super::{Catalog, Part};
 use crate::diagnostic::{Diagnostic, Result, one_of, quoted};
@@ -48,10 +49,11 @@ pub struct ProgramNotes {
     pub wrappers: Vec<String>,
     pub in_containers: Vec<String>,
     pub values: HashMap<String, Vec<String>>,
+    pub default_ports: HashMap<String, Vec<i128>>,
     roles: Vec<(String, FlagRole)>,
 }
 
-/// An entry of `changes.yaml`.
+/// An entry of a file in `changes/`.
 pub struct Change {
     /// `PROGRAM WHAT`, as a line of a table starts.
     pub scope: String,
@@ -69,10 +71,21 @@ impl ProgramNotes {
     }
 
     fn read(&mut self, file: Field) -> Result<()> {
-        for (key, field) in file.fields(&["wrappers", "in_containers", "roles", "values"])?.iter() {
+        for (key, field) in
+            file.fields(&["wrappers", "in_containers", "default_ports", "roles", "values"])?.iter()
+        {
             match key {
                 "wrappers" => self.wrappers.extend(field.texts()?),
                 "in_containers" => self.in_containers.extend(field.texts()?),
+                "default_ports" => {
+                    for (program, ports) in field.entries()? {
+                        let port = |port: &Field| {
+                            port.text()?.parse().or_else(|_| port.expected("a port"))
+                        };
+                        let ports = ports.items().iter().map(port).collect::<Result<_>>()?;
+                        self.default_ports.insert(program.text()?.into(), ports);
+                    }
+                }
                 "roles" => {
                     field.entries()?.into_iter().try_for_each(|role| self.read_role(role))?
                 }
@@ -135,23 +148,24 @@ impl Catalog {
         self.program_notes.get_or_init(load).as_ref().map_err(Clone::clone)
     }
 
-    /// Those of the topmost catalog first.
-    pub fn changes(&self) -> Result<&[Change]> {
-        let load = || {
-            let mut changes = Vec::new();
-            for file in self.stack(None, Part::Changes).iter().rev() {
-                Field::read(&file.source()?, |field| {
-                    for (scope, entries) in field.entries()? {
-                        for entry in entries.items() {
-                            changes.push(Change::read(scope.text()?, entry)?);
-                        }
+    /// Those of the topmost catalog first. `owner` is as for [`Catalog::programs`].
+    pub fn changes(&self, owner: &str) -> Result<Arc<[Change]>> {
+        let mut cache = self.changes.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = cache.get(owner) {
+            return Ok(Arc::clone(known));
+        }
+        let mut changes = Vec::new();
+        for file in self.stack(None, Part::Changes(owner.to_owned())).iter().rev() {
+            Field::read(&file.source()?, |field| {
+                for (scope, entries) in field.entries()? {
+                    for entry in entries.items() {
+                        changes.push(Change::read(scope.text()?, entry)?);
                     }
-                    Ok(())
-                })?;
-            }
-            Ok(changes)
-        };
-        self.changes.get_or_init(load).as_deref().map_err(Clone::clone)
+                }
+                Ok(())
+            })?;
+        }
+        Ok(Arc::clone(cache.entry(owner.to_owned()).or_insert(changes.into())))
     }
 
     pub fn history(&self) -> Result<Option<Table>> {

@@ -31,7 +31,8 @@ pub enum Part {
     /// With the program, if it has releases of its own.
     Programs(String, Version),
     ProgramNotes,
-    Changes,
+    /// With the program, as for `Programs`.
+    Changes(String),
     History,
 }
 
@@ -96,7 +97,12 @@ impl Slot {
             ["manifests", "releases", "flags.yaml"] => (None, Part::FlagRules),
             ["manifests", "releases", "retired-keys.yaml"] => (None, Part::RetiredKeys),
             ["manifests", "releases", "programs.yaml"] => (None, Part::ProgramNotes),
-            ["manifests", "releases", "changes.yaml"] => (None, Part::Changes),
+            ["manifests", "releases", "changes", "kubernetes.yaml"] => {
+                (None, Part::Changes(String::new()))
+            }
+            ["manifests", "releases", "changes", file] => {
+                (None, Part::Changes(strip_yaml(file)?.to_owned()))
+            }
             ["manifests", "releases", "history.txt"] => (None, Part::History),
             ["manifests", "releases", folder, "programs.txt"] => {
                 let (owner, version) = folder.rsplit_once('-').unwrap_or(("", folder));

@@ -16,8 +16,10 @@ use crate::yaml::Node;
 
 impl Check<'_> {
     pub(super) fn cluster(&self, objects: &[Object], pods: &[Pod]) {
+        // Another workload that runs these programs serves some other cluster.
+        let is_ours = |pod: &&Pod| pod.is_static() || object::kind(pod.object.node) == "DaemonSet";
         let given = |role| {
-            pods.iter().flat_map(move |pod| {
+            pods.iter().filter(is_ours).flat_map(move |pod| {
                 let values =
                     pod.commands.iter().filter_map(move |command| command.values(role).last());
                 values.map(|(_, value)| (pod.object, value))
@@ -179,13 +181,21 @@ impl Check<'_> {
         let Some(node) = config_map.at(&["data", "Corefile"]) else { return };
         let text = node.as_str().unwrap_or_default();
         // With `bind`, something else may listen on loopback.
-        let lines = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
+        let lines = text.lines().filter_map(|line| line.split('#').next());
         let is_loopback = |to: &&str| {
             to.trim_end_matches(":53").parse::<IpAddr>().is_ok_and(|it| it.is_loopback())
         };
-        for words in lines.filter(|_| !text.contains("bind ")) {
+        let mut listens_on_53 = true;
+        for line in lines.filter(|_| !text.contains("bind ")) {
+            let words: Vec<_> = line.split_whitespace().collect();
+            if let [zone, .., "{"] = words[..]
+                && zone.contains(['.', ':'])
+            {
+                listens_on_53 = zone.rsplit_once(':').is_none_or(|(_, port)| port == "53");
+            }
             if let ["forward", _, targets @ ..] = &words[..]
-                && let Some(target) = targets.iter().copied().find(is_loopback)
+                && let Some(target) =
+                    targets.iter().copied().find(is_loopback).filter(|_| listens_on_53)
             {
                 let message = format!(
                     "the DNS server forwards to {}, which in its pod is itself",

@@ -1,6 +1,6 @@
 //! A container's command line, read as its program reads it.
 
-use super::Check;
+use super::{Check, script};
 use crate::catalog::FlagRole;
 use crate::diagnostic::Result;
 use crate::kube::programs::{Table, Words};
@@ -47,11 +47,20 @@ impl Program {
         self.table.line(&self.name, what)
     }
 
+    /// Its name if it has releases of its own, and otherwise empty.
+    pub fn family(&self) -> &str {
+        if self.owner == self.name { &self.name } else { "" }
+    }
+
+    /// Whether it takes one dash for two, and has subcommands.
+    fn is_go_style(&self) -> bool {
+        self.words("syntax").and_then(|words| words.get("go")).is_some()
+    }
+
     /// Whether its table is of this very release. etcd gains flags in patch releases.
     pub fn is_exact(&self) -> bool {
-        let has_own_releases = self.owner == self.name;
         self.table_version.without_patch() == self.version.without_patch()
-            && (!has_own_releases || self.table_version >= self.version)
+            && (self.family().is_empty() || self.table_version >= self.version)
     }
 
     /// `Kubernetes 1.34`, `etcd 3.6`
@@ -103,36 +112,38 @@ impl<'a> Check<'a> {
 
     pub(super) fn command(&self, container: &'a Node) -> Result<Option<Command<'a>>> {
         let nodes = container.items_at("command").iter().chain(container.items_at("args"));
-        let mut words: Vec<_> =
+        let words: Vec<_> =
             nodes.filter_map(|node| Some(Word { node, text: node.as_str()? })).collect();
         let texts: Vec<_> = words.iter().map(|word| word.text).collect();
         let script =
             object::shell_script(&texts).and_then(|text| words.iter().find(|it| it.text == text));
-        let is_script = script.is_some();
-        if let Some(script) = script {
-            words = script_words(*script);
-        }
-        let is_wrapped = is_script
-            || words
-                .first()
-                .is_some_and(|first| self.notes.wrappers.iter().any(|it| it == first.base_name()));
+        let of_script = |script: &Word<'a>| {
+            let line =
+                |texts: Vec<_>| texts.into_iter().map(|text| Word { text, ..*script }).collect();
+            script::commands(script.text).into_iter().map(line).collect::<Vec<Vec<_>>>()
+        };
         let image = container.text_at(&["image"]).unwrap_or_default();
-        for (index, word) in words.iter().enumerate().take(if is_wrapped { usize::MAX } else { 1 })
-        {
-            let rest = &words[index + 1..];
-            // Otherwise it is a subcommand's line, or the name of a file.
-            let has_flags = rest.first().is_some_and(|next| next.text.starts_with('-'));
-            if !has_flags || word.text.starts_with('-') {
+        for line in script.map_or_else(|| vec![words.clone()], of_script) {
+            // A wrapper's own options and variables come before the program too.
+            let leads_up = |word: &Word| {
+                self.notes.wrappers.iter().any(|it| it == word.base_name())
+                    || word.text.starts_with('-')
+                    || (word.text.contains('=') && !word.text.contains(' '))
+            };
+            let [first, rest @ ..] = &line[line.iter().take_while(|word| leads_up(word)).count()..]
+            else {
                 continue;
-            }
-            if let Some(program) = self.program(word.base_name(), image)? {
-                let end = rest.iter().position(|word| is_script && ends_command(word.text));
-                return Ok(Some(self.parse(
-                    container,
-                    program,
-                    &rest[..end.unwrap_or(rest.len())],
-                    is_script,
-                )));
+            };
+            let name = Word { text: first.text.split(' ').next().unwrap_or_default(), ..*first };
+            let Some(program) = self.program(name.base_name(), image)? else { continue };
+            let has_subcommand = program.is_go_style()
+                && rest
+                    .first()
+                    .is_some_and(|it| !it.text.starts_with(['-', '$']) && !it.text.contains('='));
+            if !has_subcommand {
+                let mut command = self.parse(container, program, rest, script.is_some());
+                command.strays.extend((name.text != first.text).then_some(*first));
+                return Ok(Some(command));
             }
         }
         Ok(None)
@@ -147,7 +158,7 @@ impl<'a> Check<'a> {
     ) -> Command<'a> {
         let known = program.words("flags").unwrap_or_default();
         let shorthands = program.words("shorthands").unwrap_or_default();
-        let is_go_style = program.words("syntax").and_then(|words| words.get("go")).is_some();
+        let is_go_style = program.is_go_style();
         let is_filled_later = |word: &Word| {
             word.text.contains("$(")
                 || (is_script && word.text.contains(['$', '`', '\'', '"', '\\']))
@@ -174,7 +185,7 @@ impl<'a> Check<'a> {
             {
                 (node, value) = (next.node, Some(next.text));
             }
-            if !name.contains('$') {
+            if !name.contains(['$', '`', '\'', '"']) {
                 flags.push(GivenFlag {
                     word,
                     details: details.map(str::to_owned),
@@ -182,7 +193,7 @@ impl<'a> Check<'a> {
                     value: value
                         .map(|text| Word { node, text })
                         .filter(|value| !is_filled_later(value)),
-                    lacks_value: needs_value && value.is_none(),
+                    lacks_value: needs_value && value.is_none() && !is_script,
                     name,
                 });
             }
@@ -217,21 +228,4 @@ fn split_flag<'t>(
             None => (format!("-{name}"), value),
         },
     )
-}
-
-/// The words of a script, with a `;` where a line ends. Quotes are left to the reader of each word.
-fn script_words(script: Word) -> Vec<Word> {
-    let lines = script.text.lines().flat_map(|line| match line.strip_suffix('\\') {
-        Some(continued) => continued.split_whitespace().chain(None),
-        None => line.split_whitespace().chain(Some(";")),
-    });
-    lines.map(|text| Word { text, ..script }).collect()
-}
-
-/// Also a word in which a quote opens, since what follows it cannot be told apart.
-fn ends_command(word: &str) -> bool {
-    word.contains([';', '&', '|', '<', '>'])
-        || word.starts_with('#')
-        || ['"', '\'', '`'].iter().any(|quote| word.matches(*quote).count() % 2 == 1)
-        || word.matches('(').count() != word.matches(')').count()
 }

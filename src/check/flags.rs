@@ -23,7 +23,7 @@ impl Check<'_> {
                 program.name,
                 shown(stray.node, stray.text)
             );
-            let hint = "a switch takes its value after `=`, and each flag is a word of its own";
+            let hint = "each flag is a word of its own and starts with `--`; a switch takes its value after `=`";
             self.add(finding(rule::BAD_FLAG_VALUE, stray.node, message).hint(hint));
         }
         // An older release may be emulated, in which a gate was not yet locked.

@@ -25,9 +25,7 @@ impl Check<'_> {
             {
                 self.noexec(program, on_host(&mounts, &clean(path)), false);
             }
-            if let Some(command) =
-                pod.commands.iter().find(|it| std::ptr::eq(it.container, container))
-            {
+            if let Some(command) = pod.command_of(container) {
                 self.files_of_flags(command, &mounts);
             }
         }
@@ -61,8 +59,8 @@ impl Check<'_> {
     fn read_only(&self, volume: &Node) {
         let Some(node) = volume.at(&["hostPath", "path"]) else { return };
         let kind = volume.text_at(&["hostPath", "type"]).unwrap_or_default();
-        let Some(written) = node.as_str().filter(|_| kind.is_empty() || kind.ends_with("OrCreate"))
-        else {
+        let may_create = kind.is_empty() || kind.ends_with("OrCreate");
+        let Some(written) = node.as_str().filter(|path| may_create && path.starts_with('/')) else {
             return;
         };
         let distro = self.settings.distro;
@@ -70,20 +68,28 @@ impl Check<'_> {
         let is_read_only = distro.is_set("read_only_usr")
             && (distro.is_set("read_only_root") || path.starts_with("/usr"))
             && !distro.texts("writable_dirs").any(|folder| path.starts_with(folder));
-        let mut shipped = distro.texts("shipped_paths").chain(distro.texts("ca_dirs"));
-        if is_read_only && !shipped.any(|known| Path::new(known).starts_with(&path)) {
-            let name = volume
-                .text_at(&["name"])
-                .filter(|_| volume.get("name").is_some_and(|it| !it.origin.secret));
-            let message = format!(
-                "the volume {} needs {} created, on a filesystem that this distro keeps read-only",
-                name.unwrap_or("here"),
-                shown(node, written)
-            );
-            self.add(finding(rule::READ_ONLY_HOST_PATH, node, message).hint(
-                "the pod would never start; choose a folder under /var, or say `type: Directory` or `File` if the host has it",
-            ));
+        let mut known = ["shipped_paths", "ca_dirs", "writable_dirs"]
+            .into_iter()
+            .flat_map(|fact| distro.texts(fact));
+        if !is_read_only || known.any(|known| Path::new(known).starts_with(&path)) {
+            return;
         }
+        let full = distro.texts("shipped_paths").filter_map(|folder| folder.strip_suffix("/*"));
+        let is_likely_there =
+            full.chain(distro.texts("ca_dirs")).any(|folder| path.starts_with(folder));
+        if is_likely_there && kind.is_empty() {
+            return;
+        }
+        let name = volume.get("name").filter(|name| !name.origin.secret).and_then(Node::as_str);
+        let (name, written) = (name.unwrap_or("here"), shown(node, written));
+        let message = format!(
+            "the volume {name} needs {written} created, on a filesystem that this distro keeps read-only"
+        );
+        let hint =
+            "choose a folder under /var, or say `type: Directory` or `File` if the host has it";
+        // The catalog of an old bundle does not say what the distro ships.
+        let is_unsure = is_likely_there || !distro.facts.contains_key("shipped_paths");
+        self.add(finding(rule::READ_ONLY_HOST_PATH, node, message).hint(hint).unsure(is_unsure));
     }
 
     /// `/lib/modules` is `/usr/lib/modules`.
@@ -110,8 +116,16 @@ impl Check<'_> {
 
     fn ca_links(&self, mounts: &[Mount]) {
         for (folder, target) in self.settings.distro.text_pairs("ca_links") {
-            let is_from_host = |path: &str| {
-                on_host(mounts, Path::new(path)).is_some_and(|it| it == Path::new(path))
+            // The links may be relative, so both folders may lie under one prefix such as /host.
+            let resolves = |mount: &Mount| {
+                let host =
+                    mount.host_path.as_deref().map(Path::to_string_lossy).unwrap_or_default();
+                let inside = mount.path.to_string_lossy();
+                let prefix = inside.strip_suffix(&*host).unwrap_or_default();
+                let is_at = |prefix| {
+                    on_host(mounts, &clean(format!("{prefix}{target}"))) == Some(target.into())
+                };
+                is_at("") || is_at(prefix)
             };
             // A mount of all /etc is for other things than trust.
             let is_for_trust = |mount: &&Mount| {
@@ -119,8 +133,7 @@ impl Check<'_> {
                     Path::new(folder).starts_with(path) && path.components().count() > 2
                 })
             };
-            if let Some(mount) = mounts.iter().find(is_for_trust).filter(|_| !is_from_host(target))
-            {
+            if let Some(mount) = mounts.iter().find(is_for_trust).filter(|mount| !resolves(mount)) {
                 let message = format!(
                     "on this distro the certificates in {folder} are links into {target}, which is not mounted"
                 );

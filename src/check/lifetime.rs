@@ -53,7 +53,14 @@ impl Check<'_> {
         if is_listed && program.is_exact() {
             return Ok(true);
         }
-        let changes = self.changes(program, topic, name)?;
+        let all = self.settings.catalog.changes(program.family())?;
+        let is_in_scope = |change: &&Change| {
+            let scope = change.scope.split_once(' ');
+            scope.is_some_and(|(whose, what)| {
+                what == topic.what && (whose == "*" || whose == program.name)
+            })
+        };
+        let changes: Vec<_> = all.iter().filter(|it| it.covers(name)).filter(is_in_scope).collect();
         let noted = changes.iter().filter_map(|change| change.removed).find(|removed| {
             *removed <= program.version && (!is_listed || *removed > program.table_version)
         });
@@ -83,12 +90,13 @@ impl Check<'_> {
             let hint = match (added.or(self.arrival(program, topic, name)?), is_sure) {
                 (Some(added), _) => format!("it came with {owner} {}", added.minor_name()),
                 (None, _) if known.get(name.trim_start_matches('-')).is_some() => "write it with two dashes".into(),
+                (None, _) if name.contains(' ') => "write `--name=value`, with no space".into(),
                 (None, true) => did_you_mean(name, known.names()).unwrap_or("remove it".into()),
                 (None, false) => did_you_mean(name, known.names()).unwrap_or_else(|| {
                     format!("the newest list at hand is of {owner} {}; docs/releases.md tells how to make one", program.table_version.minor_name())
                 }),
             };
-            let subject = match program.owner == program.name || whose.is_empty() {
+            let subject = match !program.family().is_empty() || whose.is_empty() {
                 true => release,
                 false => format!("{} of {release}", program.name),
             };
@@ -101,15 +109,6 @@ impl Check<'_> {
         };
         self.add(draft.about(name));
         Ok(false)
-    }
-
-    fn changes(&self, program: &Program, topic: &Topic, name: &str) -> Result<Vec<&Change>> {
-        let is_in_scope = |change: &&Change| match change.scope.split_once(' ') {
-            Some(("*", what)) => what == topic.what && program.owner != program.name,
-            scope => scope == Some((&program.name, topic.what)),
-        };
-        let all = self.settings.catalog.changes()?.iter();
-        Ok(all.filter(is_in_scope).filter(|change| change.covers(name)).collect())
     }
 
     /// Completes "was removed ...".

@@ -7,7 +7,9 @@ mod flags;
 mod host;
 mod lifetime;
 mod mounts;
+mod ports;
 mod schema;
+mod script;
 mod static_pods;
 mod verdict;
 
@@ -77,14 +79,16 @@ pub fn findings(files: &[RenderedFile], settings: &Settings) -> Result<Vec<Findi
     for pod in &pods {
         check.turn_to(pod.object);
         pod.commands.iter().try_for_each(|command| check.flags(command))?;
-        check.host(pod);
+        if !pod.is_for_windows() {
+            check.host(pod);
+        }
     }
     for object in objects.iter().filter(|it| object::kind(it.node) == "KubeletConfiguration") {
         check.turn_to(*object);
         check.kubelet_gates(object.node)?;
         check.kubelet_host(object.node);
     }
-    check.static_pods(files, &pods);
+    check.host_ports(&objects, &check.static_pods(files, &pods));
     check.cluster(&objects, &pods);
     check.units(files);
     Ok(check.found.take())
@@ -94,6 +98,22 @@ pub fn diagnostics(files: &[RenderedFile], settings: &Settings) -> Diagnostics {
     match findings(files, settings) {
         Ok(found) => found.into_iter().map(|finding| finding.diagnostic).collect(),
         Err(failure) => failure,
+    }
+}
+
+impl<'a> Pod<'a> {
+    fn command_of(&self, container: &Node) -> Option<&Command<'a>> {
+        self.commands.iter().find(|command| std::ptr::eq(command.container, container))
+    }
+
+    fn is_static(&self) -> bool {
+        object::kind(self.object.node) == "Pod" && static_pods::is_static(self.object.file)
+    }
+
+    fn is_for_windows(&self) -> bool {
+        [["nodeSelector", "kubernetes.io/os"], ["os", "name"]]
+            .iter()
+            .any(|path| self.spec.text_at(path) == Some("windows"))
     }
 }
 

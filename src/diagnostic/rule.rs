@@ -42,7 +42,7 @@ rules! {
     UNKNOWN_PLUGIN "unknown-plugin" Error true;
     REMOVED_PLUGIN "removed-plugin" Error true;
 
-    ONE_POD_PER_FILE "one-pod-per-file" Error false;
+    ONE_POD_PER_FILE "one-pod-per-file" Error true;
     STATIC_POD_REFERENCE "static-pod-reference" Error true;
     DUPLICATE_POD "duplicate-pod" Error false;
     HOST_PORT_CLASH "host-port-clash" Error false;

@@ -1,8 +1,8 @@
 //! Addresses in URLs.
 
-/// The host, without brackets, and the port of `scheme://host:port`.
+/// The host, without brackets, and the port of `scheme://host:port` or `host:port`.
 pub fn host_and_port(url: &str) -> Option<(&str, u16)> {
-    let (host, port) = url.split_once("://")?.1.rsplit_once(':')?;
+    let (host, port) = url.rsplit("://").next()?.rsplit_once(':')?;
     Some((host.trim_matches(['[', ']']), port.parse().ok()?))
 }
 

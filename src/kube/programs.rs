@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Result, Source};
 
-pub struct Table(Arc<Source>);
+pub struct Table {
+    source: Arc<Source>,
+    line_breaks: Vec<usize>,
+}
 
 /// The words of one line: `NAME`, `NAME:DETAILS` or `NAME=DETAILS`.
 #[derive(Clone, Copy, Default)]
@@ -17,12 +20,15 @@ impl Table {
                 .hint(format!("its first line must be `{first_line}`; generate it again"))
                 .into();
         }
-        Ok(Self(source))
+        let text = source.text().as_bytes();
+        let line_breaks = memchr::memchr_iter(b'\n', text).chain([text.len()]).collect();
+        Ok(Self { source, line_breaks })
     }
 
     /// The line that starts `PROGRAM WHAT`.
     pub fn line(&self, program: &str, what: &str) -> Option<Words<'_>> {
-        self.0.text().lines().find_map(|line| {
+        self.line_breaks.array_windows().find_map(|[before, end]| {
+            let line = self.source.text().get(before + 1..*end)?.trim_end();
             let words = line.strip_prefix(program)?.strip_prefix(' ')?.strip_prefix(what)?;
             words.starts_with(' ').then_some(Words(words))
         })
@@ -32,8 +38,9 @@ impl Table {
 impl<'a> Words<'a> {
     /// The details of a name, which may be empty.
     pub fn get(self, name: &str) -> Option<&'a str> {
-        let starts = self.0.match_indices(name).filter(|(at, _)| self.0[..*at].ends_with(' '));
-        let mut words = starts.filter_map(|(at, _)| self.0[at..].split(' ').next()).map(split);
+        let starts = memchr::memmem::find_iter(self.0.as_bytes(), name);
+        let starts = starts.filter(|at| self.0.as_bytes()[..*at].ends_with(b" "));
+        let mut words = starts.filter_map(|at| self.0[at..].split(' ').next()).map(split);
         words.find(|(own, _)| *own == name).map(|(_, details)| details)
     }
 

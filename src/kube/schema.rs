@@ -1,7 +1,8 @@
 //! The schema table of one release, read in place: only the lines of types in use are parsed.
 
-use std::collections::HashMap;
 use std::sync::OnceLock;
+
+use foldhash::{HashMap, HashMapExt};
 
 use crate::diagnostic::{Diagnostic, Result, Source};
 
@@ -28,7 +29,7 @@ impl Fields<'_> {
         let spans = self.text.split(' ').filter_map(|word| {
             let start = next;
             next += word.len() + 1;
-            Some([start, start + word.find(':')?, start + word.len()])
+            Some([start, start + cut(word, b':')?.0.len(), start + word.len()])
         });
         spans.collect()
     }
@@ -76,7 +77,11 @@ impl<'a> Schema<'a> {
     /// With no table, every shape is unknown.
     pub fn of(source: Option<&'a Source>) -> Result<Self> {
         let Some(source) = source else { return Ok(Self::default()) };
-        let mut lines = source.text().lines();
+        let text = source.text();
+        let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+        let mut lines = ends.scan(0, |start, end| {
+            Some(text[std::mem::replace(start, end + 1)..end].trim_end_matches('\r'))
+        });
         if lines.next() != Some(FIRST_LINE) {
             return Diagnostic::error(format!(
                 "{} is not a schema table of format 1",
@@ -86,7 +91,7 @@ impl<'a> Schema<'a> {
             .into();
         }
         let mut schema = Self { lines: HashMap::with_capacity(1024) };
-        let lines = lines.chain([CUSTOM_RESOURCE]).filter_map(|line| line.split_once(' '));
+        let lines = lines.chain([CUSTOM_RESOURCE]).filter_map(|line| cut(line, b' '));
         schema
             .lines
             .extend(lines.map(|(name, text)| (name, Fields { text, split: OnceLock::new() })));
@@ -172,9 +177,9 @@ impl<'a> Schema<'a> {
 
     /// Reads a type with its marks: `[]Container;required;merge=name`.
     fn marked(&'a self, word: &'a str) -> Shape<'a> {
-        let mut parts = word.split(';');
-        let mut shape = self.named(parts.next().unwrap_or_default());
-        for mark in parts {
+        let Some((name, marks)) = cut(word, b';') else { return self.named(word) };
+        let mut shape = self.named(name);
+        for mark in marks.split(';') {
             match (&mut shape, mark, mark.strip_prefix("merge=")) {
                 (Shape::List(_, merge), "merge", _) => *merge = ListMerge::Union,
                 (Shape::List(_, merge), _, Some(key)) => *merge = ListMerge::ByKey(key),
@@ -201,4 +206,10 @@ impl<'a> Schema<'a> {
             },
         }
     }
+}
+
+/// `split_once`, which on words this short spends its time setting up.
+fn cut(text: &str, separator: u8) -> Option<(&str, &str)> {
+    let at = text.bytes().position(|byte| byte == separator)?;
+    Some((&text[..at], &text[at + 1..]))
 }

@@ -30,7 +30,7 @@ pub use sanity::clashes;
 pub use stored::Stored;
 
 /// With fewer, starting a thread costs more than it saves.
-const TEMPLATES_PER_THREAD: usize = 32;
+const TEMPLATES_PER_THREAD: usize = 10;
 
 #[derive(Default)]
 pub struct Request<'a> {
@@ -59,7 +59,10 @@ pub fn attempt(settings: &Settings, request: &Request) -> Result<Rendering> {
     let flags = &settings.catalog.flag_rules()?;
 
     let templates: Vec<_> = selection.templates.into_iter().collect();
-    let threads = parallel::threads(templates.len().div_ceil(TEMPLATES_PER_THREAD));
+    // A series of renders is on threads already.
+    let wanted =
+        if request.memo.is_some() { 1 } else { templates.len().div_ceil(TEMPLATES_PER_THREAD) };
+    let threads = parallel::threads(wanted);
     let mut forks: Vec<_> = (0..threads).map(|_| settings.fork()).collect();
     let outcomes = parallel::map(&mut forks, &templates, |settings, (id, is_named)| {
         render_template(

@@ -124,7 +124,10 @@ impl<'a> Typing<'a> {
     ) -> Result<Node> {
         let filled = self.text.fill(text);
         self.text.count(&filled, &origin)?;
-        let reads = filled.holes.iter().flat_map(|hole| hole.reads.iter().cloned()).collect();
+        let reads = match filled.holes[..] {
+            [hole] => hole.reads.clone(),
+            _ => filled.holes.iter().flat_map(|hole| hole.reads.iter().cloned()).collect(),
+        };
         origin.reads = origin.reads.union(&reads);
         origin.secret |= filled.holes.iter().any(|hole| hole.secret);
         match filled.holes[..] {

@@ -38,12 +38,18 @@ impl Reads {
         self.0.is_none()
     }
 
+    fn has(&self, input: &Input) -> bool {
+        self.0.as_deref().unwrap_or_default().binary_search(input).is_ok()
+    }
+
     pub fn union(&self, other: &Self) -> Self {
         if other.is_empty() || self.0.as_ref().map(Arc::as_ptr) == other.0.as_ref().map(Arc::as_ptr)
         {
             self.clone()
-        } else if self.is_empty() {
+        } else if self.iter().all(|input| other.has(input)) {
             other.clone()
+        } else if other.iter().all(|input| self.has(input)) {
+            self.clone()
         } else {
             self.iter().chain(other.iter()).cloned().collect()
         }

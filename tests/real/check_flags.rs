@@ -28,7 +28,8 @@ const VALUES: [&str; 16] = [
     "https://192.0.2.1:2379",
 ];
 /// The programs look at these values only after their flags have been parsed, and this test stops them before.
-const JUDGED_LATER: [&str; 12] = [
+const JUDGED_LATER: [&str; 13] = [
+    "cloud-provider",
     "admission-control",
     "authorization-mode",
     "cluster-cidr",

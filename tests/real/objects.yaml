@@ -252,3 +252,13 @@ webhooks:
     timeoutSeconds: 5
     clientConfig: {service: {name: inspector, namespace: default, port: 443}}
     rules: [{operations: [CREATE], apiGroups: [example.test], apiVersions: [v1], resources: [pots]}]
+---
+apiVersion: apiregistration.k8s.io/v1
+kind: APIService
+metadata: {name: v1.heat.example.test}
+spec:
+  group: heat.example.test
+  version: v1
+  groupPriorityMinimum: 100
+  versionPriority: 100
+  service: {name: shop, namespace: default}

@@ -123,6 +123,20 @@ fn command_lines_are_read_as_their_programs_read_them() {
                 "error removed-flag",
             ),
             (running("etcd, -name=a, --feature-gates=A=true"), "error unknown-flag"),
+            (
+                running(
+                    "sh, -c, 'find /var/lib/kubelet -name a; pkill kube-apiserver -HUP # etcd --a'",
+                ),
+                "",
+            ),
+            (running("sh, -c, 'A=1 exec etcd --name $(hostname -s) --wal-dir a; echo --b'"), ""),
+            (
+                running("sh, -c, 'ls kubelet -l; kube-scheduler $MORE \"--port=0\";'"),
+                "error removed-flag",
+            ),
+            (running("kube-apiserver, profiling=false"), "error bad-flag-value"),
+            (running("kube-apiserver --profiling=false"), "error bad-flag-value"),
+            (running("kube-controller-manager, --cloud-provider=aws"), "error bad-flag-value"),
             (running("etcd, grpc-proxy, --anything"), ""),
             (running("other, --anything, etcd, --anything"), ""),
             (running("etcd, --experimental-corrupt-check-time=1h").replace("3.4.16", "3.6.0"), ""),
@@ -181,6 +195,10 @@ fn host_paths_are_compared_by_component() {
             (created("/usr/share/ca-certificates/"), ""),
             (created("/lib/modules"), ""),
             (created("/usrdata"), ""),
+            (mounting("/bin/sh", "", ""), ""),
+            (created("/usr/lib/systemd/system"), "warning read-only-host-path"),
+            (created("/usr/a").replace("volumes:", "os: {name: windows}, volumes:"), ""),
+            (pod("command: [etcd, --data-dir=/tmp/a]", ""), "warning unmounted-file"),
             (created("/etc/ssl/certs"), "error dangling-ca-links"),
             (
                 mounting(
@@ -255,6 +273,12 @@ fn the_parts_of_a_cluster_must_agree() {
         (
             "-c stub -d ubuntu",
             "error resolver-loop stub/manifests/files/kubelet-config.patch.yaml:1",
+        ),
+        ("--set KUBE_APISERVER_PORT=10250", "error host-port-clash --set:1"),
+        ("--set KUBE_APISERVER_PORT=10259", "error host-port-clash --set:1"),
+        (
+            "--set KUBERNETES_MASTER=false --set KUBERNETES_MASTER_NAME=a --set DNS_SERVER_IP=10.0.0.10",
+            "warning dns-address --set:1",
         ),
         ("-c stub -d debian", ""),
         (

@@ -57,18 +57,3 @@ fn no_escape_code_reaches_a_pipe() {
         assert!(shown.contains("[2J") && !shown.contains('\u{1b}'), "{shown}");
     }
 }
-
-#[test]
-fn the_readme_shows_real_output() {
-    let readme = include_str!("../../README.md");
-    let (command, shown) = readme
-        .split_once("$ kubekiln ")
-        .unwrap()
-        .1
-        .split_once("```")
-        .unwrap()
-        .0
-        .split_once('\n')
-        .unwrap();
-    assert_eq!(Sandbox::new().run(command).stdout, shown);
-}

@@ -64,3 +64,16 @@ fn the_readmes_commands_work() {
     assert!(commands.len() >= 3);
     commands.into_iter().for_each(|command| _ = sandbox.run(command).ok());
 }
+
+#[test]
+fn the_readme_shows_real_output() {
+    let sandbox = Sandbox::new();
+    sandbox.write("examples/kube-env", sandbox.read("kube-env"));
+    let sessions: Vec<_> =
+        include_str!("../../README.md").split("```console\n$ kubekiln ").skip(1).collect();
+    assert!(sessions.len() >= 2);
+    for session in sessions {
+        let (command, shown) = session.split("```").next().unwrap().split_once('\n').unwrap();
+        assert_eq!(sandbox.run(command).stdout.trim_end(), shown.trim_end());
+    }
+}

@@ -1,7 +1,8 @@
-//! What the parts of a role or a binding must agree on.
+//! What the parts of a role, a binding or a Secret must agree on.
 
 use super::forms::SUBDOMAIN;
 use crate::check::Check;
+use crate::kube::object::SECRET_FIELDS;
 use crate::yaml::Node;
 
 impl Check<'_> {
@@ -18,6 +19,17 @@ impl Check<'_> {
                 _ => {}
             }
         }
+    }
+
+    pub(super) fn secret(&self, secret: &Node) {
+        let keys: &[_] = match secret.text_at(&["type"]) {
+            Some("kubernetes.io/tls") => &["tls.crt", "tls.key"],
+            Some("kubernetes.io/dockerconfigjson") => &[".dockerconfigjson"],
+            _ => &[],
+        };
+        let lacks =
+            |key: &&&str| SECRET_FIELDS.iter().all(|field| secret.at(&[field, key]).is_none());
+        keys.iter().filter(lacks).for_each(|key| self.require(secret, "This type of Secret", key));
     }
 
     pub(super) fn binding(&self, binding: &Node, kind: &str) {

@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 
 use crate::diagnostic::{Rule, rule};
+use crate::kube::quantity;
 
 #[derive(Clone, Copy)]
 pub struct Form {
@@ -69,6 +70,11 @@ pub const PERCENT: Form = value(
     |text| text.strip_suffix('%').is_some_and(|it| it.parse::<u32>().is_ok()),
     "a number, or a percentage such as 25%",
 );
+pub const THRESHOLD: Form = Form {
+    rule: rule::BAD_QUANTITY,
+    fits: |text| quantity::is_quantity(text.trim_end_matches('%')),
+    wanted: "a quantity such as 100Mi, or a percentage",
+};
 pub const SCHEDULE: Form = value(
     |text| text.starts_with('@') || text.contains("TZ=") || text.split_whitespace().count() == 5,
     "five fields, as in a crontab",

@@ -37,7 +37,7 @@ pub fn of(owner: &str, field: &str) -> &'static [Limit] {
         ("PodSpec", "serviceAccountName" | "priorityClassName" | "nodeName" | "runtimeClassName")
         | ("PersistentVolumeClaimSpec" | "PersistentVolumeSpec", "storageClassName")
         | ("ConfigMapKeySelector" | "SecretKeySelector", "name") | ("IngressSpec", "ingressClassName") => &[Spelt(SUBDOMAIN)],
-        ("ConfigMapEnvSource" | "SecretEnvSource", "name") | ("IngressRule", "host") | ("IngressTLS", "hosts")
+        ("IngressRule", "host") | ("IngressTLS", "hosts")
         | ("ServiceSpec", "externalName") | ("HostAlias", "hostnames") => &[Spelt(HOST)],
         ("LabelSelectorRequirement" | "NodeSelectorRequirement" | "Toleration" | "Taint", "key") | ("PodAffinityTerm", "topologyKey") => &[Spelt(QUALIFIED)],
         ("StorageClass", "provisioner") => &[Spelt(ANY_CASE_QUALIFIED)],
@@ -46,7 +46,8 @@ pub fn of(owner: &str, field: &str) -> &'static [Limit] {
         ("ConfigMapKeySelector" | "SecretKeySelector", "key") => &[Spelt(DATA_KEY)],
         ("EnvVar", "name") => &[Spelt(VARIABLE)],
         ("RoleRef", "name") | ("CrossVersionObjectReference", "kind" | "name") => &[Spelt(SEGMENT)],
-        ("HostAlias" | "EndpointAddress", "ip") | ("PodDNSConfig", "nameservers") | ("ServiceSpec", "externalIPs") => &[Spelt(IP)],
+        ("HostAlias" | "EndpointAddress", "ip") | ("PodDNSConfig", "nameservers") | ("ServiceSpec", "externalIPs")
+        | ("KubeletConfiguration", "clusterDNS") => &[Spelt(IP)],
         ("ServiceSpec", "clusterIP" | "clusterIPs") => &[Spelt(CLUSTER_IP)],
         ("IPBlock", "cidr" | "except") | ("ServiceSpec", "loadBalancerSourceRanges") => &[Spelt(CIDR)],
         ("HostPathVolumeSource" | "LocalVolumeSource", "path") => &[Spelt(NO_WAY_UP)],
@@ -54,6 +55,7 @@ pub fn of(owner: &str, field: &str) -> &'static [Limit] {
         ("VolumeMount", "subPath" | "subPathExpr") | ("KeyToPath" | "DownwardAPIVolumeFile", "path") => &[Spelt(RELATIVE)],
         ("ObjectFieldSelector", "fieldPath") => &[Spelt(POD_FIELD)],
         ("ResourceFieldSelector", "resource") => &[Spelt(CONTAINER_RESOURCE)],
+        ("KubeletConfiguration", "evictionHard" | "evictionSoft" | "kubeReserved" | "systemReserved") => &[Values(THRESHOLD)],
         ("CronJobSpec", "schedule") => &[Spelt(SCHEDULE)],
 
         ("HTTPGetAction" | "TCPSocketAction" | "NetworkPolicyPort", "port") => &[PORT, Spelt(PORT_NAME)],
@@ -62,7 +64,7 @@ pub fn of(owner: &str, field: &str) -> &'static [Limit] {
         | ("ServicePort" | "GRPCAction" | "ServiceReference", "port") => &[PORT],
         ("ContainerPort", "hostPort") | ("ServiceBackendPort", "number")
         | ("KubeletConfiguration", "port" | "readOnlyPort" | "healthzPort") => &[Within(0, 65535)],
-        ("RollingUpdateDeployment" | "RollingUpdateDaemonSet" | "PodDisruptionBudgetSpec",
+        ("RollingUpdateDeployment" | "PodDisruptionBudgetSpec",
          "maxSurge" | "maxUnavailable" | "minAvailable") => &[COUNT, Spelt(PERCENT)],
         ("Probe", "initialDelaySeconds" | "timeoutSeconds" | "periodSeconds" | "successThreshold" | "failureThreshold")
         | ("DeploymentSpec" | "DaemonSetSpec" | "ReplicaSetSpec" | "ReplicationControllerSpec" | "StatefulSetSpec",

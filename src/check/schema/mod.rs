@@ -6,6 +6,7 @@ mod forms;
 mod limits;
 mod pods;
 mod services;
+mod values;
 mod walk;
 mod workloads;
 
@@ -73,8 +74,9 @@ impl Check<'_> {
             return Ok(());
         }
         let name = format!("{api_version}/{kind}");
-        let changes = self.settings.catalog.changes()?.iter();
-        let mut changes = changes.filter(|change| change.scope == "* apis" && change.covers(&name));
+        let changes = self.settings.catalog.changes("")?;
+        let mut changes =
+            changes.iter().filter(|change| change.scope == "* apis" && change.covers(&name));
         let change = changes.find(|it| {
             it.removed.is_some_and(|removed| removed <= self.version.unwrap_or(Version::NEWEST))
         });

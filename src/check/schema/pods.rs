@@ -18,6 +18,14 @@ impl Check<'_> {
         self.unique(spec.items_at("volumes"), "name", "volumes");
         let own = spec.items_at("volumes").iter().filter_map(|volume| volume.text_at(&["name"]));
         let volumes: HashSet<_> = own.chain(claims.iter().map(object::name)).collect();
+        let mut host_ports = HashSet::new();
+        for port in spec.items_at("containers").iter().flat_map(|it| it.items_at("ports")) {
+            let number = port.get("hostPort").and_then(Node::as_integer).filter(|it| *it > 0);
+            let identity = (number, port.text_at(&["hostIP"]), object::port_protocol(port, "port"));
+            if number.is_some() && !host_ports.insert(identity) {
+                self.refuse(port, "the pod has this `hostPort` twice", "change or remove one");
+            }
+        }
         for container in object::containers(spec) {
             for name in
                 container.items_at("volumeMounts").iter().filter_map(|mount| mount.get("name"))
@@ -37,9 +45,9 @@ impl Check<'_> {
             {
                 let host_port =
                     port.get("hostPort").filter(|port| port.as_integer().is_some_and(|it| it != 0));
-                if let Some(host_port) =
-                    host_port.filter(|it| Some(*it) != port.get("containerPort"))
-                {
+                if let Some(host_port) = host_port.filter(|it| {
+                    it.as_integer() != port.get("containerPort").and_then(Node::as_integer)
+                }) {
                     self.refuse(
                         host_port,
                         "on the host's network, `hostPort` must be the `containerPort`",
@@ -100,6 +108,19 @@ impl Check<'_> {
                 );
             }
         }
+        for mount in
+            container.items_at("volumeMounts").iter().filter_map(|it| it.get("mountPropagation"))
+        {
+            if mount.as_str() == Some("Bidirectional")
+                && !container.is_true_at(&["securityContext", "privileged"])
+            {
+                self.refuse(
+                    mount,
+                    "only a privileged container can propagate mounts",
+                    "use HostToContainer",
+                );
+            }
+        }
         let escalation = container.at(&["securityContext", "allowPrivilegeEscalation"]);
         if let Some(escalation) = escalation.filter(|it| it.value == Value::Boolean(false))
             && container.is_true_at(&["securityContext", "privileged"])
@@ -155,7 +176,9 @@ impl Check<'_> {
     }
 
     pub(super) fn resources(&self, resources: &Node) {
-        let amount = |node: &Node| quantity::amount(&node.scalar_text()?);
+        // The server rounds up to thousandths.
+        let amount =
+            |node: &Node| Some(quantity::amount(&node.scalar_text()?)?.div_ceil(1_000_000));
         for side in ["requests", "limits"] {
             for (name, node) in resources.get(side).map_or(&[][..], Node::entries) {
                 let limit = resources.at(&["limits", name]).and_then(amount);

@@ -1,4 +1,4 @@
-//! What the parts of a Service or an Ingress must agree on.
+//! What the parts of a Service, an APIService or an Ingress must agree on.
 
 use std::collections::HashSet;
 
@@ -51,6 +51,20 @@ impl Check<'_> {
                     "set `type: NodePort`",
                 );
             }
+        }
+    }
+
+    pub(super) fn api_service(&self, service: &Node) {
+        let [version, group] =
+            ["version", "group"].map(|field| service.text_at(&["spec", field]).unwrap_or_default());
+        let name = service.at(&["metadata", "name"]);
+        if let Some(name) = name.filter(|name| name.as_str() != Some(&format!("{version}.{group}")))
+        {
+            self.refuse(
+                name,
+                "an APIService's name must be its version, a dot and its group",
+                "make them agree",
+            );
         }
     }
 

@@ -31,17 +31,6 @@ kubelet flags:
   - {names: [cni-bin-dir, cni-conf-dir, network-plugin, network-plugin-mtu], instead: configure CNI in the container runtime}
   - {names: [container-runtime], removed: "1.27", instead: use --container-runtime-endpoint alone}
   - {names: [pod-infra-container-image], removed: "1.35", instead: set the sandbox image in the container runtime}
-etcd flags:
-  - {names: [ca-file, peer-ca-file], instead: use --trusted-ca-file and --peer-trusted-ca-file}
-  - {names: [debug, log-package-levels], instead: use --log-level}
-  - {names: [log-output], instead: use --log-outputs}
-  - {names: [enable-v2, experimental-enable-v2v3], removed: "3.6", instead: remove it; the v2 API is gone}
-  - {names: [proxy*], removed: "3.6", instead: use `etcd grpc-proxy`}
-  - {names: [experimental-initial-corrupt-check], removed: "3.7", instead: use --feature-gates=InitialCorruptCheck=true}
-  - {names: [experimental-*], removed: "3.7", instead: "drop `experimental-` from its name, or for a switch use --feature-gates"}
-  - names: [compact-hash-check-time, compaction-batch-limit, compaction-sleep-interval, corrupt-check-time, feature-gates,
-            watch-progress-notify-interval, warning-apply-duration, warning-unary-request-duration]
-    added: "3.6"
 "* gates":
   - names: [CSIMigrationOpenStack, CSRDuration, DefaultPodTopologySpread, DynamicKubeletConfig, IndexedJob,
             NonPreemptingPriority, PodAffinityNamespaceSelector, PodOverhead, PreferNominatedNode,

@@ -1,0 +1,110 @@
+//! The host's ports that static pods and the kubelet use.
+
+use std::collections::HashMap;
+use std::net::IpAddr;
+use std::path::Path;
+
+use super::finding::{finding, shown};
+use super::static_pods::folder;
+use super::{Check, Object, Pod};
+use crate::catalog::FlagRole;
+use crate::diagnostic::rule;
+use crate::kube::{address, object};
+use crate::yaml::Node;
+
+struct Claim<'a> {
+    node: &'a Node,
+    /// A container, or the kubelet's configuration.
+    owner: &'a Node,
+    /// None for all of the host's.
+    address: Option<IpAddr>,
+    port: i128,
+    protocol: &'a str,
+}
+
+impl Check<'_> {
+    pub(super) fn host_ports(&self, objects: &[Object], static_pods: &[&Pod]) {
+        let mut claims: HashMap<(&Path, _, _), Vec<Claim>> = HashMap::new();
+        for Object { file, node } in
+            objects.iter().filter(|it| object::kind(it.node) == "KubeletConfiguration")
+        {
+            let default = self.notes.default_ports.get("kubelet").and_then(|ports| ports.first());
+            if let Some(port) = node.get("port").and_then(Node::as_integer).or(default.copied()) {
+                let claim = Claim { node, owner: node, address: None, port, protocol: "TCP" };
+                claims.insert((folder(file), port, "TCP"), vec![claim]);
+            }
+        }
+        for pod in static_pods {
+            self.turn_to(pod.object);
+            for claim in self.claims(pod) {
+                let rivals = claims
+                    .entry((folder(pod.object.file), claim.port, claim.protocol))
+                    .or_default();
+                let clashes = |rival: &&Claim| {
+                    !std::ptr::eq(rival.owner, claim.owner)
+                        && rival.address.zip(claim.address).is_none_or(|(one, other)| one == other)
+                };
+                match rivals.iter().find(clashes) {
+                    Some(rival) => self.clash(&claim, rival),
+                    None => rivals.push(claim),
+                }
+            }
+        }
+    }
+
+    fn clash(&self, claim: &Claim, rival: &Claim) {
+        let port = claim.port.to_string();
+        // The one that a setting has moved is the one to move back.
+        let (claim, rival) =
+            if self.giver(rival.node, &port).is_some() { (rival, claim) } else { (claim, rival) };
+        let message = format!("the host's port {} is used twice", shown(claim.node, &port));
+        let clash =
+            finding(rule::HOST_PORT_CLASH, claim.node, message).related(rival.node, "also used at");
+        self.add(clash.about(&port).hint("give one of the two another port"));
+    }
+
+    /// The ports that a pod declares, and those that its known programs listen on.
+    fn claims<'a>(&self, pod: &Pod<'a>) -> Vec<Claim<'a>> {
+        let on_host = pod.spec.is_true_at(&["hostNetwork"]);
+        let specific =
+            |text: &str| text.parse().ok().filter(|address: &IpAddr| !address.is_unspecified());
+        let mut claims = Vec::new();
+        for owner in pod.spec.items_at("containers") {
+            let mut claim = |node, address, port: Option<i128>, protocol| {
+                let port = port.filter(|port| *port > 0);
+                claims.extend(port.map(|port| Claim { node, owner, address, port, protocol }));
+            };
+            for port in owner.items_at("ports") {
+                let Some(node) = port.get(if on_host { "containerPort" } else { "hostPort" })
+                else {
+                    continue;
+                };
+                let protocol = port.text_at(&["protocol"]).unwrap_or("TCP");
+                claim(
+                    node,
+                    port.text_at(&["hostIP"]).and_then(specific),
+                    node.as_integer(),
+                    protocol,
+                );
+            }
+            let Some(command) = pod.command_of(owner).filter(|_| on_host) else { continue };
+            let bound =
+                command.values(FlagRole::Binds).last().and_then(|(_, value)| specific(value.text));
+            if let Some((_, value)) = command.values(FlagRole::Port).last() {
+                claim(value.node, bound, value.text.parse().ok(), "TCP");
+            }
+            for url in command.values(FlagRole::Listens).flat_map(|(_, value)| value.items()) {
+                if let Some((host, port)) = address::host_and_port(url.text) {
+                    claim(url.node, specific(host), Some(port.into()), "TCP");
+                }
+            }
+            let moves_port = |role| matches!(role, Some(FlagRole::Port | FlagRole::Listens));
+            if !command.flags.iter().any(|flag| moves_port(flag.role)) {
+                let defaults =
+                    self.notes.default_ports.get(&command.program.name).into_iter().flatten();
+                defaults.for_each(|port| claim(owner, bound, Some(*port), "TCP"));
+            }
+        }
+        claims
+    }
+}

@@ -1,0 +1,124 @@
+//! Single values, against the schema's marks and the API server's limits.
+
+use base64::Engine;
+use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
+
+use super::forms::Form;
+use super::limits::Limit;
+use crate::check::Check;
+use crate::check::finding::{finding, shown, shown_key};
+use crate::diagnostic::{one_of, rule};
+use crate::kube::{Declared, quantity};
+use crate::yaml::Node;
+
+impl Check<'_> {
+    pub(super) fn marks(&self, node: &Node, field: &str, declared: Declared) {
+        for mark in declared.marks.split(';') {
+            match (mark, mark.strip_prefix("enum=")) {
+                (_, Some(values)) => {
+                    let is_unsure = !self.schema_is_exact || self.schema.has_borrowed();
+                    self.among(node, field, &values.split('|').collect::<Vec<_>>(), is_unsure);
+                }
+                ("bytes" | "{}bytes", _) => {
+                    let values = node.entries().iter().map(|(_, value)| value).chain([node]);
+                    for value in
+                        values.filter(|value| value.as_str().is_some_and(|text| !is_base64(text)))
+                    {
+                        self.refuse(
+                            value,
+                            format!("`{field}` wants base64 here"),
+                            "encode it; a Secret takes plain text in `stringData`",
+                        );
+                    }
+                }
+                ("duration", _)
+                    if node.as_str().is_some_and(|text| {
+                        !quantity::is_duration(text.trim_start_matches(['-', '+']))
+                    }) =>
+                {
+                    self.refuse(
+                        node,
+                        format!("`{field}` wants a duration"),
+                        "write it as in 90s or 1h30m",
+                    );
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn among(&self, node: &Node, field: &str, values: &[&str], is_unsure: bool) {
+        for item in node.items().iter().chain([node]) {
+            if let Some(text) =
+                item.as_str().filter(|text| !text.is_empty() && !values.contains(text))
+            {
+                let hint =
+                    one_of(if item.origin.secret { "" } else { text }, values.iter().copied());
+                let message = format!("`{field}` cannot be {}", shown(item, text));
+                self.add(finding(rule::BAD_ENUM, item, message).hint(hint).unsure(is_unsure));
+            }
+        }
+    }
+
+    pub(super) fn limit(&self, node: &Node, field: &str, limit: Limit) {
+        let items = node.items().iter().chain([node]);
+        match limit {
+            Limit::Spelt(form) => items.for_each(|item| self.form(item, field, form)),
+            Limit::Values(form) => {
+                node.entries().iter().for_each(|(_, value)| self.form(value, "this value", form))
+            }
+            Limit::Among(values) => self.among(node, field, values, !self.schema_is_exact),
+            Limit::Within(least, most) => {
+                let is_outside = |item: &&Node| {
+                    item.as_integer().is_some_and(|it| it < least.into() || it > most.into())
+                };
+                for item in items.filter(is_outside) {
+                    let number = shown(item, &item.scalar_text().unwrap_or_default());
+                    self.refuse(
+                        item,
+                        format!("`{field}` cannot be {number}"),
+                        &format!("it must be from {least} to {most}"),
+                    );
+                }
+            }
+            Limit::Keys(form) => {
+                for (key, value) in node.entries().iter().filter(|(key, _)| !(form.fits)(key)) {
+                    let message =
+                        format!("{} is not a valid key of `{field}`", shown_key(value, key));
+                    self.add(
+                        finding(form.rule, value, message)
+                            .about(key)
+                            .hint(format!("it must be {}", form.wanted)),
+                    );
+                }
+            }
+        }
+    }
+
+    pub(super) fn form(&self, node: &Node, what: &str, form: Form) {
+        if let Some(text) = node.as_str().filter(|text| !text.is_empty() && !(form.fits)(text)) {
+            let what = if what.contains(' ') { what.to_owned() } else { format!("`{what}`") };
+            let message = format!("{what} cannot be {}", shown(node, text));
+            self.add(finding(form.rule, node, message).hint(format!("it must be {}", form.wanted)));
+        }
+    }
+
+    pub(super) fn quantity(&self, node: &Node) {
+        let Some(text) = node.as_str() else { return };
+        if !quantity::is_quantity(text.trim().trim_start_matches(['-', '+'])) {
+            let message = format!("{} is not a quantity", shown(node, text));
+            self.add(
+                finding(rule::BAD_QUANTITY, node, message)
+                    .hint("write it as in 100m, 0.5, 64Mi or 1G"),
+            );
+        }
+    }
+}
+
+fn is_base64(text: &str) -> bool {
+    const AS_GO: GeneralPurpose = GeneralPurpose::new(
+        &base64::alphabet::STANDARD,
+        GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
+    );
+    AS_GO.decode(text.replace(['\r', '\n'], "")).is_ok()
+}
