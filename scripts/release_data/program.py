@@ -98,7 +98,9 @@ class Program:
         for value in ("true", "false"):
             while open_gates := [f"{name}={value}" for name, lock in gates.items() if not lock]:
                 # Some programs look at the gates after all flags, and only then at this one.
-                said = self.run(f"--feature-gates={','.join(open_gates)}", f"--logging-format={STOP}")
+                said = self.run(
+                    f"--feature-gates={','.join(open_gates)}", f"--logging-format={STOP}"
+                )
                 unknown = re.findall(r"unrecognized feature gate: (\w+)", said)
                 locked = re.findall(r"feature gate (\w+) to \w+, feature is locked to (\w+)", said)
                 if not unknown and not locked:

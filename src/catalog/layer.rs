@@ -102,7 +102,8 @@ impl File {
             return Ok(Arc::clone(source));
         }
         let mut source = Source::decode(&self.name(), self.bytes.clone())?;
-        if !self.path.ends_with(".txt") && source.looks_secret() {
+        let is_public = self.layer_kind() == LayerKind::BuiltIn || self.path.ends_with(".txt");
+        if !is_public && source.looks_secret() {
             source = source.confidential();
         }
         Ok(Arc::clone(self.source.get_or_init(|| Arc::new(source))))

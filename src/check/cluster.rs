@@ -29,7 +29,9 @@ impl Check<'_> {
             self.turn_to(object);
             self.members(members);
         }
-        let services = given(FlagRole::ServiceRanges).map(|(_, value)| value).next();
+        let services = given(FlagRole::ServiceRanges)
+            .find(|(it, _)| object::kind(it.node) == "Pod")
+            .map(|(_, value)| value);
         if let Some(services) = services {
             for (object, pods) in given(FlagRole::PodRanges) {
                 self.turn_to(object);

@@ -23,16 +23,11 @@ pub struct Fields<'a> {
     split: OnceLock<Vec<[usize; 3]>>,
 }
 
-impl Fields<'_> {
-    fn spans(&self) -> Vec<[usize; 3]> {
-        let mut next = 0;
-        let spans = self.text.split(' ').filter_map(|word| {
-            let start = next;
-            next += word.len() + 1;
-            Some([start, start + cut(word, b':')?.0.len(), start + word.len()])
-        });
-        spans.collect()
-    }
+fn spans(fields: &str) -> Vec<[usize; 3]> {
+    let ends = memchr::memchr_iter(b' ', fields.as_bytes()).chain([fields.len()]);
+    let words = ends.scan(0, |start, end| Some((std::mem::replace(start, end + 1), end)));
+    let span = |(start, end)| Some([start, start + cut(&fields[start..end], b':')?.0.len(), end]);
+    words.filter_map(span).collect()
 }
 
 #[derive(Clone, Copy)]
@@ -143,7 +138,11 @@ impl<'a> Schema<'a> {
 
     /// None for a field that the object's type does not have.
     pub fn declared(&'a self, object: Shape<'a>, key: &str) -> Option<Declared<'a>> {
-        let (_, marks) = self.fields(object).find(|(name, _)| *name == key)?;
+        let Shape::Object { fields: Fields { text, split }, .. } = object else { return None };
+        let is_it =
+            |[start, colon, _]: &&[usize; 3]| text.as_bytes()[*start..*colon] == *key.as_bytes();
+        let [_, colon, end] = split.get_or_init(|| spans(text)).iter().find(is_it)?;
+        let marks = &text[colon + 1..*end];
         Some(Declared { shape: self.marked(marks), marks })
     }
 
@@ -151,7 +150,7 @@ impl<'a> Schema<'a> {
     pub fn fields(&self, object: Shape<'a>) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
         let (text, split) = match object {
             Shape::Object { fields, .. } => {
-                (fields.text, &fields.split.get_or_init(|| fields.spans())[..])
+                (fields.text, &fields.split.get_or_init(|| spans(fields.text))[..])
             }
             _ => ("", &[][..]),
         };

@@ -48,10 +48,8 @@ pub fn segments(source: &Arc<Source>, start: usize) -> Result<Vec<Segment>> {
 }
 
 fn next_opening(text: &str, from: usize) -> Option<usize> {
-    let braces = text[from..].match_indices('{').map(|(offset, _)| from + offset);
-    braces
-        .into_iter()
-        .find(|brace| matches!(text.as_bytes().get(brace + 1), Some(b'{' | b'%' | b'#')))
+    let mut braces = memchr::memchr_iter(b'{', &text.as_bytes()[from..]).map(|at| from + at);
+    braces.find(|brace| matches!(text.as_bytes().get(brace + 1), Some(b'{' | b'%' | b'#')))
 }
 
 fn delimited(text: &str, open: usize) -> Option<Delimited> {
@@ -68,14 +66,14 @@ fn delimited(text: &str, open: usize) -> Option<Delimited> {
     Some(Delimited { outer: open..close + 2, inner, trims_before, trims_after })
 }
 
-fn outside_strings(bytes: &[u8], mut position: usize, wanted: &[u8]) -> Option<usize> {
-    while !bytes.get(position..)?.starts_with(wanted) {
-        position = match bytes.get(position)? {
-            b'"' | b'\'' | b'`' => end_of_string(bytes, position)?,
+fn outside_strings(bytes: &[u8], mut position: usize, wanted: &[u8; 2]) -> Option<usize> {
+    loop {
+        position = match bytes.get(position..)? {
+            [first, second, ..] if [*first, *second] == *wanted => return Some(position),
+            [b'"' | b'\'' | b'`', ..] => end_of_string(bytes, position)?,
             _ => position + 1,
         };
     }
-    Some(position)
 }
 
 /// The offset after the string literal that starts at `open`.

@@ -3,6 +3,9 @@
 use std::cell::Cell;
 use std::fmt::Write;
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 use super::expansion::{Expansion, Piece};
 use super::program::MAX_OUTPUT;
@@ -14,6 +17,7 @@ use crate::yaml::{Origin, Raw, parse};
 /// Followed by a piece's number and `_`. It is plain in every YAML context, and as a backslash
 /// escape it is an error rather than something else.
 const TOKEN: &str = "KUBEKILN_HOLE_";
+static TOKENS: LazyLock<Finder> = LazyLock::new(|| Finder::new(TOKEN));
 
 pub struct Tokenized<'a> {
     text: String,
@@ -49,7 +53,7 @@ impl<'a> Tokenized<'a> {
                 continue;
             }
             piece.write_text(&mut text, mark);
-            if has_holes && text[start..].contains(TOKEN) {
+            if has_holes && TOKENS.find(&text.as_bytes()[start..]).is_some() {
                 return Diagnostic::error(format!("a template may not contain `{TOKEN}`"))
                     .at(piece.site.place())
                     .hint("kubekiln uses that word itself; choose another")
@@ -120,8 +124,10 @@ impl<'a> Tokenized<'a> {
     }
 
     fn next_hole<'t>(&self, text: &'t str) -> Option<(&'t str, &'a Piece<'a>, &'t str)> {
-        let (before, rest) =
-            (self.has_holes && text.contains(TOKEN)).then(|| text.split_once(TOKEN))??;
+        let (before, rest) = self
+            .has_holes
+            .then(|| TOKENS.find(text.as_bytes()))?
+            .map(|at| (&text[..at], &text[at + TOKEN.len()..]))?;
         let (number, after) = rest.split_once('_')?;
         Some((before, self.pieces.get(number.parse::<usize>().ok()?)?, after))
     }

@@ -13,6 +13,10 @@ use crate::yaml::Node;
 
 impl Check<'_> {
     pub(super) fn marks(&self, node: &Node, field: &str, declared: Declared) {
+        // Most fields have a type and no more.
+        if declared.marks.bytes().all(|byte| byte != b';') && !declared.marks.ends_with("bytes") {
+            return;
+        }
         for mark in declared.marks.split(';') {
             match (mark, mark.strip_prefix("enum=")) {
                 (_, Some(values)) => {

@@ -114,7 +114,7 @@ impl<'a> Check<'a> {
                 .map(|(_, value)| value)
                 .chain([child])
                 .any(|it| matches!(it.value, Value::List(_)));
-            if !(declared.marks.contains("bytes") && holds_list) {
+            if !(holds_list && declared.marks.contains("bytes")) {
                 self.value(child, key, declared.shape, inner);
             }
             if inner != Depth::Dropped {
