@@ -17,8 +17,8 @@ fn a_bundle_is_reproducible_and_stock_tools_read_it() {
     let build = |folder: &str, umask: &str, date: &str, order: &str| {
         let script = format!(
             "umask {umask}; mkdir -p {folder}/mine/addons/a; cp kube-env secrets {folder}; cd {folder}
-             for name in {order}; do echo \"{{apiVersion: v1, kind: ConfigMap}}\" >mine/addons/a/$name.yaml; done
-             echo '{{apiVersion: v1, kind: Secret, data: {{a: {{{{ DB_PASSWORD | base64 }}}} }}}}' >mine/addons/a/s.yaml.tera
+             for name in {order}; do echo \"{{apiVersion: v1, kind: ConfigMap, metadata: {{generateName: a-}}}}\" >mine/addons/a/$name.yaml; done
+             echo '{{apiVersion: v1, kind: Secret, metadata: {{name: s}}, data: {{a: {{{{ DB_PASSWORD | base64 }}}} }}}}' >mine/addons/a/s.yaml.tera
              touch -d '{date}' mine/addons/a/*
              faketime '{date}' \"$KUBEKILN\" bundle build -e kube-env -e secrets -c $PWD/mine --set ADDONS=a -d flatcar -o b.tar.gz"
         );
