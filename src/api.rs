@@ -67,7 +67,7 @@ impl Renderer {
         let settings = inputs.settings();
         let mut rendering = render::render(&settings, &Request::default()).map_err(Error)?;
         rendering.warnings.append(inputs.warnings.clone());
-        let all = Policy::default().gather(rendering.warnings, &rendering.files, &settings);
+        let all = Policy::default().gather(&Diagnostics::default(), &rendering, &settings);
         rendering.warnings = all.map(Diagnostic::into_warning);
         Ok(Rendering(rendering))
     }

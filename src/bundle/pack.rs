@@ -26,7 +26,7 @@ pub struct Options<'a> {
 /// already `said`.
 pub fn pack(
     settings: &Settings,
-    mut said: Diagnostics,
+    said: &Diagnostics,
     options: &Options,
     output: &Path,
 ) -> Result<(Index, Diagnostics)> {
@@ -35,14 +35,12 @@ pub fn pack(
         Kind::Whole => vec!["manifests/".into(), "addons/".into()],
         Kind::Addon => options.addons.iter().map(|addon| format!("addons/{addon}")).collect(),
     };
-    let mut rendering =
-        attempt(settings, &Request { names: &names, leave_out_incomplete: true, memo: None })?;
-    said.append(std::mem::take(&mut rendering.warnings));
-    let mut said = options.policy.gather(said, &rendering.files, settings);
+    let request = Request { names: &names, leave_out_incomplete: true, memo: None };
+    let mut rendering = attempt(settings, &request)?;
+    let mut said = options.policy.gather(said, &rendering, settings);
     if !rendering.incomplete.is_empty() && !options.policy.no_check {
         // What only a node can render is in the bundle too, so it is checked for an example node.
         let example = settings.for_example_node();
-        let request = Request { names: &names, leave_out_incomplete: true, memo: None };
         said.append(check::diagnostics(&attempt(&example, &request)?.files, &example));
     }
     rendering.warnings = said.checked()?;

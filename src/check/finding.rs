@@ -55,7 +55,7 @@ impl Draft<'_> {
 
 /// A part of a node's text, as a message may show it.
 pub(super) fn shown(node: &Node, text: &str) -> String {
-    if node.origin.secret { "a secret value".into() } else { quoted(text) }
+    node.origin.shown(text)
 }
 
 /// The key that a node stands under, as a message may show it.

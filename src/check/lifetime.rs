@@ -68,10 +68,7 @@ impl Check<'_> {
         if noted.is_none() && (is_listed || added.is_some_and(|added| added <= program.version)) {
             return Ok(true);
         }
-        let spelt = match name {
-            _ if name.starts_with('-') => name.to_owned(),
-            _ => format!("{}{name}", topic.prefix),
-        };
+        let spelt = format!("{}{name}", if name.starts_with('-') { "" } else { topic.prefix });
         // A gate goes to several programs, and one finding is enough.
         let whose =
             if topic.prefix.is_empty() { String::new() } else { format!(" of {}", program.name) };

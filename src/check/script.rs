@@ -1,5 +1,7 @@
 //! The simple commands of an `sh -c` script, as far as they can be told without a shell.
 
+use crate::env::unquoted;
+
 /// The words of each command. A quoted word loses its quotes. The reading stops at what would take
 /// a shell to follow, such as a here-document.
 pub fn commands(script: &str) -> Vec<Vec<&str>> {
@@ -21,7 +23,8 @@ pub fn commands(script: &str) -> Vec<Vec<&str>> {
             }
             _ => {
                 let Some(length) = word_length(rest) else { break };
-                words.push(unquoted(&rest[..length]));
+                let word = &rest[..length];
+                words.push(unquoted(word).unwrap_or(word));
                 length
             }
         };
@@ -53,12 +56,6 @@ fn word_length(text: &str) -> Option<usize> {
         }
     }
     closers.is_empty().then_some(text.len())
-}
-
-fn unquoted(word: &str) -> &str {
-    let inside =
-        |quote| word.strip_prefix(quote)?.strip_suffix(quote).filter(|it| !it.contains(quote));
-    inside('"').or_else(|| inside('\'')).unwrap_or(word)
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Which findings count, and whether they stop a command.
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Severity, one_of, quoted, rule};
-use crate::render::RenderedFile;
+use crate::render::Rendering;
 use crate::settings::{Declarations, Settings};
 
 #[derive(Clone, Copy, Default)]
@@ -12,20 +12,21 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// What loading and rendering have `said`, and what the rules find, less what is allowed. An
-    /// error that has kept a file from rendering cannot be allowed.
+    /// What loading has `said`, what rendering has, and what the rules find, less what is allowed.
+    /// An error that has kept a file from rendering cannot be allowed.
     pub fn gather(
         self,
-        said: Diagnostics,
-        files: &[RenderedFile],
+        said: &Diagnostics,
+        rendering: &Rendering,
         settings: &Settings,
     ) -> Diagnostics {
         let counts = |found: &&Diagnostic| {
             found.severity == Severity::Error || !settings.allows(found.rule_id())
         };
-        let mut all: Diagnostics = said.iter().filter(counts).cloned().collect();
+        let mut all: Diagnostics =
+            said.iter().chain(rendering.warnings.iter()).filter(counts).cloned().collect();
         if !self.no_check {
-            all.append(super::diagnostics(files, settings));
+            all.append(super::diagnostics(&rendering.files, settings));
         }
         all
     }

@@ -103,8 +103,7 @@ impl Build {
             policy,
         };
         let settings = inputs.settings().unchecked(policy.no_check);
-        let (index, warnings) =
-            bundle::pack(&settings, inputs.warnings.clone(), &options, &self.out)?;
+        let (index, warnings) = bundle::pack(&settings, &inputs.warnings, &options, &self.out)?;
         output::report(&warnings);
         for left_out in &index.left_out {
             output::note(&format!(

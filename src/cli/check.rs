@@ -132,8 +132,7 @@ fn inspect(
         Some(loose) => render::attempt_loose(&settings, loose)?,
         None => render::attempt(&settings, request)?,
     };
-    let said = said.iter().chain(rendering.warnings.iter()).cloned().collect();
-    let found = policy.gather(said, &rendering.files, &settings);
+    let found = policy.gather(said, &rendering, &settings);
     // `render` only warns of a bad value that this node does not need.
     let graded = found.map(|one| match one.rule_id() == rule::BAD_SETTING.id && loose.is_none() {
         true => Diagnostic { severity: Severity::Error, ..one },

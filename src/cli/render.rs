@@ -41,8 +41,7 @@ impl Render {
             Some(loose) => attempt_loose(&settings, loose)?,
             None => attempt(&settings, &Request { names: &self.names, ..Request::default() })?,
         };
-        let said = inputs.warnings.iter().chain(rendering.warnings.iter()).cloned().collect();
-        output::report(&policy.judge(policy.gather(said, &rendering.files, &settings))?);
+        output::report(&policy.judge(policy.gather(&inputs.warnings, &rendering, &settings))?);
         let Some(root) = self.out else { return output::print(&rendering.stream()) };
         let node::Report { written, unchanged, removed, warnings } = match &loose {
             Some(loose) => node::write_loose(&root, &rendering, &loose.paths)?,

@@ -128,3 +128,10 @@ pub fn leading_key(text: &str) -> &str {
     let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     &text[..text.bytes().take_while(is_part).count()]
 }
+
+/// The `a b` of `"a b"` or `'a b'`; none unless one pair of quotes is around all of it.
+pub fn unquoted(text: &str) -> Option<&str> {
+    let inside =
+        |quote| text.strip_prefix(quote)?.strip_suffix(quote).filter(|it| !it.contains(quote));
+    inside('"').or_else(|| inside('\''))
+}

@@ -12,6 +12,11 @@ pub fn api_version(object: &Node) -> &str {
     object.text_at(&["apiVersion"]).unwrap_or_default()
 }
 
+/// The `apps` of `apps/v1`; none for the core group.
+pub fn group_of(api_version: &str) -> Option<&str> {
+    api_version.split_once('/').map(|(group, _)| group)
+}
+
 pub fn name(object: &Node) -> &str {
     object.text_at(&["metadata", "name"]).unwrap_or_default()
 }

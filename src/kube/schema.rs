@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashMapExt};
 
+use super::object::group_of;
 use crate::diagnostic::{Diagnostic, Result, Source};
 
 const FIRST_LINE: &str = "kubekiln-schema 1";
@@ -110,13 +111,12 @@ impl<'a> Schema<'a> {
 
     /// The API version that has a kind today, among those of its group; a stable one if it can.
     pub fn successor(&self, api_version: &str, kind: &str) -> Option<&'a str> {
-        let group = |api_version: &'a str| api_version.split_once('/').map(|(group, _)| group);
-        let old_group = api_version.split_once('/').map(|(group, _)| group);
+        let old_group = group_of(api_version);
         let versions = self.kinds().filter(|(_, own)| *own == kind).map(|(version, _)| version);
         versions
             .filter(|new| {
                 !api_version.is_empty()
-                    && (group(new) == old_group || old_group == Some("extensions"))
+                    && (group_of(new) == old_group || old_group == Some("extensions"))
             })
             .max_by_key(|new| (!new.contains("alpha"), !new.contains("beta"), *new))
     }

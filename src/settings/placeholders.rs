@@ -2,7 +2,7 @@
 
 use super::Settings;
 use crate::diagnostic::Diagnostic;
-use crate::env::{Entry, Secrecy};
+use crate::env::Entry;
 use crate::template::{Binding, Scope, State};
 use crate::yaml::{Input, Reads};
 
@@ -23,8 +23,7 @@ impl Scope for Placeholders<'_> {
         let entry = self.entry(key);
         if self.0.loose {
             let state = entry.map_or(State::Absent, |entry| State::Set(self.literal(&entry.value)));
-            let secret = self.0.declarations.secrecy(key) == Secrecy::Secret
-                || entry.is_some_and(|entry| entry.secret);
+            let secret = self.0.is_secret(key, entry);
             return Binding { state, secret, via: Reads::default() };
         }
         let binding = self.0.lookup(input);

@@ -11,8 +11,7 @@ use crate::yaml::Reads;
 impl Settings<'_> {
     pub(super) fn undeclared(&self, key: &str) -> Setting {
         let entry = self.latest([key]).map(|(_, entry)| entry);
-        let secret = self.declarations.secrecy(key) == Secrecy::Secret
-            || entry.is_some_and(|entry| entry.secret);
+        let secret = self.is_secret(key, entry);
         let (state, provenance) = match entry {
             Some(entry) if entry.value.is_empty() => (State::Unset, Provenance::Unset),
             Some(entry) => (State::Set(entry.value.as_str().into()), given(entry, secret)),
@@ -20,6 +19,11 @@ impl Settings<'_> {
             None => (State::Absent, Provenance::Unset),
         };
         Setting { binding: Binding { state, secret, via: Reads::default() }, provenance }
+    }
+
+    /// By its name, or by what was copied into its value.
+    pub(super) fn is_secret(&self, key: &str, entry: Option<&Entry>) -> bool {
+        self.declarations.secrecy(key) == Secrecy::Secret || entry.is_some_and(|entry| entry.secret)
     }
 
     pub(super) fn resolve(&self, declaration: &Declaration) -> Setting {

@@ -6,7 +6,7 @@ use super::compile::Compiler;
 use super::names::Mention;
 use super::{Scope, Site, State};
 use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::env::{is_key, leading_key};
+use crate::env::{is_key, leading_key, unquoted};
 use crate::yaml::Input;
 
 pub fn compile(compiler: &mut Compiler, source: &Arc<Source>, start: usize) -> Result<()> {
@@ -60,18 +60,11 @@ pub fn value(site: &Site, state: &State, scope: &dyn Scope) -> Option<tera::Valu
         (State::Set(value), _) if default.is_none() || value.as_str() != Some("") => {
             Some(value.clone())
         }
+        // A shell would drop the quotes, and so would YAML after a plain envsubst.
         (_, default) => {
             default.map(|(_, text)| unquoted(text).map_or_else(|| scope.literal(text), Into::into))
         }
     }
-}
-
-/// The `a b` of `"a b"`. A shell would drop those quotes, and so would YAML after a plain envsubst.
-fn unquoted(text: &str) -> Option<&str> {
-    let inside = |quote| {
-        text.strip_prefix(quote)?.strip_suffix(quote).filter(|inside| !inside.contains(quote))
-    };
-    inside('"').or_else(|| inside('\''))
 }
 
 /// The key, the default, and the length with both braces.

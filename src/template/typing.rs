@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde_json::Value as Json;
 
 use super::{Tokenized, text_of};
-use crate::diagnostic::{Diagnostic, Result, quoted};
+use crate::diagnostic::{Diagnostic, Result};
 use crate::kube::{Schema, Shape};
 use crate::yaml::{Node, Origin, Raw, RawValue, Value, is_boolean_word, resolve};
 
@@ -67,7 +67,7 @@ impl<'a> Typing<'a> {
             if let Some((first, true)) = entries.get(&key) {
                 return Diagnostic::error(format!(
                     "the key {} is given twice",
-                    shown(&key, &key_origin)
+                    key_origin.shown(&key)
                 ))
                 .at(key_origin.place)
                 .related(first.origin.place.clone(), "first given at")
@@ -168,7 +168,7 @@ impl<'a> Typing<'a> {
                         [] => "mend the expression".to_owned(),
                         _ => format!("check {}", sources.join(" and ")),
                     };
-                    let value = shown(&text, &origin);
+                    let value = origin.shown(&text);
                     Diagnostic::error(format!("Kubernetes wants {wanted} here, but got {value}"))
                         .at(origin.place.clone())
                         .hint(hint)
@@ -197,8 +197,4 @@ fn convert(text: &str, shape: Shape) -> Result<Value, &'static str> {
         (Shape::List(..), _) => Err("a list"),
         (Shape::Map(_) | Shape::Object { .. }, _) => Err("a map"),
     }
-}
-
-fn shown(text: &str, origin: &Origin) -> String {
-    if origin.secret { "a secret value".to_owned() } else { quoted(text) }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::diagnostic::Place;
+use crate::diagnostic::{Place, quoted};
 
 /// Something that a template can read.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,6 +77,11 @@ pub struct Origin {
 }
 
 impl Origin {
+    /// A part of the node's text, as a message may show it.
+    pub fn shown(&self, text: &str) -> String {
+        if self.secret { "a secret value".into() } else { quoted(text) }
+    }
+
     /// Records that `other` has a share in the value.
     pub fn absorb(&mut self, other: &Self) {
         self.reads = self.reads.union(&other.reads);

@@ -28,7 +28,7 @@ impl Check<'_> {
             self.turn_to(object);
             let (api_version, kind) = (object::api_version(node), object::kind(node));
             let shape = self.schema.kind(api_version, kind);
-            let group = api_version.split_once('/').map_or("", |(group, _)| group);
+            let group = object::group_of(api_version).unwrap_or_default();
             if shape != Shape::Any {
                 self.walk(node, shape, Depth::Top);
                 self.identity(node);
@@ -60,16 +60,13 @@ impl Check<'_> {
         let Some((version_node, kind_node)) = node.get("apiVersion").zip(node.get("kind")) else {
             return Ok(());
         };
-        let siblings: Vec<_> = self
-            .schema
-            .kinds()
-            .filter(|(own, _)| own.split_once('/').map_or("", |it| it.0) == group)
-            .collect();
+        let is_built_in =
+            self.schema.kinds().any(|(own, _)| object::group_of(own).unwrap_or_default() == group);
         let is_a_file = kind == "Config"
             || (group.ends_with(".config.k8s.io") && kind != "KubeletConfiguration");
         if self.schema.kinds().next().is_none()
             || is_a_file
-            || (siblings.is_empty() && group.contains('.'))
+            || (!is_built_in && group.contains('.'))
         {
             return Ok(());
         }
@@ -141,8 +138,7 @@ impl Check<'_> {
         });
         for object in applied.filter(|it| object::kind(it.node) != "Pod" || !is_static(it.file)) {
             let node = object.node;
-            let (group, kind) =
-                (object::api_version(node).split_once('/').map(|it| it.0), object::kind(node));
+            let (group, kind) = (object::group_of(object::api_version(node)), object::kind(node));
             let namespace = object::namespace(node).filter(|_| !object::is_cluster_wide(kind));
             let identity = (group, kind, namespace.unwrap_or("default"), object::name(node));
             let Some(first) = seen.insert(identity, object) else { continue };
