@@ -57,6 +57,12 @@ impl Renderer {
         self
     }
 
+    /// Refuses a bundle that no key of this file, or of another given here, has signed.
+    pub fn trust(mut self, public_keys: impl Into<PathBuf>) -> Self {
+        self.sources.trust.push(public_keys.into());
+        self
+    }
+
     /// Renders the node's whole tree, in memory.
     ///
     /// # Errors

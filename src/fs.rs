@@ -2,9 +2,11 @@
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Component, Path, PathBuf};
 
+use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat};
 use sha2::{Digest, Sha256};
 use tempfile::TempPath;
 
@@ -12,6 +14,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Result, quoted};
 
 pub const MAX_FILE_SIZE: u64 = 64 << 20;
 pub const PUBLIC: u32 = 0o644;
+pub const EXECUTABLE: u32 = 0o755;
 pub const PRIVATE: u32 = 0o600;
 /// The dot hides a file from the kubelet, and the lack of an extension hides it from kubectl.
 pub const TEMPORARY_PREFIX: &str = ".kubekiln-";
@@ -81,26 +84,46 @@ pub struct Staged {
 
 impl Staged {
     pub fn new(destination: &Path, contents: &[u8], mode: u32) -> Result<Self> {
-        let stage = || {
-            // Opened here, since the library's own errors name the temporary file.
-            let create =
-                |path: &Path| File::options().write(true).create_new(true).mode(PRIVATE).open(path);
-            let named = tempfile::Builder::new()
-                .prefix(TEMPORARY_PREFIX)
-                .make_in(folder_of(destination), create)?;
-            let (mut file, temporary) = named.into_parts();
-            file.write_all(contents)?;
+        Self::write(destination, mode, |mut file| {
+            file.write_all(contents).cannot("write", destination)
+        })
+    }
+
+    /// The file has no name until it is whole, so that not even a kill leaves a part of it behind.
+    pub fn write(
+        destination: &Path,
+        mode: u32,
+        fill: impl FnOnce(&File) -> Result<()>,
+    ) -> Result<Self> {
+        let (folder, mut names) = (folder_of(destination), tempfile::Builder::new());
+        names.prefix(TEMPORARY_PREFIX);
+        let (file, name) = match nameless_file(folder) {
+            Some(file) => (file, None),
+            None => {
+                // Opened here, since the library's own errors name the temporary file.
+                let named = names.make_in(folder, |path| {
+                    File::options().write(true).create_new(true).mode(PRIVATE).open(path)
+                });
+                let (file, name) = named.cannot("write", destination)?.into_parts();
+                (file, Some(name))
+            }
+        };
+        fill(&file)?;
+        let finish = || {
             if let Ok(old) = destination.symlink_metadata() {
                 // A pod that does not run as root may depend on the owner. Only root can keep it.
                 _ = fchown(&file, Some(old.uid()), Some(old.gid()));
             }
             file.set_permissions(Permissions::from_mode(mode))?;
+            let link = |path: &Path| {
+                Ok(linkat(CWD, proc_path(&file), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
+            };
             // Without this, a power cut after the rename may leave an empty file.
             file.sync_all()?;
-            Ok(temporary)
+            name.map_or_else(|| Ok(names.make_in(folder, link)?.into_temp_path()), Ok)
         };
         Ok(Self {
-            temporary: stage().cannot("write", destination)?,
+            temporary: finish().cannot("write", destination)?,
             destination: destination.to_owned(),
         })
     }
@@ -109,6 +132,17 @@ impl Staged {
         let renamed = self.temporary.persist(&self.destination).map_err(|failure| failure.error);
         renamed.cannot("replace", &self.destination)
     }
+}
+
+/// None where the filesystem has no such files, or there is no `/proc` by which to name one later.
+fn nameless_file(folder: &Path) -> Option<File> {
+    let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+    let file = rustix::fs::open(folder, flags, Mode::from_raw_mode(PRIVATE)).ok()?.into();
+    proc_path(&file).exists().then_some(file)
+}
+
+fn proc_path(file: &File) -> PathBuf {
+    format!("/proc/self/fd/{}", file.as_raw_fd()).into()
 }
 
 /// Writes a file so that it is, at every moment, wholly old or wholly new.

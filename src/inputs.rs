@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::bundle::{Bundle, Kind};
+use crate::bundle::{Bundle, Kind, Trust};
 use crate::catalog::{Catalog, Distro, GENERIC, Layer};
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Source, rule};
@@ -22,6 +22,8 @@ pub struct Sources {
     pub allow: Vec<String>,
     pub distro: Option<String>,
     pub bundles: Vec<PathBuf>,
+    /// Files of the keys of which one must have signed each bundle.
+    pub trust: Vec<PathBuf>,
     pub catalogs: Vec<PathBuf>,
     /// A folder that takes the place of the built-in catalog.
     pub base: Option<PathBuf>,
@@ -64,7 +66,9 @@ impl Sources {
     pub fn load(&self) -> Result<Inputs> {
         let (mut catalog, mut env, mut warnings) =
             (Catalog::default(), Env::default(), Diagnostics::default());
-        let bundles = self.bundles.iter().map(|path| Ok((path, Bundle::open(path)?.layer()?)));
+        let trust = Trust::load(&self.trust)?;
+        let bundles =
+            self.bundles.iter().map(|path| Ok((path, Bundle::open(path, &trust)?.layer()?)));
         let (mut whole, addon_bundles): (Vec<_>, Vec<_>) = bundles
             .collect::<Result<Vec<_>>>()?
             .into_iter()

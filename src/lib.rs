@@ -15,6 +15,9 @@ mod diagnostic;
 
 mod fs;
 mod parallel;
+mod progress;
+
+mod stream;
 mod yaml;
 
 mod env;
@@ -30,11 +33,16 @@ mod render;
 
 mod check;
 
+mod oci;
+
 mod bundle;
+
 mod diff;
 mod node;
 
 mod inputs;
+
+mod images;
 
 mod api;
 mod cli;

@@ -1,31 +1,52 @@
-//! The bytes of a bundle. No clock, owner, umask or folder order shows in them.
+//! Writes the bytes of a bundle, and checks each file against the index as it passes.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::Path;
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
+use super::gzip::Gzip;
+use super::index::{CHECKSUMS, FileEntry, INDEX, Index, SIGNATURE};
+use super::signature::Signer;
+use super::tar::Writer;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::fs::{self, IoContext};
+use crate::progress;
+use crate::stream::{self, CHUNK, Slice};
 
-use super::index::{CHECKSUMS, INDEX, Index};
-use crate::fs::PUBLIC;
-
-pub fn archive(index: &Index, files: &[(String, Vec<u8>)]) -> io::Result<Vec<u8>> {
-    let (json, checksums) = (index.to_json(), index.checksums());
-    let first = [(INDEX, json.as_bytes()), (CHECKSUMS, checksums.as_bytes())];
-    let mut tar = tar::Builder::new(Vec::new());
-    for (path, contents) in
-        first.into_iter().chain(files.iter().map(|(path, bytes)| (&path[..], &bytes[..])))
+/// `contents` has the data of each of the index's files.
+pub fn write(
+    file: &File,
+    name: &Path,
+    index: &Index,
+    contents: &[Slice],
+    signer: Option<&Signer>,
+) -> Result<()> {
+    let json = index.to_json();
+    let signature = signer.map(|signer| signer.sign(json.as_bytes())).transpose()?;
+    let gzip = Gzip::new(BufWriter::with_capacity(2 * CHUNK, file));
+    let mut tar = Writer::new(gzip.cannot("write", name)?);
+    for (path, text) in
+        [(INDEX, Some(json)), (SIGNATURE, signature), (CHECKSUMS, Some(index.checksums()))]
     {
-        let mut header = tar::Header::new_gnu();
-        header.set_entry_type(tar::EntryType::Regular);
-        header.set_size(contents.len() as u64);
-        header.set_mode(PUBLIC);
-        header.set_uid(0);
-        header.set_gid(0);
-        header.set_mtime(0);
-        tar.append_data(&mut header, path, contents)?;
+        let Some(text) = text else { continue };
+        let entry = tar.start(path, text.len() as u64, fs::PUBLIC);
+        entry.and_then(|entry| entry.write_all(text.as_bytes())).cannot("write", name)?;
     }
-    // In one write, because the compressor's output depends on how its input is cut up.
-    let mut gzip = GzEncoder::new(Vec::new(), Compression::default());
-    gzip.write_all(&tar.into_inner()?)?;
-    gzip.finish()
+    let bar = progress::bar("packing", index.size());
+    for (FileEntry { path, size, sha256 }, data) in index.files.iter().zip(contents) {
+        let gzip = tar.start(path, *size, Index::mode_of(path)).cannot("write", name)?;
+        let is_compressed = stream::compression(&data.start(8)?).is_some();
+        let actual = data.pour(|chunk| {
+            bar.inc(chunk.len() as u64);
+            if is_compressed { gzip.store(chunk) } else { gzip.write_all(chunk) }
+                .cannot("write", name)
+        })?;
+        if actual != *sha256 {
+            let source = data.name.display();
+            return Diagnostic::error(format!("{source} does not have the digest sha256:{sha256}"))
+                .hint("it is damaged, or it changed during the build; save or copy it again")
+                .into();
+        }
+    }
+    tar.finish().and_then(Gzip::finish).cannot("write", name)
 }

@@ -6,21 +6,21 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use super::Index;
-use super::reader::{Bundle, Extent, Sink};
+use super::reader::{Bundle, Sink};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::fs::{self, IoContext};
 
 struct Folder<'a> {
     root: &'a Path,
-    mode: u32,
+    is_private: bool,
 }
 
 impl Sink for Folder<'_> {
-    fn create(&mut self, path: &str) -> Result<Box<dyn Write + '_>> {
+    fn create(&mut self, path: &str, _: u64) -> Result<Box<dyn Write + '_>> {
+        let mode = Index::mode_of(path) & if self.is_private { 0o700 } else { 0o777 };
         let place = self.root.join(path);
-        let file = std::fs::create_dir_all(fs::folder_of(&place)).and_then(|()| {
-            File::options().write(true).create_new(true).mode(self.mode).open(&place)
-        });
+        let file = std::fs::create_dir_all(fs::folder_of(&place))
+            .and_then(|()| File::options().write(true).create_new(true).mode(mode).open(&place));
         Ok(Box::new(file.cannot("write", Path::new(path))?))
     }
 }
@@ -52,7 +52,7 @@ fn unpack(bundle: Bundle, within: &Path) -> Result<(tempfile::TempDir, Index)> {
     let mut builder = tempfile::Builder::new();
     builder.prefix(fs::TEMPORARY_PREFIX).permissions(Permissions::from_mode(0o755));
     let staging = builder.tempdir_in(within).cannot("write in", within)?;
-    let index =
-        bundle.read(Extent::All, &mut Folder { root: staging.path(), mode: bundle.mode() })?;
+    let mut folder = Folder { root: staging.path(), is_private: bundle.is_private };
+    let index = bundle.read_all("extracting", &mut folder)?;
     Ok((staging, index))
 }

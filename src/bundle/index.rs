@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::catalog::CATALOG_FORMAT;
 use crate::diagnostic::quoted;
 use crate::fs;
+use crate::oci::{Digest, Image};
 
 pub const FORMAT: u32 = 1;
 pub const INDEX: &str = "bundle.json";
@@ -14,6 +15,7 @@ pub const SIGNATURE: &str = "bundle.json.sig";
 pub const CHECKSUMS: &str = "SHA256SUMS";
 pub const CATALOG: &str = "catalog/";
 pub const RENDERED: &str = "rendered/";
+pub const PROGRAMS: &str = "bin/";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Index {
@@ -26,7 +28,7 @@ pub struct Index {
     pub addons: Vec<String>,
     /// The addons that are on wherever the bundle is used.
     pub turns_on: Vec<String>,
-    pub images: Vec<serde_json::Value>,
+    pub images: Vec<Image>,
     pub left_out: Vec<LeftOut>,
     /// In the order of the archive.
     pub files: Vec<FileEntry>,
@@ -73,15 +75,44 @@ impl Index {
             }
         }
         let index: Self = serde_json::from_value(json).map_err(damaged)?;
+        index.flaw().map_or(Ok(index), |flaw| Err(Unreadable::Damaged(flaw)))
+    }
+
+    /// What no build would have written.
+    fn flaw(&self) -> Option<String> {
         let mut seen = BTreeSet::from([INDEX, SIGNATURE, CHECKSUMS]);
-        let mut paths = index.files.iter().map(|file| file.path.as_str());
-        match paths.find(|path| !fs::is_plain_relative(path) || !seen.insert(path)) {
-            Some(path) => Err(Unreadable::Damaged(format!(
-                "it lists {} twice, or outside its folder",
-                quoted(path)
-            ))),
-            None => Ok(index),
+        for FileEntry { path, sha256, .. } in &self.files {
+            if !fs::is_plain_relative(path) || !seen.insert(path) {
+                return Some(format!("it lists {} twice, or outside its folder", quoted(path)));
+            }
+            if path.strip_prefix(Digest::FOLDER).is_some_and(|name| name != sha256) {
+                return Some(format!("it lists {} with another SHA-256", quoted(path)));
+            }
         }
+        let is_whole = |image: &&Image| {
+            let is_pinned_well = image.name.digest.as_ref().is_none_or(|own| *own == image.digest);
+            is_pinned_well
+                && image.platforms.iter().all(|variant| {
+                    variant.documents().next() == Some(&image.digest)
+                        && variant.blobs().all(|blob| seen.contains(&*blob.path()))
+                })
+        };
+        let broken = self.images.iter().find(|image| !is_whole(image))?;
+        Some(format!("it does not list all of the image {}", broken.name))
+    }
+
+    /// Of all its files, unpacked.
+    pub fn size(&self) -> u64 {
+        self.files.iter().map(|file| file.size).fold(0, u64::saturating_add)
+    }
+
+    /// Each as `ARCH/NAME`.
+    pub fn programs(&self) -> impl Iterator<Item = (&str, &FileEntry)> {
+        self.files.iter().filter_map(|file| Some((file.path.strip_prefix(PROGRAMS)?, file)))
+    }
+
+    pub fn mode_of(path: &str) -> u32 {
+        if path.starts_with(PROGRAMS) { fs::EXECUTABLE } else { fs::PUBLIC }
     }
 
     pub fn to_json(&self) -> String {

@@ -1,14 +1,22 @@
-//! The bundle: one `.tar.gz` with a catalog and what it renders. docs/bundles.md has the format.
+//! The bundle: one `.tar.gz` with a catalog, what it renders, programs and images.
+//! docs/bundle-format.md has the format.
 
 mod archive;
 mod contents;
 mod extract;
+mod gzip;
 mod index;
 mod pack;
+mod parts;
+mod programs;
 mod reader;
 mod secrets;
+mod signature;
+mod tar;
 
 pub use extract::extract;
 pub use index::{Index, Kind};
-pub use pack::{Options, pack};
-pub use reader::Bundle;
+pub use pack::{Options, Packing};
+pub use reader::{Bundle, Sink};
+pub use signature::{Signature, Signer, Trust};
+pub use tar::Writer as TarWriter;

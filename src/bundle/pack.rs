@@ -1,17 +1,19 @@
 //! Puts a bundle together.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::archive::archive;
 use super::index::{CATALOG, FORMAT, FileEntry, Index, Kind, LeftOut, RENDERED};
-use super::{contents, secrets};
+use super::signature::Signer;
+use super::{archive, contents, programs, secrets};
 use crate::catalog::{CATALOG_FORMAT, Group};
 use crate::check::{self, Policy};
 use crate::diagnostic::{Diagnostics, Result};
-use crate::fs::{self, IoContext};
+use crate::fs::{self, Staged};
 use crate::kube::object;
+use crate::oci::{self, Gathering, Platform};
 use crate::render::{RenderedFile, Rendering, Request, attempt};
 use crate::settings::{Settings, known};
+use crate::stream::Slice;
 use crate::template::Scope;
 use crate::yaml::Input;
 
@@ -22,76 +24,120 @@ pub struct Options<'a> {
     pub policy: Policy,
 }
 
-/// Writes the bundle, whole or not at all, and returns its index and the warnings, with those
-/// already `said`.
-pub fn pack(
-    settings: &Settings,
-    said: &Diagnostics,
-    options: &Options,
-    output: &Path,
-) -> Result<(Index, Diagnostics)> {
-    let kind = if options.addons.is_empty() { Kind::Whole } else { Kind::Addon };
-    let names: Vec<String> = match kind {
-        Kind::Whole => vec!["manifests/".into(), "addons/".into()],
-        Kind::Addon => options.addons.iter().map(|addon| format!("addons/{addon}")).collect(),
-    };
-    let request = Request { names: &names, leave_out_incomplete: true, memo: None };
-    let mut rendering = attempt(settings, &request)?;
-    let mut said = options.policy.gather(said, &rendering, settings);
-    if !rendering.incomplete.is_empty() && !options.policy.no_check {
-        // What only a node can render is in the bundle too, so it is checked for an example node.
-        let example = settings.for_example_node();
-        said.append(check::diagnostics(&attempt(&example, &request)?.files, &example));
+impl Options<'_> {
+    /// As a render is asked for them.
+    pub fn names_of_addons(&self) -> Vec<String> {
+        self.addons.iter().map(|addon| format!("addons/{addon}")).collect()
     }
-    rendering.warnings = said.checked()?;
-    let kubernetes_version = settings.get(known::KUBERNETES_VERSION).text()?;
-    let (catalog, turns_on) = match kind {
-        Kind::Whole if kubernetes_version.is_none() => {
-            return settings.absent(&Input::Setting(known::KUBERNETES_VERSION.into())).into();
-        }
-        Kind::Whole => {
-            (contents::flatten(settings.catalog.slots()), settings.catalog.turned_on.clone())
-        }
-        Kind::Addon => (
-            contents::of_addons(settings, &rendering.addons, &mut rendering.warnings)?,
-            rendering.addons.clone(),
-        ),
-    };
-    rendering.warnings = options.policy.judge(rendering.warnings)?;
-    if !options.include_literal_secrets {
-        secrets::refuse_literal(settings, &catalog)?;
-    }
-
-    let mut files: Vec<_> =
-        catalog.into_iter().map(|(path, bytes)| (format!("{CATALOG}{path}"), bytes)).collect();
-    let left_out = add_rendered(&mut files, &rendering, options);
-    let entry = |(path, bytes): &(String, Vec<u8>)| FileEntry {
-        path: path.clone(),
-        size: bytes.len() as u64,
-        sha256: fs::sha256(bytes),
-    };
-    let index = Index {
-        format: FORMAT,
-        catalog_format: CATALOG_FORMAT,
-        kind,
-        kubernetes_version,
-        distro: settings.distro.name.clone(),
-        addons: rendering.addons,
-        turns_on,
-        images: Vec::new(),
-        left_out,
-        files: files.iter().map(entry).collect(),
-    };
-    fs::replace(
-        &fs::output_file(output)?,
-        &archive(&index, &files).cannot("pack", output)?,
-        mode(options),
-    )?;
-    Ok((index, rendering.warnings))
 }
 
-fn mode(options: &Options) -> u32 {
-    if options.include_literal_secrets { fs::PRIVATE } else { fs::PUBLIC }
+/// A bundle in the making. Its files stand in the order in which they are added.
+pub struct Packing {
+    index: Index,
+    /// One for each file of the index.
+    contents: Vec<Slice>,
+    mode: u32,
+    pub warnings: Diagnostics,
+}
+
+impl Packing {
+    /// Starts with the catalog and what it renders, once that has passed the checks. The warnings
+    /// include those already `said`.
+    pub fn new(settings: &Settings, said: &Diagnostics, options: &Options) -> Result<Self> {
+        let kind = if options.addons.is_empty() { Kind::Whole } else { Kind::Addon };
+        let names: Vec<String> = match kind {
+            Kind::Whole => vec!["manifests/".into(), "addons/".into()],
+            Kind::Addon => options.names_of_addons(),
+        };
+        let request = Request { names: &names, leave_out_incomplete: true, memo: None };
+        let mut rendering = attempt(settings, &request)?;
+        let mut said = options.policy.gather(said, &rendering, settings);
+        if !rendering.incomplete.is_empty() && !options.policy.no_check {
+            // What only a node can render is in the bundle too, so it is checked for an example node.
+            let example = settings.for_example_node();
+            said.append(check::diagnostics(&attempt(&example, &request)?.files, &example));
+        }
+        rendering.warnings = said.checked()?;
+        let kubernetes_version = settings.get(known::KUBERNETES_VERSION).text()?;
+        let (catalog, turns_on) = match kind {
+            Kind::Whole if kubernetes_version.is_none() => {
+                return settings.absent(&Input::Setting(known::KUBERNETES_VERSION.into())).into();
+            }
+            Kind::Whole => {
+                (contents::flatten(settings.catalog.slots()), settings.catalog.turned_on.clone())
+            }
+            Kind::Addon => (
+                contents::of_addons(settings, &rendering.addons, &mut rendering.warnings)?,
+                rendering.addons.clone(),
+            ),
+        };
+        rendering.warnings = options.policy.judge(rendering.warnings)?;
+        if !options.include_literal_secrets {
+            secrets::refuse_literal(settings, &catalog)?;
+        }
+
+        let mut files: Vec<_> =
+            catalog.into_iter().map(|(path, bytes)| (format!("{CATALOG}{path}"), bytes)).collect();
+        let left_out = add_rendered(&mut files, &rendering, options);
+        let index = Index {
+            format: FORMAT,
+            catalog_format: CATALOG_FORMAT,
+            kind,
+            kubernetes_version,
+            distro: settings.distro.name.clone(),
+            addons: rendering.addons,
+            turns_on,
+            images: Vec::new(),
+            left_out,
+            files: Vec::new(),
+        };
+        let mode = if options.include_literal_secrets { fs::PRIVATE } else { fs::PUBLIC };
+        let mut packing = Self { index, contents: Vec::new(), mode, warnings: rendering.warnings };
+        files.into_iter().for_each(|(path, bytes)| packing.add_bytes(&path, &bytes));
+        Ok(packing)
+    }
+
+    /// Returns the warnings.
+    pub fn add_programs(
+        &mut self,
+        given: &[(String, PathBuf)],
+        platforms: &[Platform],
+    ) -> Result<Diagnostics> {
+        let mut warnings = Diagnostics::default();
+        for (path, data) in programs::collect(given, platforms, &mut warnings)? {
+            self.add(path, data.sha256()?, data);
+        }
+        Ok(warnings)
+    }
+
+    pub fn add_images(&mut self, gathering: Gathering) {
+        let (images, blobs) = gathering.finish();
+        if images.is_empty() {
+            return;
+        }
+        self.add_bytes(oci::LAYOUT_FILE, oci::LAYOUT);
+        for blob in blobs {
+            self.add(blob.digest.path(), blob.digest.hex().to_owned(), blob.data);
+        }
+        self.add_bytes(oci::LAYOUT_INDEX, &oci::layout_index(&images));
+        self.index.images = images;
+    }
+
+    /// Whole, or not at all.
+    pub fn write(self, output: &Path, signer: Option<&Signer>) -> Result<Index> {
+        let fill = |file: &_| archive::write(file, output, &self.index, &self.contents, signer);
+        Staged::write(output, self.mode, fill)?.commit()?;
+        Ok(self.index)
+    }
+
+    fn add_bytes(&mut self, path: &str, bytes: &[u8]) {
+        self.add(path.to_owned(), fs::sha256(bytes), Slice::of_bytes(path, bytes));
+    }
+
+    fn add(&mut self, path: String, sha256: String, data: Slice) {
+        self.index.files.push(FileEntry { path, size: data.size, sha256 });
+        self.contents.push(data);
+    }
 }
 
 /// Adds the static pods and addons that are safe to carry, and returns the others.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 
 use super::output;
+use crate::bundle::Trust;
 use crate::catalog::Loose;
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Result};
@@ -38,6 +39,15 @@ pub struct InputArguments {
     /// A whole bundle in place of the built-in catalog, or an addon bundle on top; repeatable
     #[arg(short, long, value_name = "FILE")]
     bundle: Vec<PathBuf>,
+    #[command(flatten)]
+    trust: TrustArguments,
+}
+
+#[derive(Args)]
+pub struct TrustArguments {
+    /// Refuse a bundle that no SSH key of this file has signed; repeatable
+    #[arg(id = "trust", long = "trust", value_name = "PUBKEYFILE")]
+    pub files: Vec<PathBuf>,
 }
 
 #[derive(Args)]
@@ -100,8 +110,12 @@ impl EnvArguments {
 
 impl InputArguments {
     pub fn sources(self) -> Result<Sources> {
-        let Self { env, distro, catalog: catalogs, bundle: bundles } = self;
-        Ok(Sources { distro, catalogs, bundles, ..env.sources()? })
+        let Self { env, distro, catalog: catalogs, bundle: bundles, trust } = self;
+        Ok(Sources { distro, catalogs, bundles, trust: trust.files, ..env.sources()? })
+    }
+
+    pub fn trust(&self) -> Result<Trust> {
+        Trust::load(&self.trust.files)
     }
 
     pub fn env_files(&self) -> &[PathBuf] {

@@ -83,9 +83,7 @@ impl Check {
             let report = serde_json::json!({"ok": ok, "errors": errors, "warnings": warnings, "findings": findings});
             output::print(&format!("{report:#}\n"))?;
         } else {
-            let noted = found
-                .into_iter()
-                .map(|(one, cases)| Diagnostic { note: only_in(&cases, &scenes), ..one });
+            let noted = found.into_iter().map(|(one, cases)| one.notes(only_in(&cases, &scenes)));
             let text = noted.collect::<Diagnostics>().report(true);
             output::print_coloured(&if text.is_empty() { text } else { text + "\n\n" })?;
             let scope = if self.all_distros {

@@ -39,6 +39,13 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+pub fn titled<const N: usize>(
+    titles: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> String {
+    table(std::iter::once(titles.map(str::to_owned)).chain(rows))
+}
+
 /// Aligned columns. An overlong cell pushes its own row aside, rather than widening all.
 pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
     const WIDEST: usize = 52;

@@ -38,7 +38,7 @@ pub struct Diagnostic {
     pub place: Option<Place>,
     /// Other places that take part, each with its label.
     pub related: Vec<(Place, String)>,
-    pub note: Option<String>,
+    pub notes: Vec<String>,
     pub hint: Option<String>,
     /// Set when giving this setting is all that it takes.
     pub missing_setting: Option<String>,
@@ -56,7 +56,7 @@ impl Diagnostic {
             place: None,
             related: Vec::new(),
             rule: None,
-            note: None,
+            notes: Vec::new(),
             hint: None,
             missing_setting: None,
             lost_patch: false,
@@ -110,6 +110,11 @@ impl Diagnostic {
 
     pub fn related(mut self, place: Place, label: impl Into<String>) -> Self {
         self.related.push((place, label.into()));
+        self
+    }
+
+    pub fn notes(mut self, notes: impl IntoIterator<Item = String>) -> Self {
+        self.notes.extend(notes);
         self
     }
 

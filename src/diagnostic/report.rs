@@ -57,7 +57,7 @@ fn group(diagnostic: &Diagnostic) -> Group<'_> {
         .elements(place.as_ref().map(pointer))
         .elements(beside)
         .elements(notes)
-        .elements(diagnostic.note.as_deref().map(|note| Level::NOTE.message(printable(note))))
+        .elements(diagnostic.notes.iter().map(|note| Level::NOTE.message(printable(note))))
         .elements(hint.as_deref().map(|hint| Level::HELP.message(printable(hint))))
 }
 

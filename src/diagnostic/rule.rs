@@ -59,6 +59,9 @@ rules! {
     RESOLVER_LOOP "resolver-loop" Error false;
     EVEN_ETCD_MEMBERS "even-etcd-members" Warning false;
 
+    ALWAYS_PULLED "always-pulled" Warning false;
+    DOUBTFUL_SOURCE "doubtful-source" Warning false;
+
     BAD_SETTING "bad-setting" Error false;
     MISSING_SETTING "missing-setting" Error false;
     UNKNOWN_SETTING "unknown-setting" Warning false;

@@ -52,15 +52,8 @@ pub fn with_distros(mut report: Report, catalogs: [&Catalog; 2]) -> Report {
             ..Cell::default()
         };
         let values = report.sides.iter().zip(sources).map(cell).collect();
-        let (object, path) = (format!("the distro {name}"), String::new());
-        report.differences.push(Difference {
-            object,
-            path,
-            last_step: 0,
-            only_in: Vec::new(),
-            checks: Vec::new(),
-            values,
-        });
+        let object = format!("the distro {name}");
+        report.differences.push(Difference::beside_renderings(object, String::new(), values));
     }
     report.finished()
 }

@@ -8,6 +8,7 @@ mod harm;
 mod lines;
 mod meaning;
 mod overrides;
+mod payloads;
 mod pods;
 mod report;
 mod rows;
@@ -19,6 +20,7 @@ mod walk;
 
 pub use catalogs::{unseen_changes, with_distros};
 pub use compare::{Case, compare};
+pub use payloads::with_payloads;
 pub use report::{Context, Report};
 pub use side::{Scene, Side, render_all};
 pub use sources::compare_sources;

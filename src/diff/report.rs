@@ -133,6 +133,11 @@ fn as_json<S: Serializer>(value: &Option<Node>, serializer: S) -> Result<S::Ok, 
 }
 
 impl Difference {
+    /// One that belongs to no case.
+    pub(super) fn beside_renderings(object: String, path: String, values: Vec<Cell>) -> Self {
+        Self { object, path, last_step: 0, only_in: Vec::new(), checks: Vec::new(), values }
+    }
+
     /// With `--templates`, there are rows on which all sides agree.
     pub fn is_shared(&self) -> bool {
         self.values.iter().all(|cell| cell.variant == self.values[0].variant)

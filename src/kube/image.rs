@@ -18,6 +18,14 @@ pub fn tag_of(image: &str) -> Option<&str> {
     Some(name.split_once(':')?.1)
 }
 
+/// Kubernetes' default policy is `Always` for the tag `latest`, whether written or implied.
+pub fn is_always_pulled(image: &str, policy: Option<&str>) -> bool {
+    match policy {
+        None | Some("") => tag_of(&fully_qualified(image)) == Some("latest"),
+        Some(policy) => policy == "Always",
+    }
+}
+
 /// A registry host or repository, with no tag: `mirror.example:5000/kubernetes`.
 pub fn is_repository(text: &str) -> bool {
     let made_of = |part: &str, letter: fn(&u8) -> bool, others: &[u8]| {

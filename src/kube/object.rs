@@ -122,13 +122,15 @@ pub fn apply_rank(object: &Node, shape: Shape) -> u8 {
     }
 }
 
-/// Calls `visit` on the image of each container, wherever in the object its pod spec is.
-pub fn visit_images(object: &mut Node, visit: &mut impl FnMut(&mut Node)) {
+/// Calls `visit` on each container, wherever in the object its pod spec is.
+pub fn visit_containers(object: &mut Node, visit: &mut impl FnMut(&mut Node)) {
     object.walk_mut(&mut |node| {
         for list in ["initContainers", "containers"] {
-            let containers = node.get_mut(list).and_then(Node::items_mut).into_iter().flatten();
-            let images = containers.filter_map(|container| container.get_mut("image"));
-            images.filter(|image| matches!(image.value, Value::String(_))).for_each(&mut *visit);
+            node.get_mut(list)
+                .and_then(Node::items_mut)
+                .into_iter()
+                .flatten()
+                .for_each(&mut *visit);
         }
     });
 }

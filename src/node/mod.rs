@@ -1,7 +1,8 @@
-//! All that touches a node's filesystem.
+//! All that touches a node: its filesystem and its container runtime.
 
 mod plan;
 mod record;
+mod runtime;
 mod shadows;
 mod tree;
 mod writer;
@@ -9,6 +10,7 @@ mod writer;
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::Result;
+pub use runtime::{Runtime, import};
 pub use tree::{is_tree, read as read_tree};
 pub use writer::{Report, write, write_loose};
 

@@ -20,12 +20,13 @@ use crate::diagnostic::{Diagnostics, Result};
 use crate::kube::Schema;
 use crate::parallel;
 use crate::settings::Settings;
-use crate::template::Snippet;
+use crate::template::{Evaluated, Snippet};
+use crate::yaml::Origin;
 pub use addons::enabled_addons;
 use file::FileRenderer;
 pub use loose::attempt_loose;
 pub use memo::Memo;
-pub use rendering::{ADDON_DIR, Removal, RenderedFile, Rendering, STATIC_POD_DIR};
+pub use rendering::{ADDON_DIR, ImageUse, Removal, RenderedFile, Rendering, STATIC_POD_DIR};
 pub use sanity::clashes;
 pub use stored::Stored;
 
@@ -115,7 +116,7 @@ fn render_template(
     id: &TemplateId,
     is_named: bool,
     memo: Option<&Memo>,
-) -> Result<(Vec<RenderedFile>, Vec<String>)> {
+) -> Result<(Vec<RenderedFile>, Vec<ImageUse>)> {
     let settings = renderer.settings;
     let served = settings.catalog.serve(id, settings.distro)?;
     let render = || renderer.render(&served);
@@ -129,14 +130,15 @@ fn render_template(
     }
 }
 
-fn images(snippets: &[Snippet], settings: &Settings) -> Result<Vec<String>> {
+fn images(snippets: &[Snippet], settings: &Settings) -> Result<Vec<ImageUse>> {
     let image = |snippet: &Snippet| {
-        let image = snippet.evaluate(settings)?.text;
-        Ok(objects::redirected(&image, settings)?.unwrap_or(image))
+        let Evaluated { text, reads, secret } = snippet.evaluate(settings)?;
+        Ok(ImageUse {
+            name: objects::redirected(&text, settings)?.unwrap_or(text),
+            origin: Origin { reads, secret, ..snippet.place().clone().into() },
+            is_always_pulled: false,
+        })
     };
-    snippets
-        .iter()
-        .map(image)
-        .filter(|image| !matches!(image, Ok(name) if name.is_empty()))
-        .collect()
+    let is_named = |image: &Result<ImageUse>| !image.as_ref().is_ok_and(|it| it.name.is_empty());
+    snippets.iter().map(image).filter(is_named).collect()
 }

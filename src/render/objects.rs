@@ -130,17 +130,17 @@ pub fn mark_secret_data(object: &mut Node) {
 
 pub fn redirect_images(object: &mut Node, settings: &Settings) -> Result<()> {
     let mut outcome = Ok(());
-    object::visit_images(object, &mut |image| match redirected(
-        image.as_str().unwrap_or_default(),
-        settings,
-    ) {
-        Ok(None) => {}
-        Ok(Some(name)) => {
-            let registry = Reads::of_settings([known::KUBE_ADDON_REGISTRY]);
-            image.value = Value::String(name);
-            image.origin.reads = image.origin.reads.union(&registry);
+    object::visit_containers(object, &mut |container| {
+        let Some(image) = container.get_mut("image") else { return };
+        match redirected(image.as_str().unwrap_or_default(), settings) {
+            Ok(None) => {}
+            Ok(Some(name)) => {
+                let registry = Reads::of_settings([known::KUBE_ADDON_REGISTRY]);
+                image.value = Value::String(name);
+                image.origin.reads = image.origin.reads.union(&registry);
+            }
+            Err(failure) => outcome = Err(failure),
         }
-        Err(failure) => outcome = Err(failure),
     });
     outcome
 }

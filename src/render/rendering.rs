@@ -1,7 +1,5 @@
 //! The result of a render, which every command prints, writes or packs.
 
-use std::collections::BTreeSet;
-
 use crate::catalog::{Group, TemplateId};
 use crate::diagnostic::{Diagnostics, Place};
 use crate::kube::patch::Miss;
@@ -19,7 +17,7 @@ pub struct Rendering {
     pub whole: bool,
     pub addons: Vec<String>,
     /// Images that are needed although no container names them.
-    pub declared_images: Vec<String>,
+    pub declared_images: Vec<ImageUse>,
     /// The templates that were left out, each with the settings that it lacks.
     pub incomplete: Vec<(TemplateId, Vec<String>)>,
     pub warnings: Diagnostics,
@@ -41,6 +39,15 @@ pub struct RenderedFile {
     pub removals: Vec<Removal>,
     pub misses: Vec<Miss>,
     pub warnings: Diagnostics,
+}
+
+/// An image's name, where it is written.
+#[derive(Debug)]
+pub struct ImageUse {
+    pub name: String,
+    pub origin: Origin,
+    /// Whether the kubelet would ask a registry for it even if the runtime has it.
+    pub is_always_pulled: bool,
 }
 
 /// A node that a patch or an extra flag took away.
@@ -67,13 +74,21 @@ impl Rendering {
         })
     }
 
-    /// Every image, fully qualified.
-    pub fn into_images(mut self) -> BTreeSet<String> {
+    pub fn into_images(mut self) -> Vec<ImageUse> {
+        let mut images = self.declared_images;
         for object in self.files.iter_mut().flat_map(|file| &mut file.objects) {
-            object::visit_images(object, &mut |image| {
-                self.declared_images.extend(image.as_str().map(str::to_owned));
+            object::visit_containers(object, &mut |container| {
+                let Some(node) = container.get("image") else { return };
+                images.extend(node.as_str().map(|name| ImageUse {
+                    name: name.to_owned(),
+                    origin: node.origin.clone(),
+                    is_always_pulled: image::is_always_pulled(
+                        name,
+                        container.text_at(&["imagePullPolicy"]),
+                    ),
+                }));
             });
         }
-        self.declared_images.iter().map(|name| image::fully_qualified(name)).collect()
+        images
     }
 }

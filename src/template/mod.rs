@@ -28,7 +28,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source};
 use crate::yaml::{Input, Reads};
 pub use escape::TextFormat;
 pub use expansion::{Expansion, text_of};
-pub use snippet::Snippet;
+pub use snippet::{Evaluated, Snippet};
 pub use tokenized::Tokenized;
 pub use typing::Typing;
 

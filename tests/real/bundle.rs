@@ -1,5 +1,6 @@
 //! Bundles under real clocks and umasks, and in the hands of stock tools.
 
+use crate::common::images::*;
 use crate::common::*;
 use crate::host::{NEWEST, tools};
 
@@ -54,4 +55,119 @@ fn a_bundle_is_reproducible_and_stock_tools_read_it() {
             .ok()
     };
     assert_eq!(render("-b one/b.tar.gz"), render("-c one/mine"));
+}
+
+const IMAGES: [&str; 2] = ["registry.example/one:1", "registry.example/two:2"];
+
+/// With an index, and a program that takes several rounds of the compressor's threads.
+fn with_sources() -> Sandbox {
+    let (sandbox, mut layout) = (Sandbox::new(), Layout::of(&IMAGES[..1]));
+    layout.base_size = 3 << 20;
+    let index = layout.index("two");
+    layout.name(IMAGES[1], index);
+    layout.write(sandbox.with_app(&IMAGES), "images");
+    std::fs::copy(tools(NEWEST).join("conda/bin/coredns"), sandbox.path("coredns")).unwrap();
+    sandbox
+}
+
+#[test]
+fn one_and_two_threads_give_the_same_bytes_and_stock_tools_take_them() {
+    let sandbox = with_sources();
+    let build =
+        format!("$KUBEKILN {BUILD_APP} --images images --binary coredns=coredns --sign key");
+    let script = format!(
+        "ssh-keygen -q -t ed25519 -N '' -f key
+         [ $(nproc) -ge 2 ]
+         one=$(taskset -cp $$ | grep -o '[0-9]*$')
+         taskset -c $one {build}; mv app.tar.gz one.tar.gz; {build}; cmp one.tar.gz app.tar.gz
+         gzip -t app.tar.gz; mkdir stock; cd stock; tar xzf ../app.tar.gz
+         sha256sum --strict --quiet -c SHA256SUMS
+         bin/amd64/coredns -version"
+    );
+    assert!(bash(&sandbox, &script).ok().starts_with("CoreDNS"));
+    let newer = tools(NEWEST).join("../skopeo/bin/skopeo");
+    for skopeo in ["skopeo", newer.to_str().unwrap()] {
+        for image in sandbox.images_of("app.tar.gz") {
+            let source = format!("oci-archive:app.tar.gz:{}", image["name"].as_str().unwrap());
+            let seen = bash(&sandbox, &format!("{skopeo} inspect {source}")).json();
+            assert_eq!(
+                (&seen["Digest"], &seen["Layers"]),
+                (&image["digest"], &image["platforms"][0]["layers"])
+            );
+        }
+    }
+}
+
+#[test]
+fn what_skopeo_writes_is_a_source() {
+    let (sandbox, name) = (with_sources(), IMAGES[1]);
+    sandbox.with_app(&[name]).run(&format!("{BUILD_APP} --images images")).ok();
+    let id = || sandbox.images_of("app.tar.gz")[0]["platforms"][0]["config"].clone();
+    let expected = id();
+    for form in ["oci", "oci-archive", "docker-archive"] {
+        bash(&sandbox, &format!("skopeo copy -q oci:images:{name} {form}:{form}:{name}")).ok();
+        sandbox.run(&format!("{BUILD_APP} --images {form}")).ok();
+        // Docker's form has a configuration of its own.
+        let config = format!("skopeo inspect --raw --config {form}:{form}");
+        assert_eq!(id(), digest(bash(&sandbox, &config).ok().as_bytes()));
+    }
+    bash(&sandbox, &format!("$KUBEKILN {BUILD_APP} --images <(cat oci-archive)")).ok();
+    assert_eq!(id(), expected);
+}
+
+#[test]
+fn ssh_keygen_and_kubekiln_check_each_others_signatures() {
+    tools(NEWEST);
+    let sandbox = Sandbox::new();
+    sandbox.with_app(&IMAGES).write("askpass", "#!/bin/sh\necho passphrase");
+    // Kubekiln signs with the first four by itself, and has ssh-keygen do the others.
+    for (kind, path) in [
+        ("ed25519 -N ''", "/none"),
+        ("ecdsa -N ''", "/none"),
+        ("ecdsa -b 521 -N ''", "/none"),
+        ("rsa -b 2048 -N ''", "/none"),
+        ("ed25519 -N passphrase", "$PATH"),
+        ("rsa -b 2048 -m PEM -N ''", "$PATH"),
+    ] {
+        let script = format!(
+            "rm -f key*; ssh-keygen -q -f key -t {kind}; chmod +x askpass
+             export SSH_ASKPASS=$PWD/askpass SSH_ASKPASS_REQUIRE=force
+             for copy in first second; do PATH={path} $KUBEKILN {BUILD_APP} --sign key; cp app.tar.gz $copy; done
+             cmp first second
+             $KUBEKILN bundle verify app.tar.gz --trust key.pub 2>&1 | grep -F \"$(ssh-keygen -lf key.pub | cut -d' ' -f2)\"
+             tar xzf app.tar.gz bundle.json bundle.json.sig
+             ssh-keygen -Y verify -f <(echo builder $(cat key.pub)) -I builder -n kubekiln -s bundle.json.sig <bundle.json"
+        );
+        assert!(bash(&sandbox, &script).ok().contains("Good \"kubekiln\" signature"));
+    }
+    bash(&sandbox, &format!("rm key; $KUBEKILN {BUILD_APP} --sign key.pub"))
+        .fails(&["cannot sign with key.pub"]);
+}
+
+#[test]
+fn an_entry_of_over_8_gib_works_and_an_interrupted_build_leaves_nothing() {
+    tools(NEWEST);
+    let sandbox = Sandbox::new();
+    sandbox.with_app(&IMAGES).write("app.tar.gz", "old").write("large", elf(62, ""));
+    let build = format!("$KUBEKILN {BUILD_APP} --binary large=large");
+    let script = format!(
+        "truncate -s 8200M large; before=$(ls -A)
+         {build} & pid=$!
+         until [ $(awk '/^wchar/ {{print $2}}' /proc/$pid/io) -gt 0 ]; do sleep 0.1; done
+         kill -9 $pid; wait $pid || [ $? = 137 ]
+         [ \"$(ls -A)\" = \"$before\" ]; [ $(cat app.tar.gz) = old ]
+         {build}; $KUBEKILN bundle verify app.tar.gz
+         tar tvzf app.tar.gz bin/amd64/large"
+    );
+    assert!(bash(&sandbox, &script).ok().contains(&format!(" {} ", 8200u64 << 20)));
+}
+
+#[test]
+fn a_terminal_shows_the_rate_and_the_time_left() {
+    let sandbox = with_sources();
+    for command in [&format!("{BUILD_APP} --images images"), "bundle verify app.tar.gz"] {
+        let shown =
+            bash(&sandbox, &format!("TERM=xterm script -qec '$KUBEKILN {command}' /dev/null")).ok();
+        assert!(shown.contains("B/s, ") && shown.contains(" left"), "{shown}");
+    }
 }

@@ -30,8 +30,9 @@ pub fn in_box(version: &str, test: impl FnOnce(&Host)) {
     }
     let (state, tools) = (tempfile::tempdir().unwrap(), tools(version));
     let path = format!(
-        "{0}/conda/bin:{0}/debian/usr/bin:{0}/debian/usr/sbin:{1}",
+        "{0}/conda/bin:{0}/debian/usr/bin:{0}/debian/usr/sbin:{1}:{2}",
         tools.display(),
+        Path::new(KUBEKILN).parent().unwrap().display(),
         std::env::var("PATH").unwrap()
     );
     let mut command = Command::new(format!("{TESTBED}/box"));
@@ -49,6 +50,7 @@ pub struct Host {
     pub tools: PathBuf,
     pub sandbox: Sandbox,
     version: String,
+    path: RefCell<String>,
     /// Each with the name of its log. They end with the box.
     servers: RefCell<Vec<(String, Child)>>,
 }
@@ -60,13 +62,20 @@ impl Host {
             "versions",
             format!("KUBERNETES_VERSION: {version}\nETCD_VERSION: {ETCD_VERSION}\n"),
         );
-        Self { tools, sandbox, version: version.into(), servers: RefCell::default() }
+        let path = RefCell::new(std::env::var("PATH").unwrap());
+        Self { tools, sandbox, version: version.into(), path, servers: RefCell::default() }
+    }
+
+    /// Puts the programs of a folder beside the tools first on the PATH, within this box.
+    pub fn prefer(&self, folder: &str) {
+        let tools = self.tools.parent().unwrap().display();
+        self.path.replace_with(|path| format!("{tools}/{folder}/bin:{tools}/{folder}/sbin:{path}"));
     }
 
     /// Puts etcd 3.5 in the place of 3.4, within this box.
     pub fn upgrade_etcd(&self) {
         self.shell(&format!(
-            "mount --bind {}/../etcd-3.5/usr/bin/etcd $(command -v etcd)",
+            "mount --bind {}/../trixie/usr/bin/etcd $(command -v etcd)",
             self.tools.display()
         ))
         .ok();
@@ -79,12 +88,18 @@ impl Host {
         self.sandbox.run(&format!("{command} -e kube-env -e versions {arguments}"))
     }
 
+    fn command(&self, program: &str) -> Command {
+        let mut command = self.sandbox.command(program);
+        command.env("PATH", &*self.path.borrow());
+        command
+    }
+
     pub fn shell(&self, script: &str) -> Outcome {
         self.shell_with(script, "")
     }
 
     pub fn shell_with(&self, script: &str, input: &str) -> Outcome {
-        let mut bash = self.sandbox.command("bash");
+        let mut bash = self.command("bash");
         bash.args(["-euo", "pipefail", "-c", script])
             .env("KUBECONFIG", "/etc/kubernetes/super-admin.conf");
         Outcome::of(&mut bash, input)
@@ -112,7 +127,7 @@ impl Host {
 
     pub fn start(&self, name: &str, words: &[&str], environment: &[(&str, &str)]) {
         let log = File::create(self.sandbox.path(&format!("{name}.log"))).unwrap();
-        let mut command = self.sandbox.command(words[0]);
+        let mut command = self.command(words[0]);
         command.args(&words[1..]).envs(environment.iter().copied());
         let child = command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
         self.servers.borrow_mut().push((name.into(), child));

@@ -3,11 +3,12 @@
 use std::io::Read;
 use std::path::Path;
 
-use crate::bundle::{Bundle, Kind};
+use crate::bundle::{Bundle, Kind, Trust};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::fs::{self, IoContext};
 use crate::inputs::{EnvSource, Sources};
 use crate::node;
+use crate::stream::GZIP;
 
 #[derive(Clone)]
 pub enum Operand<'a> {
@@ -21,7 +22,6 @@ pub enum Operand<'a> {
 
 impl<'a> Operand<'a> {
     pub fn of(path: &'a Path) -> Result<Self> {
-        const GZIP: [u8; 2] = [0x1f, 0x8b];
         if path == "-" {
             return Ok(Self::KubeEnv(EnvSource::StandardInput.preloaded()?));
         }
@@ -58,13 +58,10 @@ impl<'a> Operand<'a> {
             Self::Catalog(path) if is_whole_catalog(path) => sources.base = Some(path.into()),
             Self::Catalog(path) => sources.catalogs.push(path.into()),
             Self::Bundle(path) => {
-                if Bundle::open(path)?.index()?.kind == Kind::Whole {
-                    let is_addon = |path: &Path| {
-                        Bundle::open(path)
-                            .and_then(Bundle::index)
-                            .is_ok_and(|index| index.kind == Kind::Addon)
-                    };
-                    sources.bundles.retain(|path| is_addon(path));
+                let trust = Trust::load(&common.trust)?;
+                let kind = |path: &Path| Bundle::open(path, &trust).map(|bundle| bundle.index.kind);
+                if kind(path)? == Kind::Whole {
+                    sources.bundles.retain(|path| kind(path).is_ok_and(|kind| kind == Kind::Addon));
                 }
                 sources.bundles.push(path.into());
             }

@@ -3,20 +3,20 @@
 use std::collections::BTreeSet;
 
 use crate::cli::output;
-use crate::diagnostic::{Diagnostics, Result};
-use crate::inputs::{Inputs, Role};
-use crate::render::{Request, render};
+use crate::diagnostic::Result;
+use crate::images;
+use crate::inputs::Inputs;
+use crate::kube::image;
 
-pub fn list(inputs: &Inputs) -> Result<Vec<String>> {
-    let (mut images, mut warnings) = (BTreeSet::new(), Diagnostics::default());
-    for role in [Role::Master, Role::Worker] {
-        let scene = inputs.scene(&inputs.distro.name, Some(role))?;
-        let mut rendering = render(&scene.settings(), &Request::default())?;
-        warnings.append(std::mem::take(&mut rendering.warnings));
-        images.extend(rendering.into_images());
-    }
+pub fn list(inputs: &Inputs, all_distros: bool) -> Result<Vec<String>> {
+    let distros = inputs.catalog.distro_names();
+    let distros = distros.filter(|distro| all_distros || *distro == inputs.distro.name);
+    let mut names = BTreeSet::new();
+    let warnings = images::visit(inputs, distros, &[], all_distros, |used, _| {
+        names.insert(image::fully_qualified(&used.name));
+    })?;
     output::report(&warnings);
-    Ok(images.into_iter().collect())
+    Ok(names.into_iter().collect())
 }
 
 pub fn text(images: &[String]) -> String {

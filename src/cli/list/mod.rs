@@ -9,8 +9,8 @@ mod templates;
 use serde::Serialize;
 
 use super::arguments::{Format, InputArguments};
-use super::output;
-use crate::diagnostic::Result;
+use super::output::{self, titled};
+use crate::diagnostic::{Diagnostic, Result};
 
 /// Show what there is, and where each thing comes from
 #[derive(clap::Args)]
@@ -25,6 +25,9 @@ pub struct List {
     inputs: InputArguments,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// With `images`: those of every distro, as a bundle carries them
+    #[arg(long, conflicts_with = "distro")]
+    all_distros: bool,
     /// Show the values of secret settings
     #[arg(long)]
     show_secrets: bool,
@@ -46,6 +49,11 @@ enum What {
 
 impl List {
     pub fn run(self) -> Result<()> {
+        if self.all_distros && !matches!(self.what, What::Images) {
+            return Diagnostic::error("only `list images` takes --all-distros")
+                .hint("name one distro with `--distro`")
+                .into();
+        }
         let inputs = self.inputs.load()?;
         let text = match self.what {
             What::Settings => {
@@ -54,7 +62,9 @@ impl List {
             What::Templates => show(&templates::list(&inputs)?, self.format, templates::text),
             What::Addons => show(&addons::list(&inputs)?, self.format, addons::text),
             What::Distros => show(&distros::list(&inputs)?, self.format, distros::text),
-            What::Images => show(&images::list(&inputs)?, self.format, images::text),
+            What::Images => {
+                show(&images::list(&inputs, self.all_distros)?, self.format, images::text)
+            }
         };
         output::print(&text)
     }
@@ -65,8 +75,4 @@ fn show<Row: Serialize>(rows: &[Row], format: Format, text: fn(&[Row]) -> String
         Format::Text => text(rows),
         Format::Json => format!("{:#}\n", serde_json::json!(rows)),
     }
-}
-
-fn titled<const N: usize>(titles: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
-    output::table(std::iter::once(titles.map(str::to_owned)).chain(rows))
 }

@@ -1,0 +1,90 @@
+//! One gzip member that mixes deflated data with stored data, which is compressed already.
+//!
+//! Each chunk is deflated on its own, so the number of threads does not show in the bytes.
+
+use std::io::{self, Write};
+
+use flate2::{Compress, Compression, Crc, FlushCompress};
+
+use crate::parallel;
+use crate::stream::CHUNK;
+
+/// No name, no time, and an unknown system.
+const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
+/// An empty stored block that is marked as the last.
+const LAST_BLOCK: [u8; 5] = [1, 0, 0, 0xff, 0xff];
+const CHUNKS_AT_ONCE: usize = 16;
+/// More would take more memory than a build may have.
+const MOST_THREADS: usize = 8;
+
+/// What is written to it is deflated.
+pub struct Gzip<W: Write> {
+    output: W,
+    waiting: Vec<u8>,
+    sum: Crc,
+}
+
+impl<W: Write> Gzip<W> {
+    pub fn new(mut output: W) -> io::Result<Self> {
+        output.write_all(&HEADER)?;
+        Ok(Self { output, waiting: Vec::new(), sum: Crc::new() })
+    }
+
+    pub fn store(&mut self, data: &[u8]) -> io::Result<()> {
+        self.deflate_waiting()?;
+        self.sum.update(data);
+        for block in data.chunks(u16::MAX.into()) {
+            let [low, high] = (block.len() as u16).to_le_bytes();
+            self.output.write_all(&[0, low, high, !low, !high])?;
+            self.output.write_all(block)?;
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.deflate_waiting()?;
+        self.output.write_all(&LAST_BLOCK)?;
+        self.output.write_all(&self.sum.sum().to_le_bytes())?;
+        self.output.write_all(&self.sum.amount().to_le_bytes())?;
+        self.output.flush()
+    }
+
+    fn deflate_waiting(&mut self) -> io::Result<()> {
+        self.sum.update(&self.waiting);
+        let chunks: Vec<_> = self.waiting.chunks(CHUNK).collect();
+        let workers = &mut vec![(); parallel::threads(chunks.len().min(MOST_THREADS))];
+        for deflated in parallel::map(workers, &chunks, |(), chunk| deflate(chunk)) {
+            self.output.write_all(&deflated?)?;
+        }
+        self.waiting.clear();
+        Ok(())
+    }
+}
+
+impl<W: Write> Write for Gzip<W> {
+    fn write(&mut self, data: &[u8]) -> io::Result<usize> {
+        if self.waiting.len() == CHUNKS_AT_ONCE * CHUNK {
+            self.deflate_waiting()?;
+        }
+        let taken = data.len().min(CHUNKS_AT_ONCE * CHUNK - self.waiting.len());
+        self.waiting.extend_from_slice(&data[..taken]);
+        Ok(taken)
+    }
+
+    /// Does nothing, since a flush would show in the bytes.
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Blocks that end on a whole byte, so that any other may follow.
+fn deflate(chunk: &[u8]) -> io::Result<Vec<u8>> {
+    // Room for the worst case, so that one call does it all.
+    let mut deflated = Vec::with_capacity(chunk.len() + chunk.len() / 8 + 64);
+    let mut compress = Compress::new(Compression::default(), false);
+    compress.compress_vec(chunk, &mut deflated, FlushCompress::Sync)?;
+    if deflated.len() == deflated.capacity() {
+        return Err(io::Error::other("the compressor ran out of room"));
+    }
+    Ok(deflated)
+}

@@ -1,0 +1,70 @@
+//! The small parts of a bundle, read into memory without touching the large entries after them.
+
+use std::io::Write;
+
+use indicatif::ProgressBar;
+
+use super::index::{CATALOG, Index, Kind, RENDERED};
+use super::reader::{Bundle, Sink, damaged};
+use crate::catalog::{Layer, LayerKind};
+use crate::diagnostic::Result;
+use crate::fs;
+use crate::render::Stored;
+
+const MAX_CATALOG_SIZE: u64 = 512 << 20;
+
+type Files = Vec<(String, Vec<u8>)>;
+
+impl Sink for Files {
+    fn create(&mut self, path: &str, _: u64) -> Result<Box<dyn Write + '_>> {
+        Ok(Box::new(&mut self.push_mut((path.to_owned(), Vec::new())).1))
+    }
+}
+
+impl Bundle {
+    pub fn layer(mut self) -> Result<(Index, Layer)> {
+        let files = self.folder(CATALOG)?;
+        let layer = Layer {
+            kind: match self.index.kind {
+                Kind::Whole => LayerKind::WholeBundle,
+                Kind::Addon => LayerKind::AddonBundle,
+            },
+            prefix: format!("{}:{CATALOG}", self.path().display()),
+            files: files.into_iter().map(|(path, bytes)| (path, bytes.into())).collect(),
+            turns_on: self.index.turns_on.clone(),
+        };
+        Ok((self.index, layer))
+    }
+
+    /// The files of `rendered/`, at their paths in a node's tree.
+    pub fn rendered(mut self) -> Result<Vec<Stored>> {
+        let files = self.folder(RENDERED)?;
+        let stored = |(path, bytes): (String, Vec<u8>)| Stored {
+            name: format!("{}:{RENDERED}{path}", self.path().display()),
+            path: format!("etc/kubernetes/{path}"),
+            bytes,
+            mode: fs::PUBLIC,
+            may_hold_secrets: false,
+        };
+        Ok(files.into_iter().map(stored).collect())
+    }
+
+    /// By their paths within it.
+    fn folder(&mut self, folder: &str) -> Result<Files> {
+        let listed = &self.index.files;
+        let count = listed
+            .iter()
+            .rposition(|file| file.path.starts_with(folder))
+            .map_or(0, |last| last + 1);
+        if listed[..count].iter().map(|file| file.size).fold(0, u64::saturating_add)
+            > MAX_CATALOG_SIZE
+        {
+            let limit = MAX_CATALOG_SIZE >> 20;
+            return Err(damaged(self.path(), format!("its catalog is larger than {limit} MiB")));
+        }
+        let mut files = Files::new();
+        self.read_files(count, &mut files, &ProgressBar::hidden())?;
+        let within = |(path, bytes): (String, _)| Some((path.strip_prefix(folder)?.into(), bytes));
+        Ok(files.into_iter().filter_map(within).collect())
+    }
+}

@@ -1,0 +1,97 @@
+//! The programs that a bundle carries, filed by the architecture that each is built for.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::index::PROGRAMS;
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, quoted, rule};
+use crate::fs::{self, IoContext};
+use crate::oci::Platform;
+use crate::stream::Slice;
+
+/// By their paths in the bundle. Each is `given` as a name with a file, or with a folder of them.
+pub fn collect(
+    given: &[(String, PathBuf)],
+    platforms: &[Platform],
+    warnings: &mut Diagnostics,
+) -> Result<BTreeMap<String, Slice>> {
+    let wanted: BTreeSet<_> = platforms.iter().map(|it| it.architecture.as_str()).collect();
+    let mut programs = BTreeMap::<String, BTreeMap<&str, Slice>>::new();
+    for (name, path) in given {
+        for (name, data, built_for) in programs_at(name, path)? {
+            let source = data.name.display();
+            if let Some(other) = built_for.filter(|built_for| !wanted.contains(built_for)) {
+                let platforms = Platform::list(platforms);
+                return Diagnostic::error(format!("{source} is for {other}, not {platforms}"))
+                    .hint("name a build for the bundle's platform, or add a `--platform`")
+                    .into();
+            }
+            let is_folder_too = |other: &String| {
+                Path::new(other).starts_with(&name) != Path::new(&name).starts_with(other)
+            };
+            let clashes = programs.keys().any(is_folder_too);
+            let builds = programs.entry(name.clone()).or_default();
+            for architecture in wanted.iter().filter(|it| built_for.is_none_or(|own| own == **it)) {
+                if builds.insert(architecture, data.clone()).is_some() || clashes {
+                    return Diagnostic::error(format!(
+                        "the name {} of {source} is taken",
+                        quoted(&name)
+                    ))
+                    .hint("give each `--binary` of an architecture a name of its own")
+                    .into();
+                }
+            }
+        }
+    }
+    let mut files = BTreeMap::new();
+    for (name, builds) in programs {
+        for lacking in wanted.iter().filter(|wanted| !builds.contains_key(*wanted)) {
+            let warning = Diagnostic::warning(format!("there is no {name} for {lacking}"));
+            let hint = format!("give `--binary {name}=PATH` once for each architecture");
+            warnings.push(warning.rule(rule::DOUBTFUL_SOURCE).hint(hint));
+        }
+        files.extend(
+            builds.into_iter().map(|(arch, data)| (format!("{PROGRAMS}{arch}/{name}"), data)),
+        );
+    }
+    Ok(files)
+}
+
+/// Each with its architecture, or none for a script. A folder's other files, such as its licence,
+/// are passed over.
+fn programs_at(name: &str, path: &Path) -> Result<Vec<(String, Slice, Option<&'static str>)>> {
+    let mut files = vec![(name.to_owned(), path.to_owned())];
+    if path.is_dir() {
+        files.clear();
+        for entry in path.read_dir().cannot("read", path)? {
+            let file = entry.cannot("read", path)?.path();
+            files.push((format!("{name}/{}", fs::relative_name(path, &file)?), file));
+        }
+        files.sort();
+    }
+    let mut programs = Vec::new();
+    for (name, file) in files {
+        let metadata = file.metadata().cannot("read", &file)?;
+        let data = Slice::of_path(&file, metadata.len());
+        let start = if metadata.is_file() { data.start(20)? } else { Vec::new() };
+        let built_for = match start[..] {
+            [b'#', b'!', ..] => None,
+            [0x7f, b'E', b'L', b'F', _, order, _, _, _, _, _, _, _, _, _, _, _, _, one, other] => {
+                let machine = if order == 1 { [one, other] } else { [other, one] };
+                let known = Platform::architecture_of_elf(u16::from_le_bytes(machine));
+                known.or(Some("an unknown architecture"))
+            }
+            _ => continue,
+        };
+        programs.push((name, data, built_for));
+    }
+    if programs.is_empty() {
+        let path = path.display();
+        return Diagnostic::error(format!(
+            "{path} is neither a Linux program nor a folder of them"
+        ))
+        .hint("name an ELF program or a `#!` script; unpack an archive first")
+        .into();
+    }
+    Ok(programs)
+}

@@ -1,0 +1,103 @@
+//! `kubekiln bundle`
+
+mod build;
+mod images;
+mod inspect;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::arguments::{Format, TrustArguments};
+use super::output::{self, count};
+use crate::bundle::{self, Bundle, Index, Trust};
+use crate::diagnostic::Result;
+use crate::node::{self, Runtime};
+
+/// Pack a catalog, programs and images into one file for offline use, or read such a file
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Build(Box<build::Build>),
+    /// Show what a bundle holds, and who signed it
+    #[command(after_help = "Example:\n  kubekiln bundle inspect cluster.tar.gz --format json")]
+    Inspect {
+        #[command(flatten)]
+        bundle: BundleArguments,
+        #[arg(long, value_enum, default_value_t)]
+        format: Format,
+    },
+    /// Check every file of a bundle; exit 1 if it is damaged, altered or not trusted
+    #[command(after_help = "Example:\n  kubekiln bundle verify cluster.tar.gz --trust release.pub")]
+    Verify(BundleArguments),
+    /// Check a bundle and unpack it
+    #[command(after_help = "Example:\n  kubekiln bundle extract cluster.tar.gz -o unpacked/")]
+    Extract {
+        #[command(flatten)]
+        bundle: BundleArguments,
+        /// A new or empty folder
+        #[arg(short, long, value_name = "DIR")]
+        out: PathBuf,
+    },
+    /// Load a bundle's images into this machine's container runtime, and pin them
+    #[command(after_help = "Example:\n  kubekiln bundle import cluster.tar.gz --trust release.pub")]
+    Import {
+        #[command(flatten)]
+        bundle: BundleArguments,
+        #[arg(long, value_enum, default_value_t)]
+        runtime: Runtime,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct BundleArguments {
+    /// The bundle
+    file: PathBuf,
+    #[command(flatten)]
+    trust: TrustArguments,
+}
+
+impl Command {
+    pub fn run(self) -> Result<ExitCode> {
+        match self {
+            Self::Build(build) => build.run()?,
+            Self::Inspect { bundle, format } => {
+                output::print(&inspect::show(&bundle.open()?, format))?
+            }
+            Self::Verify(bundle) => return bundle.verify(),
+            Self::Extract { bundle, out } => {
+                let files = files(&bundle::extract(bundle.open()?, &out)?);
+                output::note(&format!("{}: {files} verified and extracted", out.display()));
+            }
+            Self::Import { bundle, runtime } => {
+                let imported = node::import(bundle.open()?, runtime)?;
+                imported.loaded.iter().for_each(|name| output::note(&format!("imported {name}")));
+                let (loaded, skipped) = (count(imported.loaded.len(), "image"), imported.skipped);
+                let file = bundle.file.display();
+                output::note(&format!("{file}: {loaded} imported, {skipped} already there"));
+                imported.next_step.iter().for_each(|step| output::note(step));
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl BundleArguments {
+    fn open(&self) -> Result<Bundle> {
+        Bundle::open(&self.file, &Trust::load(&self.trust.files)?)
+    }
+
+    fn verify(&self) -> Result<ExitCode> {
+        let (trust, file) = (Trust::load(&self.trust.files)?, Bundle::file(&self.file)?);
+        let verified = Bundle::of_file(file, &self.file, &trust).and_then(|bundle| {
+            let signer = bundle.signature.as_ref().map(inspect::signer);
+            let signer = signer.map(|signer| format!(", signed by {signer}")).unwrap_or_default();
+            let files = files(&bundle.read_all("verifying", &mut std::io::sink())?);
+            Ok(format!("{}: {files} verified{signer}", self.file.display()))
+        });
+        verified.as_deref().map_or_else(output::report, output::note);
+        Ok(if verified.is_ok() { ExitCode::SUCCESS } else { super::NO.into() })
+    }
+}
+
+fn files(index: &Index) -> String {
+    count(index.files.len(), "file")
+}

@@ -1,0 +1,45 @@
+//! What differs between the images and programs of two bundles.
+
+use std::collections::BTreeMap;
+
+use super::report::{Cell, Difference, Report, number_variants};
+use crate::bundle::Index;
+use crate::diagnostic::Source;
+use crate::oci::Digest;
+use crate::yaml::{Node, Value};
+
+/// Adds a row for each platform of an image, and each program, whose digests differ.
+pub fn with_payloads(mut report: Report, bundles: [&Index; 2]) -> Report {
+    let mut digests = BTreeMap::<(String, String), [Option<Digest>; 2]>::new();
+    for (side, index) in bundles.into_iter().enumerate() {
+        let mut note =
+            |object, path, digest| digests.entry((object, path)).or_default()[side] = Some(digest);
+        for image in &index.images {
+            for variant in &image.platforms {
+                note(
+                    format!("the image {}", image.name),
+                    variant.platform.to_string(),
+                    variant.manifest.clone(),
+                );
+            }
+        }
+        for (name, file) in index.programs() {
+            note(format!("the program {name}"), String::new(), Digest::of_hash(&file.sha256));
+        }
+    }
+    for ((object, path), digests) in digests.into_iter().filter(|(_, [old, new])| old != new) {
+        let cell = |((side, variant), digest): ((&String, _), Option<Digest>)| Cell {
+            side: side.clone(),
+            variant,
+            value: digest.map(|digest| Node {
+                value: Value::String(digest.to_string()),
+                origin: std::sync::Arc::new(Source::new(side, "")).start().into(),
+            }),
+            ..Cell::default()
+        };
+        let values =
+            report.sides.iter().zip(number_variants(&digests)).zip(digests).map(cell).collect();
+        report.differences.push(Difference::beside_renderings(object, path, values));
+    }
+    report.finished()
+}

@@ -1,0 +1,101 @@
+//! Runs a runtime's command-line client.
+
+use std::io::{self, Write};
+use std::process::{ChildStdin, Command, Output, Stdio};
+
+use crate::diagnostic::{Diagnostic, Diagnostics, Result};
+
+pub struct Client {
+    pub program: &'static str,
+    /// The arguments that every call starts with.
+    pub options: &'static [&'static str],
+    /// What to look into when it fails.
+    pub advice: &'static str,
+}
+
+/// A client's standard input.
+pub struct Pipe {
+    input: ChildStdin,
+    is_broken: bool,
+}
+
+impl Client {
+    /// Its standard output.
+    pub fn run(&self, arguments: &[&str]) -> Result<String> {
+        self.judge(arguments, self.output(arguments)?)
+    }
+
+    /// Its standard output, or none if it fails.
+    pub fn ask(&self, arguments: &[&str]) -> Result<Option<Vec<u8>>> {
+        let output = self.output(arguments)?;
+        Ok(output.status.success().then_some(output.stdout))
+    }
+
+    /// If `send` fails, the input ends there, and the client is left to clean up after itself.
+    pub fn feed(
+        &self,
+        arguments: &[&str],
+        send: impl FnOnce(&mut Pipe) -> Result<()>,
+    ) -> Result<String> {
+        let mut command = self.command(arguments);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().map_err(|error| self.cannot_run(&error))?;
+        let input =
+            child.stdin.take().ok_or_else(|| self.cannot_run(&io::ErrorKind::BrokenPipe.into()))?;
+        std::thread::scope(|scope| {
+            let waiter =
+                std::thread::Builder::new().spawn_scoped(scope, || child.wait_with_output());
+            let waiter = waiter.map_err(|error| self.cannot_run(&error))?;
+            let mut pipe = Pipe { input, is_broken: false };
+            let sent = send(&mut pipe);
+            drop(pipe.input);
+            let output = waiter.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            let said = self.judge(arguments, output.map_err(|error| self.cannot_run(&error))?);
+            // Whichever side stopped first knows why.
+            if pipe.is_broken { said.and_then(|said| sent.map(|()| said)) } else { sent.and(said) }
+        })
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(self.program);
+        command.args(self.options).args(arguments);
+        command
+    }
+
+    fn output(&self, arguments: &[&str]) -> Result<Output> {
+        self.command(arguments).output().map_err(|error| self.cannot_run(&error))
+    }
+
+    fn judge(&self, arguments: &[&str], output: Output) -> Result<String> {
+        const LINES_SHOWN: usize = 5;
+        if output.status.success() {
+            return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+        }
+        let said = String::from_utf8_lossy(&output.stderr);
+        let lines: Vec<_> =
+            said.lines().filter(|line| !line.is_empty()).map(str::to_owned).collect();
+        let line = [&[self.program], self.options, arguments].concat().join(" ");
+        Diagnostic::error(format!("`{line}` failed ({})", output.status))
+            .notes(lines[lines.len().saturating_sub(LINES_SHOWN)..].to_vec())
+            .hint(self.advice)
+            .into()
+    }
+
+    fn cannot_run(&self, error: &io::Error) -> Diagnostics {
+        Diagnostic::error(format!("cannot run {}: {error}", self.program))
+            .hint("put it on the PATH, or name the node's runtime with `--runtime`")
+            .into()
+    }
+}
+
+impl Write for Pipe {
+    fn write(&mut self, data: &[u8]) -> io::Result<usize> {
+        let written = self.input.write(data);
+        self.is_broken |= written.as_ref().is_err_and(|it| it.kind() == io::ErrorKind::BrokenPipe);
+        written
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.input.flush()
+    }
+}

@@ -1,0 +1,140 @@
+//! CRI-O, which has no command to load an image, but shares its storage with skopeo.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::client::Client;
+use super::{Needed, Store};
+use crate::bundle::{Bundle, Sink};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::fs::{self, IoContext};
+use crate::oci::Digest;
+
+const SKOPEO: Client = Client {
+    program: "skopeo",
+    options: &[],
+    advice: "run this as root; /etc/containers/policy.json must accept the `dir` transport",
+};
+const CONFIG: &str = "/etc/crio/crio.conf";
+const DROP_INS: &str = "/etc/crio/crio.conf.d";
+const OWN_DROP_IN: &str = "99-kubekiln-pinned.conf";
+
+pub struct CriO;
+
+impl Store for CriO {
+    fn lacking<'a>(&self, images: &[&'a Needed]) -> Result<Vec<&'a Needed>> {
+        let mut lacking = Vec::new();
+        for needed in images {
+            let config = SKOPEO.ask(&["inspect", "--raw", "--config", &stored(needed)])?;
+            if config.is_none_or(|config| Digest::of(&config) != needed.variant.config) {
+                lacking.push(*needed);
+            }
+        }
+        Ok(lacking)
+    }
+
+    /// skopeo cannot read a stream. Its `dir` form takes Docker's media types, as `oci` does not
+    /// in older releases.
+    fn load(&self, bundle: Bundle, images: &[&Needed]) -> Result<()> {
+        // /tmp is often in memory.
+        let within = std::env::var_os("TMPDIR").map_or("/var/tmp".into(), PathBuf::from);
+        let folder = tempfile::Builder::new().prefix(fs::TEMPORARY_PREFIX).tempdir_in(&within);
+        let folder = folder.cannot("write in", &within)?;
+        let wanted = Needed::paths(images);
+        bundle.read_all("importing", &mut Blobs { folder: folder.path(), wanted })?;
+        for (number, needed) in images.iter().enumerate() {
+            let own = folder.path().join(number.to_string());
+            lay_out(needed, folder.path(), &own).cannot("write in", &own)?;
+            SKOPEO.run(&["copy", "--quiet", &format!("dir:{}", own.display()), &stored(needed)])?;
+        }
+        Ok(())
+    }
+
+    fn pin(&self, images: &[&Needed]) -> Result<Option<String>> {
+        let own = Path::new(DROP_INS).join(OWN_DROP_IN);
+        std::fs::create_dir_all(DROP_INS).cannot("create the folder", Path::new(DROP_INS))?;
+        let drop_ins = walkdir::WalkDir::new(DROP_INS).sort_by_file_name().into_iter().flatten();
+        let files = [CONFIG.into()].into_iter().chain(drop_ins.map(|entry| entry.into_path()));
+        // The last list replaces those before it, so this one repeats the user's.
+        let (mut users, mut last) = (BTreeSet::new(), CONFIG.into());
+        for file in files.filter(|file| file.is_file() && *file != own) {
+            if let Some(list) = pinned_in(&file)? {
+                (users, last) = (list, file);
+            }
+        }
+        let before =
+            if own.exists() { pinned_in(&own)?.unwrap_or_default() } else { BTreeSet::new() };
+        let mut all = &users | &before;
+        all.extend(images.iter().map(|image| image.name.clone()));
+        if last.starts_with(DROP_INS) && last > own && all != users {
+            return Diagnostic::error(format!(
+                "{} would undo the pins of {OWN_DROP_IN}",
+                last.display()
+            ))
+            .hint("rename it so that it sorts earlier, and run this again")
+            .into();
+        }
+        if all == before {
+            return Ok(None);
+        }
+        let lines: String =
+            all.iter().map(|name| format!("  {},\n", serde_json::json!(name))).collect();
+        let text = format!("# Written by kubekiln.\n[crio.image]\npinned_images = [\n{lines}]\n");
+        fs::replace(&own, text.as_bytes(), fs::PUBLIC)?;
+        Ok(Some(format!("run `systemctl reload crio`, so that it reads {}", own.display())))
+    }
+
+    fn advice(&self) -> &'static str {
+        "see `skopeo inspect containers-storage:NAME`"
+    }
+}
+
+fn stored(image: &Needed) -> String {
+    format!("containers-storage:{}", image.name)
+}
+
+struct Blobs<'a> {
+    folder: &'a Path,
+    wanted: HashSet<String>,
+}
+
+impl Sink for Blobs<'_> {
+    fn create(&mut self, path: &str, _: u64) -> Result<Box<dyn Write + '_>> {
+        let Some(hex) = path.strip_prefix(Digest::FOLDER).filter(|_| self.wanted.contains(path))
+        else {
+            return Ok(Box::new(io::sink()));
+        };
+        Ok(Box::new(File::create(self.folder.join(hex)).cannot("write in", self.folder)?))
+    }
+}
+
+fn lay_out(Needed { image, variant, .. }: &Needed, blobs: &Path, folder: &Path) -> io::Result<()> {
+    std::fs::create_dir(folder)?;
+    std::fs::write(folder.join("version"), "Directory Transport Version: 1.1\n")?;
+    let data = variant.blobs().map(|blob| (blob, blob.hex().to_owned()));
+    let documents = variant.documents().map(|blob| (blob, format!("{}.manifest.json", blob.hex())));
+    let links: BTreeSet<_> =
+        data.chain(documents).chain([(&image.digest, "manifest.json".into())]).collect();
+    links
+        .iter()
+        .try_for_each(|(blob, name)| std::fs::hard_link(blobs.join(blob.hex()), folder.join(name)))
+}
+
+fn pinned_in(file: &Path) -> Result<Option<BTreeSet<String>>> {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Table {
+        crio: Option<Box<Self>>,
+        image: Option<Box<Self>>,
+        pinned_images: Option<BTreeSet<String>>,
+    }
+    let table: Table = toml::from_slice(&fs::read(file)?).map_err(|error| {
+        Diagnostic::error(format!("{} is not valid: {}", file.display(), error.message()))
+            .hint("mend it, since CRI-O cannot read it either")
+    })?;
+    Ok(table.crio.and_then(|crio| crio.image?.pinned_images))
+}

@@ -1,0 +1,58 @@
+//! Docker, with its classic store or with containerd's.
+
+use super::client::Client;
+use super::{Needed, Store, transfer};
+use crate::bundle::Bundle;
+use crate::diagnostic::Result;
+use crate::fs;
+
+const DOCKER: Client = Client {
+    program: "docker",
+    options: &[],
+    advice: "run this as root, while Docker runs; DOCKER_HOST names another socket",
+};
+
+pub struct Docker;
+
+impl Store for Docker {
+    fn lacking<'a>(&self, images: &[&'a Needed]) -> Result<Vec<&'a Needed>> {
+        let mut lacking = Vec::new();
+        for needed in images {
+            let id = id_of("image", &needed.name)?;
+            // The classic store goes by the one, and containerd's by the other.
+            let ids = [&needed.variant.config, &needed.image.digest];
+            if !ids.iter().any(|own| id.as_deref() == Some(own.as_str())) {
+                lacking.push(*needed);
+            }
+        }
+        Ok(lacking)
+    }
+
+    fn load(&self, bundle: Bundle, images: &[&Needed]) -> Result<()> {
+        DOCKER.feed(&["load"], |pipe| transfer::send(bundle, images, pipe)).map(drop)
+    }
+
+    /// Docker has no pins, but keeps the image of a container, even of one that never ran.
+    fn pin(&self, images: &[&Needed]) -> Result<Option<String>> {
+        for Needed { name, image, .. } in images {
+            let hash = fs::sha256(format!("{name} {}", image.digest).as_bytes());
+            let container = format!("kubekiln-pin-{}", &hash[..12]);
+            if id_of("container", &container)?.is_none() {
+                let options = ["--name", &container, "--label=kubekiln=pin", "--network=none"];
+                DOCKER.run(
+                    &[&["create", "--pull=never"], &options[..], &[name, "never-run"]].concat(),
+                )?;
+            }
+        }
+        Ok(None)
+    }
+
+    fn advice(&self) -> &'static str {
+        "Docker's classic store cannot load an image under a digest: use a tag, or its containerd store"
+    }
+}
+
+fn id_of(kind: &str, name: &str) -> Result<Option<String>> {
+    let answer = DOCKER.ask(&[kind, "inspect", "--format", "{{.Id}}", name])?;
+    Ok(answer.map(|answer| String::from_utf8_lossy(&answer).trim().to_owned()))
+}

@@ -1,0 +1,110 @@
+//! Loads a bundle's images into a container runtime, through the runtime's own client.
+
+mod client;
+mod containerd;
+mod cri_o;
+mod docker;
+mod transfer;
+
+use std::collections::HashSet;
+
+use crate::bundle::Bundle;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::oci::{Digest, Image, Name, Platform, Variant};
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum Runtime {
+    /// Through `ctr`
+    #[default]
+    Containerd,
+    /// Through `skopeo`
+    CriO,
+    /// Through `docker`
+    Docker,
+}
+
+/// An image, as this machine needs it.
+struct Needed {
+    /// What the runtime calls it.
+    name: String,
+    image: Image,
+    variant: Variant,
+}
+
+impl Needed {
+    /// Where a bundle has the blobs of these.
+    fn paths(images: &[&Self]) -> HashSet<String> {
+        images.iter().flat_map(|image| image.variant.blobs()).map(Digest::path).collect()
+    }
+}
+
+trait Store {
+    /// Those that it does not have, complete and under the same digest.
+    fn lacking<'a>(&self, images: &[&'a Needed]) -> Result<Vec<&'a Needed>>;
+    /// No name changes before all of the bundle has been checked.
+    fn load(&self, bundle: Bundle, images: &[&Needed]) -> Result<()>;
+    /// Keeps them from garbage collection. Returns what the user has yet to do.
+    fn pin(&self, images: &[&Needed]) -> Result<Option<String>>;
+    /// Why an image may be lacking after it has been loaded.
+    fn advice(&self) -> &'static str;
+}
+
+pub struct Imported {
+    pub loaded: Vec<Name>,
+    /// How many the runtime had already.
+    pub skipped: usize,
+    pub next_step: Option<String>,
+}
+
+pub fn import(bundle: Bundle, runtime: Runtime) -> Result<Imported> {
+    let store: &dyn Store = match runtime {
+        Runtime::Containerd => &containerd::Containerd,
+        Runtime::CriO => &cri_o::CriO,
+        Runtime::Docker => &docker::Docker,
+    };
+    let needed = for_this_machine(&bundle)?;
+    let all: Vec<_> = needed.iter().collect();
+    let lacking = store.lacking(&all)?;
+    let mut failed = Vec::new();
+    if !lacking.is_empty() {
+        store.load(bundle, &lacking)?;
+        failed = store.lacking(&lacking)?.into_iter().map(|image| image.name.clone()).collect();
+    }
+    let present: Vec<_> = needed.iter().filter(|image| !failed.contains(&image.name)).collect();
+    let next_step = store.pin(&present)?;
+    if !failed.is_empty() {
+        return Diagnostic::error("the runtime took the images, but does not have these whole")
+            .notes(failed)
+            .hint(store.advice())
+            .into();
+    }
+    let loaded: Vec<_> = lacking.iter().map(|needed| needed.image.name.clone()).collect();
+    Ok(Imported { skipped: all.len() - loaded.len(), loaded, next_step })
+}
+
+fn for_this_machine(bundle: &Bundle) -> Result<Vec<Needed>> {
+    let (host, path) = (Platform::of_host(), bundle.path().display());
+    if bundle.index.images.is_empty() {
+        return Diagnostic::error(format!("the bundle {path} has no images"))
+            .hint("build it with `--images PATH` or `--pull`")
+            .into();
+    }
+    let needed = |image: &Image| {
+        let fitting =
+            image.platforms.iter().filter(|it| it.platform.architecture == host.architecture);
+        let Some(variant) = fitting.min_by_key(|it| it.platform != host) else {
+            let has = Platform::list(image.platforms.iter().map(|variant| &variant.platform));
+            return Diagnostic::error(format!(
+                "the bundle {path} is for {has}, and this is {host}"
+            ))
+            .hint(format!("build it with `--platform {host}`"))
+            .into();
+        };
+        Ok(Needed {
+            name: image.name.for_runtime(),
+            image: image.clone(),
+            variant: variant.clone(),
+        })
+    };
+    bundle.index.images.iter().map(needed).collect()
+}

@@ -1,0 +1,205 @@
+//! Collects each image, for each platform, from whichever source has it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use indexmap::IndexMap;
+
+use super::files::Files;
+use super::local::Local;
+use super::spec::{Descriptor, Document, INDEX};
+use super::store::{Blob, Found, Offer, Store, look_up};
+use super::{Digest, Image, Name, Platform, Variant};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
+
+pub struct Gathering {
+    platforms: Vec<Platform>,
+    images: BTreeMap<Name, Wanted>,
+    /// What else may explain why an image is missing.
+    remarks: Vec<String>,
+    pub warnings: Diagnostics,
+}
+
+#[derive(Default)]
+struct Wanted {
+    /// Each with the name of its source.
+    found: BTreeMap<Platform, (Found, String)>,
+    /// Near misses.
+    remarks: BTreeSet<String>,
+}
+
+impl Gathering {
+    pub fn new(names: impl IntoIterator<Item = Name>, platforms: &[Platform]) -> Self {
+        Self {
+            platforms: platforms.to_vec(),
+            images: names.into_iter().map(|name| (name, Wanted::default())).collect(),
+            remarks: Vec::new(),
+            warnings: Diagnostics::default(),
+        }
+    }
+
+    /// Takes what a layout or an archive has, in place of what an earlier one had. Returns whether
+    /// it is one at all.
+    pub fn add_local(&mut self, path: &Path, scratch: &Path) -> Result<bool> {
+        let Some(mut local) = Local::new(Files::open(path, scratch)?)? else { return Ok(false) };
+        let (source, known) = (path.display().to_string(), local.names().collect::<BTreeSet<_>>());
+        for (name, wanted) in &mut self.images {
+            let mut offer = look_up(&mut local, name, &self.platforms)?;
+            for platform in &self.platforms {
+                // Kubernetes' own release archives say `kube-proxy-amd64` for `kube-proxy`.
+                let path = format!("{}-{}", name.path, platform.architecture);
+                let alias = Name { path, ..name.clone() };
+                if known.contains(&alias) && offer.found.iter().all(|it| it.platform != *platform) {
+                    let platform = std::slice::from_ref(platform);
+                    offer.found.extend(look_up(&mut local, &alias, platform)?.found);
+                }
+            }
+            let last_part = |name: &Name| name.path.rsplit('/').next().map(str::to_owned);
+            let similar = known.iter().filter(|it| *it != name && last_part(it) == last_part(name));
+            wanted.remarks.extend(similar.take(3).map(|other| format!("{source} has {other}")));
+            self.warnings.extend(wanted.take(name, offer, &source));
+        }
+        if let nameless @ 1.. = local.nameless() {
+            self.remarks.push(format!(
+                "{source} has {nameless} with no full name; `skopeo copy` gives one in `oci:DIR:NAME`"
+            ));
+        }
+        Ok(true)
+    }
+
+    /// Asks for only what is still missing. A refusal is reported with the other missing images.
+    #[cfg_attr(not(feature = "pull"), expect(dead_code))]
+    pub(super) fn add_remote(&mut self, store: &mut dyn Store) {
+        for (name, wanted) in &mut self.images {
+            let lacking = wanted.lacking(&self.platforms);
+            if lacking.is_empty() {
+                continue;
+            }
+            match look_up(store, name, &lacking) {
+                Ok(offer) => self.warnings.extend(wanted.take(name, offer, &name.registry)),
+                Err(failure) => {
+                    wanted.remarks.extend(failure.iter().map(|found| match &found.hint {
+                        Some(hint) => format!("{} ({hint})", found.message),
+                        None => found.message.clone(),
+                    }))
+                }
+            }
+        }
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.images.values().all(|wanted| wanted.lacking(&self.platforms).is_empty())
+    }
+
+    /// Fails with all the images that are missing.
+    pub fn require_all(&self, hint: &str) -> Result<()> {
+        let line = |(name, wanted): (&Name, &Wanted)| {
+            let lacking = wanted.lacking(&self.platforms);
+            let remarks = wanted.remarks.iter().map(|remark| format!("; {remark}"));
+            (!lacking.is_empty()).then(|| {
+                format!("{name} for {}{}", Platform::list(&lacking), remarks.collect::<String>())
+            })
+        };
+        let missing: Vec<_> = self.images.iter().filter_map(line).collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let (count, all) = (missing.len(), self.images.len());
+        Diagnostic::error(format!("no source has {count} of the {all} images that are needed"))
+            .notes(missing)
+            .notes(self.remarks.clone())
+            .hint(hint)
+            .into()
+    }
+
+    /// The images, and their blobs: each once, and the layers last.
+    pub fn finish(self) -> (Vec<Image>, Vec<Blob>) {
+        let (mut images, mut small, mut layers) = (Vec::new(), Vec::new(), Vec::new());
+        for (name, wanted) in self.images {
+            let mut found: Vec<_> = wanted.found.into_values().map(|(found, _)| found).collect();
+            under_one_root(&mut found);
+            images.extend(describe(name, &found));
+            for found in found {
+                small.extend(
+                    found.documents.into_iter().map(|(_, blob)| blob).chain([found.config]),
+                );
+                layers.extend(found.layers);
+            }
+        }
+        let by_digest = small.into_iter().chain(layers).map(|blob| (blob.digest.clone(), blob));
+        (images, by_digest.collect::<IndexMap<_, _>>().into_values().collect())
+    }
+}
+
+impl Wanted {
+    fn lacking(&self, platforms: &[Platform]) -> Vec<Platform> {
+        platforms.iter().filter(|platform| !self.found.contains_key(platform)).cloned().collect()
+    }
+
+    fn take(&mut self, name: &Name, offer: Offer, source: &str) -> Vec<Diagnostic> {
+        if !offer.others.is_empty() {
+            self.remarks.insert(format!("{source} has it for {}", Platform::list(&offer.others)));
+        }
+        self.remarks.extend(offer.flaws.iter().map(|flaw| format!("in {source}, {flaw}")));
+        let mut warnings = Vec::new();
+        for found in offer.found {
+            let id = found.config.digest.clone();
+            if let Some((old, other)) =
+                self.found.insert(found.platform.clone(), (found, source.to_owned()))
+                && old.config.digest != id
+            {
+                let clash = format!("{other} and {source} have different images named {name}");
+                let hint = "the later one is taken; leave out the one that is out of date";
+                warnings.push(Diagnostic::warning(clash).rule(rule::DOUBTFUL_SOURCE).hint(hint));
+            }
+        }
+        warnings
+    }
+}
+
+/// An image keeps its index, and so its digest, unless its platforms come from different ones.
+fn under_one_root(found: &mut [Found]) {
+    let roots = found.iter().filter_map(|found| found.documents.first());
+    if roots.map(|(_, root)| &root.digest).collect::<BTreeSet<_>>().len() <= 1 {
+        return;
+    }
+    let entry = |found: &Found| {
+        let (media_type, manifest) = found.documents.last()?;
+        let descriptor = Descriptor::new(media_type, &manifest.digest, manifest.data.size);
+        Some(Descriptor { platform: Some((&found.platform).into()), ..descriptor })
+    };
+    let index =
+        Blob::of_bytes("an index", Document::index(found.iter().filter_map(entry).collect()));
+    for Found { documents, .. } in found {
+        let manifest = documents.pop();
+        *documents = [(INDEX.to_owned(), index.clone())].into_iter().chain(manifest).collect();
+    }
+}
+
+fn describe(name: Name, found: &[Found]) -> Option<Image> {
+    let mut sizes = BTreeMap::<Digest, u64>::new();
+    let mut digest = |blob: &Blob| {
+        sizes.insert(blob.digest.clone(), blob.data.size);
+        blob.digest.clone()
+    };
+    let variant = |found: &Found| {
+        let ((_, manifest), indexes) = found.documents.split_last()?;
+        Some(Variant {
+            platform: found.platform.clone(),
+            indexes: indexes.iter().map(|(_, index)| digest(index)).collect(),
+            manifest: digest(manifest),
+            config: digest(&found.config),
+            layers: found.layers.iter().map(&mut digest).collect(),
+        })
+    };
+    let platforms = found.iter().map(variant).collect::<Option<_>>()?;
+    let (media_type, root) = found.first()?.documents.first()?;
+    Some(Image {
+        name,
+        digest: root.digest.clone(),
+        media_type: media_type.clone(),
+        manifest_size: root.data.size,
+        size: sizes.into_values().fold(0, u64::saturating_add),
+        platforms,
+    })
+}

@@ -1,0 +1,23 @@
+//! Container images: their names, their format, and the places that they come from.
+
+mod docker_save;
+mod files;
+mod gather;
+mod image;
+mod local;
+mod name;
+mod platform;
+#[cfg(feature = "pull")]
+mod registry;
+mod sources;
+mod spec;
+mod store;
+
+pub use docker_save::LIST as DOCKER_LIST;
+pub use gather::Gathering;
+pub use image::{Image, LAYOUT, LAYOUT_FILE, LAYOUT_INDEX, Variant, layout_index};
+pub use name::{Digest, Name};
+pub use platform::Platform;
+#[cfg(feature = "pull")]
+pub use registry::{Access, Registries};
+pub use sources::archives;

@@ -1,0 +1,97 @@
+//! The kind of machine that an image or a program is for.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::quoted;
+
+/// Go's name, the name that `uname` gives, and the number in an ELF header.
+const ARCHITECTURES: [(&str, &str, u16); 8] = [
+    ("amd64", "x86_64", 62),
+    ("arm64", "aarch64", 183),
+    ("arm", "armv7l", 40),
+    ("386", "i686", 3),
+    ("ppc64le", "ppc64le", 21),
+    ("s390x", "s390x", 22),
+    ("riscv64", "riscv64", 243),
+    ("loong64", "loongarch64", 258),
+];
+
+/// `linux/amd64`, spelt in one way, so that equal platforms compare equal.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Platform {
+    pub os: String,
+    pub architecture: String,
+    pub variant: Option<String>,
+}
+
+impl Platform {
+    pub fn new(os: &str, architecture: &str, variant: Option<&str>) -> Self {
+        let known = ARCHITECTURES.iter().find(|(_, uname, _)| *uname == architecture);
+        let architecture = known.map_or(architecture, |(name, ..)| name);
+        let variant = match (architecture, variant.unwrap_or_default()) {
+            ("arm", "") => Some("v7"),
+            ("amd64", "v1") | ("arm64", "8" | "v8") | (_, "") => None,
+            (_, variant) => Some(variant),
+        };
+        Self { os: os.into(), architecture: architecture.into(), variant: variant.map(Into::into) }
+    }
+
+    /// From the command line, where `arm64` will do and a slip should not pass.
+    pub fn of_argument(text: &str) -> Result<Self, String> {
+        let full = if text.contains('/') { text.to_owned() } else { format!("linux/{text}") };
+        let names = ARCHITECTURES.map(|(name, ..)| name);
+        let is_known = |it: &Self| it.os == "linux" && names.contains(&&it.architecture[..]);
+        let platform = Self::try_from(full).ok().filter(is_known);
+        platform.ok_or_else(|| format!("write linux/ARCH, with one of {}", names.join(", ")))
+    }
+
+    pub fn of_host() -> Self {
+        let architecture = match std::env::consts::ARCH {
+            "x86" => "386",
+            "powerpc64" => "ppc64le",
+            other => other,
+        };
+        Self::new("linux", architecture, None)
+    }
+
+    pub fn architecture_of_elf(machine: u16) -> Option<&'static str> {
+        ARCHITECTURES.iter().find(|(.., number)| *number == machine).map(|(name, ..)| *name)
+    }
+
+    /// `linux/amd64, linux/arm64`
+    pub fn list<'a>(platforms: impl IntoIterator<Item = &'a Self>) -> String {
+        platforms.into_iter().map(Self::to_string).collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl fmt::Display for Platform {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.os, self.architecture)?;
+        self.variant.iter().try_for_each(|variant| write!(formatter, "/{variant}"))
+    }
+}
+
+impl TryFrom<String> for Platform {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"/._".contains(&byte);
+        match text.split('/').collect::<Vec<_>>()[..] {
+            [os, architecture, ref variant @ ..]
+                if variant.len() <= 1 && text.bytes().all(is_plain) =>
+            {
+                Ok(Self::new(os, architecture, variant.first().copied()))
+            }
+            _ => Err(format!("{} is not a platform", quoted(&text))),
+        }
+    }
+}
+
+impl From<Platform> for String {
+    fn from(platform: Platform) -> Self {
+        platform.to_string()
+    }
+}

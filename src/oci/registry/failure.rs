@@ -1,0 +1,83 @@
+//! What went wrong with a registry, in words that hold no token, and whether to try again.
+
+use std::error::Error;
+
+use oci_client::errors::{OciDistributionError, OciErrorCode};
+
+use crate::diagnostic::{Diagnostic, Diagnostics};
+
+const AGAIN: &str = "run the command again, which keeps what has been fetched";
+
+pub struct Failure {
+    pub diagnostic: Diagnostics,
+    pub may_pass: bool,
+    /// Whether the registry's other images would meet it too.
+    pub is_of_the_registry: bool,
+}
+
+impl Failure {
+    /// `advice` is for a refused login.
+    pub fn new(registry: &str, error: OciDistributionError, advice: &str) -> Self {
+        use OciDistributionError::*;
+        let said = |what: &str, hint: &str| {
+            Self::from(Diagnostics::from(
+                Diagnostic::error(format!("{registry} {what}")).hint(hint),
+            ))
+        };
+        let passing = |what: &str| Self { may_pass: true, ..said(what, AGAIN) };
+        let refused = || said("refuses access", advice);
+        let absent = || said("does not have it", "check the name and the tag");
+        let busy = || passing("limits the rate of pulls");
+        match error {
+            UnauthorizedError { .. } | AuthenticationFailure(_) => refused(),
+            RegistryError { envelope, .. } => match envelope.errors.first().map(|it| &it.code) {
+                Some(OciErrorCode::Denied | OciErrorCode::Unauthorized) => refused(),
+                Some(OciErrorCode::Toomanyrequests) => busy(),
+                _ => absent(),
+            },
+            ServerError { code: 403, .. } => refused(),
+            ServerError { code: 404, .. } => absent(),
+            ServerError { code: 429, .. } => busy(),
+            ServerError { code: code @ (408 | 500..), .. } => passing(&format!("answers {code}")),
+            ServerError { code, .. } => {
+                said(&format!("answers {code}"), "check that it is a registry")
+            }
+            DigestError(_) => said("sends other content than its digest stands for", AGAIN),
+            IoError(error) => passing(&format!("broke off: {}", root_cause(&error))),
+            RequestError(error) => {
+                let cause = root_cause(&error.without_url());
+                let failure = if cause.contains("certificate") {
+                    said(&format!("has an {cause}"), "name its CA with `--registry-ca FILE`")
+                } else if cause.contains("corrupt message") {
+                    let hint = format!("if that is meant, pass `--plain-http {registry}`");
+                    said("does not speak TLS", &hint)
+                } else {
+                    let hint = "check the network, and HTTPS_PROXY";
+                    Self { may_pass: true, ..said(&format!("cannot be reached: {cause}"), hint) }
+                };
+                Self { is_of_the_registry: true, ..failure }
+            }
+            _ => said("gives an answer that is not valid", "check that it is a registry"),
+        }
+    }
+
+    pub fn of_registry(diagnostic: Diagnostics) -> Self {
+        Self { is_of_the_registry: true, ..diagnostic.into() }
+    }
+
+    pub fn passing(message: String) -> Self {
+        Self { may_pass: true, ..Diagnostics::from(Diagnostic::error(message).hint(AGAIN)).into() }
+    }
+}
+
+impl From<Diagnostics> for Failure {
+    fn from(diagnostic: Diagnostics) -> Self {
+        Self { diagnostic, may_pass: false, is_of_the_registry: false }
+    }
+}
+
+/// The outer errors name the URL, which after a redirect may hold a token.
+fn root_cause(error: &(dyn Error + 'static)) -> String {
+    let chain = std::iter::successors(Some(error), |&error| error.source());
+    chain.last().unwrap_or(error).to_string()
+}

@@ -1,0 +1,211 @@
+//! `bundle import`, into real runtimes.
+
+use std::io::Read;
+
+use serde_json::Value;
+
+use crate::common::images::*;
+use crate::host::*;
+
+const PLAIN: &str = "registry.example/plain:1";
+const INDEXED: &str = "docker.io/library/indexed:1";
+
+/// Builds `app.tar.gz`, whose images say `text`. Returns them: an index, an OCI manifest, and if
+/// `pinned` one that is named by its digest.
+fn build(host: &Host, text: &str, pinned: bool) -> Vec<Value> {
+    let mut layout = Layout { base_size: 6 << 20, ..Layout::default() };
+    let plain = layout.image(&format!("plain {text}"), "amd64");
+    layout.name(PLAIN, plain);
+    layout.as_docker = true;
+    let index = layout.index(text);
+    layout.name(INDEXED, index);
+    let by_digest =
+        format!("registry.example/pinned:1@{}", layout.index("pinned")["digest"].as_str().unwrap());
+    let names = [PLAIN, "indexed:1", &by_digest];
+    layout.write(host.sandbox.with_app(&names[..2 + usize::from(pinned)]), "images");
+    host.sandbox.run(&format!("{BUILD_APP} --images images")).ok();
+    host.sandbox.images_of("app.tar.gz")
+}
+
+/// Copies of `app.tar.gz` with a wrong byte in the large layer, which may then end there, and
+/// without the last bytes of all.
+fn damage(host: &Host) -> [&'static str; 3] {
+    let bytes = host.sandbox.bytes("app.tar.gz");
+    let mut unpacked = Vec::new();
+    flate2::read::GzDecoder::new(&bytes[..]).read_to_end(&mut unpacked).unwrap();
+    unpacked[1 << 20] ^= 1;
+    host.sandbox
+        .write("flipped", gzip(&unpacked))
+        .write("flipped-and-cut", gzip(&unpacked[..5 << 20]))
+        .write("cut", &bytes[..bytes.len() - 4]);
+    ["flipped", "cut", "flipped-and-cut"]
+}
+
+/// `state` prints what the names stand for.
+fn imports_once_and_only_what_is_whole(
+    host: &Host,
+    runtime: &str,
+    pinned: bool,
+    state: &str,
+) -> Vec<Value> {
+    let import =
+        |file: &str| host.shell(&format!("kubekiln bundle import {file} --runtime {runtime}"));
+    let count = build(host, "old", pinned).len();
+    // A runtime must not resume a layer from the wrong bytes that it was left with.
+    import(damage(host)[2]).fails(&["cut short"]);
+    import("app.tar.gz").warns(&[&format!("{count} images imported, 0 already")]);
+    import("app.tar.gz").warns(&[&format!("0 images imported, {count} already")]);
+    let before = host.shell(state).ok();
+    let images = build(host, "new", pinned);
+    for file in damage(host) {
+        import(file).fails(&["damaged or altered"]);
+        assert_eq!(host.shell(state).ok(), before);
+    }
+    import("<(cat app.tar.gz)").warns(&["2 images imported"]);
+    assert_ne!(host.shell(state).ok(), before);
+    images
+}
+
+fn start_containerd(host: &Host) {
+    host.start("containerd", &["containerd"], &[]);
+    host.until("ctr version");
+}
+
+fn containerd(folder: &str, version: &str) {
+    in_box(NEWEST, |host| {
+        host.prefer(folder);
+        build(host, "old", true);
+        host.shell("kubekiln bundle import app.tar.gz")
+            .fails(&["ctr -n k8s.io", "while containerd runs"]);
+        start_containerd(host);
+        assert_eq!(host.shell("ctr version | grep Version:").ok().matches(version).count(), 2);
+        let state = "ctr -n k8s.io images check | grep -v ^sha256: | awk '{print $1, $3, $4}'";
+        let images = imports_once_and_only_what_is_whole(host, "containerd", true, state);
+        for image in &images {
+            let name = image["name"].as_str().unwrap().replace(":1@", "@");
+            let row = host.shell(&format!("ctr -n k8s.io images ls name=={name}")).ok();
+            assert!(
+                row.contains(image["digest"].as_str().unwrap()) && row.contains("pinned=pinned"),
+                "{row}"
+            );
+        }
+        let text = format!(
+            "mkdir mounted; ctr -n k8s.io images mount {INDEXED} mounted >&2; cat mounted/text; umount mounted"
+        );
+        assert_eq!(host.shell(&text).ok(), "new amd64");
+
+        let layer = images[0]["platforms"][0]["layers"][1].as_str().unwrap();
+        host.shell(&format!("ctr -n k8s.io content rm {layer}; kubekiln bundle import app.tar.gz"))
+            .warns(&["1 image imported"]);
+
+        host.shell("gzip -dc app.tar.gz | ctr -n stock images import -").ok();
+        assert_eq!(host.shell("ctr -n stock images check").ok().matches(" complete ").count(), 3);
+    });
+}
+
+#[test]
+fn containerd_1_6() {
+    containerd("none", " 1.6.");
+}
+
+#[test]
+fn containerd_1_7() {
+    containerd("trixie/usr", " 1.7.");
+}
+
+#[test]
+fn containerd_2() {
+    containerd("forky/usr", " 2.");
+}
+
+fn docker(folder: &str, has_containerd_store: bool) {
+    in_box(NEWEST, |host| {
+        host.prefer(folder);
+        start_containerd(host);
+        let daemon = "dockerd --containerd=/run/containerd/containerd.sock --iptables=false --ip6tables=false --bridge=none --config-file=daemon.json";
+        let config =
+            serde_json::json!({"features": {"containerd-snapshotter": has_containerd_store}});
+        host.sandbox.write("daemon.json", config.to_string());
+        host.start("dockerd", &daemon.split(' ').collect::<Vec<_>>(), &[]);
+        host.until("docker info");
+        let state = format!("docker image inspect -f '{{{{.Id}}}}' {PLAIN} {INDEXED}");
+        imports_once_and_only_what_is_whole(host, "docker", has_containerd_store, &state);
+        let before = host.shell(&state).ok();
+        host.shell(&format!("docker rmi {PLAIN}")).exits(1, &["conflict"]);
+        assert_eq!(host.shell(&format!("docker image prune -af >&2; {state}")).ok(), before);
+        let text = format!("docker export $(docker create {INDEXED} none) | tar xO text");
+        assert_eq!(host.shell(&text).ok(), "new amd64");
+
+        host.sandbox.with_app(&[PLAIN, INDEXED]);
+        let again = format!(
+            "docker save {PLAIN} indexed:1 | gzip >saved; kubekiln {BUILD_APP} --images saved"
+        );
+        host.shell(&format!("{again}; kubekiln bundle import app.tar.gz --runtime docker"))
+            .warns(&["0 images imported"]);
+
+        if !has_containerd_store {
+            build(host, "new", true);
+            host.shell("kubekiln bundle import app.tar.gz --runtime docker")
+                .fails(&["pinned@sha256", "classic store"]);
+        }
+    });
+}
+
+#[test]
+fn docker_20() {
+    docker("bookworm/usr", false);
+}
+
+#[test]
+fn docker_28_with_the_classic_store() {
+    docker("forky/usr", false);
+}
+
+#[test]
+fn docker_28_with_containerds_store() {
+    docker("forky/usr", true);
+}
+
+fn cri_o_storage(folder: &str) {
+    in_box(NEWEST, |host| {
+        host.prefer(folder);
+        let storage = "[storage]\ndriver = 'overlay'\nrunroot = '/run/storage'\ngraphroot = '/var/lib/storage'";
+        host.shell_with("cat >/etc/containers/storage.conf", storage).ok();
+        let users = "[crio.image]\npinned_images = ['mine/*']";
+        host.shell_with(
+            "mkdir -p /etc/crio/crio.conf.d; cat >/etc/crio/crio.conf.d/10-mine.conf",
+            users,
+        )
+        .ok();
+        let state = format!(
+            "for name in {PLAIN} {INDEXED}; do skopeo inspect --raw containers-storage:$name; done"
+        );
+        let images = imports_once_and_only_what_is_whole(host, "cri-o", true, &state);
+        let pins = host.shell("cat /etc/crio/crio.conf.d/99-kubekiln-pinned.conf").ok();
+        let pins: Value = toml::from_str(&pins).unwrap();
+        let by_digest =
+            format!("registry.example/pinned@{}", images[1]["digest"].as_str().unwrap());
+        assert_eq!(
+            pins["crio"]["image"]["pinned_images"],
+            serde_json::json!([INDEXED, "mine/*", by_digest, PLAIN])
+        );
+        assert_eq!(
+            host.shell("cat /var/lib/storage/overlay/*/diff/text | grep -c 'new amd64'").ok(),
+            "1\n"
+        );
+
+        host.shell("cd /etc/crio/crio.conf.d; mv 10-mine.conf mine.conf").ok();
+        host.shell("kubekiln bundle import app.tar.gz --runtime cri-o")
+            .fails(&["mine.conf would undo"]);
+    });
+}
+
+#[test]
+fn cri_o_storage_through_skopeo_1_9() {
+    cri_o_storage("none");
+}
+
+#[test]
+fn cri_o_storage_through_a_new_skopeo() {
+    cri_o_storage("skopeo");
+}
