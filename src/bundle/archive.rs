@@ -1,8 +1,11 @@
 //! Writes the bytes of a bundle, and checks each file against the index as it passes.
 
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
+use std::num::NonZero;
 use std::path::Path;
+
+use rustix::fs::{Advice, fadvise};
 
 use super::gzip::Gzip;
 use super::index::{CHECKSUMS, FileEntry, INDEX, Index, SIGNATURE};
@@ -23,7 +26,10 @@ pub fn write(
 ) -> Result<()> {
     let json = index.to_json();
     let signature = signer.map(|signer| signer.sign(json.as_bytes())).transpose()?;
-    let gzip = Gzip::new(BufWriter::with_capacity(2 * CHUNK, file));
+    let gzip = Gzip::new(BufWriter::with_capacity(
+        2 * CHUNK,
+        WriteBehind { file, started: 0, written: 0 },
+    ));
     let mut tar = Writer::new(gzip.cannot("write", name)?);
     for (path, text) in
         [(INDEX, Some(json)), (SIGNATURE, signature), (CHECKSUMS, Some(index.checksums()))]
@@ -49,4 +55,29 @@ pub fn write(
         }
     }
     tar.finish().and_then(Gzip::finish).cannot("write", name)
+}
+
+/// Sets the disk to work while the rest is still being hashed, rather than at the final sync.
+struct WriteBehind<'a> {
+    file: &'a File,
+    started: u64,
+    written: u64,
+}
+
+impl Write for WriteBehind<'_> {
+    fn write(&mut self, data: &[u8]) -> io::Result<usize> {
+        const STEP: u64 = 16 << 20;
+        let length = self.file.write(data)?;
+        self.written += length as u64;
+        if self.written - self.started >= STEP {
+            // Linux starts writing what it is told will not be needed.
+            _ = fadvise(self.file, self.started, NonZero::new(STEP), Advice::DontNeed);
+            self.started += STEP;
+        }
+        Ok(length)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
 }
