@@ -35,7 +35,9 @@ def blob(root: Path, kind: str, chunks: Iterable[bytes]) -> dict[str, object]:
 
 
 def image(root: Path, name: str, size: int) -> dict[str, object]:
-    layers = [blob(root, "layer.v1.tar+gzip", layer(size // LAYERS_EACH)) for _ in range(LAYERS_EACH)]
+    layers = [
+        blob(root, "layer.v1.tar+gzip", layer(size // LAYERS_EACH)) for _ in range(LAYERS_EACH)
+    ]
     config = blob(root, "config.v1+json", [b'{"os": "linux", "architecture": "amd64"}'])
     manifest = json.dumps({"schemaVersion": 2, "config": config, "layers": layers}).encode()
     annotations = {"org.opencontainers.image.ref.name": name}

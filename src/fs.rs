@@ -6,7 +6,7 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Component, Path, PathBuf};
 
-use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat};
+use rustix::fs::{Access, AtFlags, CWD, Mode, OFlags, linkat};
 use sha2::{Digest, Sha256};
 use tempfile::TempPath;
 
@@ -157,7 +157,11 @@ pub fn output_file(path: &Path) -> Result<PathBuf> {
             .hint("name a file to write")
             .into();
     }
-    Ok(path.canonicalize().unwrap_or_else(|_| path.to_owned()))
+    let file = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    // Now, and not after the work.
+    let access = rustix::fs::access(folder_of(&file), Access::WRITE_OK);
+    access.map_err(io::Error::from).cannot("write", path)?;
+    Ok(file)
 }
 
 /// Where `relative` leads if `root` is taken for `/`, so that no symlink leads out of it.

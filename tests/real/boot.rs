@@ -35,8 +35,9 @@ pub fn start_containerd(host: &Host) {
     host.shell_with("mkdir -p /etc/cni/net.d; cat >/etc/cni/net.d/10-none.conflist", network).ok();
     host.start("containerd", &["containerd", "--config", "containerd.toml"], &[]);
     host.shell(&format!("{TESTBED}/images {} images {images}", host.tools.display())).ok();
+    host.kubekiln("bundle build", "--images images -o cluster.tar.gz").ok();
     host.until("ctr version");
-    host.shell("for image in images/*.tar; do ctr -n k8s.io images import $image; done").ok();
+    host.shell("kubekiln bundle import cluster.tar.gz").ok();
 }
 
 #[test]

@@ -205,6 +205,9 @@ fn a_damaged_source_stops_the_build_and_leaves_the_old_bundle() {
         build(&sandbox, "--images source").fails(&[cause, "help:"]);
         assert!(sandbox.tree(".") == before);
     }
+    sandbox
+        .run("bundle build -c mine --addon app --images absent -o no/app")
+        .fails(&["cannot write no/app"]);
     build(&sandbox, "--images absent").fails(&["cannot read absent"]);
     build(&sandbox, "--images mine").fails(&["holds no image archive"]);
 }

@@ -44,7 +44,7 @@ impl ImageArguments {
         let archives = self.images.iter().map(|given| Ok((given, oci::archives(given, output)?)));
         for (given, archives) in archives.collect::<Result<Vec<_>>>()? {
             for path in archives {
-                if !trust.is_empty() && Bundle::is_at(&path) {
+                if Bundle::is_at(&path) {
                     Bundle::open(&path, trust)?.read_all("verifying", &mut std::io::sink())?;
                 }
                 if gathering.add_local(&path, fs::folder_of(output))? {
