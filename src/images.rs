@@ -42,7 +42,8 @@ pub fn to_bundle(inputs: &Inputs, names: &[String]) -> Result<(BTreeSet<Name>, D
         let Some(name) = found.keep(name_of(&image, settings)) else { return };
         if image.is_always_pulled {
             let warning = format!("the kubelet asks a registry for {name} even when it has it");
-            let hint = "give the container `imagePullPolicy: IfNotPresent`";
+            let hint =
+                "set its pull policy, such as a container's `imagePullPolicy`, to `IfNotPresent`";
             let warning = Diagnostic::warning(warning).at(image.origin.place).hint(hint);
             found.push(warning.rule(rule::ALWAYS_PULLED));
         }

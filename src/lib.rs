@@ -17,6 +17,7 @@ mod fs;
 mod parallel;
 mod progress;
 
+mod scratch;
 mod stream;
 mod yaml;
 

@@ -1,14 +1,15 @@
 //! Unpacks a bundle into a folder that appears only once everything in it has been checked.
 
-use std::fs::{File, Permissions};
+use std::fs::File;
 use std::io::Write;
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use super::Index;
 use super::reader::{Bundle, Sink};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::fs::{self, IoContext};
+use crate::scratch::Scratch;
 
 struct Folder<'a> {
     root: &'a Path,
@@ -33,7 +34,8 @@ pub fn extract(bundle: Bundle, destination: &Path) -> Result<Index> {
         std::fs::rename(staging.path(), destination).cannot("create the folder", destination)?;
         return Ok(index);
     }
-    if std::fs::read_dir(destination).cannot("extract into", destination)?.next().is_some() {
+    let mut entries = std::fs::read_dir(destination).cannot("extract into", destination)?;
+    if entries.any(|entry| !entry.is_ok_and(|entry| Scratch::is_name(&entry.file_name()))) {
         return Diagnostic::error(format!("{} is not empty", destination.display()))
             .hint("name a new or an empty folder, so that nothing is overwritten")
             .into();
@@ -48,10 +50,8 @@ pub fn extract(bundle: Bundle, destination: &Path) -> Result<Index> {
     Ok(index)
 }
 
-fn unpack(bundle: Bundle, within: &Path) -> Result<(tempfile::TempDir, Index)> {
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(fs::TEMPORARY_PREFIX).permissions(Permissions::from_mode(0o755));
-    let staging = builder.tempdir_in(within).cannot("write in", within)?;
+fn unpack(bundle: Bundle, within: &Path) -> Result<(Scratch, Index)> {
+    let staging = Scratch::new(within, 0o755)?;
     let mut folder = Folder { root: staging.path(), is_private: bundle.is_private };
     let index = bundle.read_all("extracting", &mut folder)?;
     Ok((staging, index))

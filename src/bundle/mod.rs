@@ -13,6 +13,7 @@ mod reader;
 mod secrets;
 mod signature;
 mod tar;
+mod vouch;
 
 pub use extract::extract;
 pub use index::{Index, Kind};
@@ -20,3 +21,4 @@ pub use pack::{Options, Packing};
 pub use reader::{Bundle, Sink};
 pub use signature::{Signature, Signer, Trust};
 pub use tar::Writer as TarWriter;
+pub use vouch::check_source;

@@ -110,10 +110,10 @@ impl Packing {
         Ok(warnings)
     }
 
-    pub fn add_images(&mut self, gathering: Gathering) {
-        let (images, blobs) = gathering.finish();
+    pub fn add_images(&mut self, gathering: Gathering) -> Result<()> {
+        let (images, blobs) = gathering.finish()?;
         if images.is_empty() {
-            return;
+            return Ok(());
         }
         self.add_bytes(oci::LAYOUT_FILE, oci::LAYOUT);
         for blob in blobs {
@@ -121,6 +121,7 @@ impl Packing {
         }
         self.add_bytes(oci::LAYOUT_INDEX, &oci::layout_index(&images));
         self.index.images = images;
+        Ok(())
     }
 
     /// Whole, or not at all.

@@ -5,7 +5,8 @@ use std::io::Write;
 use indicatif::ProgressBar;
 
 use super::index::{CATALOG, Index, Kind, RENDERED};
-use super::reader::{Bundle, Sink, damaged};
+use super::reader::{Bundle, Sink};
+use super::vouch::damaged;
 use crate::catalog::{Layer, LayerKind};
 use crate::diagnostic::Result;
 use crate::fs;

@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 use flate2::bufread::MultiGzDecoder;
 use indicatif::ProgressBar;
 
-use super::index::{CHECKSUMS, FileEntry, INDEX, Index, SIGNATURE, Unreadable};
+use super::index::{CHECKSUMS, FileEntry, INDEX, Index, SIGNATURE};
 use super::signature::{Signature, Trust};
 use super::tar;
+use super::vouch::{self, damaged};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, quoted};
 use crate::fs::{self, IoContext};
 use crate::{progress, stream};
@@ -53,11 +54,6 @@ impl Bundle {
         Ok(file)
     }
 
-    /// Whether a file starts as a bundle does, however it goes on.
-    pub fn is_at(path: &Path) -> bool {
-        path.is_file() && File::open(path).is_ok_and(|file| Entries::new(file, path).is_at(INDEX))
-    }
-
     pub fn of_file(file: File, path: &Path, trust: &Trust) -> Result<Self> {
         let is_private = file.metadata().is_ok_and(|metadata| metadata.mode() & 0o044 == 0);
         let (mut entries, name) = (Entries::new(file, path), path.display());
@@ -65,31 +61,14 @@ impl Bundle {
             return Diagnostic::error(format!(
                 "{name} is not a kubekiln bundle: it is no .tar.gz that starts with {INDEX}"
             ))
-            .hint("make one with `kubekiln bundle build`")
+            .hint("make one with `kubekiln bundle build`; one that was gunzipped needs gzipping again")
             .into();
         }
         let json = entries.read_small()?;
         let signed = if entries.is_at(SIGNATURE) { Some(entries.read_small()?) } else { None };
-        let check = |signed: &Vec<u8>| {
-            Signature::check(signed, &json, trust)
-                .ok_or_else(|| entries.damaged(format!("its signature is not one of its {INDEX}")))
-        };
-        let signature = signed.as_ref().map(check).transpose();
-        // Before anything is made of what it says.
-        if !trust.is_empty() {
-            require_trusted(signature.clone()?.as_ref(), path)?;
-        }
-        let index = Index::parse(&json).map_err(|unreadable| match unreadable {
-            Unreadable::Damaged(cause) => entries.damaged(cause),
-            Unreadable::TooNew(what, format) => {
-                let too_new = format!(
-                    "{name} is of {what} format {format}, which is newer than this kubekiln"
-                );
-                Diagnostic::error(too_new).hint("upgrade kubekiln").into()
-            }
-        })?;
+        let (index, signature) = vouch::index(&json, signed.as_deref(), trust, path)?;
         let head = [(INDEX, json)].into_iter().chain(signed.map(|it| (SIGNATURE, it))).collect();
-        Ok(Self { index, signature: signature?, is_private, head, entries })
+        Ok(Self { index, signature, is_private, head, entries })
     }
 
     pub fn path(&self) -> &Path {
@@ -125,18 +104,6 @@ impl Bundle {
         let mut files = std::iter::once(&checksums).chain(&self.index.files[..count]);
         files.try_for_each(|listed| self.entries.read_listed(listed, sink, bar))
     }
-}
-
-fn require_trusted(signature: Option<&Signature>, path: &Path) -> Result<()> {
-    let (state, hint) = match signature {
-        Some(Signature { trusted: true, .. }) => return Ok(()),
-        Some(Signature { fingerprint, .. }) => (
-            format!("is signed by {fingerprint}, which is not a key of --trust"),
-            "compare that with `ssh-keygen -lf FILE` of the builder's key before you use the bundle",
-        ),
-        None => ("is not signed".into(), "build it with `--sign KEYFILE`"),
-    };
-    Diagnostic::error(format!("the bundle {} {state}", path.display())).hint(hint).into()
 }
 
 struct Entries {
@@ -215,10 +182,4 @@ fn cause(error: &io::Error) -> String {
         io::ErrorKind::UnexpectedEof => "it is cut short".into(),
         _ => error.to_string(),
     }
-}
-
-pub(super) fn damaged(path: &Path, cause: String) -> Diagnostics {
-    Diagnostic::error(format!("the bundle {} is damaged or altered: {cause}", path.display()))
-        .hint("copy it again from where it was built")
-        .into()
 }

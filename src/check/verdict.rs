@@ -13,22 +13,24 @@ pub struct Policy {
 
 impl Policy {
     /// What loading has `said`, what rendering has, and what the rules find, less what is allowed.
-    /// An error that has kept a file from rendering cannot be allowed.
     pub fn gather(
         self,
         said: &Diagnostics,
         rendering: &Rendering,
         settings: &Settings,
     ) -> Diagnostics {
-        let counts = |found: &&Diagnostic| {
-            found.severity == Severity::Error || !settings.allows(found.rule_id())
-        };
+        let counts = |found: &&Diagnostic| Self::counts(found, settings);
         let mut all: Diagnostics =
             said.iter().chain(rendering.warnings.iter()).filter(counts).cloned().collect();
         if !self.no_check {
             all.append(super::diagnostics(&rendering.files, settings));
         }
         all
+    }
+
+    /// An error that has kept a file from rendering cannot be allowed.
+    pub fn counts(found: &Diagnostic, settings: &Settings) -> bool {
+        found.severity == Severity::Error || !settings.allows(found.rule_id())
     }
 
     /// Fails with all of them, or else returns the warnings.

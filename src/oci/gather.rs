@@ -5,11 +5,11 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 
+use super::assemble::{describe, under_one_root};
 use super::files::Files;
 use super::local::Local;
-use super::spec::{Descriptor, Document, INDEX};
 use super::store::{Blob, Found, Offer, Store, look_up};
-use super::{Digest, Image, Name, Platform, Variant};
+use super::{Image, Name, Platform};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 
 pub struct Gathering {
@@ -40,8 +40,8 @@ impl Gathering {
 
     /// Takes what a layout or an archive has, in place of what an earlier one had. Returns whether
     /// it is one at all.
-    pub fn add_local(&mut self, path: &Path, scratch: &Path) -> Result<bool> {
-        let Some(mut local) = Local::new(Files::open(path, scratch)?)? else { return Ok(false) };
+    pub fn add_local(&mut self, path: &Path, files: Files) -> Result<bool> {
+        let Some(mut local) = Local::new(files)? else { return Ok(false) };
         let (source, known) = (path.display().to_string(), local.names().collect::<BTreeSet<_>>());
         for (name, wanted) in &mut self.images {
             let mut offer = look_up(&mut local, name, &self.platforms)?;
@@ -57,6 +57,11 @@ impl Gathering {
             let last_part = |name: &Name| name.path.rsplit('/').next().map(str::to_owned);
             let similar = known.iter().filter(|it| *it != name && last_part(it) == last_part(name));
             wanted.remarks.extend(similar.take(3).map(|other| format!("{source} has {other}")));
+            if known.contains(name) && name.digest.is_some() {
+                wanted
+                    .remarks
+                    .insert(format!("{source} has that name, but converted to another digest"));
+            }
             self.warnings.extend(wanted.take(name, offer, &source));
         }
         if let nameless @ 1.. = local.nameless() {
@@ -113,11 +118,11 @@ impl Gathering {
     }
 
     /// The images, and their blobs: each once, and the layers last.
-    pub fn finish(self) -> (Vec<Image>, Vec<Blob>) {
+    pub fn finish(self) -> Result<(Vec<Image>, Vec<Blob>)> {
         let (mut images, mut small, mut layers) = (Vec::new(), Vec::new(), Vec::new());
         for (name, wanted) in self.images {
             let mut found: Vec<_> = wanted.found.into_values().map(|(found, _)| found).collect();
-            under_one_root(&mut found);
+            under_one_root(&name, &mut found)?;
             images.extend(describe(name, &found));
             for found in found {
                 small.extend(
@@ -127,7 +132,7 @@ impl Gathering {
             }
         }
         let by_digest = small.into_iter().chain(layers).map(|blob| (blob.digest.clone(), blob));
-        (images, by_digest.collect::<IndexMap<_, _>>().into_values().collect())
+        Ok((images, by_digest.collect::<IndexMap<_, _>>().into_values().collect()))
     }
 }
 
@@ -155,51 +160,4 @@ impl Wanted {
         }
         warnings
     }
-}
-
-/// An image keeps its index, and so its digest, unless its platforms come from different ones.
-fn under_one_root(found: &mut [Found]) {
-    let roots = found.iter().filter_map(|found| found.documents.first());
-    if roots.map(|(_, root)| &root.digest).collect::<BTreeSet<_>>().len() <= 1 {
-        return;
-    }
-    let entry = |found: &Found| {
-        let (media_type, manifest) = found.documents.last()?;
-        let descriptor = Descriptor::new(media_type, &manifest.digest, manifest.data.size);
-        Some(Descriptor { platform: Some((&found.platform).into()), ..descriptor })
-    };
-    let index =
-        Blob::of_bytes("an index", Document::index(found.iter().filter_map(entry).collect()));
-    for Found { documents, .. } in found {
-        let manifest = documents.pop();
-        *documents = [(INDEX.to_owned(), index.clone())].into_iter().chain(manifest).collect();
-    }
-}
-
-fn describe(name: Name, found: &[Found]) -> Option<Image> {
-    let mut sizes = BTreeMap::<Digest, u64>::new();
-    let mut digest = |blob: &Blob| {
-        sizes.insert(blob.digest.clone(), blob.data.size);
-        blob.digest.clone()
-    };
-    let variant = |found: &Found| {
-        let ((_, manifest), indexes) = found.documents.split_last()?;
-        Some(Variant {
-            platform: found.platform.clone(),
-            indexes: indexes.iter().map(|(_, index)| digest(index)).collect(),
-            manifest: digest(manifest),
-            config: digest(&found.config),
-            layers: found.layers.iter().map(&mut digest).collect(),
-        })
-    };
-    let platforms = found.iter().map(variant).collect::<Option<_>>()?;
-    let (media_type, root) = found.first()?.documents.first()?;
-    Some(Image {
-        name,
-        digest: root.digest.clone(),
-        media_type: media_type.clone(),
-        manifest_size: root.data.size,
-        size: sizes.into_values().fold(0, u64::saturating_add),
-        platforms,
-    })
 }

@@ -27,10 +27,12 @@ impl Local {
             Some(_) => read(&files, LAYOUT_INDEX)?,
             None => None,
         };
-        let saved = match read(&files, docker_save::LIST) {
-            // Beside a layout, a file of that name may be anyone's.
-            Err(_) if layout.is_some() => None,
-            saved => saved?,
+        // Other tools have a file of that name too, such as skopeo in its `dir` form.
+        let is_a_list =
+            |data: &Slice| data.start(64).is_ok_and(|it| it.trim_ascii().starts_with(b"["));
+        let saved = match files.get(docker_save::LIST)?.filter(is_a_list) {
+            Some(_) => read(&files, docker_save::LIST)?,
+            None => None,
         };
         let has_images = layout.is_some() || saved.is_some();
         Ok(has_images.then(|| Self { files, layout, saved, converted: HashMap::new() }))

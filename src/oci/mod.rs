@@ -1,5 +1,6 @@
 //! Container images: their names, their format, and the places that they come from.
 
+mod assemble;
 mod docker_save;
 mod files;
 mod gather;
@@ -14,6 +15,7 @@ mod spec;
 mod store;
 
 pub use docker_save::LIST as DOCKER_LIST;
+pub use files::Files;
 pub use gather::Gathering;
 pub use image::{Image, LAYOUT, LAYOUT_FILE, LAYOUT_INDEX, Variant, layout_index};
 pub use name::{Digest, Name};

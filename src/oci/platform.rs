@@ -43,9 +43,16 @@ impl Platform {
     pub fn of_argument(text: &str) -> Result<Self, String> {
         let full = if text.contains('/') { text.to_owned() } else { format!("linux/{text}") };
         let names = ARCHITECTURES.map(|(name, ..)| name);
-        let is_known = |it: &Self| it.os == "linux" && names.contains(&&it.architecture[..]);
+        // containerd would never choose another architecture's variant, such as amd64/v3.
+        let is_known = |it: &Self| {
+            it.os == "linux"
+                && names.contains(&&it.architecture[..])
+                && (it.variant.is_none() || it.architecture == "arm")
+        };
         let platform = Self::try_from(full).ok().filter(is_known);
-        platform.ok_or_else(|| format!("write linux/ARCH, with one of {}", names.join(", ")))
+        platform.ok_or_else(|| {
+            format!("write linux/ARCH, with one of {}; only arm takes a variant", names.join(", "))
+        })
     }
 
     pub fn of_host() -> Self {
@@ -55,6 +62,12 @@ impl Platform {
             other => other,
         };
         Self::new("linux", architecture, None)
+    }
+
+    pub fn may_run_on(&self, host: &Self) -> bool {
+        let pair = (&self.architecture[..], &host.architecture[..]);
+        self.os == host.os
+            && (pair.0 == pair.1 || matches!(pair, ("386", "amd64") | ("arm", "arm64")))
     }
 
     pub fn architecture_of_elf(machine: u16) -> Option<&'static str> {

@@ -3,7 +3,8 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 
 use super::{Digest, Platform};
 
@@ -49,7 +50,7 @@ pub struct PlatformFields {
 pub struct Document {
     pub schema_version: u32,
     pub media_type: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "by_sha256", skip_serializing_if = "Option::is_none")]
     pub manifests: Option<Vec<Descriptor>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub config: Option<Descriptor>,
@@ -96,6 +97,19 @@ impl Document {
     pub fn media_type(&self) -> &str {
         self.media_type.as_deref().unwrap_or(if self.config.is_some() { MANIFEST } else { INDEX })
     }
+}
+
+/// Passes over the entries of another hash, which may be of images that nobody has asked for.
+fn by_sha256<'a, D: Deserializer<'a>>(input: D) -> Result<Option<Vec<Descriptor>>, D::Error> {
+    let is_sha256 =
+        |entry: &Value| entry["digest"].as_str().is_none_or(|it| it.starts_with("sha256:"));
+    let read = |entries: Vec<Value>| {
+        entries.into_iter().filter(is_sha256).map(Descriptor::deserialize).collect()
+    };
+    Option::deserialize(input)?
+        .map(read)
+        .transpose()
+        .map_err(serde::de::Error::custom::<serde_json::Error>)
 }
 
 impl From<&PlatformFields> for Platform {

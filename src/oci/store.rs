@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use super::spec::{CONFIGS, Config, DOCUMENTS, Descriptor, Document};
 use super::{Digest, Name, Platform};
-use crate::diagnostic::{Diagnostic, Diagnostics, Result, quoted};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::fs;
 use crate::stream::Slice;
 
@@ -140,7 +140,7 @@ impl Blob {
         Self { digest: Digest::of(&bytes), data: Slice::of_bytes(name, bytes) }
     }
 
-    fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         let bytes = read_document(&self.data)?;
         if fs::sha256(&bytes) != self.digest.hex() {
             return Err(damaged(
@@ -160,7 +160,9 @@ pub fn read_document(data: &Slice) -> Result<Vec<u8>> {
 }
 
 pub fn parse_json<T: DeserializeOwned>(data: &Slice, bytes: &[u8]) -> Result<T> {
-    serde_json::from_slice(bytes).map_err(|error| damaged(data, quoted(&error.to_string())))
+    // The message may quote a value of any length.
+    serde_json::from_slice(bytes)
+        .map_err(|error| damaged(data, format!("{:.200}", error.to_string())))
 }
 
 pub fn damaged(data: &Slice, cause: String) -> Diagnostics {

@@ -76,17 +76,26 @@ impl Rendering {
 
     pub fn into_images(mut self) -> Vec<ImageUse> {
         let mut images = self.declared_images;
+        let mut add = |node: Option<&Node>, policy: Option<&str>| {
+            let Some((node, name)) = node.zip(node.and_then(Node::as_str)) else { return };
+            let is_always_pulled = image::is_always_pulled(name, policy);
+            images.push(ImageUse {
+                name: name.to_owned(),
+                origin: node.origin.clone(),
+                is_always_pulled,
+            });
+        };
         for object in self.files.iter_mut().flat_map(|file| &mut file.objects) {
             object::visit_containers(object, &mut |container| {
-                let Some(node) = container.get("image") else { return };
-                images.extend(node.as_str().map(|name| ImageUse {
-                    name: name.to_owned(),
-                    origin: node.origin.clone(),
-                    is_always_pulled: image::is_always_pulled(
-                        name,
-                        container.text_at(&["imagePullPolicy"]),
-                    ),
-                }));
+                add(container.get("image"), container.text_at(&["imagePullPolicy"]));
+            });
+            object.walk(&mut |node| {
+                for volume in node.items_at("volumes") {
+                    add(
+                        volume.at(&["image", "reference"]),
+                        volume.text_at(&["image", "pullPolicy"]),
+                    );
+                }
             });
         }
         images

@@ -94,10 +94,12 @@ impl Layout {
         descriptor
     }
 
-    /// An index of an image for amd64, arm64 and s390x.
     pub fn index(&mut self, text: &str) -> Value {
-        let manifests =
-            ["arm64", "amd64", "s390x"].map(|architecture| self.image(text, architecture));
+        self.index_of(text, &["arm64", "amd64", "s390x"])
+    }
+
+    pub fn index_of(&mut self, text: &str, architectures: &[&str]) -> Value {
+        let manifests: Vec<_> = architectures.iter().map(|it| self.image(text, it)).collect();
         let kind = if self.as_docker {
             "docker.distribution.manifest.list.v2"
         } else {

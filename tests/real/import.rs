@@ -19,8 +19,10 @@ fn build(host: &Host, text: &str, pinned: bool) -> Vec<Value> {
     layout.as_docker = true;
     let index = layout.index(text);
     layout.name(INDEXED, index);
-    let by_digest =
-        format!("registry.example/pinned:1@{}", layout.index("pinned")["digest"].as_str().unwrap());
+    let by_digest = format!(
+        "registry.example/pinned:1@{}",
+        layout.index_of("pinned", &["386", "amd64"])["digest"].as_str().unwrap()
+    );
     let names = [PLAIN, "indexed:1", &by_digest];
     layout.write(host.sandbox.with_app(&names[..2 + usize::from(pinned)]), "images");
     host.sandbox.run(&format!("{BUILD_APP} --images images")).ok();
@@ -98,8 +100,23 @@ fn containerd(folder: &str, version: &str) {
         host.shell(&format!("ctr -n k8s.io content rm {layer}; kubekiln bundle import app.tar.gz"))
             .warns(&["1 image imported"]);
 
-        host.shell("gzip -dc app.tar.gz | ctr -n stock images import -").ok();
+        host.shell("gzip -dc app.tar.gz | ctr -n stock images import --platform linux/amd64 -")
+            .ok();
         assert_eq!(host.shell("ctr -n stock images check").ok().matches(" complete ").count(), 3);
+
+        // As most images on Docker Hub are. ctr cannot even check another platform's.
+        let mut layout = Layout::default();
+        let index = layout.index_of("hub", &["amd64", "386", "arm64"]);
+        layout.name(INDEXED, index);
+        layout.write(host.sandbox.with_app(&[INDEXED]), "images");
+        let script = format!(
+            "kubekiln {BUILD_APP} --images images --platform arm64
+             gzip -dc app.tar.gz | ctr -n k8s.io images import --platform linux/arm64 -
+             kubekiln {BUILD_APP} --images images
+             gzip -dc app.tar.gz | ctr -n stock images import -"
+        );
+        host.shell(&script).ok();
+        host.shell("kubekiln bundle import app.tar.gz").warns(&["1 image imported"]);
     });
 }
 
@@ -143,7 +160,16 @@ fn docker(folder: &str, has_containerd_store: bool) {
         host.shell(&format!("{again}; kubekiln bundle import app.tar.gz --runtime docker"))
             .warns(&["0 images imported"]);
 
-        if !has_containerd_store {
+        if has_containerd_store {
+            build(host, "other platform first", false);
+            let script = format!(
+                "mv app.tar.gz amd64; kubekiln {BUILD_APP} --images images --platform arm64; docker load <app.tar.gz"
+            );
+            host.sandbox.with_app(&[INDEXED]);
+            host.shell(&script).ok();
+            host.shell("kubekiln bundle import amd64 --runtime docker")
+                .warns(&["2 images imported"]);
+        } else {
             build(host, "new", true);
             host.shell("kubekiln bundle import app.tar.gz --runtime docker")
                 .fails(&["pinned@sha256", "classic store"]);

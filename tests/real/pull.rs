@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use base64::Engine;
@@ -125,6 +126,10 @@ fn basic_auth_a_private_ca_and_an_index_of_several_platforms() {
             .ok();
         assert_eq!(host.sandbox.images_of("app.tar.gz")[1]["digest"], index["digest"]);
 
+        host.shell("cp ca.crt server.crt; cp ca.key server.key").ok();
+        start_registry(host, 5005, true, json!({}));
+        pull(host, &["127.0.0.1:5005/team/app:1"], trusting).fails(&["CA:FALSE"]);
+
         let absent = [
             "127.0.0.1:5001/team/app:2",
             "127.0.0.1:5001/other:1",
@@ -156,7 +161,11 @@ fn a_token_service_and_a_credential_helper() {
                 &signed,
             )
             .ok();
+        let was_asked = AtomicBool::new(false);
         serve(5003, move |head| match head.contains(&base64("user:canary")) {
+            true if !was_asked.swap(true, Ordering::Relaxed) => {
+                response("503 Busy", "Service Unavailable")
+            }
             true => {
                 response("200 OK", &json!({"token": format!("{signed}.{signature}")}).to_string())
             }
@@ -213,7 +222,12 @@ fn a_broken_pull_resumes_and_a_damaged_cache_heals() {
             let outcome = pull(host, &["127.0.0.1:5004/team/app:1"], "--plain-http 127.0.0.1:5004");
             (outcome, line.lock().unwrap().carried)
         };
-        pull(6, 0).0.fails(&["answers 503", "keeps what has been fetched"]);
+        host.sandbox.write(".docker/config.json", "");
+        pull(6, 0).0.fails(&[
+            "answers 503",
+            "of 127.0.0.1:5004/team/app:1",
+            "keeps what has been fetched",
+        ]);
         assert!(!host.sandbox.path("app.tar.gz").exists());
         let (outcome, carried) = pull(100, 2);
         outcome.ok();

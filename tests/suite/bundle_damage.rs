@@ -1,6 +1,7 @@
 //! A bundle that is damaged, altered or foreign is refused, and leaves nothing behind.
 
-use std::io::Read;
+use std::io::{Read, Write};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
@@ -144,4 +145,21 @@ fn a_flipped_byte_or_a_cut_is_refused_or_yields_the_original() {
         }
     }
     assert!(refused > 300, "{refused}");
+}
+
+#[test]
+fn what_a_killed_extract_has_left_goes_with_the_next() {
+    let (sandbox, bytes) = with_bundle();
+    let mut extract = sandbox.command(KUBEKILN);
+    extract.args(["bundle", "extract", "/dev/stdin", "-o", "out"]).stdin(Stdio::piped());
+    std::fs::create_dir(sandbox.path("out")).unwrap();
+    let mut extract = extract.spawn().unwrap();
+    extract.stdin.as_mut().unwrap().write_all(&bytes[..bytes.len() - 4]).unwrap();
+    while !sandbox.tree("out").keys().any(|path| path.ends_with("index.json")) {
+        assert_eq!(extract.try_wait().unwrap(), None);
+    }
+    extract.kill().unwrap();
+    extract.wait().unwrap();
+    sandbox.run("bundle extract app.tar.gz -o out").ok();
+    assert!(sandbox.tree("out") == entries(&bytes).into_iter().collect());
 }

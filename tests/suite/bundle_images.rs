@@ -43,7 +43,7 @@ fn the_images_are_those_of_every_role_distro_and_addon() {
     let sandbox = Sandbox::new();
     sandbox
         .write("mine/addons/app/addon.yaml", "images: [helper]")
-        .write("mine/addons/app/job.yaml.tera", "apiVersion: batch/v1\nkind: Job\nmetadata: {name: a}\nspec: {template: {spec: {restartPolicy: Never,\n  initContainers: [{name: i, image: 'team/init:1', env: [{name: P, value: '{{ APP_PASSWORD }}'}]}],\n  containers: [{name: c, image: 'busybox:1'}]}}}")
+        .write("mine/addons/app/job.yaml.tera", "apiVersion: batch/v1\nkind: Job\nmetadata: {name: a}\nspec: {template: {spec: {restartPolicy: Never, volumes: [{name: v, image: {reference: 'team/data:1'}}],\n  initContainers: [{name: i, image: 'team/init:1', env: [{name: P, value: '{{ APP_PASSWORD }}'}]}],\n  containers: [{name: c, image: 'busybox:1'}]}}}")
         .write("mine/distros/cos/addons/app/job.patch.yaml", "spec: {template: {spec: {containers: [{name: c, image: 'registry.example/cos:1'}]}}}")
         .write("mine/manifests/agent.yaml.tera", "{% if not KUBERNETES_MASTER %}\napiVersion: v1\nkind: Pod\nmetadata: {name: agent}\nspec: {containers: [{name: a, image: 'registry.example/worker:1'}]}\n{% endif %}");
     let inputs = "-c mine --set KUBERNETES_VERSION=1.34.3 --set ADDONS=app";
@@ -52,6 +52,7 @@ fn the_images_are_those_of_every_role_distro_and_addon() {
     for name in [
         "docker.io/library/busybox:1",
         "docker.io/library/helper:latest",
+        "docker.io/team/data:1",
         "docker.io/team/init:1",
         "registry.example/cos:1",
         "registry.example/worker:1",
@@ -158,6 +159,61 @@ fn platforms_from_different_archives_get_an_index_of_their_own() {
             .map(|it| &it["platform"]["architecture"])
             .eq(["amd64", "arm64"])
     );
+}
+
+#[test]
+fn an_index_that_would_mislead_a_runtime_gives_way_to_its_manifest() {
+    let (sandbox, mut layout) = (Sandbox::new(), Layout::default());
+    let [own, second, narrow] =
+        [("a", "amd64"), ("b", "amd64"), ("a", "386")].map(|(text, arch)| layout.image(text, arch));
+    let mut index =
+        |manifests| layout.document("oci.image.index.v1", json!({"manifests": manifests}));
+    let inner = index(json!([own]));
+    let indexes = [json!([own, second]), json!([narrow, own]), json!([inner])].map(index);
+    for (number, index) in indexes.iter().enumerate() {
+        layout.name(&format!("a:{number}"), index.clone());
+    }
+    layout.entries.push(json!({"mediaType": "other", "digest": "sha512:00", "size": 1}));
+    layout.write(sandbox.with_app(&["a:0", "a:1", "a:2"]), "all");
+    build(&sandbox, "--images all").ok();
+    assert!(sandbox.images_of("app.tar.gz").iter().map(|it| &it["digest"]).eq([&own["digest"]; 3]));
+
+    let pinned = |number: usize| {
+        sandbox.with_app(&[&format!("a@{}", indexes[number]["digest"].as_str().unwrap())])
+    };
+    build(pinned(0), "--images all").fails(&["several manifests for one platform"]);
+    build(pinned(1), "--images all").ok();
+    assert_eq!(sandbox.images_of("app.tar.gz")[0]["digest"], indexes[1]["digest"]);
+}
+
+#[test]
+fn a_bundle_that_serves_as_a_source_is_held_to_its_index() {
+    let sandbox = Sandbox::new();
+    Layout::of(&[ONE, TWO]).write(sandbox.with_app(&[ONE, TWO]), "all");
+    build(&sandbox, "--images all").ok();
+    sandbox.run("bundle extract app.tar.gz -o out").ok();
+    sandbox.key("key", 1);
+    build(&sandbox, "--images out --trust key.pub").fails(&["out is not signed"]);
+    let swapped =
+        sandbox.read("out/index.json").replace(ONE, "?").replace(TWO, ONE).replace('?', TWO);
+    build(sandbox.write("out/index.json", swapped), "--images out")
+        .fails(&["its index.json is not what"]);
+}
+
+#[test]
+fn other_archives_in_a_folder_only_warn() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .with_app(&[ONE])
+        .write("all/log.gz", &gzip(b"text")[..12])
+        .write("all/dir/manifest.json", "{}");
+    build(&sandbox, "--images all").fails(&[
+        "all/dir holds no images",
+        "cannot unpack all/log.gz",
+        "no source has",
+    ]);
+    Layout::of(&[ONE]).write(&sandbox, "all/one");
+    build(&sandbox, "--images all").warns(&["doubtful-source", "with 1 image"]);
 }
 
 #[test]

@@ -6,10 +6,11 @@ use indicatif::HumanBytes;
 
 use super::images::ImageArguments;
 use crate::bundle::{Options, Packing, Signer};
+use crate::check::Policy;
 use crate::cli::arguments::{GateArguments, InputArguments};
 use crate::cli::output::{self, count};
 use crate::diagnostic::{Diagnostics, Result};
-use crate::oci::Platform;
+use crate::oci::{Gathering, Platform};
 use crate::{fs, images};
 
 /// Pack the catalog, what it renders from this kube-env, programs and images, without any secret
@@ -65,16 +66,19 @@ impl Build {
         let out = fs::output_file(&self.out)?;
         let mut warnings = packing.warnings.clone();
         let mut heed = |found: Diagnostics| {
-            warnings.extend(found.iter().filter(|it| !settings.allows(it.rule_id())).cloned());
+            warnings.extend(found.iter().filter(|it| Policy::counts(it, &settings)).cloned());
             policy.judge(warnings.clone()).map(drop)
         };
         heed(packing.add_programs(&self.binary, &self.platform)?)?;
         if self.images.has_source() {
             let (names, found) = images::to_bundle(&inputs, &options.names_of_addons())?;
             heed(found)?;
-            let mut gathering = self.images.gather(names, &self.platform, &out, &trust)?;
+            let mut gathering = Gathering::new(names, &self.platform);
+            let gathered = self.images.gather(&mut gathering, &out, &trust);
+            // The warnings may explain the failure.
+            gathering.warnings.keep(gathered);
             heed(std::mem::take(&mut gathering.warnings))?;
-            packing.add_images(gathering);
+            packing.add_images(gathering)?;
         }
         let index = packing.write(&out, signer.as_ref())?;
 

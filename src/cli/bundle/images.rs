@@ -1,12 +1,11 @@
 //! Where `bundle build` takes its images from.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::bundle::{Bundle, Trust};
+use crate::bundle::{self, Trust};
 use crate::diagnostic::{Diagnostic, Result, rule};
 use crate::fs;
-use crate::oci::{self, Gathering, Name, Platform};
+use crate::oci::{self, Files, Gathering};
 
 #[derive(clap::Args)]
 pub struct ImageArguments {
@@ -32,37 +31,36 @@ impl ImageArguments {
         self.pull || !self.images.is_empty()
     }
 
-    /// Succeeds only with all of them. `output` is the bundle that is being built.
-    pub fn gather(
-        &self,
-        names: BTreeSet<Name>,
-        platforms: &[Platform],
-        output: &Path,
-        trust: &Trust,
-    ) -> Result<Gathering> {
-        let mut gathering = Gathering::new(names, platforms);
+    /// Succeeds only with all the images. `output` is the bundle that is being built.
+    pub fn gather(&self, gathering: &mut Gathering, output: &Path, trust: &Trust) -> Result<()> {
         let archives = self.images.iter().map(|given| Ok((given, oci::archives(given, output)?)));
         for (given, archives) in archives.collect::<Result<Vec<_>>>()? {
             for path in archives {
-                if Bundle::is_at(&path) {
-                    Bundle::open(&path, trust)?.read_all("verifying", &mut std::io::sink())?;
-                }
-                if gathering.add_local(&path, fs::folder_of(output))? {
-                    continue;
-                }
-                let foreign = Diagnostic::error(format!("{} holds no images", path.display()))
-                    .hint("it needs an OCI layout's index.json, or the manifest.json of `docker save`");
+                let unusable = match Files::open(&path, fs::folder_of(output)) {
+                    Ok(files) => {
+                        bundle::check_source(&files, &path, trust)?;
+                        if gathering.add_local(&path, files)? {
+                            continue;
+                        }
+                        Diagnostic::error(format!("{} holds no images", path.display()))
+                            .hint("it needs an OCI layout's index.json, or the manifest.json of `docker save`")
+                            .into()
+                    }
+                    Err(failure) => failure,
+                };
                 if path == *given {
-                    return foreign.into();
+                    return Err(unusable);
                 }
-                gathering.warnings.push(foreign.into_warning().rule(rule::DOUBTFUL_SOURCE));
+                // A folder may hold other archives too.
+                gathering
+                    .warnings
+                    .append(unusable.map(|it| it.into_warning().rule(rule::DOUBTFUL_SOURCE)));
             }
         }
         if self.pull && !gathering.is_complete() {
-            self.pull_the_rest(&mut gathering)?;
+            self.pull_the_rest(gathering)?;
         }
-        gathering.require_all("add them with `--images PATH`, or fetch them with `--pull`")?;
-        Ok(gathering)
+        gathering.require_all("add them with `--images PATH`, or fetch them with `--pull`")
     }
 
     #[cfg(feature = "pull")]

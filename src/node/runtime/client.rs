@@ -9,7 +9,7 @@ pub struct Client {
     pub program: &'static str,
     /// The arguments that every call starts with.
     pub options: &'static [&'static str],
-    /// What to look into when it fails.
+    /// What to look into when it has no access.
     pub advice: &'static str,
 }
 
@@ -25,10 +25,9 @@ impl Client {
         self.judge(arguments, self.output(arguments)?)
     }
 
-    /// Its standard output, or none if it fails.
-    pub fn ask(&self, arguments: &[&str]) -> Result<Option<Vec<u8>>> {
-        let output = self.output(arguments)?;
-        Ok(output.status.success().then_some(output.stdout))
+    /// Its standard output, however it ends: asked about what it lacks, a client fails.
+    pub fn ask(&self, arguments: &[&str]) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.output(arguments)?.stdout).into_owned())
     }
 
     /// If `send` fails, the input ends there, and the client is left to clean up after itself.
@@ -74,10 +73,13 @@ impl Client {
         let said = String::from_utf8_lossy(&output.stderr);
         let lines: Vec<_> =
             said.lines().filter(|line| !line.is_empty()).map(str::to_owned).collect();
+        let lacks_access = ["connect", "dial", "socket", "denied", "not permitted", "policy"]
+            .iter()
+            .any(|word| said.contains(word));
         let line = [&[self.program], self.options, arguments].concat().join(" ");
         Diagnostic::error(format!("`{line}` failed ({})", output.status))
             .notes(lines[lines.len().saturating_sub(LINES_SHOWN)..].to_vec())
-            .hint(self.advice)
+            .hint(if lacks_access { self.advice } else { "the runtime's log may say more" })
             .into()
     }
 

@@ -16,8 +16,10 @@ pub struct Containerd;
 
 impl Store for Containerd {
     fn lacking<'a>(&self, images: &[&'a Needed]) -> Result<Vec<&'a Needed>> {
+        let filters: Vec<_> = images.iter().map(|it| format!("name=={:?}", it.name)).collect();
+        let arguments = ["check"].into_iter().chain(filters.iter().map(String::as_str));
         // REF TYPE DIGEST STATUS SIZE UNPACKED
-        let table = CTR.run(&["check"])?;
+        let table = CTR.ask(&arguments.collect::<Vec<_>>())?;
         let is_whole = |needed: &Needed| {
             matches!(row(&table, &needed.name)[..], [_, _, digest, "complete", .., "true"]
                 if digest == needed.image.digest.as_str())
@@ -26,7 +28,12 @@ impl Store for Containerd {
     }
 
     fn load(&self, bundle: Bundle, images: &[&Needed]) -> Result<()> {
-        CTR.feed(&["import", "-"], |pipe| transfer::send(bundle, images, pipe)).map(drop)
+        // Without this, releases before 2.0 want every platform that could run here, such as 386.
+        let platform = images.first().map(|it| it.variant.platform.to_string()).unwrap_or_default();
+        CTR.feed(&["import", "--platform", &platform, "-"], |pipe| {
+            transfer::send(bundle, images, pipe)
+        })
+        .map(drop)
     }
 
     fn pin(&self, images: &[&Needed]) -> Result<Option<String>> {

@@ -13,6 +13,7 @@ use crate::bundle::{Bundle, Sink};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::fs::{self, IoContext};
 use crate::oci::Digest;
+use crate::scratch::Scratch;
 
 const SKOPEO: Client = Client {
     program: "skopeo",
@@ -30,7 +31,7 @@ impl Store for CriO {
         let mut lacking = Vec::new();
         for needed in images {
             let config = SKOPEO.ask(&["inspect", "--raw", "--config", &stored(needed)])?;
-            if config.is_none_or(|config| Digest::of(&config) != needed.variant.config) {
+            if Digest::of(config.as_bytes()) != needed.variant.config {
                 lacking.push(*needed);
             }
         }
@@ -42,8 +43,7 @@ impl Store for CriO {
     fn load(&self, bundle: Bundle, images: &[&Needed]) -> Result<()> {
         // /tmp is often in memory.
         let within = std::env::var_os("TMPDIR").map_or("/var/tmp".into(), PathBuf::from);
-        let folder = tempfile::Builder::new().prefix(fs::TEMPORARY_PREFIX).tempdir_in(&within);
-        let folder = folder.cannot("write in", &within)?;
+        let folder = Scratch::new(&within, 0o700)?;
         let wanted = Needed::paths(images);
         bundle.read_all("importing", &mut Blobs { folder: folder.path(), wanted })?;
         for (number, needed) in images.iter().enumerate() {

@@ -18,12 +18,14 @@ impl Store for Docker {
     fn lacking<'a>(&self, images: &[&'a Needed]) -> Result<Vec<&'a Needed>> {
         let mut lacking = Vec::new();
         for needed in images {
-            let id = id_of("image", &needed.name)?;
-            // The classic store goes by the one, and containerd's by the other.
-            let ids = [&needed.variant.config, &needed.image.digest];
-            if !ids.iter().any(|own| id.as_deref() == Some(own.as_str())) {
-                lacking.push(*needed);
-            }
+            let Needed { name, image, variant } = needed;
+            let seen =
+                DOCKER.ask(&["image", "inspect", "--format={{.Id}} {{.Architecture}}", name])?;
+            // The classic store goes by the configuration. containerd's goes by the index, of
+            // which it may have only another platform.
+            let is_there = seen.starts_with(variant.config.as_str())
+                || seen.trim() == format!("{} {}", image.digest, variant.platform.architecture);
+            lacking.extend((!is_there).then_some(*needed));
         }
         Ok(lacking)
     }
@@ -37,7 +39,11 @@ impl Store for Docker {
         for Needed { name, image, .. } in images {
             let hash = fs::sha256(format!("{name} {}", image.digest).as_bytes());
             let container = format!("kubekiln-pin-{}", &hash[..12]);
-            if id_of("container", &container)?.is_none() {
+            if DOCKER
+                .ask(&["container", "inspect", "--format={{.Id}}", &container])?
+                .trim()
+                .is_empty()
+            {
                 let options = ["--name", &container, "--label=kubekiln=pin", "--network=none"];
                 DOCKER.run(
                     &[&["create", "--pull=never"], &options[..], &[name, "never-run"]].concat(),
@@ -50,9 +56,4 @@ impl Store for Docker {
     fn advice(&self) -> &'static str {
         "Docker's classic store cannot load an image under a digest: use a tag, or its containerd store"
     }
-}
-
-fn id_of(kind: &str, name: &str) -> Result<Option<String>> {
-    let answer = DOCKER.ask(&[kind, "inspect", "--format", "{{.Id}}", name])?;
-    Ok(answer.map(|answer| String::from_utf8_lossy(&answer).trim().to_owned()))
 }

@@ -6,7 +6,7 @@ mod cri_o;
 mod docker;
 mod transfer;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use crate::bundle::Bundle;
 use crate::diagnostic::{Diagnostic, Result};
@@ -63,14 +63,17 @@ pub fn import(bundle: Bundle, runtime: Runtime) -> Result<Imported> {
         Runtime::Docker => &docker::Docker,
     };
     let needed = for_this_machine(&bundle)?;
-    let all: Vec<_> = needed.iter().collect();
+    // Two tags beside one digest are one name to a runtime.
+    let all: BTreeMap<_, _> = needed.iter().map(|image| (&image.name, image)).collect();
+    let all: Vec<_> = all.into_values().collect();
     let lacking = store.lacking(&all)?;
     let mut failed = Vec::new();
     if !lacking.is_empty() {
         store.load(bundle, &lacking)?;
         failed = store.lacking(&lacking)?.into_iter().map(|image| image.name.clone()).collect();
     }
-    let present: Vec<_> = needed.iter().filter(|image| !failed.contains(&image.name)).collect();
+    let present: Vec<_> =
+        all.iter().copied().filter(|image| !failed.contains(&image.name)).collect();
     let next_step = store.pin(&present)?;
     if !failed.is_empty() {
         return Diagnostic::error("the runtime took the images, but does not have these whole")

@@ -59,13 +59,12 @@ impl Cache {
             }
             if part.length != size || Slice::of_path(&part.path, size).sha256()? != digest.hex() {
                 part.empty()?;
-                return Err(Failure::passing(format!(
-                    "the blob {digest} of {name} arrives damaged"
-                )));
+                return Err(Failure::passing(format!("{} sends damaged data", name.registry)));
             }
             Ok(())
         };
-        retry(complete).map_err(|failure| failure.diagnostic)
+        let place = || [format!("in fetching the blob {digest} of {name}")];
+        retry(complete).map_err(|failure| failure.diagnostic.map(|found| found.notes(place())))
     }
 }
 

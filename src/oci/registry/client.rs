@@ -79,10 +79,12 @@ impl Client {
 
     /// Gets a token for the repository, if the registry wants one.
     pub fn log_in(&mut self, name: &Name) -> Result<(), Failure> {
-        if !self.credentials.contains_key(&name.registry) {
-            let found = credentials::of_registry(&name.registry).map_err(Failure::of_registry)?;
-            self.credentials.insert(name.registry.clone(), found);
-        }
+        let registry = name.registry.clone();
+        self.credentials.entry(registry).or_insert_with_key(|it| credentials::of_registry(it));
+        self.renew_token(name)
+    }
+
+    fn renew_token(&self, name: &Name) -> Result<(), Failure> {
         // The library would do this by itself, but keep a failure quiet.
         let (reference, auth) = (reference(name), self.auth(name));
         let log_in = || self.wait(name, self.inner.auth(&reference, auth, RegistryOperation::Pull));
@@ -99,6 +101,9 @@ impl Client {
         let (reference, auth) = (reference(name), self.auth(name));
         let (bytes, _) =
             retry(|| self.wait(name, self.inner.pull_manifest_raw(&reference, auth, &DOCUMENTS)))?;
+        if serde_json::from_slice::<serde::de::IgnoredAny>(&bytes).is_err() {
+            return Err(self.failure(name, OciDistributionError::GenericError(None)));
+        }
         let fetched = Blob::of_bytes(&name.to_string(), bytes.into());
         Ok(Blob { digest: name.digest.clone().unwrap_or(fetched.digest), ..fetched })
     }
@@ -111,8 +116,14 @@ impl Client {
     ) -> Result<Download<'a>, Failure> {
         let reference = reference(name);
         let request =
-            self.inner.pull_blob_stream_partial(&reference, digest.as_str(), offset, None);
-        let (offset, mut stream) = match self.wait(name, request)? {
+            || self.inner.pull_blob_stream_partial(&reference, digest.as_str(), offset, None);
+        let response = match self.runtime.block_on(request()) {
+            Err(OciDistributionError::UnauthorizedError { .. }) => {
+                self.renew_token(name).and_then(|()| self.wait(name, request()))
+            }
+            response => response.map_err(|error| self.failure(name, error)),
+        };
+        let (offset, mut stream) = match response? {
             BlobResponse::Full(stream) => (0, stream),
             BlobResponse::Partial(stream) => (offset, stream),
         };

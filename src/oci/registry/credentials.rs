@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use docker_credential::{CredentialRetrievalError as Error, DockerCredential};
 use oci_client::secrets::RegistryAuth;
 
-use crate::diagnostic::{Diagnostic, Result};
 use crate::fs;
 
 /// What `docker login` files Docker Hub under.
@@ -17,15 +16,18 @@ pub struct Credentials {
     pub advice: String,
 }
 
-pub fn of_registry(registry: &str) -> Result<Credentials> {
-    let anonymous = |advice| Ok(Credentials { auth: RegistryAuth::Anonymous, advice });
+/// Trouble with the file matters only if the registry wants a login.
+pub fn of_registry(registry: &str) -> Credentials {
+    let anonymous = |advice| Credentials { auth: RegistryAuth::Anonymous, advice };
     let log_in = format!("check the name, or run `docker login {registry}`");
     let folder = std::env::var_os("DOCKER_CONFIG").filter(|folder| !folder.is_empty());
     let folder = folder.map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".docker")));
     let Some(path) = folder.map(|it| it.join("config.json")).filter(|path| path.exists()) else {
         return anonymous(log_in);
     };
-    let config = fs::read(&path)?;
+    let Ok(config) = fs::read(&path) else {
+        return anonymous(format!("{} cannot be read; check its permissions", path.display()));
+    };
     let look_up = |key| docker_credential::get_credential_from_reader(&config[..], key);
     let found = match registry {
         "docker.io" => look_up(DOCKER_HUB).or_else(|_| look_up(registry)),
@@ -34,10 +36,10 @@ pub fn of_registry(registry: &str) -> Result<Credentials> {
     let path = path.display();
     // No error is quoted: a helper's output may hold a secret.
     match found {
-        Ok(DockerCredential::UsernamePassword(user, password)) => Ok(Credentials {
+        Ok(DockerCredential::UsernamePassword(user, password)) => Credentials {
             auth: RegistryAuth::Basic(user, password),
             advice: format!("check the name, and the login from {path}"),
-        }),
+        },
         Ok(DockerCredential::IdentityToken(_)) => {
             anonymous(format!("{path} gives an identity token; log in with a user and a password"))
         }
@@ -47,8 +49,6 @@ pub fn of_registry(registry: &str) -> Result<Credentials> {
             | Error::HelperCommunicationError
             | Error::MalformedHelperResponse,
         ) => anonymous(format!("the credential helper of {path} gave no login; {log_in}")),
-        Err(_) => Diagnostic::error(format!("{path}, or its login for {registry}, is not valid"))
-            .hint(format!("mend it, or run `docker login {registry}` again"))
-            .into(),
+        Err(_) => anonymous(format!("{path}, or its login for {registry}, is not valid; mend it")),
     }
 }

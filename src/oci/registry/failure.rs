@@ -29,6 +29,10 @@ impl Failure {
         let absent = || said("does not have it", "check the name and the tag");
         let busy = || passing("limits the rate of pulls");
         match error {
+            // Of a token service's answer, the library keeps only the text.
+            AuthenticationFailure(text) if sounds_passing(&text) => {
+                passing("has a token service that fails")
+            }
             UnauthorizedError { .. } | AuthenticationFailure(_) => refused(),
             RegistryError { envelope, .. } => match envelope.errors.first().map(|it| &it.code) {
                 Some(OciErrorCode::Denied | OciErrorCode::Unauthorized) => refused(),
@@ -39,15 +43,23 @@ impl Failure {
             ServerError { code: 404, .. } => absent(),
             ServerError { code: 429, .. } => busy(),
             ServerError { code: code @ (408 | 500..), .. } => passing(&format!("answers {code}")),
-            ServerError { code, .. } => {
-                said(&format!("answers {code}"), "check that it is a registry")
-            }
+            ServerError { code, .. } => said(
+                &format!("answers {code}"),
+                "check that it is a registry, and has no TLS if --plain-http names it",
+            ),
             DigestError(_) => said("sends other content than its digest stands for", AGAIN),
             IoError(error) => passing(&format!("broke off: {}", root_cause(&error))),
             RequestError(error) => {
                 let cause = root_cause(&error.without_url());
-                let failure = if cause.contains("certificate") {
-                    said(&format!("has an {cause}"), "name its CA with `--registry-ca FILE`")
+                let failure = if cause.contains("CaUsedAsEndEntity") {
+                    let hint =
+                        "issue its certificate again with `-addext basicConstraints=CA:FALSE`";
+                    said("serves a CA's certificate as its own", hint)
+                } else if cause.contains("certificate") {
+                    said(
+                        &format!("has an {cause}"),
+                        "check its names and dates, and name its CA with `--registry-ca FILE`",
+                    )
                 } else if cause.contains("corrupt message") {
                     let hint = format!("if that is meant, pass `--plain-http {registry}`");
                     said("does not speak TLS", &hint)
@@ -61,10 +73,6 @@ impl Failure {
         }
     }
 
-    pub fn of_registry(diagnostic: Diagnostics) -> Self {
-        Self { is_of_the_registry: true, ..diagnostic.into() }
-    }
-
     pub fn passing(message: String) -> Self {
         Self { may_pass: true, ..Diagnostics::from(Diagnostic::error(message).hint(AGAIN)).into() }
     }
@@ -74,6 +82,13 @@ impl From<Diagnostics> for Failure {
     fn from(diagnostic: Diagnostics) -> Self {
         Self { diagnostic, may_pass: false, is_of_the_registry: false }
     }
+}
+
+fn sounds_passing(text: &str) -> bool {
+    let text = text.to_ascii_lowercase();
+    ["unavailable", "gateway", "internal server", "too many", "toomany"]
+        .iter()
+        .any(|words| text.contains(words))
 }
 
 /// The outer errors name the URL, which after a redirect may hold a token.
