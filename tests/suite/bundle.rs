@@ -166,6 +166,19 @@ fn bundles_of_format_1_open_and_render_as_they_did() {
 }
 
 #[test]
+fn a_signed_bundle_of_format_1_gives_its_images_and_programs() {
+    let sandbox = Sandbox::new();
+    sandbox.write("old.tar.gz", include_bytes!("../fixtures/format-1-images.tar.gz"));
+    sandbox.write("key.pub", include_bytes!("../fixtures/format-1-images.pub"));
+    sandbox.run("bundle extract old.tar.gz --trust key.pub -o out").ok();
+    assert_eq!(sandbox.read("out/bin/arm64/hello"), "#!/bin/sh\necho hello\n");
+    let images = sandbox.images_of("old.tar.gz");
+    assert_eq!(images[0]["name"], "registry.example/app:1");
+    sandbox.run("bundle build --addon app -b old.tar.gz --images old.tar.gz --platform amd64,arm64 -o new.tar.gz").ok();
+    assert_eq!(sandbox.images_of("new.tar.gz"), images);
+}
+
+#[test]
 fn an_addon_bundle_brings_other_addons_declarations_but_not_the_clusters() {
     let sandbox = Sandbox::new();
     sandbox

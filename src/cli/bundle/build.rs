@@ -18,7 +18,7 @@ use crate::{fs, images};
 #[command(after_help = "\
 Examples:
   kubekiln bundle build -e kube-env --distro flatcar -o cluster.tar.gz
-  kubekiln bundle build -e kube-env --pull --binary kubelet=./kubelet --sign release -o cluster.tar.gz
+  kubekiln bundle build -e kube-env --pull --binary kubelet=kubelet --sign key -o cluster.tar.gz
   kubekiln bundle build -c my-catalog --addon grafana --images grafana.tar -o grafana.tar.gz")]
 pub struct Build {
     #[command(flatten)]
