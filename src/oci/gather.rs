@@ -57,10 +57,8 @@ impl Gathering {
             let last_part = |name: &Name| name.path.rsplit('/').next().map(str::to_owned);
             let similar = known.iter().filter(|it| *it != name && last_part(it) == last_part(name));
             wanted.remarks.extend(similar.take(3).map(|other| format!("{source} has {other}")));
-            if known.contains(name) && name.digest.is_some() {
-                wanted
-                    .remarks
-                    .insert(format!("{source} has that name, but converted to another digest"));
+            if name.digest.is_some() && known.contains(name) && local.roots(name)?.is_empty() {
+                wanted.remarks.insert(format!("{source} has that name, but with another digest"));
             }
             self.warnings.extend(wanted.take(name, offer, &source));
         }

@@ -230,8 +230,9 @@ fn a_digest_is_kept_and_checked() {
         entry["annotations"]["io.containerd.image.name"],
         format!("registry.example/one@{of_two}")
     );
-    build(sandbox.with_app(&[&format!("{ONE}@{}", digest(b""))]), "--images all")
-        .fails(&["no source has 1 of the 1"]);
+    let converted = format!("{ONE}@{}", digest(b""));
+    Layout::of(&[&converted]).write(sandbox.with_app(&[&converted]), "all");
+    build(&sandbox, "--images all").fails(&["no source has 1 of the 1", "with another digest"]);
 }
 
 #[test]
