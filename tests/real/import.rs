@@ -76,9 +76,6 @@ fn start_containerd(host: &Host) {
 fn containerd(folder: &str, version: &str) {
     in_box(NEWEST, |host| {
         host.prefer(folder);
-        build(host, "old", true);
-        host.shell("kubekiln bundle import app.tar.gz")
-            .fails(&["ctr -n k8s.io", "while containerd runs"]);
         start_containerd(host);
         assert_eq!(host.shell("ctr version | grep Version:").ok().matches(version).count(), 2);
         let state = "ctr -n k8s.io images check | grep -v ^sha256: | awk '{print $1, $3, $4}'";
@@ -133,6 +130,19 @@ fn containerd_1_7() {
 #[test]
 fn containerd_2() {
     containerd("forky/usr", " 2.");
+}
+
+#[test]
+fn a_runtime_that_is_not_there_is_named() {
+    in_box(NEWEST, |host| {
+        host.prefer("forky/usr");
+        build(host, "old", false);
+        host.shell("kubekiln bundle import app.tar.gz")
+            .fails(&["ctr -n k8s.io", "while containerd runs"]);
+        host.sandbox.write("empty/file", "");
+        host.shell("program=$(command -v kubekiln); PATH=empty $program bundle import app.tar.gz")
+            .fails(&["cannot run ctr", "--runtime"]);
+    });
 }
 
 fn docker(folder: &str, has_containerd_store: bool) {

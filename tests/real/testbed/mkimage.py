@@ -4,6 +4,7 @@
 Writes a one-layer OCI archive. A SOURCE of @TARGET makes a symlink.
 """
 
+import gzip
 import hashlib
 import io
 import json
@@ -44,7 +45,9 @@ def main(out: str, name: str, entrypoint: str, *pairs: str) -> None:
             "size": len(data),
         }
 
-    layer = blob("layer.v1.tar", layer_of(list(pairs)))
+    files = layer_of(list(pairs))
+    # Gzipped as real layers are, at the level that takes no time.
+    layer = blob("layer.v1.tar+gzip", gzip.compress(files, compresslevel=0, mtime=0))
     config = blob(
         "config.v1+json",
         {
@@ -54,7 +57,10 @@ def main(out: str, name: str, entrypoint: str, *pairs: str) -> None:
                 "Env": ["PATH=/usr/local/bin:/usr/sbin:/bin"],
                 "Entrypoint": json.loads(entrypoint),
             },
-            "rootfs": {"type": "layers", "diff_ids": [layer["digest"]]},
+            "rootfs": {
+                "type": "layers",
+                "diff_ids": [f"sha256:{hashlib.sha256(files).hexdigest()}"],
+            },
         },
     )
     manifest = blob(
