@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use crate::bundle::Trust;
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::inputs::{EnvSource, Sources};
@@ -13,6 +14,7 @@ use crate::render::{self, RenderedFile, Request};
 #[must_use]
 pub struct Renderer {
     sources: Sources,
+    trusted_keys: Vec<PathBuf>,
 }
 
 impl Renderer {
@@ -59,7 +61,7 @@ impl Renderer {
 
     /// Refuses a bundle that no key of this file, or of another given here, has signed.
     pub fn trust(mut self, public_keys: impl Into<PathBuf>) -> Self {
-        self.sources.trust.push(public_keys.into());
+        self.trusted_keys.push(public_keys.into());
         self
     }
 
@@ -69,7 +71,8 @@ impl Renderer {
     ///
     /// If an input cannot be read, or a value or a template is bad. One error reports them all.
     pub fn render(&self) -> Result<Rendering, Error> {
-        let inputs = self.sources.load().map_err(Error)?;
+        let trust = Trust::load(&self.trusted_keys).map_err(Error)?;
+        let inputs = Sources { trust, ..self.sources.clone() }.load().map_err(Error)?;
         let settings = inputs.settings();
         let mut rendering = render::render(&settings, &Request::default()).map_err(Error)?;
         rendering.warnings.append(inputs.warnings.clone());

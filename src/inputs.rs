@@ -22,8 +22,7 @@ pub struct Sources {
     pub allow: Vec<String>,
     pub distro: Option<String>,
     pub bundles: Vec<PathBuf>,
-    /// Files of the keys of which one must have signed each bundle.
-    pub trust: Vec<PathBuf>,
+    pub trust: Trust,
     pub catalogs: Vec<PathBuf>,
     /// A folder that takes the place of the built-in catalog.
     pub base: Option<PathBuf>,
@@ -59,6 +58,7 @@ pub struct Inputs {
     pub declarations: Declarations,
     pub distro: Distro,
     pub env: Env,
+    pub trust: Trust,
     pub warnings: Diagnostics,
 }
 
@@ -66,9 +66,8 @@ impl Sources {
     pub fn load(&self) -> Result<Inputs> {
         let (mut catalog, mut env, mut warnings) =
             (Catalog::default(), Env::default(), Diagnostics::default());
-        let trust = Trust::load(&self.trust)?;
         let bundles =
-            self.bundles.iter().map(|path| Ok((path, Bundle::open(path, &trust)?.layer()?)));
+            self.bundles.iter().map(|path| Ok((path, Bundle::open(path, &self.trust)?.layer()?)));
         let (mut whole, addon_bundles): (Vec<_>, Vec<_>) = bundles
             .collect::<Result<Vec<_>>>()?
             .into_iter()
@@ -115,7 +114,7 @@ impl Sources {
         );
         warnings.append(self.load_allowed(&mut env, &declarations)?);
         let distro = catalog.distro(self.distro.as_ref().unwrap_or(&distro))?;
-        Ok(Inputs { declarations, catalog, distro, env, warnings })
+        Ok(Inputs { declarations, catalog, distro, env, trust: self.trust.clone(), warnings })
     }
 
     /// A kube-env may name a rule of a later kubekiln, so there an unknown one only warns.

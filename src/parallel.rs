@@ -8,6 +8,11 @@ pub fn threads(wanted: usize) -> usize {
     if wanted <= 1 { 1 } else { thread::available_parallelism().map_or(1, usize::from).min(wanted) }
 }
 
+/// A thread's result. Its panic becomes this thread's.
+pub fn join<T>(thread: thread::ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
 /// Maps `items`, in their order, on one thread for each of `workers`; the first is this thread.
 pub fn map<W: Send, T: Sync, R: Send>(
     workers: &mut [W],
@@ -30,7 +35,7 @@ pub fn map<W: Send, T: Sync, R: Send>(
         let helpers: Vec<_> = workers.filter_map(spawn).collect();
         let mut results = own.map(run).unwrap_or_default();
         for helper in helpers {
-            results.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            results.extend(join(helper));
         }
         results
     });

@@ -165,7 +165,7 @@ pub fn hash_chunks(size: u64, mut fill: impl FnMut(&mut [u8]) -> Result<()>) -> 
         }
         drop(filled);
         if let Some(helper) = helper {
-            hash = helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            hash = parallel::join(helper);
         }
         Ok(fs::hex(&hash.finalize()))
     })

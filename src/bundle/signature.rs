@@ -71,7 +71,7 @@ impl Signer {
 }
 
 /// The keys of which one must have signed a bundle. With none, any bundle will do.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Trust(Vec<KeyData>);
 
 impl Trust {

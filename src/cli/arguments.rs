@@ -47,7 +47,7 @@ pub struct InputArguments {
 pub struct TrustArguments {
     /// Refuse a bundle that no SSH key of this file has signed; repeatable
     #[arg(id = "trust", long = "trust", value_name = "PUBKEYFILE")]
-    pub files: Vec<PathBuf>,
+    files: Vec<PathBuf>,
 }
 
 #[derive(Args)]
@@ -111,11 +111,7 @@ impl EnvArguments {
 impl InputArguments {
     pub fn sources(self) -> Result<Sources> {
         let Self { env, distro, catalog: catalogs, bundle: bundles, trust } = self;
-        Ok(Sources { distro, catalogs, bundles, trust: trust.files, ..env.sources()? })
-    }
-
-    pub fn trust(&self) -> Result<Trust> {
-        Trust::load(&self.trust.files)
+        Ok(Sources { distro, catalogs, bundles, trust: trust.load()?, ..env.sources()? })
     }
 
     pub fn env_files(&self) -> &[PathBuf] {
@@ -127,6 +123,13 @@ impl InputArguments {
         let inputs = self.sources()?.load()?;
         output::report(&inputs.warnings);
         Ok(inputs)
+    }
+}
+
+impl TrustArguments {
+    /// Once for a command, since a file may be a pipe.
+    pub fn load(&self) -> Result<Trust> {
+        Trust::load(&self.files)
     }
 }
 

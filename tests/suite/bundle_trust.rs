@@ -94,3 +94,13 @@ fn a_file_that_is_not_the_key_is_named_but_never_quoted() {
         .fails(&["holds no key"]);
     sandbox.run(&format!("{BUILD_APP} --sign kube-env")).fails(&["not an SSH key"]);
 }
+
+#[test]
+fn the_keys_may_come_through_a_pipe() {
+    let (sandbox, _) = with_signed_bundle();
+    for reader in &READERS[..11] {
+        let mut command = sandbox.command(KUBEKILN);
+        command.args(reader.replace('B', "app.tar.gz").split(' ')).args(["--trust", "/dev/stdin"]);
+        Outcome::of(&mut command, &sandbox.read("key.pub")).ok();
+    }
+}

@@ -52,7 +52,6 @@ impl Build {
     pub fn run(mut self) -> Result<()> {
         self.platform.sort();
         self.platform.dedup();
-        let trust = self.inputs.trust()?;
         let (mut inputs, policy) = self.gate.load(self.inputs)?;
         inputs.default_to_master()?;
         let options = Options {
@@ -74,7 +73,7 @@ impl Build {
             let (names, found) = images::to_bundle(&inputs, &options.names_of_addons())?;
             heed(found)?;
             let mut gathering = Gathering::new(names, &self.platform);
-            let gathered = self.images.gather(&mut gathering, &out, &trust);
+            let gathered = self.images.gather(&mut gathering, &out, &inputs.trust);
             // The warnings may explain the failure.
             gathering.warnings.keep(gathered);
             heed(std::mem::take(&mut gathering.warnings))?;

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use super::arguments::{Format, TrustArguments};
 use super::output::{self, count};
-use crate::bundle::{self, Bundle, Index, Trust};
+use crate::bundle::{self, Bundle, Index};
 use crate::diagnostic::Result;
 use crate::node::{self, Runtime};
 
@@ -82,11 +82,11 @@ impl Command {
 
 impl BundleArguments {
     fn open(&self) -> Result<Bundle> {
-        Bundle::open(&self.file, &Trust::load(&self.trust.files)?)
+        Bundle::open(&self.file, &self.trust.load()?)
     }
 
     fn verify(&self) -> Result<ExitCode> {
-        let (trust, file) = (Trust::load(&self.trust.files)?, Bundle::file(&self.file)?);
+        let (trust, file) = (self.trust.load()?, Bundle::file(&self.file)?);
         let verified = Bundle::of_file(file, &self.file, &trust).and_then(|bundle| {
             let signer = bundle.signature.as_ref().map(inspect::signer);
             let signer = signer.map(|signer| format!(", signed by {signer}")).unwrap_or_default();

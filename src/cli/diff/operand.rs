@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use crate::bundle::{Bundle, Kind, Trust};
+use crate::bundle::{Bundle, Kind};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::fs::{self, IoContext};
 use crate::inputs::{EnvSource, Sources};
@@ -58,8 +58,8 @@ impl<'a> Operand<'a> {
             Self::Catalog(path) if is_whole_catalog(path) => sources.base = Some(path.into()),
             Self::Catalog(path) => sources.catalogs.push(path.into()),
             Self::Bundle(path) => {
-                let trust = Trust::load(&common.trust)?;
-                let kind = |path: &Path| Bundle::open(path, &trust).map(|bundle| bundle.index.kind);
+                let kind =
+                    |path: &Path| Bundle::open(path, &common.trust).map(|bundle| bundle.index.kind);
                 if kind(path)? == Kind::Whole {
                     sources.bundles.retain(|path| kind(path).is_ok_and(|kind| kind == Kind::Addon));
                 }

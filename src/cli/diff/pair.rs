@@ -29,8 +29,7 @@ pub fn compare(common: &Sources, paths: [&Path; 2], options: Options) -> Result<
     inputs.iter().for_each(|inputs| warnings.append(inputs.warnings.clone()));
     output::report(&warnings);
     let names = paths.map(|path| path.display().to_string());
-    let pair =
-        Pair { operands, inputs: &inputs, names, options, trust: Trust::load(&common.trust)? };
+    let pair = Pair { operands, inputs: &inputs, names, options, trust: &common.trust };
     if has_tree {
         return pair.with_tree(sources[0].sample);
     }
@@ -45,7 +44,7 @@ struct Pair<'a> {
     inputs: &'a [Inputs; 2],
     names: [String; 2],
     options: Options,
-    trust: Trust,
+    trust: &'a Trust,
 }
 
 impl<'a> Pair<'a> {
@@ -61,7 +60,7 @@ impl<'a> Pair<'a> {
         let mut cases: Vec<_> = planned.iter().map(case).collect();
         if let (true, [Operand::Bundle(old), Operand::Bundle(new)]) = (as_built, &self.operands) {
             // The kube-envs that they were built from show only in what they rendered.
-            let [old, new] = [old, new].map(|path| Bundle::open(path, &self.trust)?.rendered());
+            let [old, new] = [old, new].map(|path| Bundle::open(path, self.trust)?.rendered());
             let sides = vec![self.stored(old?, &[])?, self.stored(new?, &[])?];
             cases.push(Case {
                 context: Context { distro: None, role: Some("rendered/".into()) },
@@ -75,7 +74,7 @@ impl<'a> Pair<'a> {
             report = diff::with_distros(report, catalogs);
         }
         if let [Operand::Bundle(old), Operand::Bundle(new)] = &self.operands {
-            let [old, new] = [old, new].map(|path| Bundle::open(path, &self.trust));
+            let [old, new] = [old, new].map(|path| Bundle::open(path, self.trust));
             report = diff::with_payloads(report, [&old?.index, &new?.index]);
         }
         warnings.append(diff::unseen_changes(catalogs, &report));

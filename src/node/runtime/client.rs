@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::process::{ChildStdin, Command, Output, Stdio};
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::parallel;
 
 pub struct Client {
     pub program: &'static str,
@@ -48,7 +49,7 @@ impl Client {
             let mut pipe = Pipe { input, is_broken: false };
             let sent = send(&mut pipe);
             drop(pipe.input);
-            let output = waiter.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            let output = parallel::join(waiter);
             let said = self.judge(arguments, output.map_err(|error| self.cannot_run(&error))?);
             // Whichever side stopped first knows why.
             if pipe.is_broken { said.and_then(|said| sent.map(|()| said)) } else { sent.and(said) }
