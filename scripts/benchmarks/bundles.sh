@@ -1,0 +1,20 @@
+# shellcheck shell=bash
+# Bundles of GIGABYTES of layers (1 by default), beside tar, cp and openssl. Needs three times that
+# space in TMPDIR.
+: "${GIGABYTES:=1}" "${project:?}"
+kubekiln list images -e kube-env --all-distros |
+  "$project/scripts/benchmarks/random-images.py" images $((GIGABYTES * 1000000000))
+cp "$(command -v kubelet)" .
+build="kubekiln bundle build -e kube-env -d flatcar"
+$build -o small.tar.gz 2>/dev/null
+$build --images images -o large.tar.gz 2>/dev/null
+
+# tar takes half a minute for each gigabyte.
+if [ "$GIGABYTES" = 1 ]; then
+  compare 3 1 "tar czf out images" "$build --images images -o out"
+  compare 3 1 "tar czf out kubelet" "$build --binary kubelet=kubelet -o out"
+fi
+compare 3 1 "sh -c 'cp -r images out && sync'" "$build --images images -o out"
+compare 3 1 "openssl dgst -sha256 large.tar.gz" "kubekiln bundle verify large.tar.gz"
+compare 15 10 "kubekiln render -e kube-env -b "{small,large}.tar.gz
+rm -rf images large.tar.gz
