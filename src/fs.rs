@@ -35,8 +35,10 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 pub fn read_all(input: impl Read, name: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+    // Without room to start with, even a small file takes several reads.
+    let mut bytes = Vec::with_capacity(8 << 10);
     input.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes).cannot("read", name)?;
+    bytes.shrink_to_fit();
     if bytes.len() as u64 > MAX_FILE_SIZE {
         let limit = MAX_FILE_SIZE >> 20;
         return Diagnostic::error(format!("{} is larger than {limit} MiB", name.display()))

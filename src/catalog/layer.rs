@@ -117,7 +117,7 @@ impl Layer {
                 match entry {
                     DirEntry::Dir(dir) => collect(folder, dir, files),
                     DirEntry::File(file) => {
-                        let path = format!("{folder}/{}", file.path().display());
+                        let path = [folder, "/", &file.path().to_string_lossy()].concat();
                         files.push((path, file.contents().into()));
                     }
                 }

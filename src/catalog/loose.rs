@@ -1,6 +1,7 @@
 //! Loose files: templates and patches that are named on the command line, outside any catalog.
 
 use std::collections::BTreeMap;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::layer::{File, is_documentation, walk};
@@ -35,7 +36,7 @@ impl Loose {
         skipped: &[&Path],
         as_kubelet: bool,
     ) -> Result<Self> {
-        let skipped: Vec<_> = skipped.iter().filter_map(|path| path.canonicalize().ok()).collect();
+        let skipped: Vec<_> = skipped.iter().filter_map(|path| identity(path)).collect();
         let mut loose = Self { as_kubelet, ..Self::default() };
         for path in paths {
             if path == "-" {
@@ -60,9 +61,8 @@ impl Loose {
         Ok(loose)
     }
 
-    fn add_folder(&mut self, folder: &Path, syntax: Syntax, skipped: &[PathBuf]) -> Result<()> {
-        let is_skipped =
-            |path: &Path| path.canonicalize().is_ok_and(|real| skipped.contains(&real));
+    fn add_folder(&mut self, folder: &Path, syntax: Syntax, skipped: &[(u64, u64)]) -> Result<()> {
+        let is_skipped = |path: &Path| identity(path).is_some_and(|it| skipped.contains(&it));
         let known = self.paths.len();
         for path in walk(folder, is_skipped)? {
             let name = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy();
@@ -134,6 +134,11 @@ impl Loose {
             Ok(served)
         })
     }
+}
+
+/// The device and the inode, which are the same by whichever path.
+fn identity(path: &Path) -> Option<(u64, u64)> {
+    path.metadata().ok().map(|it| (it.dev(), it.ino()))
 }
 
 fn holds_pod(path: &Path) -> bool {

@@ -14,7 +14,7 @@ mod verdict;
 
 use std::cell::{Cell, RefCell};
 
-use crate::catalog::ProgramNotes;
+use crate::catalog::{ProgramNotes, Release};
 use crate::diagnostic::{Diagnostics, Result};
 use crate::kube::mounts::Volumes;
 use crate::kube::{Schema, Shape, Version, object};
@@ -24,6 +24,9 @@ use crate::yaml::Node;
 use command::Command;
 pub use finding::Finding;
 pub use verdict::Policy;
+
+/// With fewer, starting a thread costs more than it saves.
+const OBJECTS_PER_BATCH: usize = 64;
 
 struct Check<'a> {
     settings: &'a Settings<'a>,
@@ -60,22 +63,21 @@ struct Pod<'a> {
 pub fn findings(files: &[RenderedFile], settings: &Settings) -> Result<Vec<Finding>> {
     // A bad version has been reported, and without one there is nothing to check against.
     let Ok(release) = settings.release() else { return Ok(Vec::new()) };
-    let check = Check {
-        settings,
-        schema: &settings.schema()?,
-        notes: settings.catalog.program_notes()?,
-        version: release.version,
-        schema_is_exact: release.schema_is_exact,
-        subject: Cell::new(0),
-        subject_is_unvalidated: Cell::new(false),
-        only_warns: Cell::new(false),
-        found: RefCell::default(),
-    };
+    let (schema, notes) = (&settings.schema()?, settings.catalog.program_notes()?);
+    let check = Check::new(settings, schema, notes, release);
     let objects = files.iter().flat_map(|file| {
         file.objects.iter().chain(&file.pod).map(move |node| Object { file, node })
     });
     let objects: Vec<_> = objects.collect();
-    check.objects(&objects)?;
+    let definitions = schema::definitions(&objects);
+    let batches: Vec<_> = objects.chunks(OBJECTS_PER_BATCH).collect();
+    for found in settings.on_threads(batches.len(), &batches, |settings, batch| {
+        let check = Check::new(settings, schema, notes, release);
+        check.objects(batch, &definitions).map(|()| check.found.take())
+    }) {
+        check.found.borrow_mut().extend(found?);
+    }
+    check.duplicates(&objects);
     let pods = objects.iter().filter_map(|object| check.pod(*object).transpose());
     let pods = pods.collect::<Result<Vec<_>>>()?;
     for pod in &pods {
@@ -126,6 +128,25 @@ impl<'a> Pod<'a> {
 }
 
 impl<'a> Check<'a> {
+    fn new(
+        settings: &'a Settings,
+        schema: &'a Schema<'a>,
+        notes: &'a ProgramNotes,
+        release: &Release,
+    ) -> Self {
+        Self {
+            settings,
+            schema,
+            notes,
+            version: release.version,
+            schema_is_exact: release.schema_is_exact,
+            subject: Cell::new(0),
+            subject_is_unvalidated: Cell::new(false),
+            only_warns: Cell::new(false),
+            found: RefCell::default(),
+        }
+    }
+
     fn turn_to(&self, object: Object) {
         const VALIDATES_STATEFUL_SETS: Version = Version { major: 1, minor: 34, patch: 0 };
         self.subject.set(std::ptr::from_ref(object.node).addr());

@@ -43,7 +43,13 @@ impl Render {
             None => attempt(&settings, &Request { names: &self.names, ..Request::default() })?,
         };
         output::report(&policy.judge(policy.gather(&inputs.warnings, &rendering, &settings))?);
-        let Some(root) = self.out else { return output::print(&rendering.stream()) };
+        let Some(root) = self.out else {
+            let printed = output::print(&rendering.stream());
+            // The process is about to end, and freeing all this would take a tenth of its time.
+            drop(settings);
+            std::mem::forget((rendering, inputs, loose));
+            return printed;
+        };
         let is_booted = fs::resolve_under(&root, Path::new(boot::INVOCATION))?.exists();
         let report = match &loose {
             Some(loose) => node::write_loose(&root, &rendering, &loose.paths)?,

@@ -1,6 +1,7 @@
 //! The YAML form of a kube-env, as GCE and GKE write it: a flat map whose scalars stay text.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use super::reading::{Assignment, Reading};
 use super::{KEY_RULE, is_key, leading_key};
@@ -15,8 +16,9 @@ pub(super) fn read(reading: &mut Reading) -> Result<()> {
     let mut found = Diagnostics::default();
     // Where the secret values start. An alias has the span of its anchor.
     let mut secrets = HashSet::new();
-    let is_json = reading.source.text().trim_start().starts_with('{');
-    for document in &documents(reading)? {
+    let source = Arc::clone(&reading.source);
+    let is_json = source.text().trim_start().starts_with('{');
+    for document in &documents(reading, source.text())? {
         refuse_other_files(reading, document)?;
         for (key, value) in document.pairs() {
             let Some(mut assignment) = found.keep(assignment(reading, key, value)) else {
@@ -44,15 +46,14 @@ pub(super) fn read(reading: &mut Reading) -> Result<()> {
     found.checked().map(drop)
 }
 
-fn documents(reading: &Reading) -> Result<Vec<Raw>> {
-    let text = reading.source.text();
+fn documents<'t>(reading: &Reading, text: &'t str) -> Result<Vec<Raw<'t>>> {
     // YAML has no indentation by tabs. A space for each keeps the offsets.
     let respaced = |line: &str| {
         let rest = line.trim_start_matches('\t');
         " ".repeat(line.len() - rest.len()) + rest
     };
     let retry = |error| match text.starts_with('\t') || text.contains("\n\t") {
-        true => parse(&text.split_inclusive('\n').map(respaced).collect::<String>()),
+        true => Raw::parse_owned(&text.split_inclusive('\n').map(respaced).collect::<String>()),
         false => Err(error),
     };
     parse(text).or_else(retry).map_err(|error| {

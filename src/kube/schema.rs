@@ -86,7 +86,7 @@ impl<'a> Schema<'a> {
             .hint(format!("its first line must be `{FIRST_LINE}`; generate it again"))
             .into();
         }
-        let mut schema = Self { lines: HashMap::with_capacity(1024) };
+        let mut schema = Self { lines: HashMap::with_capacity(896) };
         let lines = lines.chain([CUSTOM_RESOURCE]).filter_map(|line| cut(line, b' '));
         schema
             .lines

@@ -29,9 +29,10 @@ pub fn complete(
             && !(object::is_cluster_wide(kind) && is_built_in())
     };
     if draft.objects.iter().any(lacks_namespace) {
-        let declared = settings.catalog.addon(addon)?.namespace;
+        let described = settings.catalog.addons()?.iter().find(|it| it.name == addon);
+        let declared = described.and_then(|it| it.namespace.as_ref());
         for object in draft.objects.iter_mut().filter(|object| lacks_namespace(object)) {
-            let (name, origin) = match &declared {
+            let (name, origin) = match declared {
                 Some((name, place)) => (name.as_str(), place.clone().into()),
                 None if has_manager => ("default", for_manager(object)),
                 None => continue,

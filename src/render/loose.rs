@@ -1,7 +1,7 @@
 //! Loose files to a [`Rendering`].
 
 use super::file::FileRenderer;
-use super::{Rendering, sanity, select};
+use super::{Rendering, TEMPLATES_PER_THREAD, sanity, select};
 use crate::catalog::Loose;
 use crate::diagnostic::{Result, rule};
 use crate::settings::Settings;
@@ -11,14 +11,16 @@ pub fn attempt_loose(settings: &Settings, loose: &Loose) -> Result<Rendering> {
     let (mut found, mut rendering) =
         (loose.warnings.clone().map(|stray| stray.rule(rule::STRAY_FILE)), Rendering::default());
     let (schema, flags) = (&settings.schema()?, &settings.catalog.flag_rules()?);
-    let renderer = FileRenderer { settings, schema, flags };
-    for served in loose.served() {
-        let files = served.and_then(|served| match select::is_on(&served, settings)? {
-            true => renderer.render(&served),
+    let served: Vec<_> = loose.served().collect();
+    let wanted = served.len().div_ceil(TEMPLATES_PER_THREAD);
+    let outcomes = settings.on_threads(wanted, &served, |settings, served| {
+        let served = served.as_ref().map_err(Clone::clone)?;
+        match select::is_on(served, settings)? {
+            true => FileRenderer { settings, schema, flags }.render(served),
             false => Ok(Vec::new()),
-        });
-        rendering.files.extend(found.keep(files).into_iter().flatten());
-    }
+        }
+    });
+    rendering.files.extend(outcomes.into_iter().filter_map(|files| found.keep(files)).flatten());
     found.append(sanity::warnings(&rendering.files));
     // The rest of the kube-env is no concern of these files.
     found.append(settings.warnings());

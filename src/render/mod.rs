@@ -19,7 +19,6 @@ mod unfilled;
 use crate::catalog::TemplateId;
 use crate::diagnostic::{Diagnostics, Result};
 use crate::kube::Schema;
-use crate::parallel;
 use crate::settings::Settings;
 use crate::template::{Evaluated, Snippet};
 use crate::yaml::Origin;
@@ -56,25 +55,17 @@ pub fn attempt(settings: &Settings, request: &Request) -> Result<Rendering> {
 
     // With a bad version there is no schema, but the other bad values should still come to light.
     let source = found.keep(settings.release()).and_then(|release| release.schema.as_deref());
-    let schema = Schema::of(source)?;
+    let schema = &Schema::of(source)?;
     let flags = &settings.catalog.flag_rules()?;
 
     let templates: Vec<_> = selection.templates.into_iter().collect();
     // A series of renders is on threads already.
     let wanted =
         if request.memo.is_some() { 1 } else { templates.len().div_ceil(TEMPLATES_PER_THREAD) };
-    let threads = parallel::threads(wanted);
-    let mut forks: Vec<_> = (0..threads).map(|_| settings.fork()).collect();
-    let outcomes = parallel::map(&mut forks, &templates, |settings, (id, is_named)| {
-        render_template(
-            &FileRenderer { settings, schema: &schema, flags },
-            id,
-            *is_named,
-            request.memo,
-        )
+    let outcomes = settings.on_threads(wanted, &templates, |settings, (id, is_named)| {
+        let renderer = FileRenderer { settings, schema, flags };
+        render_template(&renderer, id, *is_named, request.memo)
     });
-    forks.into_iter().for_each(|fork| settings.join(fork));
-
     for ((id, is_named), outcome) in templates.into_iter().zip(outcomes) {
         rendering.named.extend(is_named.then(|| id.clone()));
         match outcome {

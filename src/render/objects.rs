@@ -42,7 +42,7 @@ pub fn read(
 }
 
 /// The items of a `List`, or else the document itself.
-fn unlisted<'r>(document: &'r Raw, typing: &Typing) -> &'r [Raw] {
+fn unlisted<'r>(document: &'r Raw, typing: &Typing) -> &'r [Raw<'r>] {
     let field = |name| typing.text.text_at(document, &[name]).unwrap_or_default();
     // A custom resource may be called `AllowList`, and have `items` of its own.
     let is_built_in = |item: &str| {

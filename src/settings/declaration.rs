@@ -62,7 +62,7 @@ pub struct Declarations {
 impl Declarations {
     /// Addons come first, so that a settings file can change an addon's defaults.
     pub fn load(catalog: &Catalog) -> Result<Self> {
-        let mut all = Self::default();
+        let mut all = Self { by_name: IndexMap::with_capacity(256), ..Self::default() };
         for addon in catalog.addon_names() {
             let Some(source) = catalog.addon_source(addon)? else { continue };
             Field::read(&source, |file| {

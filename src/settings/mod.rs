@@ -16,6 +16,7 @@ use crate::catalog::{Catalog, Distro, Release};
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, did_you_mean, rule};
 use crate::env::{Env, Secrecy};
 use crate::kube::{Schema, Version};
+use crate::parallel;
 use crate::template::{Binding, Scope, State};
 use crate::yaml::Input;
 pub use addons::{enabled_addons, named_addons};
@@ -168,10 +169,24 @@ impl<'a> Settings<'a> {
         }
     }
 
-    /// Takes back what a fork has read and found.
-    pub fn join(&self, fork: Self) {
-        self.resolved.borrow_mut().extend(fork.resolved.into_inner());
-        self.warnings.borrow_mut().append(fork.warnings.into_inner());
+    /// Maps `items` on up to `wanted` threads, and takes back what each has read and found.
+    pub fn on_threads<T: Sync, R: Send>(
+        &self,
+        wanted: usize,
+        items: &[T],
+        work: impl Fn(&Self, &T) -> R + Sync,
+    ) -> Vec<R> {
+        let threads = parallel::threads(wanted);
+        if threads == 1 {
+            return items.iter().map(|item| work(self, item)).collect();
+        }
+        let mut forks: Vec<_> = (0..threads).map(|_| self.fork()).collect();
+        let results = parallel::map(&mut forks, items, work);
+        for fork in forks {
+            self.resolved.borrow_mut().extend(fork.resolved.into_inner());
+            self.warnings.borrow_mut().append(fork.warnings.into_inner());
+        }
+        results
     }
 
     /// Runs `work`, and returns with its result the inputs that it asked for.

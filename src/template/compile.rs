@@ -3,10 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::condition::Condition;
 use super::names::{self, Mention, Token};
 use super::program::Program;
 use super::scan::{self, Delimited, Segment};
-use super::{Partials, Site, SiteKind, Template, meter};
+use super::{Partials, Shortcut, Site, SiteKind, Template, meter};
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source};
 use crate::yaml::{Input, Reads};
 
@@ -24,7 +25,6 @@ pub struct Compiler<'a> {
     /// The files being included, outermost first.
     including: Vec<String>,
     includes: usize,
-    has_code: bool,
 }
 
 /// An open `if` or `for`.
@@ -37,6 +37,16 @@ struct Block {
     /// reports them instead.
     elifs: Vec<usize>,
     has_else: bool,
+    simple: Option<SimpleIf>,
+}
+
+/// An `if` that becomes a shortcut, unless something in it needs Tera.
+struct SimpleIf {
+    condition: Condition,
+    site: usize,
+    else_site: Option<usize>,
+    /// Those of the program ahead of it.
+    statements: usize,
 }
 
 struct Variable {
@@ -57,7 +67,6 @@ impl<'a> Compiler<'a> {
             variables: Vec::new(),
             including: Vec::new(),
             includes: 0,
-            has_code: false,
         }
     }
 
@@ -69,20 +78,17 @@ impl<'a> Compiler<'a> {
                 .hint(format!("add `{{% {end} %}}`"))
                 .into();
         }
-        Ok(Template { program: self.has_code.then_some(self.program), sites: self.sites })
+        Ok(Template { program: self.program, sites: self.sites })
     }
 
     pub fn tera(&mut self, source: &Arc<Source>, start: usize, indent: usize) -> Result<()> {
         self.including.push(source.name().to_owned());
-        for segment in scan::segments(source, start)? {
-            self.has_code |= !matches!(segment, Segment::Text(_));
+        let segments = scan::segments(source, start)?;
+        self.sites.reserve(segments.len());
+        for segment in segments {
             match segment {
                 Segment::Text(span) => self.text(source, span, indent),
-                Segment::Hole(hole) => {
-                    let tokens = names::tokens(source, hole.inner);
-                    self.hole(source, hole.outer, names::mentions(source, &tokens)?);
-                    self.program.print(&meter::expression(source, &tokens));
-                }
+                Segment::Hole(hole) => self.expression(source, hole)?,
                 Segment::Tag(tag) => self.tag(source, &tag, indent)?,
             }
         }
@@ -97,9 +103,34 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    pub fn hole(&mut self, source: &Arc<Source>, span: Range<usize>, mentions: Vec<Mention>) {
+    pub fn hole(
+        &mut self,
+        source: &Arc<Source>,
+        span: Range<usize>,
+        mentions: Vec<Mention>,
+    ) -> &mut Site {
         let site = self.add_site(SiteKind::Hole, source, span, mentions);
         self.program.report(&[site]);
+        &mut self.sites[site]
+    }
+
+    fn expression(&mut self, source: &Arc<Source>, hole: Delimited) -> Result<()> {
+        let (tokens, allows_shortcut) = (names::tokens(source, hole.inner), self.allows_shortcut());
+        let site = self.hole(source, hole.outer, names::mentions(source, &tokens)?);
+        let whole = tokens.first().zip(tokens.last()).map(|(a, b)| a.span.start..b.span.end);
+        if allows_shortcut
+            && matches!(&site.mentions[..], [name] if Some(name.span.clone()) == whole)
+        {
+            site.shortcut = Some(Shortcut::Name);
+        } else {
+            self.program.print(&meter::expression(source, &tokens));
+        }
+        Ok(())
+    }
+
+    /// In a loop, a name may be that of a variable which is set further down.
+    fn allows_shortcut(&self) -> bool {
+        self.loop_depth() == 0
     }
 
     fn tag(&mut self, source: &Arc<Source>, tag: &Delimited, indent: usize) -> Result<()> {
@@ -131,6 +162,7 @@ impl<'a> Compiler<'a> {
         match words[0] {
             "elif" | "else" | "endif" | "endfor" => self.continue_block(words[0], site, code)?,
             keyword => {
+                let statements = self.program.statements();
                 self.program.report(&[site]);
                 self.program.tag(code);
                 if keyword == "for" {
@@ -139,12 +171,17 @@ impl<'a> Compiler<'a> {
                 if matches!(keyword, "if" | "for") {
                     let (is_loop, reads) = (keyword == "for", self.sites[site].reads.clone());
                     let elifs = Vec::new();
+                    let simple = (!is_loop && self.allows_shortcut())
+                        .then(|| Condition::parse(expression, &self.sites[site].mentions))
+                        .flatten()
+                        .map(|condition| SimpleIf { condition, site, else_site: None, statements });
                     self.blocks.push(Block {
                         opener: place,
                         is_loop,
                         reads,
                         elifs,
                         has_else: false,
+                        simple,
                     });
                 }
             }
@@ -174,6 +211,7 @@ impl<'a> Compiler<'a> {
                 self.program.report(&block.elifs);
             }
             self.program.tag(code);
+            block.simple.into_iter().for_each(|simple| self.take_shortcut(simple, site));
             let depth = self.loop_depth();
             self.variables.retain(|variable| variable.loop_depth <= depth);
             return Ok(());
@@ -188,11 +226,29 @@ impl<'a> Compiler<'a> {
                 .into();
         }
         block.has_else = keyword == "else";
+        block.simple = block
+            .simple
+            .filter(|_| block.has_else)
+            .map(|it| SimpleIf { else_site: Some(site), ..it });
         block.reads = self.sites[site].reads.clone();
         self.program.tag(code);
         self.program.report(&block.elifs);
         self.blocks.push(block);
         Ok(())
+    }
+
+    fn take_shortcut(&mut self, simple: SimpleIf, endif: usize) {
+        let SimpleIf { condition, site, else_site, statements } = simple;
+        let jumps = Vec::from_iter(else_site.into_iter().chain([endif]));
+        if self.program.statements() == statements + 1 + jumps.len() {
+            self.program.rewind(site, statements);
+            self.program.report(&[site]);
+            let (otherwise, end) = (jumps[0] + 1, endif + 1);
+            self.sites[site].shortcut = Some(Shortcut::Branch { condition, otherwise, end });
+            jumps
+                .into_iter()
+                .for_each(|jump| self.sites[jump].shortcut = Some(Shortcut::Jump(end)));
+        }
     }
 
     /// Pastes a partial in place, indented as the tag is.
@@ -242,18 +298,25 @@ impl<'a> Compiler<'a> {
             }
             is_input
         });
-        let inputs = |wanted: fn(&&Mention) -> bool| -> Reads {
-            mentions.iter().filter(wanted).map(|mention| mention.input.clone()).collect()
-        };
+        if !mentions.is_empty() {
+            let named: Reads = mentions.iter().map(|mention| mention.input.clone()).collect();
+            let flowing = mentions.iter().filter(|mention| !mention.presence_only);
+            carries = carries.union(&match flowing.clone().count() == mentions.len() {
+                true => named.clone(),
+                false => flowing.map(|mention| mention.input.clone()).collect(),
+            });
+            reads = reads.union(&named);
+        }
         self.program.start_site();
         self.sites.push(Site {
             kind,
             source: Arc::clone(source),
             span,
-            carries: carries.union(&inputs(|mention| !mention.presence_only)),
-            reads: reads.union(&inputs(|_| true)),
+            carries,
+            reads,
             mentions,
             conditional: !self.blocks.is_empty(),
+            shortcut: None,
         });
         self.sites.len() - 1
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::compile::Compiler;
 use super::names::Mention;
-use super::{Scope, Site, State};
+use super::{Scope, Shortcut, Site, State};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::env::{is_key, leading_key, unquoted};
 use crate::yaml::Input;
@@ -45,7 +45,7 @@ pub fn compile(compiler: &mut Compiler, source: &Arc<Source>, start: usize) -> R
             has_default_text: default.is_some_and(|text| !text.is_empty()),
         };
         compiler.text(source, text_start..dollar, 0);
-        compiler.hole(source, span, vec![mention]);
+        compiler.hole(source, span, vec![mention]).shortcut = Some(Shortcut::Placeholder);
         text_start = position;
     }
     compiler.text(source, text_start..text.len(), 0);

@@ -61,14 +61,14 @@ pub fn tag(source: &Source, head: &[&str], tokens: &[Token]) -> String {
     let (start, code) = (head.join(" "), expression(source, tokens));
     match head {
         _ if tokens.is_empty() => start,
-        ["for", ..] => format!("{start} ({code}) | {TURNS}"),
-        ["set" | "set_global", ..] => format!("{start} ({code}) | {WEIGH}"),
-        _ => format!("{start} {code}"),
+        ["for", ..] => [&start, " (", &code, ") | ", TURNS].concat(),
+        ["set" | "set_global", ..] => [&start, " (", &code, ") | ", WEIGH].concat(),
+        _ => [&start, " ", &code].concat(),
     }
 }
 
 pub fn expression(source: &Source, tokens: &[Token]) -> String {
-    let mut code = String::new();
+    let mut code = String::with_capacity(128);
     // For each open bracket: where its contents start, and whether a comprehension's list is open.
     let mut brackets: Vec<(usize, Option<bool>)> = Vec::new();
     let mut end = tokens.first().map_or(0, |first| first.span.start);

@@ -7,6 +7,8 @@
 //! sites gives every node its origin.
 
 mod compile;
+mod condition;
+mod entries;
 mod envsubst;
 mod escape;
 mod expansion;
@@ -18,6 +20,8 @@ mod run;
 mod scan;
 mod shell;
 mod snippet;
+#[cfg(test)]
+mod tests;
 mod tokenized;
 mod typing;
 
@@ -108,8 +112,7 @@ impl From<State> for Binding {
 
 pub struct Template {
     sites: Vec<Site>,
-    /// None where there are only text and `${KEY}` placeholders.
-    program: Option<program::Program>,
+    program: program::Program,
 }
 
 /// A run of text, a hole or a tag.
@@ -124,6 +127,20 @@ struct Site {
     /// All that it depends on, the conditions around it included.
     reads: Reads,
     conditional: bool,
+    shortcut: Option<Shortcut>,
+}
+
+/// What is worked out without Tera, which would spend most of its time compiling these.
+enum Shortcut {
+    /// `{{ KEY }}`
+    Name,
+    /// `${KEY}`
+    Placeholder,
+    /// An `if` with nothing but text and shortcuts in it. The numbers are those of the sites
+    /// after its `else` and after its `endif`.
+    Branch { condition: condition::Condition, otherwise: usize, end: usize },
+    /// Its `else` and its `endif`, from which it goes on at that site.
+    Jump(usize),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -169,8 +186,11 @@ impl Template {
             carries: Reads::default(),
             reads: Reads::default(),
             conditional: false,
+            shortcut: None,
         };
-        Self { sites: vec![site], program: None }
+        let mut program = program::Program::default();
+        program.report(&[0]);
+        Self { sites: vec![site], program }
     }
 
     /// Every input that the template names, in any branch.

@@ -33,16 +33,17 @@ pub struct Mention {
 
 pub fn tokens(source: &Source, span: Range<usize>) -> Vec<Token<'_>> {
     let text = &source.text()[..span.end];
-    let is_word = |character: char| character.is_ascii_alphanumeric() || character == '_';
-    let mut tokens = Vec::new();
+    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    let mut tokens = Vec::with_capacity(8);
     let mut start = span.start;
     while let Some(first) = text[start..].chars().next() {
         let rest = &text[start..];
         let end = match first {
             '"' | '\'' | '`' => end_of_string(text.as_bytes(), start).unwrap_or(text.len()),
-            _ if is_word(first) => start + rest.find(|next| !is_word(next)).unwrap_or(rest.len()),
+            ' ' => start + 1,
+            _ if is_word(&rest.as_bytes()[0]) => start + rest.bytes().take_while(is_word).count(),
             _ if rest.starts_with("...") => start + 3,
-            _ if rest.starts_with("==") => start + 2,
+            _ if rest.starts_with("==") || rest.starts_with("!=") => start + 2,
             _ => start + first.len_utf8(),
         };
         if !first.is_whitespace() {

@@ -1,5 +1,5 @@
 //! The Tera code of a template. It prints a line with the number of each site that it passes,
-//! and after a hole's number a line with the hole's value, in JSON.
+//! and after the number of a hole that has no shortcut, a line with its value in JSON.
 
 use std::fmt::Write as _;
 use std::io::{self, Write};
@@ -32,6 +32,8 @@ pub struct Program {
     code: String,
     /// Where the code of each site starts.
     site_starts: Vec<usize>,
+    /// How many tags and expressions it has.
+    statements: usize,
     /// The last context and its output. Tera compiles the code anew for each run, and the conditions
     /// and derivations of a catalog are run for one distro after another with the same values.
     last: Mutex<Option<(Context, String)>>,
@@ -56,15 +58,37 @@ impl Program {
     }
 
     pub fn print(&mut self, expression: &str) {
-        _ = writeln!(self.code, "{{{{ ({expression}) | {HOLE_FILTER} }}}}");
+        self.statements += 1;
+        self.code.extend(["{{ (", expression, ") | ", HOLE_FILTER, " }}\n"]);
     }
 
     pub fn tag(&mut self, inside: &str) {
-        _ = write!(self.code, "{{% {inside} %}}");
+        self.statements += 1;
+        self.code.extend(["{% ", inside, " %}"]);
+    }
+
+    pub fn statements(&self) -> usize {
+        self.statements
+    }
+
+    /// Takes back the code from a site on, before which it had that many `statements`.
+    pub fn rewind(&mut self, site: usize, statements: usize) {
+        let start = self.site_starts[site];
+        self.code.truncate(start);
+        self.site_starts[site..].fill(start);
+        self.statements = statements;
+    }
+
+    pub fn needs_tera(&self) -> bool {
+        self.statements > 0
     }
 
     /// What the program prints, as far as it gets.
-    pub fn run(&self, context: Context) -> (String, Option<Failure>) {
+    pub fn run(&self, context: impl FnOnce() -> Context) -> (String, Option<Failure>) {
+        if !self.needs_tera() {
+            return (self.code.clone(), None);
+        }
+        let context = context();
         if let Ok(Some((last, trace))) = self.last.lock().as_deref()
             && *last == context
         {

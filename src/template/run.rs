@@ -1,13 +1,13 @@
 //! Runs a template against a scope, and says which input is to blame when that fails.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 
+use serde_json::Value as Json;
 use tera::Context;
 
 use super::expansion::{Expansion, Piece};
 use super::program::{Failure, MAX_OUTPUT};
-use super::{Binding, Scope, Site, SiteKind, State, Template, envsubst};
+use super::{Binding, Scope, Shortcut, Site, SiteKind, State, Template, envsubst, text_of};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::yaml::{Input, Reads};
 
@@ -16,7 +16,7 @@ impl Template {
         let inputs = self.inputs();
         let bindings = inputs.iter().map(|input| (input.clone(), scope.lookup(input))).collect();
         let mut run = Run { template: self, scope, bindings, found: Diagnostics::default() };
-        let (trace, failure) = run.trace();
+        let (trace, failure) = self.program.run(|| run.context());
         let pieces = run.follow(&trace);
         run.diagnose(failure);
         if !run.found.is_empty() {
@@ -38,25 +38,6 @@ struct Run<'a, 's> {
 }
 
 impl<'a> Run<'a, '_> {
-    /// What the program prints, as far as it gets.
-    fn trace(&self) -> (String, Option<Failure>) {
-        if let Some(program) = &self.template.program {
-            return program.run(self.context());
-        }
-        let mut trace = String::new();
-        for (number, site) in self.template.sites.iter().enumerate() {
-            _ = writeln!(trace, "{number}");
-            if let [mention] = &site.mentions[..] {
-                let value = envsubst::value(site, &self.bindings[&mention.input].state, self.scope);
-                _ = writeln!(trace, "{}", serde_json::to_value(value).unwrap_or_default());
-                if trace.len() > MAX_OUTPUT {
-                    return (String::new(), Some(Failure { site: None, message: String::new() }));
-                }
-            }
-        }
-        (trace, None)
-    }
-
     fn context(&self) -> Context {
         let mut context = Context::new();
         let (mut distro, mut release) = (tera::Map::new(), tera::Map::new());
@@ -77,17 +58,24 @@ impl<'a> Run<'a, '_> {
     fn follow(&mut self, trace: &str) -> Vec<Piece<'a>> {
         let sites = &self.template.sites;
         let mut visited: Vec<Option<Reads>> = vec![None; sites.len()];
-        let mut pieces = Vec::new();
-        let mut text_length = 0;
-        let mut lines = trace.lines();
-        while let Some(number) = lines.next().and_then(|line| line.parse::<usize>().ok()) {
+        let (mut pieces, mut path) = (Vec::with_capacity(sites.len()), Vec::new());
+        let (mut text_length, mut value_length) = (0, 0);
+        let mut lines = trace.split_terminator('\n');
+        loop {
+            if path.is_empty()
+                && let Some(Ok(reported)) = lines.next().map(str::parse)
+            {
+                self.trace_from(reported, &mut path);
+            }
+            let Some(number) = path.pop() else { break };
             let Some(site) = sites.get(number).filter(|_| !self.found.is_full()) else { break };
             let is_first_visit = visited[number].is_none();
             let reads = visited[number].get_or_insert_with(|| self.visit(site)).clone();
-            let mut value = serde_json::Value::Null;
+            let mut value = Json::Null;
             if site.kind == SiteKind::Hole {
-                let Some(line) = lines.next() else { break };
-                value = serde_json::from_str(line).unwrap_or_default();
+                let Some(found) = self.value(site, &mut lines) else { break };
+                value = found;
+                value_length += value.as_str().map_or_else(|| text_of(&value).len(), str::len);
                 if value.is_null() && !self.blame_inputs(site) {
                     let nothing =
                         Diagnostic::error("this expression has no value").at(site.place());
@@ -95,13 +83,47 @@ impl<'a> Run<'a, '_> {
                 }
             }
             text_length += site.span.len() + size_of::<Piece>();
-            if text_length > MAX_OUTPUT && !is_first_visit {
+            if value_length > MAX_OUTPUT || (text_length > MAX_OUTPUT && !is_first_visit) {
                 self.found.push(runaway().at(site.place()));
                 break;
             }
             pieces.push(Piece { site, value, reads, secret: self.carries_secret(site) });
         }
         pieces
+    }
+
+    /// Adds a site, and those that it leads through without Tera; the last first.
+    fn trace_from(&self, mut next: usize, path: &mut Vec<usize>) {
+        let shortcut = |number: usize| self.template.sites.get(number)?.shortcut.as_ref();
+        let Some(Shortcut::Branch { end, .. }) = shortcut(next) else { return path.push(next) };
+        while next < *end {
+            path.extend((!matches!(shortcut(next), Some(Shortcut::Jump(_)))).then_some(next));
+            next = match shortcut(next) {
+                Some(Shortcut::Jump(site)) => *site,
+                Some(Shortcut::Branch { condition, otherwise, .. })
+                    if !condition.holds(|input| &self.bindings[input].state) =>
+                {
+                    *otherwise
+                }
+                _ => next + 1,
+            };
+        }
+        path.reverse();
+    }
+
+    /// What a hole comes to; none if the trace ends before it.
+    fn value<'t>(&self, hole: &Site, trace: &mut impl Iterator<Item = &'t str>) -> Option<Json> {
+        let (Some(shortcut), [name]) = (&hole.shortcut, &hole.mentions[..]) else {
+            return Some(serde_json::from_str(trace.next()?).unwrap_or_default());
+        };
+        let value = match (shortcut, &self.bindings[&name.input].state) {
+            (Shortcut::Placeholder, state) => {
+                serde_json::to_value(envsubst::value(hole, state, self.scope))
+            }
+            (_, State::Set(value)) => serde_json::to_value(value),
+            _ => Ok(Json::Null),
+        };
+        Some(value.unwrap_or_default())
     }
 
     /// Checks what a site names, and returns all that it depends on, through derived settings too.

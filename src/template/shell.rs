@@ -9,6 +9,9 @@ impl Tokenized<'_> {
     /// Warns of each value that the shell would act on. A space does not count: old templates
     /// rely on the shell to split a list of flags.
     pub fn warn_of_shell_syntax(&self, raw: &Raw, found: &mut Diagnostics) {
+        if raw.scalar().is_some() {
+            return;
+        }
         let lists = ["command", "args"].into_iter().filter_map(|key| raw.get(key));
         let words: Vec<_> = lists.flat_map(Raw::items).filter_map(Raw::scalar).collect();
         let holes = object::shell_script(&words).map(|script| self.fill(script).holes);

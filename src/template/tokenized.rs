@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::fmt::Write;
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use memchr::memmem::Finder;
 
@@ -24,6 +24,8 @@ pub struct Tokenized<'a> {
     pieces: &'a [Piece<'a>],
     /// In the order of the text.
     stretches: Vec<Stretch>,
+    /// The stretch that was last looked up, and is likely to be the next.
+    recent: Cell<usize>,
     has_holes: bool,
     /// The bytes that filling has made so far.
     filled: Cell<usize>,
@@ -60,11 +62,18 @@ impl<'a> Tokenized<'a> {
                     .into();
             }
         }
-        let filled = Cell::new(0);
-        Ok((!stretches.is_empty()).then_some(Self { text, pieces, stretches, has_holes, filled }))
+        let (recent, filled) = Default::default();
+        Ok((!stretches.is_empty()).then_some(Self {
+            text,
+            pieces,
+            stretches,
+            recent,
+            has_holes,
+            filled,
+        }))
     }
 
-    pub fn documents(&self) -> Result<Vec<Raw>> {
+    pub fn documents(&self) -> Result<Vec<Raw<'_>>> {
         parse(&self.text).map_err(|error| {
             let place = self.place(&(error.offset..error.offset));
             error.at(place).into()
@@ -86,7 +95,7 @@ impl<'a> Tokenized<'a> {
         let last = self.stretch_at(span.end.saturating_sub(1).max(span.start));
         let last_site = self.pieces[last.piece].site;
         let end = match last_site.kind {
-            _ if last_site.source.name() != site.source.name() => site.span.end,
+            _ if !Arc::ptr_eq(&last_site.source, &site.source) => site.span.end,
             SiteKind::Hole => last_site.span.end,
             _ => last.source_start + span.end.saturating_sub(last.start),
         };
@@ -94,8 +103,12 @@ impl<'a> Tokenized<'a> {
     }
 
     fn stretch_at(&self, offset: usize) -> &Stretch {
-        let after = self.stretches.partition_point(|stretch| stretch.start <= offset);
-        &self.stretches[after.saturating_sub(1)]
+        let is_before = |stretch: &Stretch| stretch.start <= offset;
+        if !matches!(self.stretches[self.recent.get()..], [ref own, ref next, ..] if is_before(own) && !is_before(next))
+        {
+            self.recent.set(self.stretches.partition_point(is_before).saturating_sub(1));
+        }
+        &self.stretches[self.recent.get()]
     }
 
     /// Fills the holes of a scalar in one pass, so that a value is never searched for tokens.
@@ -115,12 +128,16 @@ impl<'a> Tokenized<'a> {
 
     /// An alias repeats a hole, so the limit on output must be kept here too.
     pub(super) fn count(&self, filled: &Filled, origin: &Origin) -> Result<()> {
-        self.filled.update(|sum| sum + if filled.holes.is_empty() { 0 } else { filled.text.len() });
+        self.filled.update(|sum| sum + filled.text.len());
         if self.filled.get() > MAX_OUTPUT {
             runaway().at(origin.place.clone()).into()
         } else {
             Ok(())
         }
+    }
+
+    pub(super) fn has_hole(&self, scalar: &str) -> bool {
+        self.has_holes && scalar.len() > TOKEN.len() && self.next_hole(scalar).is_some()
     }
 
     fn next_hole<'t>(&self, text: &'t str) -> Option<(&'t str, &'a Piece<'a>, &'t str)> {

@@ -1,8 +1,8 @@
 //! Parsed YAML to nodes: fills the holes, and gives each value the type that the schema wants.
 
-use indexmap::IndexMap;
 use serde_json::Value as Json;
 
+use super::entries::Entries;
 use super::{Tokenized, text_of};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::kube::{Schema, Shape};
@@ -35,7 +35,11 @@ impl<'a> Typing<'a> {
             RawValue::Text(text) => return self.scalar(text, false, shape, origin),
             RawValue::List(items) => {
                 let shape = self.schema.item(shape);
-                Value::List(items.iter().map(|item| self.node(item, shape)).collect::<Result<_>>()?)
+                let mut nodes = Vec::with_capacity(items.len());
+                for item in items {
+                    nodes.push(self.node(item, shape)?);
+                }
+                Value::List(nodes)
             }
             RawValue::Map(pairs) => self.map(pairs, shape)?,
         };
@@ -43,12 +47,11 @@ impl<'a> Typing<'a> {
     }
 
     fn map(&self, pairs: &[(Raw, Raw)], shape: Shape<'a>) -> Result<Value> {
-        // With each node, whether it was written here rather than merged in.
-        let mut entries: IndexMap<String, (Node, bool)> = IndexMap::with_capacity(pairs.len());
+        let mut entries = Entries::with_capacity(pairs.len());
         for (raw_key, raw_value) in pairs {
             if matches!(&raw_key.value, RawValue::Plain(key) if key == "<<") {
                 for (key, node) in self.merged_entries(raw_value, shape)? {
-                    entries.insert(key, (node, false));
+                    entries.merge(key, node);
                 }
                 continue;
             }
@@ -64,7 +67,7 @@ impl<'a> Typing<'a> {
                 node.origin.absorb(&key_origin);
             }
             node.origin.secret_key = key_origin.secret;
-            if let Some((first, true)) = entries.get(&key) {
+            if let Some(first) = entries.written(&key) {
                 return Diagnostic::error(format!(
                     "the key {} is given twice",
                     key_origin.shown(&key)
@@ -74,9 +77,9 @@ impl<'a> Typing<'a> {
                 .hint("remove one of them; Kubernetes would silently take the last")
                 .into();
             }
-            entries.insert(key, (node, true));
+            entries.write(key, node);
         }
-        Ok(Value::Map(entries.into_iter().map(|(key, (node, _))| (key, node)).collect()))
+        Ok(Value::Map(entries.list))
     }
 
     /// What `<<` brings in, with the earlier maps of a list last so that they win.
@@ -122,6 +125,12 @@ impl<'a> Typing<'a> {
         shape: Shape<'a>,
         mut origin: Origin,
     ) -> Result<Node> {
+        if !self.text.has_hole(text) {
+            // The API server would refuse `value: no`, whose meaning is never in doubt.
+            let is_mended = !self.verbatim && shape == Shape::String && is_boolean_word(text);
+            let typed = if !plain || is_mended { None } else { resolve(text) };
+            return Ok(Node { value: typed.unwrap_or_else(|| Value::String(text.into())), origin });
+        }
         let filled = self.text.fill(text);
         self.text.count(&filled, &origin)?;
         let reads = match filled.holes[..] {
@@ -131,13 +140,6 @@ impl<'a> Typing<'a> {
         origin.reads = origin.reads.union(&reads);
         origin.secret |= filled.holes.iter().any(|hole| hole.secret);
         match filled.holes[..] {
-            [] => {
-                // The API server would refuse `value: no`, whose meaning is never in doubt.
-                let is_mended = !self.verbatim && shape == Shape::String && is_boolean_word(text);
-                let stays_text = !plain || is_mended;
-                let typed = if stays_text { None } else { resolve(text) };
-                Ok(Node { value: typed.unwrap_or(Value::String(filled.text)), origin })
-            }
             [hole] if plain && filled.is_one_hole => self.interpolated(&hole.value, shape, origin),
             _ => self.interpolated(&Json::String(filled.text), shape, origin),
         }

@@ -1,7 +1,8 @@
 //! Reading the catalog's own files. Unlike serde, it keeps each value's text and place.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
+
+use foldhash::{HashSet, HashSetExt};
 
 use super::{Raw, RawValue, Value, parse, resolve};
 use crate::diagnostic::{Diagnostic, Place, Result, Source, one_of, quoted};
@@ -9,7 +10,7 @@ use crate::diagnostic::{Diagnostic, Place, Result, Source, one_of, quoted};
 /// One value in a file.
 #[derive(Clone, Copy)]
 pub struct Field<'a> {
-    pub raw: &'a Raw,
+    pub raw: &'a Raw<'a>,
     source: &'a Arc<Source>,
 }
 
@@ -84,7 +85,7 @@ impl<'a> Field<'a> {
         if !self.raw.is_blank() && !matches!(self.raw.value, RawValue::Map(_)) {
             return self.expected("`name: value` lines");
         }
-        let mut seen = BTreeSet::new();
+        let mut seen = HashSet::with_capacity(self.raw.pairs().len());
         let entry = |(key, value): &'a (Raw, Raw)| {
             let key = Field { raw: key, ..*self };
             if !seen.insert(key.text()?) {

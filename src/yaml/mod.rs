@@ -5,13 +5,17 @@
 
 mod emit;
 mod fields;
+mod libyaml;
 mod node;
-mod parse;
+mod quick;
 mod quirks;
+mod raw;
 mod scalar;
+#[cfg(test)]
+mod tests;
 
 pub use emit::{emit, emit_json, emit_string, flow, to_json};
 pub use fields::Field;
 pub use node::{Input, Node, Origin, Reads, Value};
-pub use parse::{Raw, RawValue, parse};
+pub use raw::{Raw, RawValue, parse};
 pub use scalar::{is_boolean_word, resolve};

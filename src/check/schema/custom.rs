@@ -10,7 +10,9 @@ use crate::kube::object;
 use crate::yaml::{Node, Value};
 
 /// The spec of each, by group and kind.
-pub fn definitions<'a>(objects: &[Object<'a>]) -> HashMap<(&'a str, &'a str), &'a Node> {
+pub type Definitions<'a> = HashMap<(&'a str, &'a str), &'a Node>;
+
+pub fn definitions<'a>(objects: &[Object<'a>]) -> Definitions<'a> {
     let is_definition = |node: &&Node| {
         object::kind(node) == "CustomResourceDefinition"
             && object::api_version(node) == "apiextensions.k8s.io/v1"

@@ -19,11 +19,12 @@ use crate::catalog::Group;
 use crate::diagnostic::{Result, did_you_mean, rule};
 use crate::kube::{Shape, Version, object};
 use crate::yaml::Node;
+use custom::Definitions;
+pub(super) use custom::definitions;
 use walk::Depth;
 
 impl Check<'_> {
-    pub(super) fn objects(&self, objects: &[Object]) -> Result<()> {
-        let definitions = custom::definitions(objects);
+    pub(super) fn objects(&self, objects: &[Object], definitions: &Definitions) -> Result<()> {
         for object @ Object { file, node } in objects.iter().copied() {
             self.turn_to(object);
             let (api_version, kind) = (object::api_version(node), object::kind(node));
@@ -50,7 +51,6 @@ impl Check<'_> {
                 self.unknown_kind(node, group)?;
             }
         }
-        self.duplicates(objects);
         Ok(())
     }
 
@@ -131,7 +131,7 @@ impl Check<'_> {
     }
 
     /// Static pods have a rule of their own.
-    fn duplicates(&self, objects: &[Object]) {
+    pub(super) fn duplicates(&self, objects: &[Object]) {
         let mut seen = HashMap::new();
         let applied = objects.iter().filter(|it| {
             it.file.template.group != Group::File && !object::name(it.node).is_empty()

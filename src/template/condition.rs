@@ -1,0 +1,64 @@
+//! The conditions that are simple enough to be decided without starting Tera.
+
+use super::State;
+use super::names::{Mention, Token};
+use crate::yaml::Input;
+
+/// Holds if all the terms of one alternative do.
+pub struct Condition(Vec<Vec<Term>>);
+
+struct Term {
+    input: Input,
+    test: Test,
+    is_negated: bool,
+}
+
+enum Test {
+    Truthy,
+    Defined,
+    Equals(String),
+}
+
+impl Condition {
+    /// Of `X`, `not X`, `X is defined` and `X == "text"`, joined by `and` and `or`. Each X must be
+    /// one of the `inputs`, and no variable.
+    pub fn parse(tokens: &[Token], inputs: &[Mention]) -> Option<Self> {
+        let alternative = |tokens: &[Token]| {
+            tokens.split(|it| it.text == "and").map(|term| Term::parse(term, inputs)).collect()
+        };
+        tokens.split(|it| it.text == "or").map(alternative).collect::<Option<_>>().map(Self)
+    }
+
+    pub fn holds<'a>(&self, state_of: impl Fn(&Input) -> &'a State) -> bool {
+        let holds = |Term { input, test, is_negated }: &Term| {
+            let passes = match (state_of(input), test) {
+                (State::Set(value), Test::Truthy) => value.is_truthy(),
+                (State::Set(value), Test::Equals(text)) => value.as_str() == Some(text),
+                (state, _) => matches!(state, State::Set(_)),
+            };
+            passes != *is_negated
+        };
+        self.0.iter().any(|terms| terms.iter().all(holds))
+    }
+}
+
+impl Term {
+    fn parse(tokens: &[Token], inputs: &[Mention]) -> Option<Self> {
+        let has_not = tokens.first()?.text == "not";
+        let start = tokens.get(usize::from(has_not))?.span.start;
+        let mention = inputs.iter().find(|mention| mention.span.start == start)?;
+        let rest = &tokens[tokens.partition_point(|token| token.span.start < mention.span.end)..];
+        let (test, is_negated) = match Vec::from_iter(rest.iter().map(|token| token.text))[..] {
+            [] => (Test::Truthy, has_not),
+            _ if has_not => return None,
+            ["is", "defined"] => (Test::Defined, false),
+            ["is", "not", "defined"] => (Test::Defined, true),
+            [operator @ ("==" | "!="), literal] if !literal.contains('\\') => {
+                let text = literal.strip_prefix('"')?.strip_suffix('"')?;
+                (Test::Equals(text.to_owned()), operator == "!=")
+            }
+            _ => return None,
+        };
+        Some(Self { input: mention.input.clone(), test, is_negated })
+    }
+}

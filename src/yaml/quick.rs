@@ -1,0 +1,311 @@
+//! A quick reader for the YAML that most manifests keep to: no tabs, tags or CRs, and each
+//! plain or quoted scalar on one line.
+//!
+//! It gives exactly the tree that libyaml would, or else none, and so never reports an error.
+
+use std::borrow::Cow;
+
+use super::{Raw, RawValue};
+
+const DEEPEST: usize = 64;
+/// YAML allows a little more.
+const LONGEST_KEY: usize = 1000;
+/// The bytes that anchors and aliases may copy.
+const MOST_COPIED: usize = 1 << 18;
+
+pub fn documents(text: &str) -> Option<Vec<Raw<'_>>> {
+    let is_ascii = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~' | b'\n'));
+    let is_ordinary =
+        |it| matches!(it, '\n' | ' '..='~' | '\u{a0}'..='\u{2027}' | '\u{2030}'..='\u{d7ff}');
+    if !(is_ascii || text.chars().all(is_ordinary)) || !text.ends_with('\n') {
+        return None;
+    }
+    let (mut reader, mut documents) = (Reader { text, ..Reader::default() }, Vec::new());
+    reader.skip_space();
+    loop {
+        if reader.column().is_some() {
+            documents.push(reader.block(0, 0)?);
+        }
+        if reader.at == text.len() {
+            return Some(documents);
+        }
+        if reader.column().is_some() || reader.peek(0) != b'-' {
+            return None;
+        }
+        reader.at += "---".len();
+        reader.end_line()?;
+    }
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    text: &'a str,
+    at: usize,
+    line_start: usize,
+    anchors: Vec<(&'a str, Raw<'a>)>,
+    copied: usize,
+}
+
+impl<'a> Reader<'a> {
+    /// Zero past the end.
+    fn peek(&self, ahead: usize) -> u8 {
+        self.text.as_bytes().get(self.at + ahead).copied().unwrap_or(0)
+    }
+
+    fn is_at_indicator(&self, indicator: u8) -> bool {
+        self.peek(0) == indicator && matches!(self.peek(1), b' ' | b'\n')
+    }
+
+    /// None at the end of a document.
+    fn column(&self) -> Option<usize> {
+        let ends = matches!(
+            (self.at == self.line_start, &self.text.as_bytes()[self.at..]),
+            (_, []) | (true, [b'-', b'-', b'-', b' ' | b'\n', ..] | [b'.', b'.', b'.', ..])
+        );
+        (!ends).then_some(self.at - self.line_start)
+    }
+
+    fn skip_blanks(&mut self) {
+        while self.peek(0) == b' ' {
+            self.at += 1;
+        }
+    }
+
+    /// Blanks, comments and line breaks.
+    fn skip_space(&mut self) {
+        loop {
+            self.skip_blanks();
+            match self.peek(0) {
+                b'\n' => self.at += 1,
+                b'#' => self.at += self.rest_of_line().len() + 1,
+                _ => return,
+            }
+            self.line_start = self.at;
+        }
+    }
+
+    fn rest_of_line(&self) -> &'a str {
+        let rest = &self.text[self.at..];
+        &rest[..memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len())]
+    }
+
+    /// Moves on to the next content, unless this line has more.
+    fn end_line(&mut self) -> Option<()> {
+        self.skip_blanks();
+        matches!(self.peek(0), b'\n' | b'#').then(|| self.skip_space())
+    }
+
+    /// A node at the start of a line, or after a dash. `margin` is the first column inside its parent.
+    fn block(&mut self, margin: usize, depth: usize) -> Option<Raw<'a>> {
+        let (start, column) = (self.at, self.column().filter(|_| depth < DEEPEST)?);
+        if self.is_at_indicator(b'-') {
+            return Some(Raw { value: self.list(column, depth)?, span: start..start });
+        }
+        if matches!(self.peek(0), b'[' | b'{' | b'|' | b'>') {
+            return self.inline(margin, depth);
+        }
+        let scalar = self.scalar(false)?;
+        if !self.is_at_indicator(b':') {
+            return self.end_line().map(|()| scalar);
+        }
+        Some(Raw { value: self.map(scalar, column, depth)?, span: start..start })
+    }
+
+    fn list(&mut self, column: usize, depth: usize) -> Option<RawValue<'a>> {
+        let mut items = Vec::new();
+        while self.column() == Some(column) && self.is_at_indicator(b'-') {
+            self.at += 1;
+            let empty = self.empty();
+            self.skip_space();
+            let is_given = self.column() > Some(column);
+            items.push(if is_given { self.block(column + 1, depth + 1)? } else { empty });
+        }
+        (self.column() <= Some(column)).then_some(RawValue::List(items))
+    }
+
+    fn map(&mut self, mut key: Raw<'a>, column: usize, depth: usize) -> Option<RawValue<'a>> {
+        let mut pairs = Vec::new();
+        while self.is_at_indicator(b':') && self.at - key.span.start < LONGEST_KEY {
+            self.at += 1;
+            pairs.push((key, self.named_value(column, depth + 1)?));
+            if self.column() != Some(column) {
+                return (self.column() < Some(column)).then_some(RawValue::Map(pairs));
+            }
+            key = self.scalar(false)?;
+        }
+        None
+    }
+
+    /// The value of a key at `column`, which may have an anchor or be an alias.
+    fn named_value(&mut self, column: usize, depth: usize) -> Option<Raw<'a>> {
+        let empty = self.empty();
+        self.skip_blanks();
+        let (start, sign) = (self.at, self.peek(0));
+        if !matches!(sign, b'&' | b'*') {
+            return Some(self.value(column, depth)?.unwrap_or(empty));
+        }
+        let name = self.rest_of_line()[1..].split(' ').next()?;
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
+        (!name.is_empty() && name.bytes().all(is_plain)).then(|| self.at += 1 + name.len())?;
+        let value = if sign == b'*' {
+            self.end_line()?;
+            self.anchors.iter().rfind(|(own, _)| *own == name)?.1.clone()
+        } else {
+            let mut value = self.value(column, depth)??;
+            value.span.start = start;
+            self.anchors.push((name, value.clone()));
+            value
+        };
+        let (weight, height) = value.measure();
+        self.copied += weight;
+        (self.copied < MOST_COPIED && depth + height < DEEPEST).then_some(value)
+    }
+
+    /// The inner none is for a key that has no value.
+    fn value(&mut self, column: usize, depth: usize) -> Option<Option<Raw<'a>>> {
+        Some(Some(match self.end_line() {
+            None => self.inline(column + 1, depth)?,
+            _ if self.column() > Some(column) => self.block(column + 1, depth)?,
+            _ if self.column() == Some(column) && self.is_at_indicator(b'-') => {
+                Raw { span: self.at..self.at + 1, value: self.list(column, depth)? }
+            }
+            _ => return Some(None),
+        }))
+    }
+
+    fn empty(&self) -> Raw<'a> {
+        Raw { value: RawValue::Plain("".into()), span: self.at..self.at }
+    }
+
+    /// A value that may follow a key on its line.
+    fn inline(&mut self, margin: usize, depth: usize) -> Option<Raw<'a>> {
+        let value = match self.peek(0) {
+            b'|' | b'>' => return self.block_scalar(margin.max(1)),
+            b'[' | b'{' => self.flow(depth)?,
+            _ => self.scalar(false)?,
+        };
+        self.end_line().map(|()| value)
+    }
+
+    /// A node inside brackets, or one that opens them.
+    fn flow(&mut self, depth: usize) -> Option<Raw<'a>> {
+        self.column().filter(|_| depth < DEEPEST)?;
+        let (start, mut items, mut pairs) = (self.at, Vec::new(), Vec::new());
+        let closer = match self.peek(0) {
+            b'[' => b']',
+            b'{' => b'}',
+            _ => return self.scalar(true),
+        };
+        self.at += 1;
+        self.skip_space();
+        while self.peek(0) != closer {
+            let node = self.flow(depth + 1)?;
+            if closer == b']' {
+                items.push(node);
+            } else {
+                let is_key = node.scalar().is_some() && self.at - node.span.start < LONGEST_KEY;
+                (is_key && self.peek(0) == b':').then(|| self.at += 1)?;
+                self.skip_space();
+                pairs.push((node, self.flow(depth + 1)?));
+            }
+            self.skip_space();
+            if self.peek(0) != closer {
+                (self.peek(0) == b',').then(|| self.at += 1)?;
+                self.skip_space();
+            }
+        }
+        self.at += 1;
+        let value = if closer == b']' { RawValue::List(items) } else { RawValue::Map(pairs) };
+        Some(Raw { value, span: start..start + 1 })
+    }
+
+    /// A plain or quoted one, and the blanks after it.
+    fn scalar(&mut self, in_brackets: bool) -> Option<Raw<'a>> {
+        let start = self.at;
+        let value = match self.peek(0) {
+            quote @ (b'\'' | b'"') => RawValue::Text(self.quoted(quote)?),
+            b'-' if self.is_at_indicator(b'-') => return None,
+            b'?' | b':' | b',' | b'[' | b']' | b'{' | b'}' | b'&' | b'*' | b'!' | b'|' | b'>'
+            | b'%' | b'@' | b'`' => return None,
+            _ => RawValue::Plain(self.plain(in_brackets)?.into()),
+        };
+        let span = start..self.at;
+        self.skip_blanks();
+        Some(Raw { value, span })
+    }
+
+    fn plain(&mut self, in_brackets: bool) -> Option<&'a str> {
+        let rest = &self.text[self.at..];
+        let bytes = rest.as_bytes();
+        let mut length = 0;
+        loop {
+            length += match in_brackets {
+                true => bytes[length..].iter().position(|byte| b"\n:#,[]{}?".contains(byte))?,
+                false => memchr::memchr3(b'\n', b':', b'#', &bytes[length..])?,
+            };
+            match bytes[length..] {
+                [b':', b',' | b'[' | b']' | b'{' | b'}', ..] | [b'?', ..] if in_brackets => {
+                    return None;
+                }
+                [b':', next, ..] if !matches!(next, b' ' | b'\n') => length += 1,
+                [b'#', ..] if !bytes[..length].ends_with(b" ") => length += 1,
+                _ => break,
+            }
+        }
+        let plain = rest[..length].trim_ascii_end();
+        self.at += plain.len();
+        Some(plain)
+    }
+
+    fn quoted(&mut self, quote: u8) -> Option<Cow<'a, str>> {
+        let line = self.rest_of_line();
+        let (mut text, mut rest) = (Cow::Borrowed(""), &line[1..]);
+        let escape = if quote == b'"' { b'\\' } else { quote };
+        loop {
+            let (before, after) = rest.split_at(memchr::memchr2(quote, escape, rest.as_bytes())?);
+            text += before;
+            text += match after.as_bytes() {
+                [b'\'', b'\'', ..] | [b'\\', b'"' | b'\\', ..] => &after[1..2],
+                [b'\\', b'n', ..] => "\n",
+                [b'\\', ..] => return None,
+                _ => {
+                    self.at += line.len() - after.len() + 1;
+                    return Some(text);
+                }
+            };
+            rest = &after[2..];
+        }
+    }
+
+    /// `|` or `>`, perhaps with a `-`. A folded one must be one paragraph.
+    fn block_scalar(&mut self, margin: usize) -> Option<Raw<'a>> {
+        let (start, header) = (self.at, self.rest_of_line());
+        let is_folded = header.starts_with('>');
+        matches!(&header[1..], "" | "-").then(|| self.at += header.len() + 1)?;
+        let first = self.rest_of_line();
+        let indent = first.find(|it| it != ' ').filter(|indent| *indent >= margin)?;
+        let (mut text, mut breaks) = (String::new(), 0);
+        while self.at < self.text.len() {
+            let line = self.rest_of_line();
+            let (blanks, content) = line.split_at(line.ceil_char_boundary(indent));
+            if !blanks.trim_ascii_start().is_empty() {
+                break;
+            }
+            if !content.is_empty() {
+                match (is_folded, breaks) {
+                    (true, 1) if !content.starts_with(' ') => text.push(' '),
+                    (true, 1..) => return None,
+                    _ => text.extend(std::iter::repeat_n('\n', breaks)),
+                }
+                text.push_str(content);
+                breaks = 0;
+            }
+            (self.at, breaks) = (self.at + line.len() + 1, breaks + 1);
+        }
+        text.extend((!header.ends_with('-')).then_some('\n'));
+        let span = start..self.at;
+        self.line_start = self.at;
+        self.skip_space();
+        Some(Raw { value: RawValue::Text(text.into()), span })
+    }
+}
