@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::bundle::Trust;
 use crate::check::Policy;
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::diagnostic::Diagnostics;
 use crate::inputs::{EnvSource, Sources};
 use crate::render::{self, RenderedFile, Request};
 
@@ -69,15 +69,15 @@ impl Renderer {
     ///
     /// # Errors
     ///
-    /// If an input cannot be read, or a value or a template is bad. One error reports them all.
+    /// If an input cannot be read, a value or a template is bad, or a check finds an error. One
+    /// error reports them all. The setting `KUBEKILN_ALLOW` silences the rules that it names.
     pub fn render(&self) -> Result<Rendering, Error> {
         let trust = Trust::load(&self.trusted_keys).map_err(Error)?;
         let inputs = Sources { trust, ..self.sources.clone() }.load().map_err(Error)?;
         let settings = inputs.settings();
-        let mut rendering = render::render(&settings, &Request::default()).map_err(Error)?;
-        rendering.warnings.append(inputs.warnings.clone());
-        let all = Policy::default().gather(&Diagnostics::default(), &rendering, &settings);
-        rendering.warnings = all.map(Diagnostic::into_warning);
+        let mut rendering = render::attempt(&settings, &Request::default()).map_err(Error)?;
+        let found = Policy::default().gather(&inputs.warnings, &rendering, &settings);
+        rendering.warnings = found.checked().map_err(Error)?;
         Ok(Rendering(rendering))
     }
 }
@@ -91,7 +91,7 @@ impl Rendering {
         self.0.files.iter().map(File)
     }
 
-    /// The warnings, and all that `kubekiln check` finds, each as text for people.
+    /// The warnings, each as text for people.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         self.0.warnings.iter().map(|warning| Diagnostics::from(warning.clone()).to_string())
     }

@@ -6,10 +6,9 @@ use crate::bundle::{Bundle, Kind, Trust};
 use crate::catalog::{Catalog, Distro, GENERIC, Layer};
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Source, rule};
-use crate::diff::Scene;
 use crate::env::{Env, Form, Secrecy};
 use crate::fs;
-use crate::settings::{Declarations, Settings, known};
+use crate::settings::{Declarations, Scene, Settings, known};
 
 /// What to load. Later items lie on top of earlier ones.
 #[derive(Clone, Default)]

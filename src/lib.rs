@@ -1,5 +1,9 @@
 //! Renders a Kubernetes node's static pods, addons and files from a kube-env.
 //!
+//! A [`Renderer`] takes the inputs of `kubekiln render`, and gives the node's files in memory,
+//! once they have passed the same checks. It writes nothing, and looks at neither the host nor the
+//! network. Turn the default features off to leave out what only the command needs.
+//!
 //! ```
 //! let rendering = kubekiln::Renderer::new()
 //!     .env_text("kube-env", "KUBERNETES_VERSION: 1.34.3\nKUBERNETES_MASTER_NAME: 192.0.2.10")
@@ -56,5 +60,10 @@ mod init;
 mod api;
 mod cli;
 
+#[cfg(test)]
+mod reference;
+
 pub use api::{Error, File, Renderer, Rendering};
+// For the binary alone, and no part of the API.
+#[doc(hidden)]
 pub use cli::run;

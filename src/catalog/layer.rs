@@ -2,16 +2,15 @@
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use include_dir::{Dir, DirEntry, include_dir};
 use walkdir::WalkDir;
 
-use super::Header;
-use super::slot::{Slot, split_syntax};
-use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source};
+use super::{File, Slot};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::fs::{self, IoContext};
-use crate::template::{Partials, Syntax, Template};
+use crate::template::Syntax;
 use crate::yaml::Field;
 
 pub const CATALOG_FORMAT: u32 = 1;
@@ -42,72 +41,6 @@ pub struct Layer {
     pub prefix: String,
     pub files: Vec<(String, Cow<'static, [u8]>)>,
     pub turns_on: Vec<String>,
-}
-
-#[derive(Clone)]
-pub struct File {
-    /// The path that gives it its slot.
-    pub path: String,
-    pub bytes: Cow<'static, [u8]>,
-    /// The position of its layer, counted from the bottom.
-    pub level: usize,
-    layer: Arc<(LayerKind, String)>,
-    source: OnceLock<Arc<Source>>,
-    header: OnceLock<Result<Header>>,
-}
-
-impl File {
-    fn new(layer: Arc<(LayerKind, String)>, path: String, bytes: Cow<'static, [u8]>) -> Self {
-        Self { path, bytes, level: 0, layer, source: OnceLock::new(), header: OnceLock::new() }
-    }
-
-    pub(super) fn loose(prefix: &str, path: String, bytes: Vec<u8>, syntax: Syntax) -> Self {
-        Self::new(Arc::new((LayerKind::Loose(syntax), prefix.to_owned())), path, bytes.into())
-    }
-
-    pub fn is_loose(&self) -> bool {
-        matches!(self.layer_kind(), LayerKind::Loose(_))
-    }
-
-    pub fn name(&self) -> String {
-        format!("{}{}", self.layer.1, self.path)
-    }
-
-    pub fn layer_kind(&self) -> LayerKind {
-        self.layer.0
-    }
-
-    pub fn holds(&self, place: &Place) -> bool {
-        self.source.get().is_some_and(|source| place.is_in(source))
-    }
-
-    pub fn syntax(&self) -> Syntax {
-        match (split_syntax(&self.path).1, self.layer_kind()) {
-            (Syntax::Plain, LayerKind::Loose(syntax)) | (syntax, _) => syntax,
-        }
-    }
-
-    /// Its own, without what it inherits.
-    pub fn header(&self) -> Result<&Header> {
-        self.header.get_or_init(|| Header::read(&self.source()?)).as_ref().map_err(Clone::clone)
-    }
-
-    /// Compiles it with the given partials.
-    pub fn template(&self, partials: Partials) -> Result<Template> {
-        Template::compile(&self.source()?, self.header()?.span.clone(), self.syntax(), partials)
-    }
-
-    pub fn source(&self) -> Result<Arc<Source>> {
-        if let Some(source) = self.source.get() {
-            return Ok(Arc::clone(source));
-        }
-        let mut source = Source::decode(&self.name(), self.bytes.clone())?;
-        let is_public = self.layer_kind() == LayerKind::BuiltIn || self.path.ends_with(".txt");
-        if !is_public && source.looks_secret() {
-            source = source.confidential();
-        }
-        Ok(Arc::clone(self.source.get_or_init(|| Arc::new(source))))
-    }
 }
 
 impl Layer {
@@ -163,7 +96,7 @@ impl Layer {
                 _ => Arc::new((self.kind, format!("{}{UNDER}/{depth}/", self.prefix))),
             };
             let level = first_level + usize::from(deepest - depth);
-            let file = File { level, ..File::new(layer, path.to_owned(), bytes) };
+            let file = File::new(layer, level, path.to_owned(), bytes);
             match Slot::of(path) {
                 Some(slot) => slots.push((slot, file)),
                 None if path == FORMAT_FILE => check_format(&file)?,

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::layer::{File, is_documentation, walk};
+use super::layer::{is_documentation, walk};
 use super::slot::{is_editor_leftover, manifest_stem, split_syntax};
-use super::{FileFormat, Group, Served, TemplateId};
+use super::{File, FileFormat, Group, Served, TemplateId};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, did_you_mean};
 use crate::fs::{self, IoContext};
 use crate::template::{Syntax, TextFormat};

@@ -3,6 +3,7 @@
 mod addon;
 mod credential;
 mod distro;
+mod file;
 mod header;
 mod layer;
 mod lookup;
@@ -20,8 +21,9 @@ use crate::yaml::Field;
 pub use addon::{ADDON_FIELDS, Addon};
 pub use credential::{Credential, CredentialKind, Usage};
 pub use distro::{Distro, GENERIC};
+pub use file::File;
 pub use header::{FileFormat, Header};
-pub use layer::{CATALOG_FORMAT, File, Layer, LayerKind, UNDER};
+pub use layer::{CATALOG_FORMAT, Layer, LayerKind, UNDER};
 pub use lookup::Served;
 pub use loose::Loose;
 pub use programs::{Change, FlagRole, ProgramNotes};

@@ -9,12 +9,13 @@ use super::output::{self, count};
 use crate::boot::Invocation;
 use crate::bundle::{Bundle, Kind};
 use crate::catalog::{Addon, Catalog};
+use crate::cluster::mask::{masked, masked_failure, secrets_in};
 use crate::cluster::{self, Effect, Job, Kubectl, Prune, Rendered, Report};
-use crate::diagnostic::{Diagnostic, Diagnostics, Result, printable, rule};
+use crate::diagnostic::{Diagnostic, Result, printable, rule};
 use crate::inputs::{EnvSource, Inputs};
 use crate::kube::quantity;
 use crate::render::{Rendering, Request, attempt};
-use crate::settings::{Settings, known, named_addons};
+use crate::settings::{known, named_addons};
 use crate::{boot, fs};
 
 const KUBECONFIG: &str = "etc/kubernetes/super-admin.conf";
@@ -213,41 +214,6 @@ fn show(report: &Report, secrets: &[String], dry_run: bool) -> Result<String> {
     Ok(format!(
         "{created} {would}created, {changed} changed, {removed} removed, {unchanged} unchanged"
     ))
-}
-
-/// The longest first, since one may hold another.
-fn secrets_in(rendering: &Rendering, settings: &Settings) -> Vec<String> {
-    let mut secrets: Vec<_> = settings.given_secrets().map(str::to_owned).collect();
-    for object in rendering.files.iter().flat_map(|file| &file.objects) {
-        object.walk(&mut |node| {
-            secrets.extend(node.scalar_text().filter(|text| node.origin.secret && text.len() >= 4));
-            let keys = node.entries().iter().filter(|(_, value)| value.origin.secret_key);
-            secrets.extend(keys.map(|(key, _)| key.clone()));
-        });
-    }
-    // As Go quotes them, in a message and in JSON.
-    for secret in secrets.clone() {
-        let json = serde_json::Value::from(secret).to_string();
-        let inner = &json[1..json.len() - 1];
-        let for_html =
-            inner.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
-        secrets.extend([inner.to_owned(), for_html]);
-    }
-    secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-    secrets
-}
-
-fn masked(text: &str, secrets: &[String]) -> String {
-    secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "(secret)"))
-}
-
-/// The API server quotes the values that it refuses.
-fn masked_failure(failure: Diagnostics, secrets: &[String]) -> Diagnostics {
-    failure.map(|it| Diagnostic {
-        message: masked(&it.message, secrets),
-        notes: it.notes.iter().map(|note| masked(note, secrets)).collect(),
-        ..it
-    })
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {

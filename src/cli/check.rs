@@ -10,11 +10,10 @@ use super::output::{self, count};
 use crate::catalog::Loose;
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Severity, rule};
-use crate::diff::Scene;
 use crate::inputs::{Inputs, Role, Sources};
 use crate::parallel;
 use crate::render::{self, Memo, Request};
-use crate::settings::Settings;
+use crate::settings::{Scene, Settings};
 
 /// Report what would keep the node from booting; exit 1 if there is an error
 #[derive(clap::Args)]
@@ -36,6 +35,7 @@ pub struct Check {
     all_distros: bool,
     #[command(flatten)]
     checks: CheckArguments,
+    /// The form of the output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }

@@ -16,6 +16,7 @@ Examples:
 pub struct Env {
     #[command(flatten)]
     env: EnvArguments,
+    /// The form of the output
     #[arg(long, value_enum, default_value = "yaml")]
     format: Format,
 }

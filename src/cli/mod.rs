@@ -5,14 +5,15 @@ mod arguments;
 mod boot;
 mod bundle;
 mod check;
+mod completions;
 mod diff;
 mod env;
 mod init;
 mod list;
+mod man_pages;
 mod output;
 mod render;
 
-use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -31,12 +32,16 @@ const TROUBLE: u8 = 2;
     version,
     max_term_width = 100,
     after_help = "\
-Start with:
-  kubekiln render -e examples/kube-env --distro flatcar
+Start with a new cluster's files, and see what a worker would run:
   kubekiln init cluster/ --set KUBERNETES_VERSION=1.34.3 --set KUBERNETES_MASTER_NAME=192.0.2.10
-  kubekiln list settings"
+  kubekiln render -e cluster/kube-env --distro flatcar
+
+Or with a kube-env that you have:
+  kubekiln check -e kube-env --all-distros
+
+`kubekiln COMMAND --help` has more examples."
 )]
-struct Cli {
+pub struct Cli {
     #[command(subcommand)]
     command: Command,
 }
@@ -53,11 +58,13 @@ enum Command {
     Diff(diff::Diff),
     Env(env::Env),
     List(list::List),
+    Completions(completions::Completions),
+    ManPages(man_pages::ManPages),
 }
 
-/// Runs the `kubekiln` command; the first argument is the program's name.
-pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
-    let outcome = match Cli::try_parse_from(arguments) {
+/// The `kubekiln` program itself.
+pub fn run() -> ExitCode {
+    let outcome = match Cli::try_parse() {
         Ok(cli) => dispatch(cli.command),
         Err(usage) => {
             _ = usage.print();
@@ -81,6 +88,8 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Diff(diff) => return diff.run(),
         Command::Env(env) => env.run()?,
         Command::List(list) => list.run()?,
+        Command::Completions(completions) => completions.run()?,
+        Command::ManPages(pages) => pages.run()?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -7,6 +7,7 @@ mod inventory;
 mod job;
 mod kubectl;
 mod lock;
+pub mod mask;
 mod ownership;
 mod prune;
 mod send;

@@ -1,17 +1,18 @@
 //! Every error and warning is one [`Diagnostic`]: a place, a cause and a next step.
 
+mod list;
 mod place;
+mod quote;
 mod report;
 pub mod rule;
 mod suggest;
 
-use std::fmt::Display;
 use std::hash::{Hash, Hasher};
 use std::path::Path;
 
-use indexmap::IndexSet;
-
+pub use list::Diagnostics;
 pub use place::{Place, Source};
+pub use quote::{printable, quoted};
 pub use rule::Rule;
 pub use suggest::{did_you_mean, nearest, one_of};
 
@@ -144,124 +145,4 @@ impl Hash for Diagnostic {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.identity().hash(state);
     }
-}
-
-/// Diagnostics in the order found, each once however many templates ran into it.
-#[derive(Clone, Debug, Default)]
-pub struct Diagnostics(IndexSet<Diagnostic>);
-
-impl Diagnostics {
-    /// What was a warning where nothing needed it becomes an error where something does.
-    pub fn push(&mut self, diagnostic: Diagnostic) {
-        let was_warning =
-            || self.0.get(&diagnostic).is_some_and(|it| it.severity == Severity::Warning);
-        if diagnostic.severity == Severity::Error && was_warning() {
-            self.0.replace(diagnostic);
-        } else {
-            self.0.insert(diagnostic);
-        }
-    }
-
-    pub fn append(&mut self, other: Self) {
-        self.extend(other.0);
-    }
-
-    pub fn map(self, change: impl FnMut(Diagnostic) -> Diagnostic) -> Self {
-        self.0.into_iter().map(change).collect()
-    }
-
-    /// Records a failure so that the caller can go on and find the others.
-    pub fn keep<T>(&mut self, result: Result<T>) -> Option<T> {
-        result.map_err(|failure| self.append(failure)).ok()
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.0.iter()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn has_errors(&self) -> bool {
-        self.iter().any(|found| found.severity == Severity::Error)
-    }
-
-    /// Fails with everything if there is an error, and otherwise returns the warnings.
-    pub fn checked(self) -> Result<Self> {
-        if self.has_errors() { Err(self) } else { Ok(self) }
-    }
-
-    /// Gives a place to those that have none.
-    pub fn or_at(self, place: &Place) -> Self {
-        self.map(|found| if found.place.is_none() { found.at(place.clone()) } else { found })
-    }
-
-    /// Points those that are about `file`, which no user can open, at `place` instead.
-    pub fn moved(self, file: &str, place: &Place) -> Self {
-        self.map(|found| match &found.place {
-            Some(old) if old.file() == file => found.at(place.clone()),
-            _ => found,
-        })
-    }
-
-    /// The settings to give, if their absence is the only trouble.
-    pub fn only_missing_settings(&self) -> Option<Vec<String>> {
-        self.iter().map(|found| found.missing_setting.clone()).collect()
-    }
-}
-
-impl From<Diagnostic> for Diagnostics {
-    fn from(diagnostic: Diagnostic) -> Self {
-        Self::from_iter([diagnostic])
-    }
-}
-
-impl FromIterator<Diagnostic> for Diagnostics {
-    fn from_iter<I: IntoIterator<Item = Diagnostic>>(diagnostics: I) -> Self {
-        let mut all = Self::default();
-        all.extend(diagnostics);
-        all
-    }
-}
-
-impl Extend<Diagnostic> for Diagnostics {
-    fn extend<I: IntoIterator<Item = Diagnostic>>(&mut self, diagnostics: I) {
-        diagnostics.into_iter().for_each(|diagnostic| self.push(diagnostic));
-    }
-}
-
-impl<T> From<Diagnostic> for Result<T> {
-    fn from(diagnostic: Diagnostic) -> Self {
-        Err(diagnostic.into())
-    }
-}
-
-impl Display for Diagnostics {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(&self.report(false))
-    }
-}
-
-/// A user's text as a message shows it: quoted, on one line, and short.
-pub fn quoted(text: &str) -> String {
-    const LONGEST: usize = 80;
-    match text.char_indices().nth(LONGEST) {
-        Some((cut, _)) => format!("`{}...`", printable(&text[..cut])),
-        None => format!("`{}`", printable(text)),
-    }
-}
-
-/// Escapes the characters that would steer a terminal.
-pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        let reorders_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if character.is_control() || reorders_text {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
 }

@@ -22,5 +22,5 @@ pub use catalogs::{unseen_changes, with_distros};
 pub use compare::{Case, compare};
 pub use payloads::with_payloads;
 pub use report::{Context, Report};
-pub use side::{Scene, Side, render_all};
+pub use side::{Side, render_all};
 pub use sources::compare_sources;

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::report::{Context, Finding, FindingKind};
-use super::{Case, Scene, Side, compare};
+use super::{Case, Side, compare};
 use crate::catalog::{Catalog, File, Part, Slot, TemplateId};
 use crate::diagnostic::{Diagnostics, Result};
 use crate::render::{RenderedFile, render_regardless};
-use crate::settings::Settings;
+use crate::settings::{Scene, Settings};
 
 pub fn audit(scenes: &[&Scene]) -> Result<Vec<Finding>> {
     let Some(catalog) = scenes.first().map(|scene| scene.catalog) else { return Ok(Vec::new()) };

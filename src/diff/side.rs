@@ -2,32 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::catalog::{Catalog, Distro};
 use crate::check::{self, Finding};
 use crate::diagnostic::{Diagnostics, Result};
-use crate::env::Env;
 use crate::parallel;
 use crate::render::{Memo, RenderedFile, Rendering, Request, Stored, render};
-use crate::settings::{Declarations, Settings};
-
-/// All that one render starts from.
-pub struct Scene<'a> {
-    pub catalog: &'a Catalog,
-    pub declarations: &'a Declarations,
-    pub distro: Distro,
-    pub env: Env,
-    /// The templates and addons to render; none stands for all that the node needs.
-    pub names: Option<Vec<String>>,
-    /// Whether examples may stand in for the node's own settings.
-    pub stand_ins: bool,
-}
-
-impl Scene<'_> {
-    pub fn settings(&self) -> Settings<'_> {
-        let settings = Settings::new(self.catalog, self.declarations, &self.distro, &self.env);
-        if self.stand_ins { settings.with_stand_ins() } else { settings }
-    }
-}
+use crate::settings::{Scene, Settings};
 
 #[derive(Default)]
 pub struct Side<'a> {

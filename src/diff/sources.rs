@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::report::{Cell, Difference, Report, number_variants};
-use super::{Scene, lines, overrides};
+use super::{lines, overrides};
 use crate::catalog::{File, Part};
 use crate::diagnostic::Result;
+use crate::settings::Scene;
 use crate::yaml::{Node, Value};
 
 /// `scenes` has, for each distro, one scene for each role.

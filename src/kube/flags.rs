@@ -189,48 +189,6 @@ fn add_items(word: &mut Node, mut addition: Node) {
     *word = addition;
 }
 
-/// Splits a setting such as `--a=1 --b 2 --c="x y"` into `--a=1`, `--b=2` and `--c=x y`.
-///
-/// This is no shell: a backslash is plain data, and so is a quote inside a word or a value.
-pub fn split(text: &str) -> Result<Vec<String>, &'static str> {
-    let mut flags: Vec<String> = Vec::new();
-    let mut rest = text.trim_ascii_start();
-    while !rest.is_empty() {
-        let (word, after) = next_word(rest)?;
-        rest = after.trim_ascii_start();
-        let takes_value = |last: &&mut String| {
-            Flag::parse(last).is_some_and(|flag| !flag.has_value && !flag.removes)
-        };
-        if Flag::parse(&word).is_some() {
-            flags.push(word);
-        } else if let Some(last) = flags.last_mut().filter(takes_value) {
-            *last = format!("{last}={word}");
-        } else {
-            return Err("it has a word that is neither a flag nor a flag's value");
-        }
-    }
-    // Merging looks for each among all the others.
-    if flags.len() > 1000 { Err("it has more than 1000 flags") } else { Ok(flags) }
-}
-
-fn next_word(text: &str) -> Result<(String, &str), &'static str> {
-    let is_space = |character: char| character.is_ascii_whitespace();
-    let end = text.find(is_space).unwrap_or(text.len());
-    let value_start = match text[..end].find('=') {
-        Some(equals) if text.starts_with('-') => equals + 1,
-        _ => 0,
-    };
-    let (name, value) = text.split_at(value_start);
-    let Some(quote) = value.chars().next().filter(|first| matches!(first, '"' | '\'')) else {
-        return Ok((text[..end].to_owned(), &text[end..]));
-    };
-    let inside = &value[1..];
-    let ends_word = |at: &usize| inside[at + 1..].chars().next().is_none_or(is_space);
-    let close = inside.match_indices(quote).map(|(at, _)| at).find(ends_word);
-    let close = close.ok_or("it has a quote that is never closed")?;
-    Ok((format!("{name}{}", &inside[..close]), &inside[close + 1..]))
-}
-
 #[cfg(test)]
 mod tests {
     use std::sync::Arc;
@@ -282,16 +240,5 @@ mod tests {
             "x --gates=A=false,B=true,C=true"
         );
         assert_eq!(merged("x --key=1", "--key=2 --key=3"), "x --key=2 --key=3 --key=1");
-    }
-
-    #[test]
-    fn splitting_keeps_every_byte_of_a_value() {
-        let flags = split(r#" --url=https://a/?b=1&c=\1 --n -5 --p="a b" '--q=it s' --r=it's "#);
-        assert_eq!(
-            flags.unwrap(),
-            [r"--url=https://a/?b=1&c=\1", "--n=-5", "--p=a b", "--q=it s", "--r=it's"]
-        );
-        assert!(split("--a=1 stray").is_err());
-        assert!(split("--a='open").is_err());
     }
 }

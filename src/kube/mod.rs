@@ -1,6 +1,7 @@
 //! Kubernetes' own formats: schemas, patches, command lines, versions and image names.
 
 pub mod address;
+pub mod flag_text;
 pub mod flags;
 pub mod go;
 pub mod image;

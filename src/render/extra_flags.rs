@@ -3,8 +3,8 @@
 use super::draft::Draft;
 use crate::catalog::Served;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
-use crate::kube::flags::{self, FlagRules};
-use crate::kube::object;
+use crate::kube::flags::FlagRules;
+use crate::kube::{flag_text, object};
 use crate::settings::Settings;
 use crate::template::unit_word;
 use crate::unit;
@@ -32,7 +32,7 @@ pub fn read(settings: &Settings, keys: &[String]) -> Result<ExtraFlags> {
         let origin =
             Origin { reads: own.union(&setting.binding.via), secret, ..place.clone().into() };
         let node = |flag| Node { value: Value::String(flag), origin: origin.clone() };
-        match flags::split(&text) {
+        match flag_text::split(&text) {
             Ok(mut words) => {
                 words.retain(|word| {
                     let dropped = settings.dropped_flag(key, word);

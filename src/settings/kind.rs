@@ -11,7 +11,7 @@ use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
 
 use crate::diagnostic::one_of;
-use crate::kube::{Version, flags, image, quantity};
+use crate::kube::{Version, flag_text, image, quantity};
 
 /// What one value, or one item of a list or a map, must be.
 pub struct Kind {
@@ -62,7 +62,7 @@ pub static KINDS: [Kind; 22] = [
     ),
     kind("tag", "an image tag", "v1.2.3", |text| keep(text, image::is_tag(text))),
     kind("base64", "base64", "ZXhhbXBsZQ==", |text| keep(text, decode_base64(text).is_some())),
-    kind("flags", "a list of flags", "--v=4", |text| keep(text, flags::split(text).is_ok())),
+    kind("flags", "a list of flags", "--v=4", |text| keep(text, flag_text::split(text).is_ok())),
     kind("time", "a time in UTC", "2030-01-31T12:00:00Z", |text| keep(text, is_time(text))),
     kind(
         "bootstrap-token",
@@ -163,7 +163,7 @@ impl Type {
             return Err(mismatch("not one of its values".into(), Some(hint)));
         }
         let value = (self.kind.read)(text).ok_or_else(|| {
-            let detail = flags::split(text).err().filter(|_| self.kind.name == "flags");
+            let detail = flag_text::split(text).err().filter(|_| self.kind.name == "flags");
             let detail = detail.map(|detail| format!(": {detail}")).unwrap_or_default();
             let hint = (self.kind.name == "boolean").then(|| "write `true` or `false`".into());
             mismatch(format!("not {}{detail}", self.kind.noun), hint)

@@ -6,23 +6,26 @@ mod declaration;
 mod kind;
 pub mod known;
 mod placeholders;
+mod release;
 mod resolve;
 mod review;
+mod scene;
+mod scope;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 
 use crate::catalog::{Catalog, Distro, Release};
-use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, did_you_mean, rule};
+use crate::diagnostic::{Diagnostics, Place, Result};
 use crate::env::{Env, Secrecy};
-use crate::kube::{Schema, Version};
 use crate::parallel;
-use crate::template::{Binding, Scope, State};
+use crate::template::{Binding, State};
 use crate::yaml::Input;
 pub use addons::{enabled_addons, named_addons};
 pub use declaration::{Declaration, Declarations, Fallback};
 pub use kind::decode_base64;
 pub use placeholders::Placeholders;
+pub use scene::Scene;
 
 pub struct Settings<'a> {
     pub catalog: &'a Catalog,
@@ -226,102 +229,5 @@ impl<'a> Settings<'a> {
             .iter()
             .filter(move |(key, entry)| entry.value.len() >= 6 && is_secret(key))
             .map(|(_, entry)| entry.value.as_str())
-    }
-
-    /// The release data for the Kubernetes version; the newest if no version is set.
-    pub fn release(&self) -> Result<&Release> {
-        if self.release.get().is_none() {
-            // Not `get_or_init`: a catalog may derive the version from the release, in a circle.
-            _ = self.release.set(self.load_release());
-        }
-        let loaded = self.release.get_or_init(|| self.load_release());
-        loaded.as_ref().map_err(Clone::clone)
-    }
-
-    pub fn schema(&self) -> Result<Schema<'_>> {
-        Schema::of(self.release()?.schema.as_deref())
-    }
-
-    fn load_release(&self) -> Result<Release> {
-        let version = match self.known_version() {
-            Err(failure) if self.loose => {
-                self.warnings.borrow_mut().append(failure.map(Diagnostic::into_warning));
-                None
-            }
-            version => version?,
-        };
-        self.catalog.release(version)
-    }
-
-    fn known_version(&self) -> Result<Option<Version>> {
-        let setting = self.get(known::KUBERNETES_VERSION);
-        let version = setting.text()?.and_then(|text| Version::parse(&text));
-        let releases = self.catalog.releases();
-        if let (Some(version), Some(first), Some(last)) =
-            (version, releases.first(), releases.last())
-        {
-            let [given, oldest, latest] = [version, *first, *last].map(Version::minor_name);
-            let unknown =
-                Diagnostic::error(format!("the catalog has no data for Kubernetes {given}"))
-                    .rule(rule::UNKNOWN_RELEASE)
-                    .at(self.blame(&setting));
-            if version < *first {
-                let name = known::KUBERNETES_VERSION;
-                return unknown
-                    .hint(format!("set {name} to a release from {oldest} to {latest}"))
-                    .into();
-            } else if version.without_patch() > *last {
-                let hint =
-                    format!("that of {latest} is used; check the result, or use a newer kubekiln");
-                self.warnings.borrow_mut().push(unknown.into_warning().hint(hint));
-            }
-        }
-        Ok(version)
-    }
-}
-
-impl Scope for Settings<'_> {
-    fn lookup(&self, input: &Input) -> Binding {
-        let of_fact = |fact: Option<&Option<tera::Value>>| match fact {
-            Some(Some(value)) => State::Set(value.clone()),
-            Some(None) => State::Unset,
-            None => State::Absent,
-        };
-        self.note(|| input.clone());
-        match input {
-            Input::Setting(key) => self.get(key).binding,
-            Input::Fact(name) => {
-                of_fact(self.distro.facts.get(name).map(|fact| &fact.value)).into()
-            }
-            Input::Release(name) => {
-                let version = Input::Setting(known::KUBERNETES_VERSION.to_owned());
-                let state = match (self.lookup(&version).state, self.release()) {
-                    (State::Absent, _) => State::Invalid(self.absent(&version).into()),
-                    (_, Ok(release)) => of_fact(release.facts.get(name)),
-                    (_, Err(failure)) => State::Invalid(failure),
-                };
-                Binding { state, secret: false, via: [version].into_iter().collect() }
-            }
-        }
-    }
-
-    fn absent(&self, input: &Input) -> Diagnostic {
-        let (space, name, known): (_, _, Vec<&String>) = match input {
-            Input::Setting(key) => return self.absent_setting(key),
-            Input::Fact(name) => ("distro", name, self.distro.facts.keys().collect()),
-            Input::Release(name) => (
-                "release",
-                name,
-                self.release().iter().flat_map(|known| known.facts.keys()).collect(),
-            ),
-        };
-        let hint = did_you_mean(
-            name,
-            known.iter().map(|known| known.as_str()).filter(|known| known != name),
-        )
-        .unwrap_or_else(|| {
-            format!("give it a value in the {space}.yaml, or guard it with `default`")
-        });
-        Diagnostic::error(format!("`{space}.{name}` has no value")).hint(hint)
     }
 }

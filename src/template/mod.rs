@@ -6,6 +6,7 @@
 //! go into the parsed scalars; other formats escape them by their own rules. The same list of
 //! sites gives every node its origin.
 
+mod blame;
 mod compile;
 mod condition;
 mod entries;

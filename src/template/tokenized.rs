@@ -7,9 +7,9 @@ use std::sync::{Arc, LazyLock};
 
 use memchr::memmem::Finder;
 
+use super::blame::runaway;
 use super::expansion::{Expansion, Piece};
 use super::program::MAX_OUTPUT;
-use super::run::runaway;
 use super::{SiteKind, text_of};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::yaml::{Origin, Raw, parse};

@@ -32,10 +32,23 @@ fn build_bundle(sandbox: &Sandbox) {
     run(sandbox, &script).ok();
 }
 
-fn boot(machine: &Machine, secrets: &str) -> String {
+fn boot(machine: &Machine) -> String {
     machine.shell("touch /usr/writable").exits(1, &["Read-only"]);
     assert_eq!(machine.shell("ctr -n k8s.io images ls -q").ok(), "");
-    machine.boot(&format!("{INPUTS} -e cluster/{secrets} --strict"))
+    machine.boot(&format!("{INPUTS} -e cluster/kube-master-certs --strict"))
+}
+
+fn boot_by_the_first_boot_unit(worker: &Machine) {
+    let unit = concat!(env!("CARGO_MANIFEST_DIR"), "/systemd/kubekiln-first-boot.service");
+    let script = format!(
+        "mkdir -p /var/lib/cluster /opt/bin; ln -s {KUBEKILN} /opt/bin/; cp {unit} /etc/systemd/system/
+         ln -s $PWD/{{cluster.tar.gz,release.pub,cluster/kube-env}} /var/lib/cluster/
+         ln -s $PWD/cluster/kube-node-certs /var/lib/cluster/secrets
+         old=$(systemctl show -P MainPID containerd)
+         systemctl start kubekiln-first-boot
+         [ $(systemctl show -P MainPID containerd) != $old ]"
+    );
+    worker.shell(&script).ok();
 }
 
 fn the_clusters_dns_answers_a_pod(master: &Machine) {
@@ -62,12 +75,12 @@ fn a_master_and_a_worker_come_up_on_a_read_only_usr() {
     on_bridge(|sandbox| {
         build_bundle(sandbox);
         let master = Machine::start(sandbox, "master-1", "192.0.2.10");
-        let said = boot(&master, "kube-master-certs");
+        let said = boot(&master);
         assert!(said.contains("master-1 at 192.0.2.10 is a master on flatcar"), "{said}");
         assert!(said.contains("installed /opt/bin/kubelet"), "{said}");
 
         let worker = Machine::start(sandbox, "worker-1", "192.0.2.11");
-        boot(&worker, "kube-node-certs");
+        boot_by_the_first_boot_unit(&worker);
         master.await_ready("master-1", CONTROL_PLANE);
         master.await_ready("worker-1", "kube-proxy");
         for pod in ["kube-scheduler-master-1", "kube-proxy-worker-1"] {

@@ -19,6 +19,7 @@ mod diff_views;
 mod env_readers;
 mod host;
 mod import;
+mod install;
 mod kubectl;
 mod machine;
 mod masters;

@@ -178,11 +178,10 @@ fn a_diff_shows_a_finding_of_one_side_beside_its_difference() {
 }
 
 #[test]
-fn the_library_reports_findings_as_warnings() {
-    let rendering = kubekiln::Renderer::new()
-        .env(EXAMPLE)
-        .set("FEATURE_GATES", "Nothing=true")
-        .render()
-        .unwrap();
-    assert!(rendering.warnings().any(|warning| warning.contains("[unknown-gate]")));
+fn the_library_refuses_what_the_command_refuses() {
+    let renderer = kubekiln::Renderer::new().env(EXAMPLE).set("FEATURE_GATES", "Nothing=true");
+    assert!(renderer.render().unwrap_err().to_string().contains("[unknown-gate]"));
+    let allowed = renderer.set("KUBEKILN_ALLOW", "unknown-gate").set("DNS_DOMAN", "a");
+    let warnings = Vec::from_iter(allowed.render().unwrap().warnings());
+    assert!(matches!(&warnings[..], [only] if only.contains("[unknown-setting]")), "{warnings:?}");
 }

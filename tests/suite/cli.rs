@@ -7,25 +7,33 @@ use crate::common::*;
 #[test]
 fn usage_errors_exit_2_and_help_exits_0() {
     let sandbox = Sandbox::new();
-    sandbox.run("").fails(&["Start with:"]);
+    sandbox.run("").fails(&["Start with", "kubekiln init"]);
     sandbox.run("render --distr x").fails(&["--distro"]);
-    for command in [
-        "render",
-        "env",
-        "diff",
-        "list",
-        "bundle build",
-        "bundle inspect",
-        "bundle verify",
-        "bundle extract",
-    ] {
-        assert!(
-            sandbox
-                .run(&format!("{command} --help"))
-                .ok()
-                .contains(&format!("  kubekiln {command} "))
+}
+
+#[test]
+fn each_help_has_an_example_that_parses() {
+    let sandbox = Sandbox::new();
+    let (mut pending, mut examples) = (vec![String::new()], 0);
+    while let Some(command) = pending.pop() {
+        let help = sandbox.run(&format!("{command} --help")).ok();
+        let listed = help.split("Commands:\n").skip(1).flat_map(|rest| rest.split("\n\n").next());
+        let names = listed
+            .flat_map(str::lines)
+            .filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+        pending.extend(
+            names.filter(|it| !["", "help"].contains(it)).map(|it| format!("{command} {it}")),
         );
+
+        assert!(help.contains(&format!("\n  kubekiln{command} ")), "{help}");
+        for example in help.lines().filter_map(|line| line.strip_prefix("  kubekiln ")) {
+            // The unknown flag comes last, so it is the first thing wrong, and nothing runs.
+            let words = example.split(" >").next().unwrap();
+            sandbox.run(&format!("{words} --unknown")).fails(&["unexpected argument '--unknown'"]);
+            examples += 1;
+        }
     }
+    assert!(examples > 30, "{examples}");
 }
 
 #[test]
@@ -52,17 +60,24 @@ fn a_name_that_is_unknown_or_off_is_explained() {
 
 #[test]
 fn a_closed_pipe_is_silent() {
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
     let sandbox = Sandbox::new();
-    let mut command = sandbox.command(KUBEKILN);
-    let output = command
-        .args(["render", "-e", "kube-env"])
-        .stdout(writer)
-        .stderr(Stdio::piped())
-        .output()
-        .unwrap();
-    assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]));
+    sandbox.run("bundle build -e kube-env -o cluster.tar.gz").ok();
+    for (line, code) in [
+        ("render -e kube-env", 0),
+        ("env -e kube-env", 0),
+        ("list settings", 0),
+        ("check -e kube-env --format json", 0),
+        ("diff flatcar ubuntu", 1),
+        ("bundle inspect cluster.tar.gz", 0),
+        ("completions bash", 0),
+        ("--help", 0),
+    ] {
+        let (_, writer) = std::io::pipe().unwrap();
+        let mut command = sandbox.command(KUBEKILN);
+        let output =
+            command.args(line.split(' ')).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        assert_eq!((output.status.code(), &output.stderr[..]), (Some(code), &b""[..]), "{line}");
+    }
 }
 
 #[test]

@@ -15,6 +15,10 @@ use crate::node::{Images, Runtime};
 
 /// Pack a catalog, programs and images into one file for offline use, or read such a file
 #[derive(clap::Subcommand)]
+#[command(after_help = "\
+Examples:
+  kubekiln bundle build -e kube-env --pull -o cluster.tar.gz
+  kubekiln bundle inspect cluster.tar.gz")]
 pub enum Command {
     Build(Box<build::Build>),
     /// Show what a bundle holds, and who signed it
@@ -22,6 +26,7 @@ pub enum Command {
     Inspect {
         #[command(flatten)]
         bundle: BundleArguments,
+        /// The form of the output
         #[arg(long, value_enum, default_value_t)]
         format: Format,
     },
@@ -42,6 +47,7 @@ pub enum Command {
     Import {
         #[command(flatten)]
         bundle: BundleArguments,
+        /// The container runtime
         #[arg(long, value_enum, default_value_t)]
         runtime: Runtime,
     },

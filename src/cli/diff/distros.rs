@@ -3,8 +3,9 @@
 use super::Options;
 use crate::cli::output;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::diff::{self, Case, Context, Report, Scene};
+use crate::diff::{self, Case, Context, Report};
 use crate::inputs::{Inputs, Role, Sources};
+use crate::settings::Scene;
 
 pub fn compare(sources: Sources, named: &[String], options: Options) -> Result<Report> {
     let inputs = load(sources)?;

@@ -42,6 +42,7 @@ pub struct Diff {
     to: Option<PathBuf>,
     #[command(flatten)]
     inputs: InputArguments,
+    /// The form of the output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// Show secret values, which are otherwise masked

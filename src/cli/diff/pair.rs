@@ -10,10 +10,11 @@ use crate::bundle::{Bundle, Trust};
 use crate::check;
 use crate::cli::output;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
-use crate::diff::{self, Case, Context, Report, Scene, Side};
+use crate::diff::{self, Case, Context, Report, Side};
 use crate::inputs::{Inputs, Role, Sources};
 use crate::node;
 use crate::render::{RenderedFile, Stored};
+use crate::settings::Scene;
 
 pub fn compare(common: &Sources, paths: [&Path; 2], options: Options) -> Result<Report> {
     let env = common.env.iter().map(|source| source.preloaded()).collect::<Result<_>>()?;

@@ -20,9 +20,11 @@ Examples:
   kubekiln list templates --distro flatcar
   kubekiln list images -e kube-env")]
 pub struct List {
+    /// What to list
     what: What,
     #[command(flatten)]
     inputs: InputArguments,
+    /// The form of the output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// With `images`: those of every distro, as a bundle carries them

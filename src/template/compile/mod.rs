@@ -1,19 +1,19 @@
 //! Turns a template into its sites, and the Tera program that chooses among them.
 
+mod blocks;
+
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::condition::Condition;
 use super::names::{self, Mention, Token};
 use super::program::Program;
 use super::scan::{self, Delimited, Segment};
 use super::{Partials, Shortcut, Site, SiteKind, Template, meter};
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source};
 use crate::yaml::{Input, Reads};
+use blocks::Block;
 
 const MAX_INCLUDES: usize = 1000;
-/// Tera's parser recurses for each.
-const MAX_ELIFS: usize = 250;
 const MAX_VARIABLES: usize = 10_000;
 
 pub struct Compiler<'a> {
@@ -25,28 +25,6 @@ pub struct Compiler<'a> {
     /// The files being included, outermost first.
     including: Vec<String>,
     includes: usize,
-}
-
-/// An open `if` or `for`.
-struct Block {
-    opener: Place,
-    is_loop: bool,
-    /// What its conditions read, with those of the blocks around it.
-    reads: Reads,
-    /// The `elif` sites so far. Nothing can be printed ahead of an `elif`, so each later branch
-    /// reports them instead.
-    elifs: Vec<usize>,
-    has_else: bool,
-    simple: Option<SimpleIf>,
-}
-
-/// An `if` that becomes a shortcut, unless something in it needs Tera.
-struct SimpleIf {
-    condition: Condition,
-    site: usize,
-    else_site: Option<usize>,
-    /// Those of the program ahead of it.
-    statements: usize,
 }
 
 struct Variable {
@@ -71,13 +49,7 @@ impl<'a> Compiler<'a> {
     }
 
     pub fn finish(self) -> Result<Template> {
-        if let Some(block) = self.blocks.last() {
-            let end = if block.is_loop { "endfor" } else { "endif" };
-            return Diagnostic::error("this block is never closed")
-                .at(block.opener.clone())
-                .hint(format!("add `{{% {end} %}}`"))
-                .into();
-        }
+        self.require_closed_blocks()?;
         Ok(Template { program: self.program, sites: self.sites })
     }
 
@@ -169,86 +141,12 @@ impl<'a> Compiler<'a> {
                     self.program.tag(meter::TURN);
                 }
                 if matches!(keyword, "if" | "for") {
-                    let (is_loop, reads) = (keyword == "for", self.sites[site].reads.clone());
-                    let elifs = Vec::new();
-                    let simple = (!is_loop && self.allows_shortcut())
-                        .then(|| Condition::parse(expression, &self.sites[site].mentions))
-                        .flatten()
-                        .map(|condition| SimpleIf { condition, site, else_site: None, statements });
-                    self.blocks.push(Block {
-                        opener: place,
-                        is_loop,
-                        reads,
-                        elifs,
-                        has_else: false,
-                        simple,
-                    });
+                    self.open_block(keyword == "for", site, expression, statements);
                 }
             }
         }
         declared.into_iter().for_each(|name| self.declare(name, site, words[0] == "set_global"));
         Ok(())
-    }
-
-    fn continue_block(&mut self, keyword: &str, site: usize, code: &str) -> Result<()> {
-        let fits = |block: &Block| match keyword {
-            "endfor" => block.is_loop,
-            "endif" => !block.is_loop,
-            "elif" => !block.is_loop && !block.has_else,
-            _ => !block.has_else,
-        };
-        let Some(mut block) = self.blocks.pop().filter(fits) else {
-            return Diagnostic::error(format!(
-                "this `{keyword}` does not fit the block that it is in"
-            ))
-            .at(self.sites[site].place())
-            .hint("check the `if` and `for` tags above it")
-            .into();
-        };
-        if keyword.starts_with("end") {
-            if !block.has_else && !block.elifs.is_empty() {
-                self.program.tag("else");
-                self.program.report(&block.elifs);
-            }
-            self.program.tag(code);
-            block.simple.into_iter().for_each(|simple| self.take_shortcut(simple, site));
-            let depth = self.loop_depth();
-            self.variables.retain(|variable| variable.loop_depth <= depth);
-            return Ok(());
-        }
-        block.elifs.extend((keyword == "elif").then_some(site));
-        if self.blocks.iter().chain([&block]).map(|open| open.elifs.len()).sum::<usize>()
-            > MAX_ELIFS
-        {
-            return Diagnostic::error(format!("this is past {MAX_ELIFS} `elif` branches"))
-                .at(self.sites[site].place())
-                .hint("look the value up in a map instead")
-                .into();
-        }
-        block.has_else = keyword == "else";
-        block.simple = block
-            .simple
-            .filter(|_| block.has_else)
-            .map(|it| SimpleIf { else_site: Some(site), ..it });
-        block.reads = self.sites[site].reads.clone();
-        self.program.tag(code);
-        self.program.report(&block.elifs);
-        self.blocks.push(block);
-        Ok(())
-    }
-
-    fn take_shortcut(&mut self, simple: SimpleIf, endif: usize) {
-        let SimpleIf { condition, site, else_site, statements } = simple;
-        let jumps = Vec::from_iter(else_site.into_iter().chain([endif]));
-        if self.program.statements() == statements + 1 + jumps.len() {
-            self.program.rewind(site, statements);
-            self.program.report(&[site]);
-            let (otherwise, end) = (jumps[0] + 1, endif + 1);
-            self.sites[site].shortcut = Some(Shortcut::Branch { condition, otherwise, end });
-            jumps
-                .into_iter()
-                .for_each(|jump| self.sites[jump].shortcut = Some(Shortcut::Jump(end)));
-        }
     }
 
     /// Pastes a partial in place, indented as the tag is.
@@ -328,10 +226,6 @@ impl<'a> Compiler<'a> {
             reads: self.sites[site].reads.clone(),
             loop_depth: if global { 0 } else { self.loop_depth() },
         });
-    }
-
-    fn loop_depth(&self) -> usize {
-        self.blocks.iter().filter(|block| block.is_loop).count()
     }
 }
 

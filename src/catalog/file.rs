@@ -1,0 +1,80 @@
+//! One file of a catalog, decoded and parsed only when it is needed.
+
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
+
+use super::slot::split_syntax;
+use super::{Header, LayerKind};
+use crate::diagnostic::{Place, Result, Source};
+use crate::template::{Partials, Syntax, Template};
+
+#[derive(Clone)]
+pub struct File {
+    /// The path that gives it its slot.
+    pub path: String,
+    pub bytes: Cow<'static, [u8]>,
+    /// The position of its layer, counted from the bottom.
+    pub level: usize,
+    layer: Arc<(LayerKind, String)>,
+    source: OnceLock<Arc<Source>>,
+    header: OnceLock<Result<Header>>,
+}
+
+impl File {
+    pub(super) fn new(
+        layer: Arc<(LayerKind, String)>,
+        level: usize,
+        path: String,
+        bytes: Cow<'static, [u8]>,
+    ) -> Self {
+        Self { path, bytes, level, layer, source: OnceLock::new(), header: OnceLock::new() }
+    }
+
+    pub(super) fn loose(prefix: &str, path: String, bytes: Vec<u8>, syntax: Syntax) -> Self {
+        Self::new(Arc::new((LayerKind::Loose(syntax), prefix.to_owned())), 0, path, bytes.into())
+    }
+
+    pub fn is_loose(&self) -> bool {
+        matches!(self.layer_kind(), LayerKind::Loose(_))
+    }
+
+    pub fn name(&self) -> String {
+        format!("{}{}", self.layer.1, self.path)
+    }
+
+    pub fn layer_kind(&self) -> LayerKind {
+        self.layer.0
+    }
+
+    pub fn holds(&self, place: &Place) -> bool {
+        self.source.get().is_some_and(|source| place.is_in(source))
+    }
+
+    pub fn syntax(&self) -> Syntax {
+        match (split_syntax(&self.path).1, self.layer_kind()) {
+            (Syntax::Plain, LayerKind::Loose(syntax)) | (syntax, _) => syntax,
+        }
+    }
+
+    /// Its own, without what it inherits.
+    pub fn header(&self) -> Result<&Header> {
+        self.header.get_or_init(|| Header::read(&self.source()?)).as_ref().map_err(Clone::clone)
+    }
+
+    /// Compiles it with the given partials.
+    pub fn template(&self, partials: Partials) -> Result<Template> {
+        Template::compile(&self.source()?, self.header()?.span.clone(), self.syntax(), partials)
+    }
+
+    pub fn source(&self) -> Result<Arc<Source>> {
+        if let Some(source) = self.source.get() {
+            return Ok(Arc::clone(source));
+        }
+        let mut source = Source::decode(&self.name(), self.bytes.clone())?;
+        let is_public = self.layer_kind() == LayerKind::BuiltIn || self.path.ends_with(".txt");
+        if !is_public && source.looks_secret() {
+            source = source.confidential();
+        }
+        Ok(Arc::clone(self.source.get_or_init(|| Arc::new(source))))
+    }
+}

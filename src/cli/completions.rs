@@ -1,0 +1,27 @@
+//! `kubekiln completions`
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use super::{Cli, output};
+use crate::diagnostic::Result;
+
+/// Print a shell's completions for kubekiln
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  kubekiln completions bash >/etc/bash_completion.d/kubekiln
+  kubekiln completions fish >~/.config/fish/completions/kubekiln.fish")]
+pub struct Completions {
+    /// The shell to complete in
+    shell: Shell,
+}
+
+impl Completions {
+    pub fn run(self) -> Result<()> {
+        // Into memory, since the generator panics on a closed pipe.
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Cli::command(), "kubekiln", &mut script);
+        output::print(&String::from_utf8_lossy(&script))
+    }
+}

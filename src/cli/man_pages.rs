@@ -1,0 +1,36 @@
+//! `kubekiln man-pages`, which is for the release script and no interface.
+
+use std::path::{Path, PathBuf};
+
+use clap::CommandFactory;
+
+use super::Cli;
+use crate::diagnostic::Result;
+use crate::fs::{self, IoContext};
+
+/// Write a man page for each command
+#[derive(clap::Args)]
+#[command(hide = true, after_help = "Example:\n  kubekiln man-pages /usr/local/share/man/man1")]
+pub struct ManPages {
+    /// A folder that exists
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+}
+
+impl ManPages {
+    pub fn run(self) -> Result<()> {
+        let mut top = Cli::command().disable_help_subcommand(true);
+        top.build();
+        write(&top, &self.folder)
+    }
+}
+
+fn write(command: &clap::Command, folder: &Path) -> Result<()> {
+    let source = concat!("kubekiln ", env!("CARGO_PKG_VERSION"));
+    let man = clap_mangen::Man::new(command.clone()).source(source);
+    let (path, mut page) = (folder.join(man.get_filename()), Vec::new());
+    man.render(&mut page).cannot("write", &path)?;
+    let page = String::from_utf8_lossy(&page).replace(".SH EXTRA\n", ".SH EXAMPLES\n.nf\n");
+    fs::replace(&path, page.as_bytes(), fs::PUBLIC)?;
+    command.get_subcommands().filter(|it| !it.is_hide_set()).try_for_each(|it| write(it, folder))
+}

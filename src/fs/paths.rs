@@ -1,0 +1,74 @@
+//! Where paths lead, and which may be used.
+
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
+
+use rustix::fs::Access;
+
+use super::IoContext;
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, quoted};
+
+/// Whether a path stays inside the folder that it is joined to, and fits on a line of a listing.
+pub fn is_plain_relative(path: &str) -> bool {
+    path.split('/').all(|part| !matches!(part, "" | "." | ".."))
+        && !path.contains(|character: char| character.is_control() || character == '\\')
+}
+
+/// The name of a file under `root`, if it is a plain one.
+pub fn relative_name(root: &Path, file: &Path) -> Result<String> {
+    let relative = file.strip_prefix(root).unwrap_or(file).to_str();
+    relative.filter(|name| is_plain_relative(name)).map(str::to_owned).ok_or_else(|| {
+        Diagnostic::error(format!("the name {} cannot be used", quoted(&file.to_string_lossy())))
+            .hint("rename it: UTF-8, with no backslash or control character")
+            .into()
+    })
+}
+
+/// The folder of a path; `.` for a bare name.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// The file that a user means by an output path, which may be a symlink but not a device or a pipe.
+pub fn output_file(path: &Path) -> Result<PathBuf> {
+    if path == "-" || path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        return Diagnostic::error(format!("{} is not a regular file", path.display()))
+            .hint("name a file to write")
+            .into();
+    }
+    let file = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    // Now, and not after the work.
+    let access = rustix::fs::access(folder_of(&file), Access::WRITE_OK);
+    access.map_err(io::Error::from).cannot("write", path)?;
+    Ok(file)
+}
+
+/// Where `relative` leads if `root` is taken for `/`, so that no symlink leads out of it.
+pub fn resolve_under(root: &Path, relative: &Path) -> Result<PathBuf> {
+    const MAX_LINKS: usize = 40;
+    let mut resolved = PathBuf::new();
+    let mut remaining = relative.to_owned();
+    let mut links = 0;
+    loop {
+        let mut components = remaining.components();
+        let Some(component) = components.next() else { return Ok(root.join(resolved)) };
+        let mut rest = components.as_path().to_owned();
+        match component {
+            Component::RootDir => resolved.clear(),
+            Component::ParentDir => _ = resolved.pop(),
+            Component::Normal(name) => match fs::read_link(root.join(&resolved).join(name)) {
+                Ok(_) if links == MAX_LINKS => return Err(link_loop(&root.join(relative))),
+                Ok(target) => (links, rest) = (links + 1, target.join(rest)),
+                Err(_) => resolved.push(name),
+            },
+            Component::CurDir | Component::Prefix(_) => {}
+        }
+        remaining = rest;
+    }
+}
+
+fn link_loop(path: &Path) -> Diagnostics {
+    Diagnostic::error(format!("the symlinks on the way to {} form a loop", path.display()))
+        .hint("remove or mend one of them")
+        .into()
+}

@@ -1,0 +1,26 @@
+use super::{require_current, table};
+use crate::diagnostic::rule;
+use crate::inputs::Sources;
+
+#[test]
+fn is_current() {
+    let mut page = "[Checks](checks.md) says when they run, how to allow one, and where an error only warns.\n".to_owned();
+    let titles = ["rule", "severity", "finds"];
+    for (topic, rules) in rule::TOPICS {
+        let row = |(rule, finds): &(rule::Rule, &str)| {
+            [format!("`{}`", rule.id), rule.severity.name().into(), finds.trim().into()]
+        };
+        page += &format!("\n## {topic}\n{}", table(titles, rules.iter().map(row)));
+    }
+    let declarations = Sources::default().load().unwrap().declarations;
+    let declared = declarations.iter().flat_map(|setting| {
+        setting.rules.iter().filter_map(|declared| {
+            let id = declared.id.as_ref()?;
+            let setting = format!("[`{}`](settings.md)", setting.name);
+            Some([format!("`{id}`"), declared.severity.name().into(), setting])
+        })
+    });
+    page += "\n## Declared by the catalog\n";
+    page += &table(["rule", "severity", "judges"], indexmap::IndexSet::<_>::from_iter(declared));
+    require_current("rules", "Check rules", &page);
+}

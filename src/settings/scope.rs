@@ -1,0 +1,52 @@
+//! What the names in a Tera template stand for.
+
+use super::{Settings, known};
+use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::template::{Binding, Scope, State};
+use crate::yaml::Input;
+
+impl Scope for Settings<'_> {
+    fn lookup(&self, input: &Input) -> Binding {
+        let of_fact = |fact: Option<&Option<tera::Value>>| match fact {
+            Some(Some(value)) => State::Set(value.clone()),
+            Some(None) => State::Unset,
+            None => State::Absent,
+        };
+        self.note(|| input.clone());
+        match input {
+            Input::Setting(key) => self.get(key).binding,
+            Input::Fact(name) => {
+                of_fact(self.distro.facts.get(name).map(|fact| &fact.value)).into()
+            }
+            Input::Release(name) => {
+                let version = Input::Setting(known::KUBERNETES_VERSION.to_owned());
+                let state = match (self.lookup(&version).state, self.release()) {
+                    (State::Absent, _) => State::Invalid(self.absent(&version).into()),
+                    (_, Ok(release)) => of_fact(release.facts.get(name)),
+                    (_, Err(failure)) => State::Invalid(failure),
+                };
+                Binding { state, secret: false, via: [version].into_iter().collect() }
+            }
+        }
+    }
+
+    fn absent(&self, input: &Input) -> Diagnostic {
+        let (space, name, known): (_, _, Vec<&String>) = match input {
+            Input::Setting(key) => return self.absent_setting(key),
+            Input::Fact(name) => ("distro", name, self.distro.facts.keys().collect()),
+            Input::Release(name) => (
+                "release",
+                name,
+                self.release().iter().flat_map(|known| known.facts.keys()).collect(),
+            ),
+        };
+        let hint = did_you_mean(
+            name,
+            known.iter().map(|known| known.as_str()).filter(|known| known != name),
+        )
+        .unwrap_or_else(|| {
+            format!("give it a value in the {space}.yaml, or guard it with `default`")
+        });
+        Diagnostic::error(format!("`{space}.{name}` has no value")).hint(hint)
+    }
+}

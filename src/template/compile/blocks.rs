@@ -1,0 +1,126 @@
+//! The `if` and `for` blocks of a template: how they nest, and which need no Tera.
+
+use super::Compiler;
+use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::template::Shortcut;
+use crate::template::condition::Condition;
+use crate::template::names::Token;
+use crate::yaml::Reads;
+
+/// Tera's parser recurses for each.
+const MAX_ELIFS: usize = 250;
+
+/// An open `if` or `for`.
+pub struct Block {
+    opener: Place,
+    is_loop: bool,
+    /// What its conditions read, with those of the blocks around it.
+    pub reads: Reads,
+    /// The `elif` sites so far. Nothing can be printed ahead of an `elif`, so each later branch
+    /// reports them instead.
+    elifs: Vec<usize>,
+    has_else: bool,
+    simple: Option<SimpleIf>,
+}
+
+/// An `if` that becomes a shortcut, unless something in it needs Tera.
+struct SimpleIf {
+    condition: Condition,
+    site: usize,
+    else_site: Option<usize>,
+    /// Those of the program ahead of it.
+    statements: usize,
+}
+
+impl Compiler<'_> {
+    /// `statements` are those of the program ahead of it.
+    pub(super) fn open_block(
+        &mut self,
+        is_loop: bool,
+        site: usize,
+        expression: &[Token],
+        statements: usize,
+    ) {
+        let opener = &self.sites[site];
+        let simple = (!is_loop && self.allows_shortcut())
+            .then(|| Condition::parse(expression, &opener.mentions))
+            .flatten()
+            .map(|condition| SimpleIf { condition, site, else_site: None, statements });
+        let (reads, opener, elifs) = (opener.reads.clone(), opener.place(), Vec::new());
+        self.blocks.push(Block { opener, is_loop, reads, elifs, has_else: false, simple });
+    }
+
+    pub(super) fn require_closed_blocks(&self) -> Result<()> {
+        let Some(block) = self.blocks.last() else { return Ok(()) };
+        let end = if block.is_loop { "endfor" } else { "endif" };
+        Diagnostic::error("this block is never closed")
+            .at(block.opener.clone())
+            .hint(format!("add `{{% {end} %}}`"))
+            .into()
+    }
+
+    pub(super) fn continue_block(&mut self, keyword: &str, site: usize, code: &str) -> Result<()> {
+        let fits = |block: &Block| match keyword {
+            "endfor" => block.is_loop,
+            "endif" => !block.is_loop,
+            "elif" => !block.is_loop && !block.has_else,
+            _ => !block.has_else,
+        };
+        let Some(mut block) = self.blocks.pop().filter(fits) else {
+            return Diagnostic::error(format!(
+                "this `{keyword}` does not fit the block that it is in"
+            ))
+            .at(self.sites[site].place())
+            .hint("check the `if` and `for` tags above it")
+            .into();
+        };
+        if keyword.starts_with("end") {
+            if !block.has_else && !block.elifs.is_empty() {
+                self.program.tag("else");
+                self.program.report(&block.elifs);
+            }
+            self.program.tag(code);
+            block.simple.into_iter().for_each(|simple| self.take_shortcut(simple, site));
+            let depth = self.loop_depth();
+            self.variables.retain(|variable| variable.loop_depth <= depth);
+            return Ok(());
+        }
+        block.elifs.extend((keyword == "elif").then_some(site));
+        if self.blocks.iter().chain([&block]).map(|open| open.elifs.len()).sum::<usize>()
+            > MAX_ELIFS
+        {
+            return Diagnostic::error(format!("this is past {MAX_ELIFS} `elif` branches"))
+                .at(self.sites[site].place())
+                .hint("look the value up in a map instead")
+                .into();
+        }
+        block.has_else = keyword == "else";
+        block.simple = block
+            .simple
+            .filter(|_| block.has_else)
+            .map(|it| SimpleIf { else_site: Some(site), ..it });
+        block.reads = self.sites[site].reads.clone();
+        self.program.tag(code);
+        self.program.report(&block.elifs);
+        self.blocks.push(block);
+        Ok(())
+    }
+
+    fn take_shortcut(&mut self, simple: SimpleIf, endif: usize) {
+        let SimpleIf { condition, site, else_site, statements } = simple;
+        let jumps = Vec::from_iter(else_site.into_iter().chain([endif]));
+        if self.program.statements() == statements + 1 + jumps.len() {
+            self.program.rewind(site, statements);
+            self.program.report(&[site]);
+            let (otherwise, end) = (jumps[0] + 1, endif + 1);
+            self.sites[site].shortcut = Some(Shortcut::Branch { condition, otherwise, end });
+            jumps
+                .into_iter()
+                .for_each(|jump| self.sites[jump].shortcut = Some(Shortcut::Jump(end)));
+        }
+    }
+
+    pub(super) fn loop_depth(&self) -> usize {
+        self.blocks.iter().filter(|block| block.is_loop).count()
+    }
+}
