@@ -43,6 +43,10 @@ pub enum Role {
 }
 
 impl Role {
+    pub fn of(settings: &Settings) -> Self {
+        if settings.get(known::KUBERNETES_MASTER).is_on() { Self::Master } else { Self::Worker }
+    }
+
     pub fn name(self) -> &'static str {
         if self == Self::Master { "master" } else { "worker" }
     }

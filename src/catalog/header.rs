@@ -77,11 +77,11 @@ impl Header {
     pub(super) fn read(source: &Arc<Source>) -> Result<Self> {
         let text = source.text();
         let is_header = |start: &usize| {
-            (*start == 0 || text[..*start].ends_with('\n'))
+            text[*start..].starts_with(FIRST_LINE)
+                && (*start == 0 || text[..*start].ends_with('\n'))
                 && text[*start..].lines().next().map(str::trim_end) == Some(FIRST_LINE)
         };
-        let Some(start) = text.match_indices(FIRST_LINE).map(|(start, _)| start).find(is_header)
-        else {
+        let Some(start) = memchr::memchr_iter(b'#', text.as_bytes()).find(is_header) else {
             return Ok(Self::default());
         };
         // The comment signs turn into spaces, so that offsets stay what they are in the file.

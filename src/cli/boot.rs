@@ -8,6 +8,7 @@ use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::diff::view::{self, Format};
 use crate::diff::{self, Case, Context, Side};
+use crate::inputs::Role;
 use crate::node::{self, Body, Imported, Plan, Root, host};
 use crate::settings::{Settings, known};
 
@@ -103,7 +104,7 @@ fn commit(files: &Files, plan: &Plan, root: &Root, bundles: Vec<Bundle>) -> Resu
 
 fn identity(settings: &Settings) -> Result<String> {
     let text = |key| settings.get(key).text().map(Option::unwrap_or_default);
-    let role = if settings.get(known::KUBERNETES_MASTER).is_on() { "master" } else { "worker" };
+    let role = Role::of(settings).name();
     let usr = if settings.distro.is_set("read_only_usr") { ", with a read-only /usr" } else { "" };
     let (name, address) = (text(known::NODE_NAME)?, text(known::NODE_IP)?);
     Ok(format!("{name} at {address} is a {role} on {}{usr}", settings.distro.name))

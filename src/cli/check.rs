@@ -86,10 +86,12 @@ impl Check {
             let noted = found.into_iter().map(|(one, cases)| one.notes(only_in(&cases, &scenes)));
             let text = noted.collect::<Diagnostics>().report(true);
             output::print_coloured(&if text.is_empty() { text } else { text + "\n\n" })?;
-            let scope = if self.all_distros {
-                format!(" of {}", count(scenes.len(), "node"))
-            } else {
-                String::new()
+            let scope = match &scenes[..] {
+                [_] if loose.is_some() => String::new(),
+                [(case, only)] => {
+                    format!(" of a {} on {}", Role::of(&only.settings()).name(), case.distro)
+                }
+                all => format!(" of {}", count(all.len(), "node")),
             };
             let [errors, warnings, objects] =
                 [count(errors, "error"), count(warnings, "warning"), count(objects, "object")];

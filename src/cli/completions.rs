@@ -8,10 +8,13 @@ use crate::diagnostic::Result;
 
 /// Print a shell's completions for kubekiln
 #[derive(clap::Args)]
-#[command(after_help = "\
+#[command(
+    arg_required_else_help = true,
+    after_help = "\
 Examples:
   kubekiln completions bash >/etc/bash_completion.d/kubekiln
-  kubekiln completions fish >~/.config/fish/completions/kubekiln.fish")]
+  kubekiln completions fish >~/.config/fish/completions/kubekiln.fish"
+)]
 pub struct Completions {
     /// The shell to complete in
     shell: Shell,

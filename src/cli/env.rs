@@ -9,10 +9,13 @@ use crate::inputs::Sources;
 
 /// Print the merged kube-env as it was read, secrets included
 #[derive(clap::Args)]
-#[command(after_help = "\
+#[command(
+    arg_required_else_help = true,
+    after_help = "\
 Examples:
   kubekiln env -e kube-env -e kube-master-certs --format json
-  kubekiln env -e /etc/kube-env --env-format systemd --format shell")]
+  kubekiln env -e /etc/kube-env --env-format systemd --format shell"
+)]
 pub struct Env {
     #[command(flatten)]
     env: EnvArguments,

@@ -8,9 +8,12 @@ use crate::init::Starter;
 
 /// Write a new cluster's kube-env, and the secrets of its masters and its workers
 #[derive(clap::Args)]
-#[command(after_help = "\
+#[command(
+    arg_required_else_help = true,
+    after_help = "\
 Example:
-  kubekiln init cluster/ --set KUBERNETES_VERSION=1.34.3 --set KUBERNETES_MASTER_NAME=192.0.2.10")]
+  kubekiln init cluster/ --set KUBERNETES_VERSION=1.34.3 --set KUBERNETES_MASTER_NAME=192.0.2.10"
+)]
 pub struct Init {
     /// Where the three files go
     #[arg(value_name = "DIR")]

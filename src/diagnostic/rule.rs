@@ -120,7 +120,15 @@ rules! {
         MISSING_ACCOUNT "missing-account" Error false;
         /// a unit's program of another minor release than the boot is for
         WRONG_PROGRAM "wrong-program" Error false;
-        /// a step of more than one minor release from the last boot
+        /// an apply for an older Kubernetes version than the cluster's addons are for
+        OLDER_RELEASE "older-release" Error false;
+        /// an unknown distro, a new host name, no kubelet, a missing hostPath, or a stray pod or drop-in that would run instead
+        DOUBTFUL_HOST "doubtful-host" Warning false;
+        /// a credential that is near its end and cannot be renewed, is for an unexpected name, has names that a renewal drops, had to be made up, or is a key on a worker
+        DOUBTFUL_CREDENTIAL "doubtful-credential" Warning false;
+    }
+    "A step from the last boot" {
+        /// a step of more than one minor release of Kubernetes
         SKIPPED_MINOR "skipped-minor" Error false;
         /// a change of etcd's minor release
         ETCD_MINOR "etcd-minor" Error false;
@@ -134,12 +142,6 @@ rules! {
         ETCD_DATA "etcd-data" Error false;
         /// a change of `CONTAINER_RUNTIME`, which would leave the old runtime's pods running
         RUNTIME_SWITCH "runtime-switch" Error false;
-        /// an apply for an older Kubernetes version than the cluster's addons are for
-        OLDER_RELEASE "older-release" Error false;
-        /// an unknown distro, a new host name, no kubelet, a missing hostPath, or a stray pod or drop-in that would run instead
-        DOUBTFUL_HOST "doubtful-host" Warning false;
-        /// a credential that is near its end and cannot be renewed, is for an unexpected name, has names that a renewal drops, had to be made up, or is a key on a worker
-        DOUBTFUL_CREDENTIAL "doubtful-credential" Warning false;
     }
     "Inputs" {
         /// a value that its declaration refuses; `render` only warns if the node does not need it

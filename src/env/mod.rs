@@ -56,6 +56,8 @@ pub struct Env {
     /// The keys that have lower-case letters, by their name in upper case.
     other_spellings: HashMap<String, Vec<usize>>,
     inputs: usize,
+    /// Whether anything but single values was given.
+    pub has_file: bool,
 }
 
 impl Env {
@@ -67,7 +69,7 @@ impl Env {
         form: Option<Form>,
         secrecy: SecrecyOf,
     ) -> Result<Diagnostics> {
-        self.inputs += 1;
+        (self.inputs, self.has_file) = (self.inputs + 1, true);
         let (entries, warnings) = form::read(source, form, self, secrecy)?.finish();
         entries.into_iter().for_each(|(key, entry)| self.insert(key, entry));
         Ok(warnings)

@@ -1,5 +1,6 @@
 //! The schema table of one release, read in place: only the lines of types in use are parsed.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashMapExt};
@@ -20,15 +21,30 @@ pub struct Schema<'a> {
 #[derive(Debug, PartialEq)]
 pub struct Fields<'a> {
     text: &'a str,
-    /// Where each field starts, has its colon, and ends.
-    split: OnceLock<Vec<[usize; 3]>>,
+    split: OnceLock<Vec<FieldSpan>>,
 }
 
-fn spans(fields: &str) -> Vec<[usize; 3]> {
-    let ends = memchr::memchr_iter(b' ', fields.as_bytes()).chain([fields.len()]);
-    let words = ends.scan(0, |start, end| Some((std::mem::replace(start, end + 1), end)));
-    let span = |(start, end)| Some([start, start + cut(&fields[start..end], b':')?.0.len(), end]);
-    words.filter_map(span).collect()
+/// Offsets, since a borrow in a cell would tie a schema to one lifetime.
+#[derive(Debug, PartialEq)]
+struct FieldSpan {
+    name: Range<usize>,
+    end: usize,
+    is_required: bool,
+}
+
+impl Fields<'_> {
+    fn spans(&self) -> &[FieldSpan] {
+        self.split.get_or_init(|| {
+            let ends = memchr::memchr_iter(b' ', self.text.as_bytes()).chain([self.text.len()]);
+            let words = ends.scan(0, |start, end| Some((std::mem::replace(start, end + 1), end)));
+            let span = |(start, end)| {
+                let (name, marks) = cut(&self.text[start..end], b':')?;
+                let is_required = cut(marks, b';').is_some() && marks.contains(";required");
+                Some(FieldSpan { name: start..start + name.len(), end, is_required })
+            };
+            words.filter_map(span).collect()
+        })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -138,23 +154,23 @@ impl<'a> Schema<'a> {
 
     /// None for a field that the object's type does not have.
     pub fn declared(&'a self, object: Shape<'a>, key: &str) -> Option<Declared<'a>> {
-        let Shape::Object { fields: Fields { text, split }, .. } = object else { return None };
-        let is_it =
-            |[start, colon, _]: &&[usize; 3]| text.as_bytes()[*start..*colon] == *key.as_bytes();
-        let [_, colon, end] = split.get_or_init(|| spans(text)).iter().find(is_it)?;
-        let marks = &text[colon + 1..*end];
+        let Shape::Object { fields, .. } = object else { return None };
+        let is_it = |it: &&FieldSpan| {
+            it.name.len() == key.len()
+                && fields.text.as_bytes()[it.name.clone()].iter().eq(key.as_bytes())
+        };
+        let FieldSpan { name, end, .. } = fields.spans().iter().find(is_it)?;
+        let marks = &fields.text[name.end + 1..*end];
         Some(Declared { shape: self.marked(marks), marks })
     }
 
-    /// The fields of an object's type, each with its marked type.
-    pub fn fields(&self, object: Shape<'a>) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
-        let (text, split) = match object {
-            Shape::Object { fields, .. } => {
-                (fields.text, &fields.split.get_or_init(|| spans(fields.text))[..])
-            }
+    /// The fields of an object's type, each with whether it is required.
+    pub fn fields(&self, object: Shape<'a>) -> impl Iterator<Item = (&'a str, bool)> + use<'a> {
+        let (text, spans) = match object {
+            Shape::Object { fields, .. } => (fields.text, fields.spans()),
             _ => ("", &[][..]),
         };
-        split.iter().map(move |[start, colon, end]| (&text[*start..*colon], &text[colon + 1..*end]))
+        spans.iter().map(move |field| (&text[field.name.clone()], field.is_required))
     }
 
     /// Each API version with each of its kinds.

@@ -42,7 +42,8 @@ fn is_current() {
         row[0].starts_with("`-") && all.iter().filter(|other| *other == row).count() > 2
     };
 
-    let shared = indexmap::IndexSet::<_>::from_iter(all.iter().cloned().filter(is_shared));
+    let shared =
+        indexmap::IndexSet::<_>::from_iter(all.iter().filter(|row| is_shared(row)).cloned());
     let mut page =
         format!("{INTRODUCTION}\n## Shared flags\n{}", table(["flag", "meaning"], shared));
     for (words, command) in &commands {

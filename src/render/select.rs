@@ -80,8 +80,12 @@ fn find<'a>(
                 manifests.iter().map(|id| id.stem.as_str()).chain(addons).collect();
             known.sort_unstable();
             known.dedup();
+            let hint = match name.starts_with(['/', '.']) || name.ends_with("env") {
+                true => "a kube-env goes after `-e`, and a loose file after `-f`".into(),
+                false => one_of(name.rsplit('/').next().unwrap_or(name), known),
+            };
             Diagnostic::error(format!("there is no template or addon {}", quoted(name)))
-                .hint(one_of(name.rsplit('/').next().unwrap_or(name), known))
+                .hint(hint)
                 .into()
         }
     }

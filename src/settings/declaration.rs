@@ -1,7 +1,7 @@
 //! The catalog's declarations of settings, merged by key and by field.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::kind::{KINDS, Plurality, Type};
@@ -55,14 +55,15 @@ pub struct Rule {
 
 #[derive(Default)]
 pub struct Declarations {
-    by_name: IndexMap<String, Declaration>,
+    by_name: IndexMap<String, Declaration, RandomState>,
     aliases: HashMap<String, usize>,
 }
 
 impl Declarations {
     /// Addons come first, so that a settings file can change an addon's defaults.
     pub fn load(catalog: &Catalog) -> Result<Self> {
-        let mut all = Self { by_name: IndexMap::with_capacity(256), ..Self::default() };
+        let mut all = Self::default();
+        all.by_name.reserve(256);
         for addon in catalog.addon_names() {
             let Some(source) = catalog.addon_source(addon)? else { continue };
             Field::read(&source, |file| {
@@ -197,10 +198,10 @@ impl Declaration {
     }
 
     fn read_type(&mut self, field: Field) -> Result<()> {
-        let (plurality, name) = match field.text()?.split_once(" of ") {
-            Some(("list", item)) => (Plurality::List, item),
-            Some(("map", item)) => (Plurality::Map, item),
-            _ => (Plurality::One, field.text()?),
+        let (plurality, name) = match field.text()? {
+            text if let Some(item) = text.strip_prefix("list of ") => (Plurality::List, item),
+            text if let Some(item) = text.strip_prefix("map of ") => (Plurality::Map, item),
+            text => (Plurality::One, text),
         };
         let kind = KINDS.iter().find(|kind| kind.name == name).ok_or_else(|| {
             let choices = one_of(name, KINDS.iter().map(|kind| kind.name));

@@ -13,7 +13,9 @@ mod scene;
 mod scope;
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 
 use crate::catalog::{Catalog, Distro, Release};
 use crate::diagnostic::{Diagnostics, Place, Result};

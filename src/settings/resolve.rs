@@ -224,9 +224,14 @@ impl Settings<'_> {
             Some(declaration) => {
                 let Declaration { name, meaning, .. } = declaration;
                 let example = declaration.example();
-                let how = format!(
-                    "add `{name}: '{example}'` to the kube-env, or pass `--set {name}=...`"
-                );
+                let how = match self.env.has_file {
+                    true => format!(
+                        "add `{name}: '{example}'` to the kube-env, or pass `--set {name}=...`"
+                    ),
+                    false => format!(
+                        "pass a kube-env with `-e FILE` (`kubekiln init` writes one), or `--set {name}={example}`"
+                    ),
+                };
                 (name.as_str(), [how.as_str(), meaning].join(". ").trim_end().to_owned())
             }
             None if known::sounds_secret(key) || self.latest([key]).is_some() => {

@@ -53,7 +53,11 @@ impl Piece<'_> {
         let SiteKind::Text(indent) = self.site.kind else { return };
         let mut offset = self.site.span.start;
         let text = &self.site.source.text()[self.site.span.clone()];
-        for stretch in text.split_inclusive(|character| indent > 0 && character == '\n') {
+        if indent == 0 && !text.is_empty() {
+            mark(out.len(), offset);
+            return out.push_str(text);
+        }
+        for stretch in text.split_inclusive('\n') {
             let is_empty_line = stretch.starts_with(['\r', '\n']);
             if out.ends_with('\n') && !is_empty_line {
                 out.extend(std::iter::repeat_n(' ', indent));

@@ -1,7 +1,6 @@
 //! The Tera code of a template. It prints a line with the number of each site that it passes,
 //! and after the number of a hole that has no shortcut, a line with its value in JSON.
 
-use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::sync::{LazyLock, Mutex};
 
@@ -53,7 +52,7 @@ impl Program {
 
     pub fn report(&mut self, sites: &[usize]) {
         for site in sites {
-            _ = writeln!(self.code, "{site}");
+            self.code.extend([&site.to_string(), "\n"]);
         }
     }
 

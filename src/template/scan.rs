@@ -21,7 +21,7 @@ pub struct Delimited {
 
 pub fn segments(source: &Arc<Source>, start: usize) -> Result<Vec<Segment>> {
     let text = source.text();
-    let mut segments = Vec::new();
+    let mut segments = Vec::with_capacity((text.len() - start).min(1 << 16) / 32);
     let (mut position, mut trims_start) = (start, false);
     while let Some(open) = next_opening(text, position) {
         let mut found = delimited(text, open).ok_or_else(|| unclosed(source, open..open + 2))?;

@@ -1,7 +1,6 @@
 //! An expansion as YAML text with a token in each hole, and the way back from it to the source.
 
 use std::cell::Cell;
-use std::fmt::Write;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
@@ -43,7 +42,8 @@ impl<'a> Tokenized<'a> {
     pub fn new(expansion: &'a Expansion<'a>) -> Result<Option<Self>> {
         let pieces = &expansion.pieces;
         let has_holes = pieces.iter().any(|piece| piece.site.kind == SiteKind::Hole);
-        let (mut text, mut stretches) = (String::new(), Vec::new());
+        let mut text = String::with_capacity(pieces.iter().map(|it| it.site.span.len() + 8).sum());
+        let mut stretches = Vec::with_capacity(pieces.len());
         for (index, piece) in pieces.iter().enumerate() {
             let mut mark = |start, source_start| {
                 stretches.push(Stretch { start, source_start, piece: index });
@@ -51,7 +51,7 @@ impl<'a> Tokenized<'a> {
             let start = text.len();
             if piece.site.kind == SiteKind::Hole {
                 mark(start, piece.site.span.start);
-                _ = write!(text, "{TOKEN}{index}_");
+                text.extend([TOKEN, &index.to_string(), "_"]);
                 continue;
             }
             piece.write_text(&mut text, mark);

@@ -9,13 +9,14 @@ use super::{Node, Value};
 const LONGEST_SIMPLE_KEY: usize = 1000;
 
 pub fn emit(documents: &[Node]) -> String {
-    let mut out = String::new();
+    let mut out = String::with_capacity(2048);
     for (index, document) in documents.iter().enumerate() {
         if index > 0 {
             out.push_str("---\n");
         }
         inline(&mut out, document, 0);
     }
+    out.shrink_to_fit();
     out
 }
 
@@ -148,15 +149,20 @@ fn fits_plain(text: &str) -> bool {
         [] => false,
     };
     starts_well
-        && text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+        && (text.bytes().all(|byte| byte.is_ascii_graphic()) || has_harmless_spaces(text))
         && !text.ends_with([' ', ':'])
-        && !text.as_bytes().windows(2).any(|pair| pair == b": " || pair == b" #")
         && !is_ambiguous(text)
+}
+
+fn has_harmless_spaces(text: &str) -> bool {
+    text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+        && !text.contains(": ")
+        && !text.contains(" #")
 }
 
 /// Leading blanks, trailing blanks and several final newlines are easier to get right in quotes.
 fn fits_block(text: &str) -> bool {
-    text.contains('\n')
+    text.bytes().any(|byte| byte == b'\n')
         && !text.starts_with([' ', '\t', '\n'])
         && !text.ends_with("\n\n")
         && !text.split('\n').any(|line| line.ends_with([' ', '\t']))
@@ -179,5 +185,7 @@ fn is_printable(character: char) -> bool {
 }
 
 fn pad(out: &mut String, width: usize) {
-    out.extend(std::iter::repeat_n(' ', width));
+    const SPACES: &str = "                                ";
+    (0..width / SPACES.len()).for_each(|_| out.push_str(SPACES));
+    out.push_str(&SPACES[..width % SPACES.len()]);
 }

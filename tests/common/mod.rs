@@ -63,6 +63,12 @@ impl Sandbox {
         outcome
     }
 
+    /// Runs nothing: an unknown flag at the end is the first thing wrong with a line that parses.
+    #[track_caller]
+    pub fn parses(&self, line: &str) {
+        self.run(&format!("{line} --unknown")).fails(&["unexpected argument '--unknown'"]);
+    }
+
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
         command.current_dir(self.0.path());

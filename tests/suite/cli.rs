@@ -27,9 +27,7 @@ fn each_help_has_an_example_that_parses() {
 
         assert!(help.contains(&format!("\n  kubekiln{command} ")), "{help}");
         for example in help.lines().filter_map(|line| line.strip_prefix("  kubekiln ")) {
-            // The unknown flag comes last, so it is the first thing wrong, and nothing runs.
-            let words = example.split(" >").next().unwrap();
-            sandbox.run(&format!("{words} --unknown")).fails(&["unexpected argument '--unknown'"]);
+            sandbox.parses(example.split(" >").next().unwrap());
             examples += 1;
         }
     }
@@ -56,6 +54,15 @@ fn a_name_that_is_unknown_or_off_is_explained() {
     let sandbox = Sandbox::new();
     sandbox.run("render kube-apiservr -e kube-env").fails(&["did you mean `kube-apiserver`?"]);
     sandbox.run("render etcd-events -e kube-env").fails(&["ENABLE_ETCD_EVENTS"]);
+}
+
+#[test]
+fn a_first_try_is_told_what_is_missing() {
+    let sandbox = Sandbox::new();
+    sandbox.run("render").fails(&["pass a kube-env with `-e FILE`", "kubekiln init"]);
+    sandbox.run("render kube-env").fails(&["a kube-env goes after `-e`"]);
+    sandbox.run("list").fails(&["settings, templates", "Examples:"]);
+    sandbox.run("check -e kube-env --set KUBERNETES_MASTER=").warns(&["of a worker on generic"]);
 }
 
 #[test]

@@ -125,9 +125,8 @@ impl<'a> Check<'a> {
         if depth == Depth::Dropped {
             return;
         }
-        for (field, marks) in self.schema.fields(shape) {
-            let is_required =
-                marks.contains(";required") || (depth == Depth::Top && field == "spec");
+        for (field, is_marked) in self.schema.fields(shape) {
+            let is_required = is_marked || (depth == Depth::Top && field == "spec");
             if limits::is_required(owner, field).unwrap_or(is_required)
                 && self.lacks(node, owner, field, shape)
             {
@@ -167,8 +166,8 @@ impl<'a> Check<'a> {
             (shape @ Shape::Object { name, .. }, None) => {
                 let (empty, owner) =
                     (Node { value: Value::Null, origin: node.origin.clone() }, short(name));
-                let is_needed = |(field, marks): (&str, &str)| {
-                    limits::is_required(owner, field).unwrap_or(marks.contains(";required"))
+                let is_needed = |(field, is_marked): (&str, bool)| {
+                    limits::is_required(owner, field).unwrap_or(is_marked)
                         && self.lacks(&empty, owner, field, shape)
                 };
                 matches!(owner, "ServiceSpec" | "IngressSpec")

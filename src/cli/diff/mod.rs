@@ -14,7 +14,9 @@ use crate::diff::view::{self, Format};
 
 /// Show what differs between distros, or between two inputs, and why; exit 1 if anything does
 #[derive(clap::Args)]
-#[command(after_help = "\
+#[command(
+    arg_required_else_help = true,
+    after_help = "\
 Without a kube-env, it uses the example master.
 
 Examples:
@@ -22,7 +24,8 @@ Examples:
   kubekiln diff --all-distros --format html >distros.html
   kubekiln diff --templates -c my-catalog
   kubekiln diff --from kube-env.old --to kube-env -d flatcar
-  kubekiln diff --from / --to kube-env -d flatcar")]
+  kubekiln diff --from / --to kube-env -d flatcar"
+)]
 #[command(group = clap::ArgGroup::new("what").args(["distros", "all_distros", "templates", "from"]).multiple(true).required(true))]
 pub struct Diff {
     /// Two distros to compare, or more for a matrix

@@ -14,11 +14,14 @@ use crate::diagnostic::{Diagnostic, Result};
 
 /// Show what there is, and where each thing comes from
 #[derive(clap::Args)]
-#[command(after_help = "\
+#[command(
+    arg_required_else_help = true,
+    after_help = "\
 Examples:
   kubekiln list settings -e kube-env
   kubekiln list templates --distro flatcar
-  kubekiln list images -e kube-env")]
+  kubekiln list images -e kube-env"
+)]
 pub struct List {
     /// What to list
     what: What,
