@@ -107,7 +107,10 @@ impl Learner<'_> {
         }
         let cause = match ids.first() {
             Some(id) => format!("no distro is for the os-release {}", quoted(id)),
-            None => "this machine has no os-release that names it".into(),
+            None => format!(
+                "there is no os-release under {} that names a distro",
+                self.root.path.display()
+            ),
         };
         self.warn(
             format!("{cause}, so {GENERIC} is used"),

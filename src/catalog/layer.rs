@@ -62,6 +62,14 @@ impl Layer {
     }
 
     pub fn folder(root: &Path) -> Result<Self> {
+        if root.is_file() {
+            return Diagnostic::error(format!(
+                "{} is a file, and a catalog is a folder",
+                root.display()
+            ))
+            .hint("a bundle goes after `-b`, and a loose file after `-f`")
+            .into();
+        }
         std::fs::read_dir(root).cannot("read the catalog", root)?;
         let tops = FOLDERS.iter().chain(&[UNDER, FORMAT_FILE]).map(|top| root.join(top));
         let tops: Vec<_> = tops.filter(|top| top.exists()).collect();
@@ -107,7 +115,7 @@ impl Layer {
                         file.name()
                     ))
                     .hint(
-                        "a manifest is NAME.yaml or NAME.yaml.tera; docs/catalog.md has the layout",
+                        "a pod is manifests/NAME.yaml, an addon addons/NAME/*.yaml, and a distro distros/NAME/distro.yaml",
                     ),
                 ),
             }

@@ -88,7 +88,7 @@ impl Part {
 impl Slot {
     /// None for a file that has no job.
     pub fn of(path: &str) -> Option<Self> {
-        let parts: Vec<&str> = path.split(['/']).collect();
+        let parts: Vec<&str> = path.split('/').collect();
         let (distro, part) = match parts[..] {
             _ if is_editor_leftover(path) => return None,
             ["distros", distro, "distro.yaml"] => (Some(distro), Part::Distro),

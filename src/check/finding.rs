@@ -80,6 +80,11 @@ impl Check<'_> {
         if self.settings.allows(rule.id) {
             return;
         }
+        if self.only_warns.get() && rule.severity == Severity::Error {
+            diagnostic
+                .notes
+                .push("for `kubekiln boot`, which starts the program, this may be an error".into());
+        }
         let clue = clue.or_else(|| node.scalar_text()).unwrap_or_default();
         let written = node.origin.place.clone();
         diagnostic = match (written.narrowed_to(&clue), self.giver(node, &clue)) {

@@ -71,6 +71,7 @@ impl Boot {
         }
         tell_what_follows(
             &FollowUp::new(&files.rendering.files, &plan.changed, &settings),
+            &root,
             dry_run,
         );
         Ok(())
@@ -91,7 +92,7 @@ fn renew(node: &Node, settings: &Settings, root: &Root) -> Result<()> {
     if root.is_live() && !follow_up.services.is_empty() && host::restart(&follow_up.services) {
         output::note(&format!("restarted {}", std::mem::take(&mut follow_up.services).join(", ")));
     }
-    tell_what_follows(&follow_up, false);
+    tell_what_follows(&follow_up, root, false);
     Ok(())
 }
 
@@ -171,7 +172,7 @@ fn tell_of_lasting_files(files: &Files, plan: &Plan, [install, issue, renew]: [&
     }
 }
 
-fn tell_what_follows(follow_up: &FollowUp, dry_run: bool) {
+fn tell_what_follows(follow_up: &FollowUp, root: &Root, dry_run: bool) {
     let FollowUp { reload, services, stopped_services, pods, stopped_pods, addons } = follow_up;
     if !pods.is_empty() && !dry_run {
         output::note(&format!("the kubelet starts these pods anew: {}", pods.join(", ")));
@@ -188,6 +189,7 @@ fn tell_what_follows(follow_up: &FollowUp, dry_run: bool) {
     let steps: Vec<_> = steps.chain(addons.then(|| "kubekiln apply --again".into())).collect();
     if !steps.is_empty() {
         let when = if dry_run { "afterwards" } else { "now" };
-        output::note(&format!("{when} run: {}", steps.join(" && ")));
+        let place = if root.is_live() { "" } else { "on the node itself, " };
+        output::note(&format!("{place}{when} run: {}", steps.join(" && ")));
     }
 }

@@ -1,5 +1,6 @@
 //! `kubekiln check`
 
+use std::collections::BTreeSet;
 use std::process::ExitCode;
 
 use indexmap::IndexMap;
@@ -7,7 +8,7 @@ use serde::Serialize;
 
 use super::arguments::{CheckArguments, Format, InputArguments, LooseArguments};
 use super::output::{self, count};
-use crate::catalog::Loose;
+use crate::catalog::{File, LayerKind, Loose};
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Severity, rule};
 use crate::inputs::{Inputs, Role, Sources};
@@ -69,10 +70,11 @@ impl Check {
             },
         );
         let mut found: IndexMap<Diagnostic, Vec<&Case>> = IndexMap::new();
-        let mut objects = 0;
+        let (mut objects, mut unchecked) = (0, own_addons(&inputs));
         for ((case, _), outcome) in scenes.iter().zip(outcomes) {
-            let (diagnostics, checked) = outcome?;
+            let (diagnostics, checked, addons) = outcome?;
             objects += checked;
+            unchecked.retain(|own| !addons.iter().any(|on| on == own));
             diagnostics.iter().for_each(|one| found.entry(one.clone()).or_default().push(case));
         }
         let errors = found.keys().filter(|one| one.severity == Severity::Error).count();
@@ -96,8 +98,29 @@ impl Check {
             let [errors, warnings, objects] =
                 [count(errors, "error"), count(warnings, "warning"), count(objects, "object")];
             output::note(&format!("{errors} and {warnings} in {objects}{scope}"));
+            if loose.is_none() && self.names.is_empty() {
+                tell_what_was_left_out(self.all_distros || inputs.has_role(), &unchecked);
+            }
         }
         Ok(if ok { ExitCode::SUCCESS } else { super::NO.into() })
+    }
+}
+
+/// Those that a catalog folder has files for.
+fn own_addons(inputs: &Inputs) -> BTreeSet<&str> {
+    let is_own = |files: &[File]| files.iter().any(|file| file.layer_kind() == LayerKind::Folder);
+    let own = inputs.catalog.slots().filter(|(_, files)| is_own(files));
+    own.filter_map(|(slot, _)| slot.part.addon()).collect()
+}
+
+fn tell_what_was_left_out(has_role: bool, addons: &BTreeSet<&str>) {
+    if !has_role {
+        output::note("no role is given; `--all-distros` checks a master too");
+    } else if !addons.is_empty() {
+        let names = Vec::from_iter(addons.iter().copied()).join(" ");
+        output::note(&format!(
+            "these addons are off, and are checked only if you name them: {names}"
+        ));
     }
 }
 
@@ -119,14 +142,14 @@ fn scenes(inputs: &Inputs, all_distros: bool, are_loose: bool) -> Result<Vec<(Ca
     cases.map(scene).collect()
 }
 
-/// All that is wrong with one node, and the number of objects that could be checked.
+/// All that is wrong with one node, the number of objects that could be checked, and its addons.
 fn inspect(
     settings: Settings,
     loose: Option<&Loose>,
     request: &Request,
     said: &Diagnostics,
     policy: Policy,
-) -> Result<(Diagnostics, usize)> {
+) -> Result<(Diagnostics, usize, Vec<String>)> {
     let settings = if loose.is_some() { settings.for_loose_files() } else { settings };
     let rendering = match loose {
         Some(loose) => render::attempt_loose(&settings, loose)?,
@@ -139,7 +162,7 @@ fn inspect(
         false => one,
     });
     let filed = graded.map(|one| Diagnostic { rule: Some(one.rule_id().into()), ..one });
-    Ok((filed, rendering.files.iter().map(|file| file.objects.len()).sum()))
+    Ok((filed, rendering.files.iter().map(|file| file.objects.len()).sum(), rendering.addons))
 }
 
 /// `only on flatcar, coreos as a master`

@@ -22,9 +22,14 @@ pub struct Completions {
 
 impl Completions {
     pub fn run(self) -> Result<()> {
+        // The generator would offer hidden commands too.
+        let all = Cli::command();
+        let shown = all.get_subcommands().filter(|it| !it.is_hide_set()).cloned();
+        let mut top =
+            clap::Command::new("kubekiln").version(env!("CARGO_PKG_VERSION")).subcommands(shown);
         // Into memory, since the generator panics on a closed pipe.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "kubekiln", &mut script);
+        clap_complete::generate(self.shell, &mut top, "kubekiln", &mut script);
         output::print(&String::from_utf8_lossy(&script))
     }
 }

@@ -24,6 +24,9 @@ use crate::diagnostic::Result;
 const NO: u8 = 1;
 /// The command could not do its job.
 const TROUBLE: u8 = 2;
+pub const EXIT_CODES: &str = "\
+The exit code is 0 for success; 1 when `check` finds an error, `diff` a difference, or `bundle verify` refuses a
+bundle; and 2 when a command could not do its job. Data goes to standard output, and all else to standard error.";
 
 /// Renders a Kubernetes node's static pods and addons from a kube-env, for the distro that it runs
 #[derive(Parser)]

@@ -34,6 +34,19 @@ pub struct Render {
 
 impl Render {
     pub fn run(self) -> Result<()> {
+        // kubectl's habits, which would make a folder of that name.
+        if let Some(out) = self
+            .out
+            .as_ref()
+            .filter(|out| matches!(out.to_str(), Some("-" | "yaml" | "json")) && !out.is_dir())
+        {
+            return Diagnostic::error(format!(
+                "`--out` takes a folder, and {} is none",
+                out.display()
+            ))
+            .hint(format!("leave it out to print YAML, or write `--out ./{}`", out.display()))
+            .into();
+        }
         let loose = self.loose.load(&self.inputs, self.out.as_deref(), false)?;
         let (inputs, policy) = self.gate.load(self.inputs)?;
         let settings = inputs.settings().unchecked(policy.no_check);

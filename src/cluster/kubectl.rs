@@ -73,7 +73,7 @@ impl Kubectl {
     ) -> Result<Self> {
         std::fs::File::open(kubeconfig).cannot("read", kubeconfig).map_err(|failure| {
             failure.map(|it| {
-                it.hint("run this as root on a master that has booted, or pass `--kubeconfig`")
+                it.hint("run this as root on a master that has booted, or name another file with `--kubeconfig`")
             })
         })?;
         let cache = tempfile::tempdir().cannot("write in", &std::env::temp_dir())?;

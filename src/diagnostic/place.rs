@@ -28,10 +28,16 @@ impl Source {
 
     /// Reads UTF-8, with or without a byte order mark, or UTF-16 with one.
     pub fn decode(name: &str, bytes: Cow<'static, [u8]>) -> Result<Self> {
+        let is_gzip = bytes.starts_with(&[0x1f, 0x8b]);
         let refuse = |encoding: &str, valid: &[u8]| {
             let line = valid.iter().filter(|byte| **byte == b'\n').count() + 1;
-            Diagnostic::error(format!("{name} is not {encoding} text, from line {line} on"))
-                .hint("save it as UTF-8")
+            Diagnostic::error(format!("{name} is not {encoding} text, from line {line} on")).hint(
+                if is_gzip {
+                    "it is gzipped; a bundle goes after `-b`"
+                } else {
+                    "save it as UTF-8"
+                },
+            )
         };
         let text = match bytes {
             _ if let [mark @ (0xff | 0xfe), second, rest @ ..] = &bytes[..]

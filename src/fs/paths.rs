@@ -31,7 +31,8 @@ pub fn folder_of(path: &Path) -> &Path {
 
 /// The file that a user means by an output path, which may be a symlink but not a device or a pipe.
 pub fn output_file(path: &Path) -> Result<PathBuf> {
-    if path == "-" || path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+    let ends_as_folder = path.as_os_str().as_encoded_bytes().ends_with(b"/");
+    if path == "-" || ends_as_folder || path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return Diagnostic::error(format!("{} is not a regular file", path.display()))
             .hint("name a file to write")
             .into();

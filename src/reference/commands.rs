@@ -1,12 +1,7 @@
 use clap::{Arg, Command, CommandFactory};
 
 use super::{require_current, table};
-use crate::cli::Cli;
-
-const INTRODUCTION: &str = "\
-The exit code is 0 for success; 1 when `check` finds an error, `diff` a difference, or `bundle verify` refuses a
-bundle; and 2 when a command could not do its job. Data goes to standard output, and all else to standard error.
-";
+use crate::cli::{Cli, EXIT_CODES};
 
 /// Those that do something, each with its words.
 fn leaves(words: &str, command: &Command) -> Vec<(String, Command)> {
@@ -45,7 +40,7 @@ fn is_current() {
     let shared =
         indexmap::IndexSet::<_>::from_iter(all.iter().filter(|row| is_shared(row)).cloned());
     let mut page =
-        format!("{INTRODUCTION}\n## Shared flags\n{}", table(["flag", "meaning"], shared));
+        format!("{EXIT_CODES}\n\n## Shared flags\n{}", table(["flag", "meaning"], shared));
     for (words, command) in &commands {
         let (shared, own): (Vec<_>, Vec<_>) = rows(command).into_iter().partition(is_shared);
         page += &format!("\n## `{words}`\n\n{}.\n", command.get_about().unwrap());

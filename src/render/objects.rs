@@ -33,7 +33,7 @@ pub fn read(
         if is_nameless && *group != Group::Loose {
             return Diagnostic::error("this is not a Kubernetes object")
                 .at(object.origin.place)
-                .hint("give it an `apiVersion` and a `kind`; if it is a patch, name it NAME.patch.yaml")
+                .hint("give it an `apiVersion` and a `kind`; a patch is named NAME.patch.yaml, and a description addon.yaml")
                 .into();
         }
         objects.push(object);

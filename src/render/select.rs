@@ -76,13 +76,19 @@ fn find<'a>(
         }
         (Some(_), false) | (None, true) => Ok(template),
         (None, false) => {
-            let mut known: Vec<_> =
-                manifests.iter().map(|id| id.stem.as_str()).chain(addons).collect();
+            let stems = manifests.iter().filter(|_| !name.starts_with("addons/"));
+            let mut known: Vec<_> = stems.map(|id| id.stem.as_str()).chain(addons).collect();
             known.sort_unstable();
             known.dedup();
-            let hint = match name.starts_with(['/', '.']) || name.ends_with("env") {
-                true => "a kube-env goes after `-e`, and a loose file after `-f`".into(),
-                false => one_of(name.rsplit('/').next().unwrap_or(name), known),
+            let last = name.rsplit('/').next().unwrap_or(name);
+            let is_a_path = (name.contains('/')
+                && !name.starts_with("addons/")
+                && !name.starts_with("manifests/"))
+                || name.ends_with("env");
+            let hint = match known.iter().find(|it| it.strip_prefix("kube-") == Some(last)) {
+                _ if is_a_path => "a kube-env goes after `-e`, a loose file after `-f`, and the output after `--out`".into(),
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None => one_of(last, known),
             };
             Diagnostic::error(format!("there is no template or addon {}", quoted(name)))
                 .hint(hint)

@@ -9,7 +9,9 @@ use crate::settings::{Provenance, Settings};
 pub fn find(file: &File, settings: &Settings) -> Result<Diagnostics> {
     let source = file.source()?;
     let (text, mut found) = (source.text(), Diagnostics::default());
-    for (open, closers, syntax) in [("${", ["}", ":-"], "envsubst"), ("{{", ["}}", "|"], "tera")] {
+    let forms =
+        [("${", ["}", ":-"], "envsubst"), ("{{", ["}}", "|"], "tera"), ("$", ["", ""], "envsubst")];
+    for (open, closers, syntax) in forms {
         for (start, _) in text.match_indices(open) {
             let inside = text[start + open.len()..].trim_start_matches(' ');
             let key = leading_key(inside);
@@ -18,6 +20,12 @@ pub fn find(file: &File, settings: &Settings) -> Result<Diagnostics> {
                 continue;
             };
             if key.is_empty() || matches!(settings.get(key).provenance, Provenance::Unset) {
+                continue;
+            }
+            // A bare one is as likely to be a variable of a container's script.
+            let is_variable =
+                || text.contains(&format!("name: {key}")) || text.contains(&format!("{key}="));
+            if open == "$" && (!file.is_loose() || !settings.is_given(key) || is_variable()) {
                 continue;
             }
             let how = match file.is_loose() {

@@ -181,17 +181,30 @@ impl<'a> Settings<'a> {
         items: &[T],
         work: impl Fn(&Self, &T) -> R + Sync,
     ) -> Vec<R> {
+        let in_sequence = || items.iter().map(|item| work(self, item)).collect();
         let threads = parallel::threads(wanted);
         if threads == 1 {
-            return items.iter().map(|item| work(self, item)).collect();
+            return in_sequence();
         }
         let mut forks: Vec<_> = (0..threads).map(|_| self.fork()).collect();
-        let results = parallel::map(&mut forks, items, work);
+        let results = parallel::map(&mut forks, items, &work);
+        // Of two settings whose rules read each other, the order decides which is refused.
+        if forks.iter().any(|fork| fork.refused() > self.refused()) {
+            return in_sequence();
+        }
         for fork in forks {
             self.resolved.borrow_mut().extend(fork.resolved.into_inner());
             self.warnings.borrow_mut().append(fork.warnings.into_inner());
         }
         results
+    }
+
+    fn refused(&self) -> usize {
+        self.resolved
+            .borrow()
+            .values()
+            .filter(|it| matches!(it.binding.state, State::Invalid(_)))
+            .count()
     }
 
     /// Runs `work`, and returns with its result the inputs that it asked for.

@@ -225,6 +225,9 @@ impl Settings<'_> {
                 let Declaration { name, meaning, .. } = declaration;
                 let example = declaration.example();
                 let how = match self.env.has_file {
+                    true if declaration.per_node => format!(
+                        "pass `--set {name}={example}`, or add it to a kube-env of this node's own"
+                    ),
                     true => format!(
                         "add `{name}: '{example}'` to the kube-env, or pass `--set {name}=...`"
                     ),

@@ -4,6 +4,8 @@ use super::State;
 use super::names::{Mention, Token};
 use crate::yaml::Input;
 
+const MOST_TOKENS: usize = 64;
+
 /// Holds if all the terms of one alternative do.
 pub struct Condition(Vec<Vec<Term>>);
 
@@ -23,6 +25,9 @@ impl Condition {
     /// Of `X`, `not X`, `X is defined` and `X == "text"`, joined by `and` and `or`. Each X must be
     /// one of the `inputs`, and no variable.
     pub fn parse(tokens: &[Token], inputs: &[Mention]) -> Option<Self> {
+        if tokens.len() > MOST_TOKENS {
+            return None;
+        }
         let alternative = |tokens: &[Token]| {
             tokens.split(|it| it.text == "and").map(|term| Term::parse(term, inputs)).collect()
         };
@@ -34,7 +39,8 @@ impl Condition {
             let passes = match (state_of(input), test) {
                 (State::Set(value), Test::Truthy) => value.is_truthy(),
                 (State::Set(value), Test::Equals(text)) => value.as_str() == Some(text),
-                (state, _) => matches!(state, State::Set(_)),
+                (State::Set(_), Test::Defined) => true,
+                _ => false,
             };
             passes != *is_negated
         };
@@ -46,7 +52,8 @@ impl Term {
     fn parse(tokens: &[Token], inputs: &[Mention]) -> Option<Self> {
         let has_not = tokens.first()?.text == "not";
         let start = tokens.get(usize::from(has_not))?.span.start;
-        let mention = inputs.iter().find(|mention| mention.span.start == start)?;
+        let mention =
+            inputs.iter().find(|mention| mention.span.start == start && mention.is_plain())?;
         let rest = &tokens[tokens.partition_point(|token| token.span.start < mention.span.end)..];
         let (test, is_negated) = match Vec::from_iter(rest.iter().map(|token| token.text))[..] {
             [] => (Test::Truthy, has_not),

@@ -44,7 +44,8 @@ impl Entries {
 
     fn put(&mut self, position: Option<usize>, key: String, node: Node) {
         if let Some(position) = position {
-            return self.list[position].1 = node;
+            self.list[position].1 = node;
+            return;
         }
         if self.list.len() >= FEW {
             self.positions.insert(key.clone(), self.list.len());

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::scan::end_of_string;
 use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::env::is_key;
 use crate::yaml::Input;
 
 const KEYWORDS: [&str; 15] = [
@@ -29,6 +30,14 @@ pub struct Mention {
     pub presence_only: bool,
     /// Whether its `default` is a text, and not an empty one.
     pub has_default_text: bool,
+}
+
+impl Mention {
+    /// Whether Tera takes it for a name too, as it does not `distro.1`.
+    pub fn is_plain(&self) -> bool {
+        let (Input::Setting(name) | Input::Fact(name) | Input::Release(name)) = &self.input;
+        is_key(name) && !KEYWORDS.contains(&name.as_str())
+    }
 }
 
 pub fn tokens(source: &Source, span: Range<usize>) -> Vec<Token<'_>> {

@@ -103,6 +103,14 @@ impl Program {
         (trace, outcome.err().map(|error| self.locate(&error)))
     }
 
+    fn find_word(&self, word: &str) -> Option<usize> {
+        let is_inner = |character: char| character.is_alphanumeric() || character == '_';
+        self.code.match_indices(word).map(|(at, _)| at).find(|at| {
+            !self.code[..*at].ends_with(is_inner)
+                && !self.code[at + word.len()..].starts_with(is_inner)
+        })
+    }
+
     /// Takes the message out of Tera's report, which quotes the code and not the template.
     fn locate(&self, error: &tera::Error) -> Failure {
         let (offset, message) = match error.kind() {
@@ -115,7 +123,7 @@ impl Program {
                 let report = other.to_string();
                 let message =
                     report.lines().next().unwrap_or_default().trim_start_matches("error: ");
-                let offset = message.split('`').nth(1).and_then(|name| self.code.find(name));
+                let offset = message.split('`').nth(1).and_then(|name| self.find_word(name));
                 (Some(offset.unwrap_or(0)), message.to_owned())
             }
         };

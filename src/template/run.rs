@@ -61,7 +61,7 @@ impl<'a> Run<'a, '_> {
         let mut visited: Vec<Option<Reads>> = vec![None; sites.len()];
         let (mut pieces, mut path) = (Vec::with_capacity(sites.len()), Vec::new());
         let (mut text_length, mut value_length) = (0, 0);
-        let mut lines = trace.split_terminator(['\n']);
+        let mut lines = trace.lines();
         loop {
             if path.is_empty()
                 && let Some(Ok(reported)) = lines.next().map(str::parse)

@@ -62,4 +62,14 @@ fn a_variable_is_not_taken_for_its_namesake() {
     let code = "{% for i in [1, 2] %}{{ ONE }}{% set_global ONE = 7 %}{% endfor %}\
         {% set NO = true %}{% if NO %}{{ ONE }}{% endif %}";
     assert_eq!(expand(code.into()).1.unwrap(), "177");
+    let code = "{% for i in [] %}{% else %}{% set ONE = 7 %}{% endfor %}{{ ONE }}";
+    assert_eq!(expand(code.into()).1.unwrap(), "7");
+}
+
+#[test]
+fn a_shortcut_hides_no_syntax_error() {
+    for code in ["{% if distro.+ is defined %}{% endif %}", "{% if NO %}{{ release.1 }}{% endif %}"]
+    {
+        assert!(expand(code.into()).1.is_err(), "{code}");
+    }
 }

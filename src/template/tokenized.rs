@@ -104,8 +104,11 @@ impl<'a> Tokenized<'a> {
 
     fn stretch_at(&self, offset: usize) -> &Stretch {
         let is_before = |stretch: &Stretch| stretch.start <= offset;
-        if !matches!(self.stretches[self.recent.get()..], [ref own, ref next, ..] if is_before(own) && !is_before(next))
-        {
+        let is_recent = match &self.stretches[self.recent.get()..] {
+            [own, next, ..] => is_before(own) && !is_before(next),
+            _ => false,
+        };
+        if !is_recent {
             self.recent.set(self.stretches.partition_point(is_before).saturating_sub(1));
         }
         &self.stretches[self.recent.get()]

@@ -62,7 +62,51 @@ fn a_first_try_is_told_what_is_missing() {
     sandbox.run("render").fails(&["pass a kube-env with `-e FILE`", "kubekiln init"]);
     sandbox.run("render kube-env").fails(&["a kube-env goes after `-e`"]);
     sandbox.run("list").fails(&["settings, templates", "Examples:"]);
-    sandbox.run("check -e kube-env --set KUBERNETES_MASTER=").warns(&["of a worker on generic"]);
+    sandbox.run("render -e kube-env apiserver").fails(&["did you mean `kube-apiserver`?"]);
+    sandbox.run("render -e kube-env -o yaml").fails(&["leave it out to print YAML"]);
+    sandbox.run("diff kube-env kube-env").fails(&["`--from` and `--to`"]);
+    sandbox.run("bundle build -e kube-env -o cluster.tar.gz").ok();
+    for flag in ["-e", "-c"] {
+        sandbox.run(&format!("render {flag} cluster.tar.gz")).fails(&["a bundle goes after `-b`"]);
+    }
+    sandbox.write("old.yaml", "a: $DNS_DOMAIN\nb: NODE_IP=1; echo $NODE_IP");
+    let said = sandbox
+        .run("render -e kube-env -f old.yaml")
+        .warns(&["DNS_DOMAIN is set", "--syntax envsubst"]);
+    assert!(!said.contains("NODE_IP is set"), "{said}");
+}
+
+#[test]
+fn check_says_what_it_has_left_out() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .run("check -e kube-env --set KUBERNETES_MASTER=")
+        .warns(&["a worker on generic", "--all-distros"]);
+    sandbox
+        .write("mine/addons/app/a.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: a}}");
+    sandbox.run("check --all-distros -c mine").warns(&["only if you name them: app\n"]);
+    assert!(
+        !sandbox.run("check --all-distros -c mine --set ADDONS=app").warns(&[]).contains("off")
+    );
+}
+
+#[test]
+fn a_bundle_does_not_replace_another_kind_of_file() {
+    let sandbox = Sandbox::new();
+    sandbox.run("bundle build -e kube-env -o kube-env").fails(&["is no bundle"]);
+    assert!(sandbox.read("kube-env").contains("KUBERNETES_VERSION"));
+    (0..2).for_each(|_| _ = sandbox.run("bundle build -e kube-env -o bundle").ok());
+}
+
+#[test]
+fn a_diff_against_a_booted_tree_knows_what_the_boot_learnt() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .run("init c --set KUBERNETES_VERSION=1.34.3 --set KUBERNETES_MASTER_NAME=192.0.2.10")
+        .ok();
+    let node = "-e c/kube-node-certs --set NODE_IP=192.0.2.11";
+    sandbox.run(&format!("boot -e c/kube-env {node} --set NODE_NAME=a -d flatcar --root n")).ok();
+    sandbox.run(&format!("diff --from n --to c/kube-env {node}")).ok();
 }
 
 #[test]

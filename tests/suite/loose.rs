@@ -210,3 +210,30 @@ fn no_text_upsets_the_placeholder_reader() {
         assert!(outcome.code == Some(0) || outcome.fails(&["a.yaml:"]).contains("help:"));
     });
 }
+
+#[test]
+fn a_secret_that_is_set_in_a_loops_else_stays_out_of_messages() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "a.tera",
+        "{% for x in [] %}{% else %}{% set a = MY_PASSWORD %}{% endfor %}{{ a | int }}",
+    );
+    let said = sandbox.run("render -f a.tera --set MY_PASSWORD=example-word").fails(&["withheld"]);
+    assert!(!said.contains("example-word"));
+}
+
+#[test]
+fn threads_do_not_decide_which_setting_is_refused() {
+    let sandbox = Sandbox::new();
+    let rule = "{type: integer, refuse: {when: LOW > HIGH, because: crossed, hint: swap}}";
+    sandbox.write("mine/manifests/settings/a.yaml", format!("LOW: {rule}\nHIGH: {rule}"));
+    for number in 10..70 {
+        let text = if number < 40 { "{{ 1 }}" } else { ["{{ LOW }}", "{{ HIGH }}"][number % 2] };
+        sandbox.write(&format!("old/{number}.tera"), text);
+    }
+    for _ in 0..10 {
+        let said =
+            sandbox.run("render -f old -c mine --set LOW=5 --set HIGH=1").fails(&["for HIGH"]);
+        assert!(!said.contains("for LOW"), "{said}");
+    }
+}

@@ -1,6 +1,6 @@
 //! `kubekiln bundle build`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use indicatif::HumanBytes;
 
@@ -9,8 +9,9 @@ use crate::bundle::{Options, Packing, Signer};
 use crate::check::Policy;
 use crate::cli::arguments::{GateArguments, InputArguments};
 use crate::cli::output::{self, count};
-use crate::diagnostic::{Diagnostics, Result};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::oci::{Gathering, Platform};
+use crate::stream::{GZIP, Slice};
 use crate::{fs, images};
 
 /// Pack the catalog, what it renders from this kube-env, programs and images, without any secret
@@ -63,6 +64,7 @@ impl Build {
         let mut packing = Packing::new(&settings, &inputs.warnings, &options)?;
         let signer = self.sign.as_deref().map(Signer::load).transpose()?;
         let out = fs::output_file(&self.out)?;
+        refuse_other_file(&out)?;
         let mut warnings = packing.warnings.clone();
         let mut heed = |found: Diagnostics| {
             warnings.extend(found.iter().filter(|it| Policy::counts(it, &settings)).cloned());
@@ -94,6 +96,20 @@ impl Build {
         output::note(&format!("{}: {} packed, {images}", self.out.display(), super::files(&index)));
         Ok(())
     }
+}
+
+/// A slip of the shell's completion must not cost a cluster its keys.
+fn refuse_other_file(out: &Path) -> Result<()> {
+    let start = Slice::of_path(out, 2).start(2).unwrap_or_default();
+    if start.is_empty()
+        || start == GZIP
+        || out.extension().is_some_and(|it| it == "gz" || it == "tgz")
+    {
+        return Ok(());
+    }
+    Diagnostic::error(format!("{} is there already, and is no bundle", out.display()))
+        .hint("give `--out` another name, such as cluster.tar.gz")
+        .into()
 }
 
 fn named_path(text: &str) -> Result<(String, PathBuf), &'static str> {

@@ -21,7 +21,7 @@ Examples:
   kubekiln bundle inspect cluster.tar.gz")]
 pub enum Command {
     Build(Box<build::Build>),
-    /// Show what a bundle holds, and who signed it
+    /// Show what a bundle says that it holds, and who signed it; `verify` checks its files
     #[command(after_help = "Example:\n  kubekiln bundle inspect cluster.tar.gz --format json")]
     Inspect {
         #[command(flatten)]

@@ -1,5 +1,7 @@
 //! Distros as the sides of a diff.
 
+use std::path::Path;
+
 use super::Options;
 use crate::cli::output;
 use crate::diagnostic::{Diagnostic, Result};
@@ -54,7 +56,13 @@ fn load(sources: Sources) -> Result<Inputs> {
 
 /// The named ones, or else all.
 fn distros(inputs: &Inputs, named: &[String]) -> Result<Vec<String>> {
-    named.iter().try_for_each(|name| inputs.catalog.distro(name).map(drop))?;
+    for name in named {
+        let is_a_path = inputs.catalog.distro_source(name).is_none() && Path::new(name).exists();
+        inputs.catalog.distro(name).map_err(|failure| match is_a_path {
+            true => failure.map(|it| it.hint("files and folders go after `--from` and `--to`")),
+            false => failure,
+        })?;
+    }
     Ok(if named.is_empty() {
         inputs.catalog.distro_names().map(str::to_owned).collect()
     } else {

@@ -11,7 +11,8 @@ use crate::check;
 use crate::cli::output;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::diff::{self, Case, Context, Report, Side};
-use crate::inputs::{Inputs, Role, Sources};
+use crate::fs;
+use crate::inputs::{EnvSource, Inputs, Role, Sources};
 use crate::node;
 use crate::render::{RenderedFile, Stored};
 use crate::settings::Scene;
@@ -20,8 +21,16 @@ pub fn compare(common: &Sources, paths: [&Path; 2], options: Options) -> Result<
     let env = common.env.iter().map(|source| source.preloaded()).collect::<Result<_>>()?;
     let common = &Sources { env, ..common.clone() };
     let operands = [Operand::of(paths[0])?, Operand::of(paths[1])?];
-    let sources =
+    let mut sources =
         [operands[0].sources(common, &operands[1])?, operands[1].sources(common, &operands[0])?];
+    for (side, other) in [(0, 1), (1, 0)] {
+        if let (Operand::Tree(root), false) =
+            (&operands[other], matches!(operands[side], Operand::Tree(_)))
+        {
+            let learnt = fs::resolve_under(root, Path::new(boot::HOST_ENV))?;
+            sources[side].env.splice(..0, learnt.exists().then_some(EnvSource::File(learnt)));
+        }
+    }
     let mut inputs = [sources[0].load()?, sources[1].load()?];
     let has_tree = operands.iter().any(|operand| matches!(operand, Operand::Tree(_)));
     if !has_tree && !inputs.iter().any(Inputs::has_role) {
@@ -158,6 +167,11 @@ impl<'a> Pair<'a> {
                 let findings = check::findings(&side.files, &self.inputs[1].settings())?;
                 sides.insert(position, Side { histories: tree.histories, findings, ..side });
             }
+        }
+        if rendered.is_some_and(|side| !self.inputs[side].has_role()) {
+            output::note(
+                "the kube-env has no role, and so is a worker's; a master's has KUBERNETES_MASTER=true",
+            );
         }
         let context =
             Context { distro: scene.as_ref().map(|scene| scene.distro.name.clone()), role: None };

@@ -109,7 +109,8 @@ impl Compiler<'_> {
     fn take_shortcut(&mut self, simple: SimpleIf, endif: usize) {
         let SimpleIf { condition, site, else_site, statements } = simple;
         let jumps = Vec::from_iter(else_site.into_iter().chain([endif]));
-        if self.program.statements() == statements + 1 + jumps.len() {
+        let has_only_its_own_tags = self.program.statements() == statements + 1 + jumps.len();
+        if has_only_its_own_tags {
             self.program.rewind(site, statements);
             self.program.report(&[site]);
             let (otherwise, end) = (jumps[0] + 1, endif + 1);
@@ -120,7 +121,8 @@ impl Compiler<'_> {
         }
     }
 
+    /// A loop's `else` runs outside it.
     pub(super) fn loop_depth(&self) -> usize {
-        self.blocks.iter().filter(|block| block.is_loop).count()
+        self.blocks.iter().filter(|block| block.is_loop && !block.has_else).count()
     }
 }

@@ -91,7 +91,7 @@ impl<'a> Compiler<'a> {
         let site = self.hole(source, hole.outer, names::mentions(source, &tokens)?);
         let whole = tokens.first().zip(tokens.last()).map(|(a, b)| a.span.start..b.span.end);
         if allows_shortcut
-            && matches!(&site.mentions[..], [name] if Some(name.span.clone()) == whole)
+            && matches!(&site.mentions[..], [name] if name.is_plain() && Some(name.span.clone()) == whole)
         {
             site.shortcut = Some(Shortcut::Name);
         } else {
@@ -100,9 +100,10 @@ impl<'a> Compiler<'a> {
         Ok(())
     }
 
-    /// In a loop, a name may be that of a variable which is set further down.
+    /// In a loop, a name may be that of a variable which is set further down. Deep nesting is
+    /// for Tera to refuse.
     fn allows_shortcut(&self) -> bool {
-        self.loop_depth() == 0
+        self.blocks.len() < 16 && self.loop_depth() == 0
     }
 
     fn tag(&mut self, source: &Arc<Source>, tag: &Delimited, indent: usize) -> Result<()> {

@@ -3,7 +3,7 @@
 //!
 //! It gives exactly the tree that libyaml would, or else none, and so never reports an error.
 
-use std::borrow::Cow;
+mod scalars;
 
 use super::{Raw, RawValue};
 
@@ -56,13 +56,18 @@ impl<'a> Reader<'a> {
         self.peek(0) == indicator && matches!(self.peek(1), b' ' | b'\n')
     }
 
-    /// None at the end of a document.
+    /// None at the end of a document, which so compares as left of every column.
     fn column(&self) -> Option<usize> {
         let ends = matches!(
             (self.at == self.line_start, &self.text.as_bytes()[self.at..]),
             (_, []) | (true, [b'-', b'-', b'-', b' ' | b'\n', ..] | [b'.', b'.', b'.', ..])
         );
         (!ends).then_some(self.at - self.line_start)
+    }
+
+    /// Gives up unless what comes next `is_expected`.
+    fn advance(&mut self, length: usize, is_expected: bool) -> Option<()> {
+        is_expected.then(|| self.at += length)
     }
 
     fn skip_blanks(&mut self) {
@@ -146,7 +151,7 @@ impl<'a> Reader<'a> {
         }
         let name = self.rest_of_line()[1..].split(' ').next()?;
         let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
-        (!name.is_empty() && name.bytes().all(is_plain)).then(|| self.at += 1 + name.len())?;
+        self.advance(1 + name.len(), !name.is_empty() && name.bytes().all(is_plain))?;
         let value = if sign == b'*' {
             self.end_line()?;
             self.anchors.iter().rfind(|(own, _)| *own == name)?.1.clone()
@@ -204,108 +209,18 @@ impl<'a> Reader<'a> {
                 items.push(node);
             } else {
                 let is_key = node.scalar().is_some() && self.at - node.span.start < LONGEST_KEY;
-                (is_key && self.peek(0) == b':').then(|| self.at += 1)?;
+                self.advance(1, is_key && self.peek(0) == b':')?;
                 self.skip_space();
                 pairs.push((node, self.flow(depth + 1)?));
             }
             self.skip_space();
             if self.peek(0) != closer {
-                (self.peek(0) == b',').then(|| self.at += 1)?;
+                self.advance(1, self.peek(0) == b',')?;
                 self.skip_space();
             }
         }
         self.at += 1;
         let value = if closer == b']' { RawValue::List(items) } else { RawValue::Map(pairs) };
         Some(Raw { value, span: start..start + 1 })
-    }
-
-    /// A plain or quoted one, and the blanks after it.
-    fn scalar(&mut self, in_brackets: bool) -> Option<Raw<'a>> {
-        let start = self.at;
-        let value = match self.peek(0) {
-            quote @ (b'\'' | b'"') => RawValue::Text(self.quoted(quote)?),
-            b'-' if self.is_at_indicator(b'-') => return None,
-            b'?' | b':' | b',' | b'[' | b']' | b'{' | b'}' | b'&' | b'*' | b'!' | b'|' | b'>'
-            | b'%' | b'@' | b'`' => return None,
-            _ => RawValue::Plain(self.plain(in_brackets)?.into()),
-        };
-        let span = start..self.at;
-        self.skip_blanks();
-        Some(Raw { value, span })
-    }
-
-    fn plain(&mut self, in_brackets: bool) -> Option<&'a str> {
-        let rest = &self.text[self.at..];
-        let bytes = rest.as_bytes();
-        let mut length = 0;
-        loop {
-            length += match in_brackets {
-                true => bytes[length..].iter().position(|byte| b"\n:#,[]{}?".contains(byte))?,
-                false => memchr::memchr3(b'\n', b':', b'#', &bytes[length..])?,
-            };
-            match bytes[length..] {
-                [b':', b',' | b'[' | b']' | b'{' | b'}', ..] | [b'?', ..] if in_brackets => {
-                    return None;
-                }
-                [b':', next, ..] if !matches!(next, b' ' | b'\n') => length += 1,
-                [b'#', ..] if !bytes[..length].ends_with(b" ") => length += 1,
-                _ => break,
-            }
-        }
-        let plain = rest[..length].trim_ascii_end();
-        self.at += plain.len();
-        Some(plain)
-    }
-
-    fn quoted(&mut self, quote: u8) -> Option<Cow<'a, str>> {
-        let line = self.rest_of_line();
-        let (mut text, mut rest) = (Cow::Borrowed(""), &line[1..]);
-        let escape = if quote == b'"' { b'\\' } else { quote };
-        loop {
-            let (before, after) = rest.split_at(memchr::memchr2(quote, escape, rest.as_bytes())?);
-            text += before;
-            text += match after.as_bytes() {
-                [b'\'', b'\'', ..] | [b'\\', b'"' | b'\\', ..] => &after[1..2],
-                [b'\\', b'n', ..] => "\n",
-                [b'\\', ..] => return None,
-                _ => {
-                    self.at += line.len() - after.len() + 1;
-                    return Some(text);
-                }
-            };
-            rest = &after[2..];
-        }
-    }
-
-    /// `|` or `>`, perhaps with a `-`. A folded one must be one paragraph.
-    fn block_scalar(&mut self, margin: usize) -> Option<Raw<'a>> {
-        let (start, header) = (self.at, self.rest_of_line());
-        let is_folded = header.starts_with('>');
-        matches!(&header[1..], "" | "-").then(|| self.at += header.len() + 1)?;
-        let first = self.rest_of_line();
-        let indent = first.find(|it| it != ' ').filter(|indent| *indent >= margin)?;
-        let (mut text, mut breaks) = (String::new(), 0);
-        while self.at < self.text.len() {
-            let line = self.rest_of_line();
-            let (blanks, content) = line.split_at(line.ceil_char_boundary(indent));
-            if !blanks.trim_ascii_start().is_empty() {
-                break;
-            }
-            if !content.is_empty() {
-                match (is_folded, breaks) {
-                    (true, 1) if !content.starts_with(' ') => text.push(' '),
-                    (true, 1..) => return None,
-                    _ => text.extend(std::iter::repeat_n('\n', breaks)),
-                }
-                text.push_str(content);
-                breaks = 0;
-            }
-            (self.at, breaks) = (self.at + line.len() + 1, breaks + 1);
-        }
-        text.extend((!header.ends_with('-')).then_some('\n'));
-        let span = start..self.at;
-        self.line_start = self.at;
-        self.skip_space();
-        Some(Raw { value: RawValue::Text(text.into()), span })
     }
 }
