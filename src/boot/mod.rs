@@ -130,7 +130,7 @@ impl Node {
         let schema = settings.schema()?;
         let stored =
             node::read_tree(&root.path, [])?.files.into_iter().filter(|it| root.owns(&it.path));
-        let mut files: Vec<_> = stored.map(|file| file.parse(None, &schema)).collect();
+        let mut files: Vec<_> = stored.map(|file| file.parse(None, schema)).collect();
         let changed = pod_hash::add(&mut files, &credentials, root);
         let issued = credentials.issued.iter().map(|(path, _)| path.clone());
         let follow_up = FollowUp::new(&files, &issued.chain(changed.clone()).collect(), settings);

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::slot::split_syntax;
 use super::{Header, LayerKind};
 use crate::diagnostic::{Place, Result, Source};
+use crate::kube::Schema;
 use crate::template::{Partials, Syntax, Template};
 
 #[derive(Clone)]
@@ -18,6 +19,7 @@ pub struct File {
     layer: Arc<(LayerKind, String)>,
     source: OnceLock<Arc<Source>>,
     header: OnceLock<Result<Header>>,
+    schema: OnceLock<Result<Arc<Schema>>>,
 }
 
 impl File {
@@ -27,7 +29,15 @@ impl File {
         path: String,
         bytes: Cow<'static, [u8]>,
     ) -> Self {
-        Self { path, bytes, level, layer, source: OnceLock::new(), header: OnceLock::new() }
+        Self {
+            path,
+            bytes,
+            level,
+            layer,
+            source: OnceLock::new(),
+            header: OnceLock::new(),
+            schema: OnceLock::new(),
+        }
     }
 
     pub(super) fn loose(prefix: &str, path: String, bytes: Vec<u8>, syntax: Syntax) -> Self {
@@ -59,6 +69,10 @@ impl File {
     /// Its own, without what it inherits.
     pub fn header(&self) -> Result<&Header> {
         self.header.get_or_init(|| Header::read(&self.source()?)).as_ref().map_err(Clone::clone)
+    }
+
+    pub(super) fn schema(&self) -> Result<Arc<Schema>> {
+        self.schema.get_or_init(|| Schema::of(&*self.source()?).map(Arc::new)).clone()
     }
 
     /// Compiles it with the given partials.

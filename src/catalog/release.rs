@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::distro::fact_value;
-use super::{Catalog, Part};
-use crate::diagnostic::{Result, Source};
-use crate::kube::Version;
+use super::{Catalog, File, Part};
+use crate::diagnostic::Result;
+use crate::kube::{Schema, Version};
 use crate::yaml::Field;
 
 pub struct Release {
     /// What templates see under `release.`.
     pub facts: BTreeMap<String, Option<tera::Value>>,
-    pub schema: Option<Arc<Source>>,
+    pub schema: Arc<Schema>,
     /// None if no version was given.
     pub version: Option<Version>,
     /// Whether the schema is of that release, and not of one before it.
@@ -36,20 +36,21 @@ impl Catalog {
             let mut slots = self.slots.iter().rev();
             let found =
                 slots.find(|(slot, _)| wanted(&slot.part).is_some_and(|own| own <= version));
-            found.and_then(|(_, files)| files.last()).map(|file| file.source()).transpose()
+            found.and_then(|(_, files)| files.last())
         };
         let mut facts = BTreeMap::new();
-        if let Some(source) =
-            newest(|part| if let Part::Release(own) = part { Some(*own) } else { None })?
+        if let Some(file) =
+            newest(|part| if let Part::Release(own) = part { Some(*own) } else { None })
         {
-            Field::read(&source, |file| {
+            Field::read(&file.source()?, |file| {
                 file.entries()?.into_iter().try_for_each(|(key, value)| {
                     facts.insert(key.text()?.to_owned(), fact_value(value)?);
                     Ok(())
                 })
             })?;
         }
-        let schema = newest(|part| if let Part::Schema(own) = part { Some(*own) } else { None })?;
+        let schema = newest(|part| if let Part::Schema(own) = part { Some(*own) } else { None });
+        let schema = schema.map_or_else(|| Ok(Arc::default()), File::schema)?;
         let schema_is_exact = !self.stack(None, Part::Schema(version.without_patch())).is_empty();
         Ok(Release { facts, schema, version: given, schema_is_exact })
     }

@@ -30,7 +30,7 @@ const OBJECTS_PER_BATCH: usize = 64;
 
 struct Check<'a> {
     settings: &'a Settings<'a>,
-    schema: &'a Schema<'a>,
+    schema: &'a Schema,
     notes: &'a ProgramNotes,
     /// None if it is not set, or is older than the catalog's releases.
     version: Option<Version>,
@@ -63,7 +63,7 @@ struct Pod<'a> {
 pub fn findings(files: &[RenderedFile], settings: &Settings) -> Result<Vec<Finding>> {
     // A bad version has been reported, and without one there is nothing to check against.
     let Ok(release) = settings.release() else { return Ok(Vec::new()) };
-    let (schema, notes) = (&settings.schema()?, settings.catalog.program_notes()?);
+    let (schema, notes) = (settings.schema()?, settings.catalog.program_notes()?);
     let check = Check::new(settings, schema, notes, release);
     let objects = files.iter().flat_map(|file| {
         file.objects.iter().chain(&file.pod).map(move |node| Object { file, node })
@@ -130,7 +130,7 @@ impl<'a> Pod<'a> {
 impl<'a> Check<'a> {
     fn new(
         settings: &'a Settings,
-        schema: &'a Schema<'a>,
+        schema: &'a Schema,
         notes: &'a ProgramNotes,
         release: &Release,
     ) -> Self {

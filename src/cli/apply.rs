@@ -94,7 +94,7 @@ impl Apply {
             known: inputs.catalog.addons()?,
             prune: prune(self.prune, is_whole, &rendering)?,
             release: settings.get(known::KUBERNETES_VERSION).text()?,
-            schema: &settings.schema()?,
+            schema: settings.schema()?,
             allows_older: settings.allows(rule::OLDER_RELEASE.id),
             adopt: self.adopt,
             delete_data: self.delete_data,

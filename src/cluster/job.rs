@@ -21,7 +21,7 @@ pub struct Job<'a> {
     pub prune: Option<Prune>,
     /// The Kubernetes version that they were rendered for.
     pub release: Option<String>,
-    pub schema: &'a Schema<'a>,
+    pub schema: &'a Schema,
     pub allows_older: bool,
     pub adopt: bool,
     pub delete_data: bool,

@@ -30,7 +30,7 @@ pub fn compare(
     show_secrets: bool,
 ) -> Result<Report> {
     let schema = reference.schema()?;
-    let interpreter = Interpreter { schema: &schema, flags: &reference.catalog.flag_rules()? };
+    let interpreter = Interpreter { schema, flags: &reference.catalog.flag_rules()? };
     let (mut objects, mut pods) =
         (IndexMap::<_, Tally<_, _>>::new(), IndexMap::<_, Tally<_, _>>::new());
     let mut checks = Vec::new();

@@ -95,7 +95,7 @@ impl<'a> Meaning<'a> {
 }
 
 pub struct Interpreter<'a> {
-    pub schema: &'a Schema<'a>,
+    pub schema: &'a Schema,
     pub flags: &'a FlagRules,
 }
 

@@ -19,7 +19,7 @@ const SET_ORDER: &str = "$setElementOrder/";
 const MAX_CHANGES: usize = 10_000;
 
 pub struct Patcher<'a> {
-    pub schema: &'a Schema<'a>,
+    pub schema: &'a Schema,
     pub flags: &'a FlagRules,
     pub misses: RefCell<Vec<Miss>>,
 }

@@ -1,4 +1,4 @@
-//! The schema table of one release, read in place: only the lines of types in use are parsed.
+//! The schema table of one release, of which only the lines of types in use are parsed.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -11,20 +11,20 @@ use crate::diagnostic::{Diagnostic, Result, Source};
 const FIRST_LINE: &str = "kubekiln-schema 1";
 const CUSTOM_RESOURCE: &str = "(custom) metadata:ObjectMeta";
 
+/// In the default one, every shape is unknown.
 #[derive(Default)]
-pub struct Schema<'a> {
+pub struct Schema {
     /// From a line's first word to the rest of it.
-    lines: HashMap<&'a str, Fields<'a>>,
+    lines: HashMap<Box<str>, Fields>,
 }
 
 /// The rest of a line, split into names and marked types when it is first used.
 #[derive(Debug, PartialEq)]
-pub struct Fields<'a> {
-    text: &'a str,
+pub struct Fields {
+    text: Box<str>,
     split: OnceLock<Vec<FieldSpan>>,
 }
 
-/// Offsets, since a borrow in a cell would tie a schema to one lifetime.
 #[derive(Debug, PartialEq)]
 struct FieldSpan {
     name: Range<usize>,
@@ -32,7 +32,7 @@ struct FieldSpan {
     is_required: bool,
 }
 
-impl Fields<'_> {
+impl Fields {
     fn spans(&self) -> &[FieldSpan] {
         self.split.get_or_init(|| {
             let ends = memchr::memchr_iter(b' ', self.text.as_bytes()).chain([self.text.len()]);
@@ -71,7 +71,7 @@ pub enum Shape<'a> {
     Map(&'a str),
     Object {
         name: &'a str,
-        fields: &'a Fields<'a>,
+        fields: &'a Fields,
         /// Whether a patch replaces it whole.
         atomic: bool,
     },
@@ -85,10 +85,8 @@ pub enum ListMerge<'a> {
     ByKey(&'a str),
 }
 
-impl<'a> Schema<'a> {
-    /// With no table, every shape is unknown.
-    pub fn of(source: Option<&'a Source>) -> Result<Self> {
-        let Some(source) = source else { return Ok(Self::default()) };
+impl<'a> Schema {
+    pub fn of(source: &Source) -> Result<Self> {
         let text = source.text();
         let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
         let mut lines = ends.scan(0, |start, end| {
@@ -104,15 +102,15 @@ impl<'a> Schema<'a> {
         }
         let mut schema = Self { lines: HashMap::with_capacity(896) };
         let lines = lines.chain([CUSTOM_RESOURCE]).filter_map(|line| cut(line, b' '));
-        schema
-            .lines
-            .extend(lines.map(|(name, text)| (name, Fields { text, split: OnceLock::new() })));
+        schema.lines.extend(lines.map(|(name, text)| {
+            (name.into(), Fields { text: text.into(), split: OnceLock::new() })
+        }));
         Ok(schema)
     }
 
     pub fn kind(&'a self, api_version: &str, kind: &str) -> Shape<'a> {
         let type_name = self.lines.get(format!("@{api_version}/{kind}").as_str());
-        type_name.map_or(Shape::Any, |name| self.named(name.text))
+        type_name.map_or(Shape::Any, |name| self.named(&name.text))
     }
 
     /// Also for a version that has been removed, most of whose fields live on in today's.
@@ -126,7 +124,7 @@ impl<'a> Schema<'a> {
     }
 
     /// The API version that has a kind today, among those of its group; a stable one if it can.
-    pub fn successor(&self, api_version: &str, kind: &str) -> Option<&'a str> {
+    pub fn successor(&'a self, api_version: &str, kind: &str) -> Option<&'a str> {
         let old_group = group_of(api_version);
         let versions = self.kinds().filter(|(_, own)| *own == kind).map(|(version, _)| version);
         versions
@@ -167,14 +165,14 @@ impl<'a> Schema<'a> {
     /// The fields of an object's type, each with whether it is required.
     pub fn fields(&self, object: Shape<'a>) -> impl Iterator<Item = (&'a str, bool)> + use<'a> {
         let (text, spans) = match object {
-            Shape::Object { fields, .. } => (fields.text, fields.spans()),
+            Shape::Object { fields, .. } => (&*fields.text, fields.spans()),
             _ => ("", &[][..]),
         };
         spans.iter().map(move |field| (&text[field.name.clone()], field.is_required))
     }
 
     /// Each API version with each of its kinds.
-    pub fn kinds(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
+    pub fn kinds(&'a self) -> impl Iterator<Item = (&'a str, &'a str)> {
         self.lines.keys().filter_map(|name| name.strip_prefix('@')?.rsplit_once('/'))
     }
 

@@ -17,7 +17,7 @@ use crate::yaml::{Node, Origin, Reads, emit, emit_json};
 
 pub struct FileRenderer<'a> {
     pub settings: &'a Settings<'a>,
-    pub schema: &'a Schema<'a>,
+    pub schema: &'a Schema,
     pub flags: &'a FlagRules,
 }
 

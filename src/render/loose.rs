@@ -10,7 +10,7 @@ use crate::settings::Settings;
 pub fn attempt_loose(settings: &Settings, loose: &Loose) -> Result<Rendering> {
     let (mut found, mut rendering) =
         (loose.warnings.clone().map(|stray| stray.rule(rule::STRAY_FILE)), Rendering::default());
-    let (schema, flags) = (&settings.schema()?, &settings.catalog.flag_rules()?);
+    let (schema, flags) = (settings.schema()?, &settings.catalog.flag_rules()?);
     let served: Vec<_> = loose.served().collect();
     let wanted = served.len().div_ceil(TEMPLATES_PER_THREAD);
     let outcomes = settings.on_threads(wanted, &served, |settings, served| {

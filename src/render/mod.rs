@@ -54,8 +54,8 @@ pub fn attempt(settings: &Settings, request: &Request) -> Result<Rendering> {
     let selection = select::select(settings, request.names, &mut found)?;
 
     // With a bad version there is no schema, but the other bad values should still come to light.
-    let source = found.keep(settings.release()).and_then(|release| release.schema.as_deref());
-    let schema = &Schema::of(source)?;
+    let unknown = Schema::default();
+    let schema = found.keep(settings.schema()).unwrap_or(&unknown);
     let flags = &settings.catalog.flag_rules()?;
 
     let templates: Vec<_> = selection.templates.into_iter().collect();
@@ -98,7 +98,7 @@ pub fn attempt(settings: &Settings, request: &Request) -> Result<Rendering> {
 
 /// The files of one template, whatever its condition says.
 pub fn render_regardless(settings: &Settings, id: &TemplateId) -> Result<Vec<RenderedFile>> {
-    let schema = &settings.schema()?;
+    let schema = settings.schema()?;
     let renderer = FileRenderer { settings, schema, flags: &settings.catalog.flag_rules()? };
     renderer.render(&settings.catalog.serve(id, settings.distro)?)
 }

@@ -16,8 +16,8 @@ impl Settings<'_> {
         loaded.as_ref().map_err(Clone::clone)
     }
 
-    pub fn schema(&self) -> Result<Schema<'_>> {
-        Schema::of(self.release()?.schema.as_deref())
+    pub fn schema(&self) -> Result<&Schema> {
+        Ok(&self.release()?.schema)
     }
 
     fn load_release(&self) -> Result<Release> {

@@ -10,7 +10,7 @@ use crate::yaml::{Node, Origin, Raw, RawValue, Value, is_boolean_word, resolve};
 
 pub struct Typing<'a> {
     pub text: &'a Tokenized<'a>,
-    pub schema: &'a Schema<'a>,
+    pub schema: &'a Schema,
     /// Whether the file's bytes go out as they are, so that nothing in it can be put right.
     pub verbatim: bool,
 }
