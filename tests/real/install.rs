@@ -14,7 +14,7 @@ const RENDER: &str = "render -e kube-env -d flatcar";
 fn cargo_installs_it_from_a_folder_a_repository_and_a_crate() {
     let sandbox = Sandbox::new();
     let script = format!(
-        "export CARGO_TARGET_DIR={BUILDS}
+        "export CARGO_TARGET_DIR={BUILDS} CARGO_PROFILE_DEV_DEBUG=0 CARGO_INCREMENTAL=0
          git init -q copy
          git -C {PROJECT} ls-files -z | tar -C {PROJECT} --null -cT - | tar -C copy -x
          git -C copy add -A
