@@ -1,8 +1,9 @@
 //! A container's command line, read as its program reads it.
 
-use super::{Check, script};
+use super::Check;
 use crate::catalog::FlagRole;
 use crate::diagnostic::Result;
+use crate::kube::command_line::{Argument, CommandLine, KnownFlags, ProgramCall, base_name};
 use crate::kube::programs::{Table, Words};
 use crate::kube::{Version, image, object};
 use crate::yaml::Node;
@@ -85,10 +86,6 @@ impl<'a> Word<'a> {
         let texts = self.text.split(',').map(str::trim).filter(|text| !text.is_empty());
         texts.map(move |text| Self { text, ..self })
     }
-
-    fn base_name(self) -> &'a str {
-        self.text.rsplit('/').next().unwrap_or_default()
-    }
 }
 
 impl<'a> Check<'a> {
@@ -115,34 +112,19 @@ impl<'a> Check<'a> {
         let words: Vec<_> =
             nodes.filter_map(|node| Some(Word { node, text: node.as_str()? })).collect();
         let texts: Vec<_> = words.iter().map(|word| word.text).collect();
-        let script =
-            object::shell_script(&texts).and_then(|text| words.iter().find(|it| it.text == text));
-        let of_script = |script: &Word<'a>| {
-            let line =
-                |texts: Vec<_>| texts.into_iter().map(|text| Word { text, ..*script }).collect();
-            script::commands(script.text).into_iter().map(line).collect::<Vec<Vec<_>>>()
-        };
         let image = container.text_at(&["image"]).unwrap_or_default();
-        for line in script.map_or_else(|| vec![words.clone()], of_script) {
-            // A wrapper's own options and variables come before the program too.
-            let leads_up = |word: &Word| {
-                self.notes.wrappers.iter().any(|it| it == word.base_name())
-                    || word.text.starts_with('-')
-                    || (word.text.contains('=') && !word.text.contains(' '))
-            };
-            let [first, rest @ ..] = &line[line.iter().take_while(|word| leads_up(word)).count()..]
-            else {
-                continue;
-            };
-            let name = Word { text: first.text.split(' ').next().unwrap_or_default(), ..*first };
-            let Some(program) = self.program(name.base_name(), image)? else { continue };
+        for call in ProgramCall::find_all(&texts, &self.notes.wrappers) {
+            let Some(program) = self.program(call.program(), image)? else { continue };
+            let word = |&(position, text): &(usize, &'a str)| Word { text, ..words[position] };
+            let line: Vec<_> = call.words.iter().map(word).collect();
+            let [first, rest @ ..] = &line[..] else { continue };
             let has_subcommand = program.is_go_style()
                 && rest
                     .first()
                     .is_some_and(|it| !it.text.starts_with(['-', '$']) && !it.text.contains('='));
             if !has_subcommand {
-                let mut command = self.parse(container, program, rest, script.is_some());
-                command.strays.extend((name.text != first.text).then_some(*first));
+                let mut command = self.parse(container, program, rest, call.is_in_script);
+                command.strays.extend(first.text.contains(' ').then_some(*first));
                 return Ok(Some(command));
             }
         }
@@ -155,7 +137,7 @@ impl<'a> Check<'a> {
             line.items().iter().filter_map(|node| Some(Word { node, text: node.as_str()? }));
         let words: Vec<_> = words.collect();
         let [first, rest @ ..] = &words[..] else { return Ok(None) };
-        let program = self.program(first.base_name(), "")?;
+        let program = self.program(base_name(first.text), "")?;
         Ok(program.map(|program| self.parse(line, program, rest, true)))
     }
 
@@ -166,76 +148,38 @@ impl<'a> Check<'a> {
         words: &[Word<'a>],
         is_script: bool,
     ) -> Command<'a> {
-        let known = program.words("flags").unwrap_or_default();
-        let shorthands = program.words("shorthands").unwrap_or_default();
-        let is_go_style = program.is_go_style();
+        let known = KnownFlags {
+            flags: program.words("flags").unwrap_or_default(),
+            shorthands: program.words("shorthands").unwrap_or_default(),
+            is_go_style: program.is_go_style(),
+        };
         let is_filled_later = |word: &Word| {
             word.text.contains("$(")
                 || (is_script && word.text.contains(['$', '`', '\'', '"', '\\', '%']))
         };
+        let words: Vec<_> = words.iter().copied().filter(|word| word.text != "--").collect();
+        let texts: Vec<_> = words.iter().map(|word| word.text).collect();
         let (mut flags, mut strays) = (Vec::new(), Vec::new());
-        let mut rest = words.iter().copied().filter(|word| word.text != "--").peekable();
-        while let Some(word) = rest.next() {
-            let Some((name, mut value)) = split_flag(word.text, is_go_style, shorthands) else {
-                strays.extend(
-                    (!is_script && !word.text.is_empty() && !is_filled_later(&word))
-                        .then_some(word),
-                );
-                continue;
-            };
-            let details = known.get(&name);
-            let needs_value = match details {
-                Some(details) => !details.starts_with("boolean") && !details.contains(";switch"),
-                None => rest.peek().is_some_and(|next| !next.text.starts_with('-')),
-            };
-            let mut node = word.node;
-            if value.is_none()
-                && needs_value
-                && let Some(next) = rest.next()
-            {
-                (node, value) = (next.node, Some(next.text));
-            }
-            if !name.contains(['$', '`', '\'', '"']) {
-                flags.push(GivenFlag {
-                    word,
-                    details: details.map(str::to_owned),
-                    role: self.notes.role(&name),
-                    value: value
-                        .map(|text| Word { node, text })
+        for argument in CommandLine::parse_known(&texts, known).0 {
+            match argument {
+                Argument::Positional(position) => {
+                    let is_stray = |it: &Word| !it.text.is_empty() && !is_filled_later(it);
+                    strays.extend(Some(words[position]).filter(|it| !is_script && is_stray(it)));
+                }
+                Argument::Flag(flag) if flag.name.contains(['$', '`', '\'', '"']) => {}
+                Argument::Flag(flag) => flags.push(GivenFlag {
+                    word: words[flag.words.start],
+                    details: known.flags.get(&flag.name).map(str::to_owned),
+                    role: self.notes.role(&flag.name),
+                    value: flag
+                        .value
+                        .map(|text| Word { text, ..words[flag.last_word()] })
                         .filter(|value| !is_filled_later(value)),
-                    lacks_value: needs_value && value.is_none() && !is_script,
-                    name,
-                });
+                    lacks_value: flag.lacks_value && !is_script,
+                    name: flag.name,
+                }),
             }
         }
         Command { container, program, flags, strays }
     }
-}
-
-/// A flag's name and its own value. What is no shorthand keeps its dash, and so is unknown.
-fn split_flag<'t>(
-    word: &'t str,
-    is_go_style: bool,
-    shorthands: Words,
-) -> Option<(String, Option<&'t str>)> {
-    let split = |body: &'t str| {
-        body.split_once('=').map_or((body, None), |(name, value)| (name, Some(value)))
-    };
-    let body = word.strip_prefix('-').filter(|body| !body.is_empty())?;
-    let (name, value) = split(body.strip_prefix('-').unwrap_or(body));
-    if is_go_style {
-        return Some((name.to_owned(), value));
-    } else if body.starts_with('-') {
-        return Some((name.replace('_', "-"), value));
-    }
-    Some(
-        match body
-            .split_at_checked(1)
-            .and_then(|(letter, rest)| Some((shorthands.get(letter)?, rest)))
-        {
-            Some((long, "")) => (long.to_owned(), None),
-            Some((long, rest)) => (long.to_owned(), Some(rest.strip_prefix('=').unwrap_or(rest))),
-            None => (format!("-{name}"), value),
-        },
-    )
 }

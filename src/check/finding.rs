@@ -2,13 +2,14 @@
 
 use super::Check;
 use crate::diagnostic::{Diagnostic, Place, Rule, Severity, quoted, rule};
+use crate::kube::ObjectId;
 use crate::settings::Provenance;
 use crate::yaml::Node;
 
 pub struct Finding {
     pub diagnostic: Diagnostic,
-    /// The address of the object that it is about.
-    pub object: usize,
+    /// The object that it is about, and the path of that object's file.
+    pub object: Option<(String, ObjectId)>,
     /// The text that it is about: a value, a flag or a path.
     pub clue: String,
     /// Where the node that it is about was written, whichever line is to blame.
@@ -102,7 +103,7 @@ impl Check<'_> {
         }
         self.found.borrow_mut().push(Finding {
             diagnostic,
-            object: self.subject.get(),
+            object: self.subject.borrow().clone(),
             clue,
             written,
         });

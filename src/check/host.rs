@@ -38,7 +38,7 @@ impl Check<'_> {
     }
 
     pub(super) fn units(&self, files: &[RenderedFile]) {
-        self.subject.set(0);
+        self.subject.take();
         // That one has shown that it can run.
         let running = self.settings.get(known::KUBEKILN_PATH).text().ok().flatten();
         let is_unit = |file: &&RenderedFile| {

@@ -8,7 +8,6 @@ mod host;
 mod lifetime;
 mod ports;
 mod schema;
-mod script;
 mod static_pods;
 mod verdict;
 
@@ -17,7 +16,7 @@ use std::cell::{Cell, RefCell};
 use crate::catalog::{ProgramNotes, Release};
 use crate::diagnostic::{Diagnostics, Result};
 use crate::kube::mounts::Volumes;
-use crate::kube::{Schema, Shape, Version, object};
+use crate::kube::{ObjectId, Schema, Shape, Version, object};
 use crate::render::RenderedFile;
 use crate::settings::{Settings, known};
 use crate::yaml::Node;
@@ -36,8 +35,8 @@ struct Check<'a> {
     version: Option<Version>,
     /// Whether the schema is of that very release.
     schema_is_exact: bool,
-    /// The address of the object that findings are about.
-    subject: Cell<usize>,
+    /// The object that findings are about, and the path of its file.
+    subject: RefCell<Option<(String, ObjectId)>>,
     /// Whether the API server takes that object without a look at its values.
     subject_is_unvalidated: Cell<bool>,
     only_warns: Cell<bool>,
@@ -140,7 +139,7 @@ impl<'a> Check<'a> {
             notes,
             version: release.version,
             schema_is_exact: release.schema_is_exact,
-            subject: Cell::new(0),
+            subject: RefCell::default(),
             subject_is_unvalidated: Cell::new(false),
             only_warns: Cell::new(false),
             found: RefCell::default(),
@@ -149,7 +148,7 @@ impl<'a> Check<'a> {
 
     fn turn_to(&self, object: Object) {
         const VALIDATES_STATEFUL_SETS: Version = Version { major: 1, minor: 34, patch: 0 };
-        self.subject.set(std::ptr::from_ref(object.node).addr());
+        self.subject.replace(Some((object.file.path.clone(), ObjectId::of(object.node))));
         self.subject_is_unvalidated.set(
             object::kind(object.node) == "StatefulSet"
                 && self.version < Some(VALIDATES_STATEFUL_SETS),

@@ -1,13 +1,12 @@
 //! What the kubelet asks of the files in its static pod folder.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use super::finding::finding;
 use super::{Check, Object, Pod};
 use crate::catalog::Group;
 use crate::diagnostic::rule;
-use crate::kube::object;
+use crate::kube::{ObjectId, duplicates, object};
 use crate::render::RenderedFile;
 use crate::yaml::{Node, Value};
 
@@ -68,24 +67,23 @@ impl Check<'_> {
                 self.add(finding(rule::ONE_POD_PER_FILE, node, message).hint(hint));
             }
         }
-        let mut names = HashMap::new();
-        let mut running = Vec::new();
-        for pod in pods.iter().filter(|pod| pod.is_static()) {
-            let Object { file, node } = pod.object;
+        let mut running: Vec<_> = pods.iter().filter(|pod| pod.is_static()).collect();
+        for pod in &running {
             self.turn_to(pod.object);
             self.references(pod.spec);
-            let identity =
-                (folder(file), object::namespace(node).unwrap_or("default"), object::name(node));
-            if let Some(first) = names.insert(identity, node) {
-                self.add(
-                    finding(rule::DUPLICATE_POD, node, "two files are for one static pod, and the kubelet runs only the last")
-                        .related(first, "the other")
-                        .hint("move one out of the folder; the kubelet reads every name that does not start with a dot"),
-                );
-                continue;
-            }
-            running.push(pod);
         }
+        let identity =
+            |(_, pod): (usize, &Pod<'a>)| (folder(pod.object.file), ObjectId::of(pod.object.node));
+        let twins = duplicates(running.iter().copied().enumerate(), identity);
+        for ((_, first), (_, pod)) in &twins {
+            self.turn_to(pod.object);
+            self.add(
+                finding(rule::DUPLICATE_POD, pod.object.node, "two files are for one static pod, and the kubelet runs only the last")
+                    .related(first.object.node, "the other")
+                    .hint("move one out of the folder; the kubelet reads every name that does not start with a dot"),
+            );
+        }
+        twins.iter().rev().for_each(|(_, (position, _))| _ = running.remove(*position));
         running
     }
 

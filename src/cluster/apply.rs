@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::id::{Id, Kinds};
 use super::inventory::{self, Inventories, Inventory};
+use super::kinds::Kinds;
 use super::lock::{self, Lock};
 use super::ownership::{self, Claim};
 use super::prune::Leftovers;
@@ -11,6 +11,7 @@ use super::send::Sender;
 use super::wanted::{self, Wanted};
 use super::{Job, Kubectl, Report};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::kube::ObjectId;
 
 /// The `report` tells how far it got, even if it fails.
 pub fn apply(kubectl: &Kubectl, job: Job, report: &mut Report) -> Result<()> {
@@ -67,13 +68,13 @@ fn run(kubectl: &Kubectl, job: Job, lock: Option<&Lock>, report: &mut Report) ->
     Ok(())
 }
 
-fn listed(inventories: &Inventories) -> impl Iterator<Item = &Id> {
+fn listed(inventories: &Inventories) -> impl Iterator<Item = &ObjectId> {
     inventories.values().flat_map(|inventory| &inventory.objects)
 }
 
 /// Refuses to change what is another tool's, or one of the `others`', unless it is to be adopted.
 fn settle_claims(sender: &Sender, wanted: &[Wanted], others: &mut Inventories) -> Result<()> {
-    let holder = |id: &Id| {
+    let holder = |id: &ObjectId| {
         let holds = |(_, it): &(_, &Inventory)| !it.is_removed && it.objects.contains(id);
         others.iter().find(holds).map(|(addon, _)| addon)
     };

@@ -2,11 +2,11 @@
 
 use serde_json::Value as Json;
 
-use super::id::Id;
+use crate::kube::ObjectId;
 
 #[derive(Default)]
 pub struct Report {
-    pub changes: Vec<(Id, Effect)>,
+    pub changes: Vec<(ObjectId, Effect)>,
     pub notes: Vec<String>,
 }
 

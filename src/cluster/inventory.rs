@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value as Json, json};
 
 use super::Kubectl;
-use super::id::{Id, Kinds, text};
+use super::kinds::{Kinds, text};
 use super::kubectl::HOME;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::fs;
+use crate::kube::ObjectId;
 
 const FORMAT: &str = "1";
 const LABEL: &str = "kubekiln/inventory";
@@ -20,7 +21,7 @@ pub type Inventories = BTreeMap<String, Inventory>;
 pub struct Inventory {
     /// The Kubernetes version that it was rendered for; empty if none was given.
     pub release: String,
-    pub objects: BTreeSet<Id>,
+    pub objects: BTreeSet<ObjectId>,
     /// Whether the addon has gone, and only its data is left.
     pub is_removed: bool,
     /// For a run that does not have the addon's own files.
@@ -44,7 +45,7 @@ pub fn write(kubectl: &Kubectl, old: &Inventories, new: &Inventories) -> Result<
 }
 
 fn encode(addon: &str, inventory: &Inventory) -> Json {
-    let keys: Json = inventory.objects.iter().map(Id::key).collect();
+    let keys: Json = inventory.objects.iter().map(ObjectId::key).collect();
     json!({
         "apiVersion": "v1",
         "kind": "ConfigMap",
@@ -62,7 +63,7 @@ fn encode(addon: &str, inventory: &Inventory) -> Json {
 }
 
 fn decode(config_map: &Json, kinds: &Kinds) -> Result<(String, Inventory)> {
-    let (data, id) = (&config_map["data"], Id::of(config_map));
+    let (data, id) = (&config_map["data"], ObjectId::of_json(config_map));
     let addon = text(&data["addon"]);
     if data["format"].is_string() && data["format"] != FORMAT {
         return Diagnostic::error(format!("the inventory {id} is not of format {FORMAT}"))
@@ -70,7 +71,7 @@ fn decode(config_map: &Json, kinds: &Kinds) -> Result<(String, Inventory)> {
             .into();
     }
     let list = |key| serde_json::from_str::<Vec<String>>(text(&data[key])).ok();
-    let placed = |key: &String| Id::from_key(key).map(|id| kinds.placed(id));
+    let placed = |key: &String| ObjectId::from_key(key).map(|id| kinds.placed(id));
     let objects = list("objects").and_then(|keys| keys.iter().map(placed).collect());
     let Some(objects) = objects.filter(|_| id.name == name_for(addon)) else {
         return Diagnostic::error(format!("the inventory {id} is damaged"))
@@ -101,7 +102,7 @@ mod tests {
         let stored: Json =
             serde_json::from_str(include_str!("../../tests/fixtures/inventory-1.json")).unwrap();
         let (addon, inventory) = decode(&stored, &Kinds::default()).unwrap();
-        let objects: Vec<_> = inventory.objects.iter().map(Id::to_string).collect();
+        let objects: Vec<_> = inventory.objects.iter().map(ObjectId::to_string).collect();
         assert_eq!(objects, ["ClusterRole kubekiln:coredns", "Service kube-system/kube-dns"]);
         assert_eq!((addon.as_str(), inventory.release.as_str()), ("coredns", "1.34.3"));
         assert_eq!(encode(&addon, &inventory), stored);

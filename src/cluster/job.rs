@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value as Json;
 
 use super::Report;
-use super::id::{Id, text};
 use super::inventory::{Inventories, Inventory};
+use super::kinds::text;
 use super::wanted::Wanted;
 use crate::catalog::Addon;
 use crate::diagnostic::{Diagnostic, Result, one_of, quoted, rule};
-use crate::kube::{Schema, Version, object};
+use crate::kube::{ObjectId, Schema, Version, object};
 use crate::yaml::Node;
 
 pub struct Job<'a> {
@@ -74,7 +74,7 @@ impl<'a> Job<'a> {
     }
 
     /// The objects that may go although they hold data. Naming addons to prune confines that to them.
-    pub(super) fn dispensable<'i>(&self, touched: &'i Inventories) -> BTreeSet<&'i Id> {
+    pub(super) fn dispensable<'i>(&self, touched: &'i Inventories) -> BTreeSet<&'i ObjectId> {
         let is_meant = |addon: &String| match &self.prune {
             Some(Prune::Only(names)) if !names.is_empty() => names.contains(addon),
             _ => true,
@@ -97,7 +97,7 @@ impl<'a> Job<'a> {
         &self,
         wanted: &[Wanted],
         old: &Inventories,
-        stays: impl Fn(&Id) -> bool,
+        stays: impl Fn(&ObjectId) -> bool,
     ) -> Inventories {
         let mut all = old.clone();
         for inventory in all.values_mut() {

@@ -8,10 +8,11 @@ use std::time::{Duration, Instant};
 use serde_json::Value as Json;
 use tempfile::TempDir;
 
-use super::id::{Id, Live};
+use super::kinds::Live;
 use crate::client::{Client, Hints};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::fs::IoContext;
+use crate::kube::ObjectId;
 
 pub const MANAGER: &str = "kubekiln";
 /// The namespace of the inventories and the lock.
@@ -180,8 +181,8 @@ impl Kubectl {
         &self,
         objects: &[impl Borrow<Json>],
         is_pending: impl Fn(&Json) -> bool,
-        awaited: impl Fn(&Id) -> String,
-    ) -> Result<Option<(Id, Json)>> {
+        awaited: impl Fn(&ObjectId) -> String,
+    ) -> Result<Option<(ObjectId, Json)>> {
         let mut has_said = false;
         loop {
             let pending = self.get(objects)?.into_iter().find(|(_, live)| is_pending(live));
@@ -196,7 +197,7 @@ impl Kubectl {
     /// Sends the objects, and returns those that it prints.
     pub(super) fn call(&self, arguments: &[&str], objects: &[impl Borrow<Json>]) -> Result<Live> {
         let printed = parse(&self.feed(&[arguments, &["--output=json"]].concat(), objects)?)?;
-        Ok(printed.into_iter().map(|object| (Id::of(&object), object)).collect())
+        Ok(printed.into_iter().map(|object| (ObjectId::of_json(&object), object)).collect())
     }
 
     fn feed(&self, arguments: &[&str], objects: &[impl Borrow<Json>]) -> Result<String> {

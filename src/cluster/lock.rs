@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value as Json, json};
 use time::OffsetDateTime;
 
-use super::id::text;
+use super::kinds::text;
 use super::kubectl::{HOME, Kubectl, says};
 use crate::diagnostic::{Diagnostic, Result};
 

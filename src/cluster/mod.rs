@@ -2,9 +2,9 @@
 
 mod apply;
 mod change;
-mod id;
 mod inventory;
 mod job;
+mod kinds;
 mod kubectl;
 mod lock;
 pub mod mask;

@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::change::overlay;
-use super::id::{NAMESPACE, text};
+use super::kinds::{NAMESPACE, text};
 use super::kubectl::MANAGER;
 use crate::kube::object::{CREATE_ONCE, MODE_LABEL};
 

@@ -5,18 +5,18 @@ use std::collections::BTreeSet;
 use serde_json::Value as Json;
 
 use super::change::{Effect, Report};
-use super::id::{DEFINITION, Id, Kinds, Live};
+use super::kinds::{DEFINITION, Kinds, Live, needs};
 use super::wanted::Wanted;
 use super::{Job, Kubectl, ownership};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::kube::object;
+use crate::kube::{ObjectId, object};
 
 #[derive(Default)]
 pub struct Leftovers<'a> {
     /// In the order to delete them.
-    pub doomed: Vec<(&'a Id, &'a Json)>,
+    pub doomed: Vec<(&'a ObjectId, &'a Json)>,
     /// They stay in their inventories, to go when that is asked for.
-    pub kept: BTreeSet<&'a Id>,
+    pub kept: BTreeSet<&'a ObjectId>,
 }
 
 impl<'a> Leftovers<'a> {
@@ -24,8 +24,8 @@ impl<'a> Leftovers<'a> {
     pub fn sort(
         job: &Job,
         live: &'a Live,
-        claimed: &BTreeSet<&Id>,
-        dispensable: &BTreeSet<&Id>,
+        claimed: &BTreeSet<&ObjectId>,
+        dispensable: &BTreeSet<&ObjectId>,
         report: &mut Report,
     ) -> Self {
         let mut leftovers = Self::default();
@@ -33,7 +33,7 @@ impl<'a> Leftovers<'a> {
             let is_data = object::holds_data(&id.kind)
                 || id.kind == DEFINITION
                 || ownership::is_filled_by_others(object);
-            let reason = match claimed.iter().find(|other| other.needs(object)) {
+            let reason = match claimed.iter().find(|other| needs(other, object)) {
                 _ if !ownership::is_ours(object) => {
                     report.notes.push(format!("{id} stays: kubekiln did not make it"));
                     continue;
@@ -58,13 +58,14 @@ impl<'a> Leftovers<'a> {
     pub fn await_successors(
         &self,
         kubectl: &Kubectl,
-        replaced: &BTreeSet<Id>,
+        replaced: &BTreeSet<ObjectId>,
         successors: &[&Wanted],
     ) -> Result<()> {
-        let is_deployment = |id: &Id| id.kind == "Deployment" && id.group == "apps";
+        let is_deployment = |id: &ObjectId| id.kind == "Deployment" && id.group == "apps";
         let serves = |live: &Json| live["status"]["availableReplicas"].as_u64() > Some(0);
-        let is_needed =
-            |(id, live): &&(&Id, &Json)| is_deployment(id) && replaced.contains(id) && serves(live);
+        let is_needed = |(id, live): &&(&ObjectId, &Json)| {
+            is_deployment(id) && replaced.contains(id) && serves(live)
+        };
         let Some((old, _)) = self.doomed.iter().find(is_needed) else { return Ok(()) };
         let new = successors.iter().filter(|it| is_deployment(&it.id));
         let pending = kubectl.await_all(

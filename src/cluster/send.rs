@@ -3,12 +3,13 @@
 use serde_json::Value as Json;
 
 use super::change::{Effect, Report};
-use super::id::{DEFINITION, Id, Live, NAMESPACE, text};
+use super::kinds::{DEFINITION, Live, NAMESPACE, needs, stub, text};
 use super::kubectl::{FIXED, says};
 use super::ownership::{self, Claim};
 use super::wanted::Wanted;
 use super::{Job, Kubectl};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::kube::ObjectId;
 
 pub struct Sender<'a> {
     pub kubectl: &'a Kubectl,
@@ -71,7 +72,7 @@ impl Sender<'_> {
         let pending = self.kubectl.await_all(
             definitions,
             |live| !conditions(live).iter().any(is_established),
-            Id::to_string,
+            ObjectId::to_string,
         )?;
         let Some((id, live)) = pending else { return Ok(()) };
         Diagnostic::error(format!("{id} was not established in time"))
@@ -87,7 +88,7 @@ impl Sender<'_> {
             Claim::Foreign if self.job.dry_run => false,
             // Admission looks up a new pod's account, which may be yet to come.
             _ if self.job.dry_run && it.id.kind == "Pod" => self.live.contains_key(&it.id),
-            _ => !unmade.iter().any(|unmade| it.id.needs(unmade)),
+            _ => !unmade.iter().any(|unmade| needs(&it.id, unmade)),
         };
         let sent: Vec<_> = wanted.iter().copied().filter(is_sent).collect();
         // An object compares only with itself in the same version.
@@ -145,5 +146,5 @@ impl Sender<'_> {
 }
 
 fn stubs<'a>(wanted: impl Iterator<Item = &'a Wanted<'a>>) -> Vec<Json> {
-    wanted.map(|it| it.id.stub(text(&it.object["apiVersion"]))).collect()
+    wanted.map(|it| stub(&it.id, text(&it.object["apiVersion"]))).collect()
 }

@@ -5,14 +5,14 @@ use base64::prelude::BASE64_STANDARD;
 use indexmap::IndexMap;
 use serde_json::Value as Json;
 
-use super::id::{DEFINITION, Id, Kinds, text};
+use super::kinds::{DEFINITION, Kinds, text};
 use super::{Job, Report};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::kube::object;
+use crate::kube::{ObjectId, object};
 use crate::yaml::to_json;
 
 pub struct Wanted<'a> {
-    pub id: Id,
+    pub id: ObjectId,
     pub object: Json,
     /// Those that render it.
     pub addons: Vec<&'a str>,
@@ -28,12 +28,13 @@ pub fn collect<'a>(
         job.addons.iter().flat_map(|(addon, all)| all.objects.iter().map(|it| (*addon, *it)));
     let mut rendered: Vec<_> = of_addons.map(|(addon, it)| (addon, it, to_json(it))).collect();
     rendered.sort_by_cached_key(|(_, _, object)| job.rank(object));
-    let mut wanted = IndexMap::<Id, Wanted>::new();
+    let mut wanted = IndexMap::<ObjectId, Wanted>::new();
     for (addon, node, mut object) in rendered {
         if is_for_leaving(&object) {
-            report
-                .notes
-                .push(format!("{} is left out: it is a hook for Helm's removal", Id::of(&object)));
+            report.notes.push(format!(
+                "{} is left out: it is a hook for Helm's removal",
+                ObjectId::of_json(&object)
+            ));
             continue;
         }
         if object::name(node).is_empty() {
@@ -45,7 +46,7 @@ pub fn collect<'a>(
         if object::kind(node) == DEFINITION {
             kinds.expect(&object);
         }
-        let id = kinds.placed(Id::of(&object));
+        let id = kinds.placed(ObjectId::of_json(&object));
         if !id.namespace.is_empty() {
             object["metadata"]["namespace"] = id.namespace.as_str().into();
         }
@@ -65,7 +66,7 @@ fn is_for_leaving(object: &Json) -> bool {
 }
 
 /// Restates what server-side apply would get wrong.
-fn fit_for_the_server(id: &Id, object: &mut Json) {
+fn fit_for_the_server(id: &ObjectId, object: &mut Json) {
     let Some(fields) = object.as_object_mut() else { return };
     match (id.group.as_str(), id.kind.as_str()) {
         // It could never take away again a key that came as stringData.

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use indexmap::IndexMap;
 
 use super::meaning::{Form, Meaning, Step};
-use crate::kube::flags::{Flag, FlagRules};
+use crate::kube::command_line::{Argument, CommandLine, Flag};
+use crate::kube::flags::FlagRules;
 use crate::yaml::{Node, Value, flow};
 
 /// The values of one flag, or the positional words.
@@ -27,18 +28,11 @@ pub fn meaning<'a>(line: &'a Node, rules: &FlagRules) -> Meaning<'a> {
     // After a `--`, the flags are those of another program.
     let mut section = String::new();
     let (mut negated, mut scripts) = (false, 0);
-    let mut words = line.items().iter().peekable();
-    while let Some(word) = words.next() {
+    let words = line.items();
+    for (position, flag) in compared_arguments(words) {
+        let word = &words[position];
         let text = word.as_str().unwrap_or_default();
-        let spelt = text.split('=').next().unwrap_or(text);
-        let is_plain = text.starts_with("--") && !spelt.contains(char::is_uppercase);
-        // What `-r` or `-s` takes, only its program knows, so those keep their places. And a secret
-        // may happen to start with a dash, while a flag's name is not masked.
-        let is_named = |flag: &Flag| match word.origin.secret {
-            true => is_plain && flag.has_value,
-            false => !flag.removes && (text.starts_with("--") || flag.has_value),
-        };
-        let Some(flag) = Flag::of(word).filter(is_named) else {
+        let Some(flag) = flag else {
             section.push_str(if text == "--" { "-- " } else { "" });
             negated = text == "!";
             let mut word = word.clone();
@@ -52,18 +46,12 @@ pub fn meaning<'a>(line: &'a Node, rules: &FlagRules) -> Meaning<'a> {
             continue;
         };
         let mut value = word.clone();
-        value.value = match text.split_once('=') {
-            Some((_, text)) => Value::String(text.to_owned()),
-            None => {
-                words.next_if(|next| is_value(next)).map_or(Value::String("true".into()), |next| {
-                    value.origin.absorb(&next.origin);
-                    next.value.clone()
-                })
-            }
-        };
+        value.value = Value::String(flag.value.unwrap_or("true").to_owned());
+        value.origin.absorb(&words[flag.last_word()].origin);
+        let spelt = text.split('=').next().unwrap_or(text);
         let negation = if std::mem::take(&mut negated) { "! " } else { "" };
         let name = format!("{section}{negation}--{}", spelt.trim_start_matches('-'));
-        let step = Step { fixed: is_plain, ..Step::fixed(name) };
+        let step = Step { fixed: is_plain(text), ..Step::fixed(name) };
         add(step, rules.adds_up(&flag.name), value);
     }
     let children =
@@ -71,10 +59,44 @@ pub fn meaning<'a>(line: &'a Node, rules: &FlagRules) -> Meaning<'a> {
     Meaning::branch(line, Form::Named { children: children.collect(), ordered: false })
 }
 
-/// After a switch, `false` is a word of its own: Go's programs do not take it for the value.
-fn is_value(word: &Node) -> bool {
-    word.as_str()
-        .is_some_and(|text| !text.starts_with('-') && !matches!(text, "true" | "false" | "!"))
+/// The position of each argument, with its flag if it is compared by name and not by position.
+fn compared_arguments(words: &[Node]) -> Vec<(usize, Option<Flag<'_>>)> {
+    let texts: Vec<_> = words.iter().map(|word| word.as_str().unwrap_or_default()).collect();
+    let mut arguments = Vec::new();
+    for argument in CommandLine::parse(&texts).0 {
+        let flag = match argument {
+            Argument::Flag(flag) => flag,
+            Argument::Positional(position) => {
+                arguments.push((position, None));
+                continue;
+            }
+        };
+        let (first, last) = (flag.words.start, flag.last_word());
+        let has_equals = flag.value.is_some() && first == last;
+        // What `-r` or `-s` takes, only its program knows, so those keep their places. And a secret
+        // may happen to start with a dash, while a flag's name is not masked.
+        let is_named = match words[first].origin.secret {
+            true => is_plain(texts[first]) && has_equals,
+            false => !flag.removes && (texts[first].starts_with("--") || has_equals),
+        };
+        // After a switch, `false` is a word of its own: Go's programs do not take it for the value.
+        let is_own_word = matches!(words[last].as_str(), None | Some("true" | "false" | "!"));
+        if !is_named {
+            arguments.extend(flag.words.map(|position| (position, None)));
+        } else if is_own_word {
+            let switch = Flag { value: None, words: first..last, ..flag };
+            arguments.extend([(first, Some(switch)), (last, None)]);
+        } else {
+            arguments.push((first, Some(flag)));
+        }
+    }
+    arguments
+}
+
+/// Whether a flag is spelt as programs usually spell theirs: with two dashes, in lower case.
+fn is_plain(word: &str) -> bool {
+    let name = word.split('=').next().unwrap_or(word);
+    name.starts_with("--") && !name.contains(char::is_uppercase)
 }
 
 fn of_values<'a>(mut values: Vec<Node>, adds_up: bool) -> Meaning<'a> {

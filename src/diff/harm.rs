@@ -6,7 +6,7 @@ use super::Side;
 use super::report::{Difference, Harm};
 use super::subjects::Subject;
 use crate::check::Finding;
-use crate::yaml::Node;
+use crate::kube::ObjectId;
 
 /// Returns the findings that no row explains, such as one that follows from a distro's facts alone.
 pub fn assign(
@@ -16,9 +16,10 @@ pub fn assign(
     mut rows: Vec<&mut Difference>,
 ) -> Vec<Harm> {
     let found_on = |side: usize| {
-        let instance = subject.instances[side].as_ref().filter(|instance| !instance.is_opaque());
-        let address = instance.map(|instance| std::ptr::from_ref::<Node>(&instance.node).addr());
-        sides[side].findings.iter().filter(move |finding| Some(finding.object) == address)
+        let instance = subject.instances[side].as_ref();
+        let instance = instance.filter(|it| !sides[side].findings.is_empty() && !it.is_opaque());
+        let object = instance.map(|it| (it.file.path.clone(), ObjectId::of(&it.node)));
+        sides[side].findings.iter().filter(move |it| object.is_some() && it.object == object)
     };
     let mut unexplained = Vec::new();
     for (side, name) in names.iter().enumerate() {

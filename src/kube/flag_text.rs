@@ -1,27 +1,24 @@
 //! Flags as a setting spells them.
 
-use super::flags::Flag;
+use super::command_line::{Argument, CommandLine};
 
 /// Splits a setting such as `--a=1 --b 2 --c="x y"` into `--a=1`, `--b=2` and `--c=x y`.
 ///
 /// This is no shell: a backslash is plain data, and so is a quote inside a word or a value.
 pub fn split(text: &str) -> Result<Vec<String>, &'static str> {
-    let mut flags: Vec<String> = Vec::new();
-    let mut rest = text.trim_ascii_start();
+    let (mut words, mut rest) = (Vec::new(), text.trim_ascii_start());
     while !rest.is_empty() {
         let (word, after) = next_word(rest)?;
+        words.push(word);
         rest = after.trim_ascii_start();
-        let takes_value = |last: &&mut String| {
-            Flag::parse(last).is_some_and(|flag| !flag.has_value && !flag.removes)
-        };
-        if Flag::parse(&word).is_some() {
-            flags.push(word);
-        } else if let Some(last) = flags.last_mut().filter(takes_value) {
-            *last = format!("{last}={word}");
-        } else {
-            return Err("it has a word that is neither a flag nor a flag's value");
-        }
     }
+    let words: Vec<_> = words.iter().map(String::as_str).collect();
+    let joined = |argument: Argument| match argument {
+        Argument::Flag(flag) => Ok(words[flag.words].join("=")),
+        Argument::Positional(_) => Err("it has a word that is neither a flag nor a flag's value"),
+    };
+    let flags =
+        CommandLine::parse(&words).0.into_iter().map(joined).collect::<Result<Vec<_>, _>>()?;
     // Merging looks for each among all the others.
     if flags.len() > 1000 { Err("it has more than 1000 flags") } else { Ok(flags) }
 }

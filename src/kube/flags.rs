@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use super::command_line::{CommandLine, Flag};
 use crate::diagnostic::Result;
 use crate::yaml::{Field, Node, Value};
 
 /// How a flag that is given again joins the first, where it does not simply replace it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Join {
-    /// Its value is `a=1,b=2` or `a,b`, and the items merge by key.
+    /// Its value is `a=1,b=2`, `a<1,b<2` or `a,b`, and the items merge by key.
     Items,
     /// The program takes it several times.
     Repeat,
@@ -80,13 +81,13 @@ impl FlagRules {
         // Flags that `flags` itself repeats must all stay.
         let mut placed: Vec<String> = Vec::new();
         for node in flags {
-            let Some(flag) = Flag::of(&node) else { continue };
+            let Some(flag) = flag_of(&node) else { continue };
             let join = self.joins.get(&flag.name).copied().unwrap_or(Join::Replace);
             let earlier = placed.iter().filter(|name| **name == flag.name).count();
-            let namesakes = occurrences(command, &flag);
+            let (namesakes, name) = (occurrences(command, &flag), flag.name);
             if flag.removes {
                 remove(command, &namesakes);
-                placed.retain(|name| *name != flag.name);
+                placed.retain(|placed| *placed != name);
                 continue;
             }
             match (namesakes.last(), join) {
@@ -102,59 +103,33 @@ impl FlagRules {
                     command.insert(namesakes[0].start, node);
                 }
             }
-            placed.push(flag.name);
+            placed.push(name);
         }
     }
 }
 
-pub struct Flag {
-    /// Without dashes in front. Kubernetes' programs take `_` for `-`.
-    pub name: String,
-    pub has_value: bool,
-    /// Whether it is `--name`, `--name=true` or `--name=false`.
-    is_switch: bool,
-    pub removes: bool,
-}
-
-impl Flag {
-    pub fn of(node: &Node) -> Option<Self> {
-        Self::parse(node.as_str()?)
-    }
-
-    pub fn parse(word: &str) -> Option<Self> {
-        let body = word.strip_prefix("--").or_else(|| word.strip_prefix('-'))?;
-        let (name, value) = body.split_once('=').map_or((body, None), |(a, b)| (a, Some(b)));
-        let removes = value.is_none() && name.ends_with('-');
-        let name = if removes { &name[..name.len() - 1] } else { name };
-        let is_name = name.starts_with(|first: char| first.is_ascii_alphabetic())
-            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
-        is_name.then(|| Self {
-            name: name.replace('_', "-"),
-            has_value: value.is_some(),
-            is_switch: !removes && matches!(value, None | Some("true" | "false")),
-            removes,
-        })
-    }
+/// Reads one word of a command line as a flag.
+pub fn flag_of(word: &Node) -> Option<Flag<'_>> {
+    Flag::parse(word.as_str()?)
 }
 
 pub fn has_namesake(command: &[Node], word: &Node) -> bool {
-    Flag::of(word).is_some_and(|flag| !occurrences(command, &flag).is_empty())
+    flag_of(word).is_some_and(|flag| !occurrences(command, &flag).is_empty())
 }
 
 pub fn are_all_flags(words: &[Node]) -> bool {
-    !words.is_empty() && words.iter().all(|word| Flag::of(word).is_some())
+    !words.is_empty() && words.iter().all(|word| flag_of(word).is_some())
 }
 
 /// Where a command line gives `wanted`: one word each time, or two for `--name value`.
 fn occurrences(command: &[Node], wanted: &Flag) -> Vec<Range<usize>> {
-    let is_value = |word: &Node| word.as_str().is_none_or(|text| !text.starts_with('-'));
-    let found = command.iter().enumerate().filter_map(|(index, word)| {
-        let flag = Flag::of(word).filter(|flag| flag.name == wanted.name)?;
-        let two_words =
-            !flag.has_value && !wanted.is_switch && command.get(index + 1).is_some_and(is_value);
-        Some(index..index + 1 + usize::from(two_words))
-    });
-    found.collect()
+    let words: Vec<_> = command.iter().map(|word| word.as_str().unwrap_or_default()).collect();
+    // The word after a switch is an argument of its own.
+    let words_of = |flag: &Flag| match wanted.is_switch() {
+        true => flag.words.start..flag.words.start + 1,
+        false => flag.words.clone(),
+    };
+    CommandLine::parse(&words).named(&wanted.name).map(words_of).collect()
 }
 
 fn remove(command: &mut Vec<Node>, ranges: &[Range<usize>]) {
@@ -171,7 +146,7 @@ fn add_items(word: &mut Node, mut addition: Node) {
         let items = text[name.len()..].strip_prefix('=').unwrap_or(&text[name.len()..]);
         (name, items.split(',').filter(|item| !item.is_empty()))
     }
-    let key = |item: &str| item.split('=').next().unwrap_or(item).trim().to_owned();
+    let key = |item: &str| item.split(['=', '<']).next().unwrap_or(item).trim().to_owned();
     let (name, old) = split(word);
     let mut items: Vec<_> = old.collect();
     let mut positions: HashMap<_, _> =

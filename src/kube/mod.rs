@@ -1,6 +1,7 @@
 //! Kubernetes' own formats: schemas, patches, command lines, versions and image names.
 
 pub mod address;
+pub mod command_line;
 pub mod flag_text;
 pub mod flags;
 pub mod go;
@@ -8,11 +9,14 @@ pub mod image;
 pub mod mounts;
 pub mod node_label;
 pub mod object;
+mod object_id;
 pub mod patch;
 pub mod programs;
 pub mod quantity;
 mod schema;
+mod script;
 mod version;
 
+pub use object_id::{ObjectId, duplicates};
 pub use schema::{Declared, ListMerge, Schema, Shape};
 pub use version::Version;

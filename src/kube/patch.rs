@@ -6,7 +6,7 @@
 
 use std::cell::RefCell;
 
-use super::flags::{Flag, FlagRules, are_all_flags, has_namesake};
+use super::flags::{FlagRules, are_all_flags, flag_of, has_namesake};
 use super::{ListMerge, Schema, Shape, object};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::yaml::{Node, Value};
@@ -142,7 +142,7 @@ impl<'a> Patcher<'a> {
     }
 
     fn merge_flags(&self, container: &mut Vec<(String, Node)>, list: &str, flags: &[Node]) {
-        for flag in flags.iter().filter(|flag| Flag::of(flag).is_some_and(|flag| flag.removes)) {
+        for flag in flags.iter().filter(|flag| flag_of(flag).is_some_and(|flag| flag.removes)) {
             let is_there = container.iter().any(|(_, words)| has_namesake(words.items(), flag));
             self.miss(!is_there, flag, "the flag that it removes is not there");
         }

@@ -1,11 +1,12 @@
 //! What can be wrong with a rendering although each of its templates has rendered.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::RenderedFile;
 use crate::catalog::Group;
 use crate::diagnostic::{Diagnostic, Diagnostics, rule};
-use crate::kube::object;
+use crate::kube::{ObjectId, duplicates};
+use crate::yaml::Node;
 
 pub fn check(files: &[RenderedFile]) -> Diagnostics {
     let mut found = clashes(files);
@@ -39,21 +40,16 @@ pub fn warnings(files: &[RenderedFile]) -> Diagnostics {
 
 /// The kubelet would silently run only one of them.
 fn twin_pods(files: &[RenderedFile]) -> Diagnostics {
-    let (mut found, mut seen) = (Diagnostics::default(), HashMap::new());
-    for pod in
-        files.iter().filter(|file| file.template.group == Group::Pod).flat_map(|file| &file.objects)
-    {
-        if let Some(first) = seen.insert((object::namespace(pod), object::name(pod)), pod) {
-            found.push(
-                Diagnostic::error("two static pods have the same name")
-                    .rule(rule::DUPLICATE_POD)
-                    .at(pod.origin.place.clone())
-                    .related(first.origin.place.clone(), "the other")
-                    .hint("rename this one; or, to replace the other, give this file the other's name"),
-            );
-        }
-    }
-    found
+    let pods = files.iter().filter(|file| file.template.group == Group::Pod);
+    let twins = duplicates(pods.flat_map(|file| &file.objects), |pod| ((), ObjectId::of(pod)));
+    let error = |(first, pod): (&Node, &Node)| {
+        Diagnostic::error("two static pods have the same name")
+            .rule(rule::DUPLICATE_POD)
+            .at(pod.origin.place.clone())
+            .related(first.origin.place.clone(), "the other")
+            .hint("rename this one; or, to replace the other, give this file the other's name")
+    };
+    twins.into_iter().map(error).collect()
 }
 
 /// Two files at one path, or a file where another needs a folder.

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::RenderedFile;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::fs::PUBLIC;
+use crate::kube::command_line::expand_variables;
 use crate::kube::mounts::Volumes;
 use crate::kube::{object, quantity};
 use crate::settings::{Settings, known};
@@ -166,20 +167,10 @@ RestartSec=5
         .collect()
     }
 
-    /// With `$(NAME)` and `$$` replaced, as the kubelet does it.
     fn expanded(&self, node: &Node) -> String {
-        let text = node.scalar_text().unwrap_or_default();
-        let (mut done, mut rest) = (String::new(), text.as_str());
-        while let Some((before, after)) = rest.split_once('$') {
-            let reference = after.strip_prefix('(').and_then(|it| it.split_once(')'));
-            let known = reference.and_then(|(name, after)| {
-                Some((self.variables.iter().rfind(|(own, ..)| *own == name)?.1.as_str(), after))
-            });
-            let value;
-            (value, rest) = known.unwrap_or(("$", after.strip_prefix('$').unwrap_or(after)));
-            done.extend([before, value]);
-        }
-        done + rest
+        expand_variables(&node.scalar_text().unwrap_or_default(), |name| {
+            Some(self.variables.iter().rfind(|(own, ..)| *own == name)?.1.as_str())
+        })
     }
 }
 

@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use super::Settings;
 use crate::diagnostic::{Diagnostic, Diagnostics, nearest, rule};
 use crate::env::Entry;
-use crate::kube::flags::Flag;
+use crate::kube::command_line::Flag;
 
 impl Settings<'_> {
     /// Warnings of bad values that nothing needed, of likely typos, of retired keys and of overruled
@@ -54,8 +54,8 @@ impl Settings<'_> {
     /// The warning for a flag of a setting, if it is a retired `--name` or `--name=START`.
     pub fn dropped_flag(&self, key: &str, word: &str) -> Option<Diagnostic> {
         let declaration = self.declarations.get(key)?;
-        let value = word.split_once('=').map_or("", |(_, value)| value);
-        let flag = format!("--{}={value}", Flag::parse(word).filter(|it| !it.removes)?.name);
+        let flag = Flag::parse(word).filter(|it| !it.removes)?;
+        let flag = format!("--{}={}", flag.name, flag.value.unwrap_or_default());
         let (pattern, advice) = declaration.retired.iter().find(|(pattern, _)| {
             let rest = flag.strip_prefix(pattern.as_str());
             rest.is_some_and(|rest| pattern.contains('=') || rest.starts_with('='))

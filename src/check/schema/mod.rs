@@ -17,7 +17,7 @@ use super::static_pods::{folder, is_static};
 use super::{Check, Object};
 use crate::catalog::Group;
 use crate::diagnostic::{Result, did_you_mean, rule};
-use crate::kube::{Shape, Version, object};
+use crate::kube::{ObjectId, Shape, Version, duplicates, object};
 use crate::yaml::Node;
 use custom::Definitions;
 pub(super) use custom::definitions;
@@ -132,23 +132,19 @@ impl Check<'_> {
 
     /// Static pods have a rule of their own.
     pub(super) fn duplicates(&self, objects: &[Object]) {
-        let mut seen = HashMap::new();
         let applied = objects.iter().filter(|it| {
             it.file.template.group != Group::File && !object::name(it.node).is_empty()
         });
-        for object in applied.filter(|it| object::kind(it.node) != "Pod" || !is_static(it.file)) {
-            let node = object.node;
-            let (group, kind) = (object::group_of(object::api_version(node)), object::kind(node));
-            let namespace = object::namespace(node).filter(|_| !object::is_cluster_wide(kind));
-            let identity = (group, kind, namespace.unwrap_or("default"), object::name(node));
-            let Some(first) = seen.insert(identity, object) else { continue };
+        let applied = applied.filter(|it| object::kind(it.node) != "Pod" || !is_static(it.file));
+        for (first, object) in duplicates(applied, |it| ((), ObjectId::of(it.node))) {
+            let (node, kind) = (object.node, object::kind(object.node));
             let name = node.at(&["metadata", "name"]).unwrap_or(node);
             self.turn_to(*object);
             self.add(
                 finding(
                     rule::DUPLICATE_OBJECT,
                     name,
-                    format!("the {kind} {} is given twice", shown(name, identity.3)),
+                    format!("the {kind} {} is given twice", shown(name, object::name(node))),
                 )
                 .related(first.node, "first given at")
                 // Folders of loose files may be alternatives.
