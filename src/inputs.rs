@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::bundle::{Bundle, Kind, Trust};
+use crate::bundle::{BundleStack, StackedBundle, Trust};
 use crate::catalog::{Catalog, Distro, GENERIC, Layer};
 use crate::check::Policy;
-use crate::diagnostic::{Diagnostic, Diagnostics, Result, Source, rule};
+use crate::diagnostic::{Diagnostics, Result, Source, rule};
 use crate::env::{Env, Form, Secrecy};
 use crate::fs;
 use crate::settings::{Declarations, Scene, Settings, known};
@@ -61,6 +61,7 @@ pub struct Inputs {
     pub declarations: Declarations,
     pub distro: Distro,
     pub env: Env,
+    pub bundles: Vec<StackedBundle>,
     pub trust: Trust,
     pub warnings: Diagnostics,
 }
@@ -69,21 +70,8 @@ impl Sources {
     pub fn load(&self) -> Result<Inputs> {
         let (mut catalog, mut env, mut warnings) =
             (Catalog::default(), Env::default(), Diagnostics::default());
-        let bundles =
-            self.bundles.iter().map(|path| Ok((path, Bundle::open(path, &self.trust)?.layer()?)));
-        let (mut whole, addon_bundles): (Vec<_>, Vec<_>) = bundles
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .partition(|(_, (index, _))| index.kind == Kind::Whole);
-        if let [(one, _), (other, _), ..] = whole[..] {
-            return Diagnostic::error(format!(
-                "{} and {} are both whole bundles",
-                one.display(),
-                other.display()
-            ))
-            .hint("give one whole bundle, and any number of addon bundles")
-            .into();
-        }
+        let BundleStack { bundles, whole_layer, addon_layers } =
+            BundleStack::open(&self.bundles, &self.trust)?;
         if self.sample {
             let sample = include_str!("../examples/kube-env");
             env.read(Source::new("built-in:examples/kube-env", sample), None, &|_| {
@@ -91,19 +79,17 @@ impl Sources {
             })?;
         }
         let mut distro = GENERIC.to_owned();
-        let base = match whole.pop() {
-            Some((path, (index, layer))) => {
-                if let Some(version) = &index.kubernetes_version {
-                    env.set(known::KUBERNETES_VERSION, version, &path.display().to_string())?;
-                }
-                distro = index.distro;
-                layer
+        if let Some(StackedBundle { path, index, .. }) = bundles.iter().find(|it| it.is_whole()) {
+            if let Some(version) = &index.kubernetes_version {
+                env.set(known::KUBERNETES_VERSION, version, &path.display().to_string())?;
             }
+            distro.clone_from(&index.distro);
+        }
+        let base = match whole_layer {
+            Some(layer) => layer,
             None => self.base.as_deref().map_or_else(|| Ok(Layer::built_in()), Layer::folder)?,
         };
-        for layer in
-            std::iter::once(base).chain(addon_bundles.into_iter().map(|(_, (_, layer))| layer))
-        {
+        for layer in std::iter::once(base).chain(addon_layers) {
             warnings.append(catalog.push(layer)?);
         }
         for folder in &self.catalogs {
@@ -117,7 +103,8 @@ impl Sources {
         );
         warnings.append(self.load_allowed(&mut env, &declarations)?);
         let (trust, chosen) = (self.trust.clone(), Distro::default());
-        let mut inputs = Inputs { declarations, catalog, distro: chosen, env, trust, warnings };
+        let mut inputs =
+            Inputs { declarations, catalog, distro: chosen, env, bundles, trust, warnings };
         let recorded = inputs.settings().as_written(known::HOST_DISTRO);
         inputs.distro = match (&self.distro, recorded.filter(|(name, _)| !name.is_empty())) {
             (None, Some((name, place))) => {

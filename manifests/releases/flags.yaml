@@ -4,6 +4,7 @@
 add_up:
   - disable-admission-plugins
   - enable-admission-plugins
+  - eviction-hard
   - feature-gates
   - node-labels
   - runtime-config

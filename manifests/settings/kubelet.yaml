@@ -98,7 +98,7 @@ KUBELET_SYSTEM_RESERVED:
     hint: the choices are cpu, memory, ephemeral-storage and pid
 EVICTION_HARD:
   group: resources
-  meaning: The thresholds at which pods are evicted. A signal that is not named has none.
+  meaning: The thresholds at which pods are evicted. A signal that is not named keeps the kubelet's default, and 0% turns one off.
   type: list of text
   example: memory.available<100Mi,nodefs.available<10%
   scope: node
@@ -109,6 +109,19 @@ EVICTION_HARD:
       "containerfs.available", "containerfs.inodesFree"] for threshold in EVICTION_HARD]
     because: a threshold is not SIGNAL<AMOUNT
     hint: the signals are memory.available, pid.available, and available or inodesFree of nodefs, imagefs or containerfs
+EVICTION_THRESHOLDS:
+  group: resources
+  meaning: For templates, EVICTION_HARD with the kubelet's defaults for the other signals. Leave it to kubekiln.
+  type: list of text
+  scope: node
+  example: memory.available<100Mi
+  # The kubelet drops all of its defaults as soon as it is given one threshold.
+  derive: >-
+    {% set given = EVICTION_HARD | default(value=[]) %}
+    {% set named = [threshold | split(pat="<") | first for threshold in given] %}
+    {% set defaults = ["memory.available<100Mi", "nodefs.available<10%", "nodefs.inodesFree<5%",
+    "imagefs.available<15%", "imagefs.inodesFree<5%"] %}
+    {{ given }}, {{ [threshold for threshold in defaults if threshold | split(pat="<") | first not in named] }}
 KUBELET_IMAGE_GC_THRESHOLD:
   group: resources
   meaning: The percentage of the disk at which unused images go, until 5% less is in use. 100 keeps them all.

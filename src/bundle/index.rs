@@ -28,6 +28,9 @@ pub struct Index {
     pub addons: Vec<String>,
     /// The addons that are on wherever the bundle is used.
     pub turns_on: Vec<String>,
+    /// The addons that `--addon` named although another addon of the bundle requires them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also_built_for: Vec<String>,
     pub images: Vec<Image>,
     pub left_out: Vec<LeftOut>,
     /// In the order of the archive.

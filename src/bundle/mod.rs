@@ -12,6 +12,7 @@ mod programs;
 mod reader;
 mod secrets;
 mod signature;
+mod stack;
 mod tar;
 mod vouch;
 
@@ -20,5 +21,6 @@ pub use index::{Index, Kind};
 pub use pack::{Options, Packing};
 pub use reader::{Bundle, Sink};
 pub use signature::{Signature, Signer, Trust};
+pub use stack::{BundleStack, StackedBundle};
 pub use tar::Writer as TarWriter;
 pub use vouch::check_source;

@@ -79,6 +79,11 @@ impl Packing {
         let mut files: Vec<_> =
             catalog.into_iter().map(|(path, bytes)| (format!("{CATALOG}{path}"), bytes)).collect();
         let left_out = add_rendered(&mut files, &rendering, options);
+        let packed =
+            settings.catalog.addons()?.iter().filter(|it| rendering.addons.contains(&it.name));
+        let required: Vec<_> = packed.flat_map(|it| &it.requires).map(|(name, _)| name).collect();
+        let also_built_for =
+            options.addons.iter().filter(|it| required.contains(it)).cloned().collect();
         let index = Index {
             format: FORMAT,
             catalog_format: CATALOG_FORMAT,
@@ -87,6 +92,7 @@ impl Packing {
             distro: settings.distro.name.clone(),
             addons: rendering.addons,
             turns_on,
+            also_built_for,
             images: Vec::new(),
             left_out,
             files: Vec::new(),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Catalog, File, Part, Slot};
+use super::{Catalog, File, LayerKind, Part, Slot};
 use crate::diagnostic::{Place, Result};
 use crate::template::Snippet;
 use crate::yaml::Field;
@@ -43,6 +43,11 @@ impl Catalog {
     pub fn addons(&self) -> Result<&[Addon]> {
         let load = || self.addon_names().into_iter().map(|name| self.addon(name)).collect();
         self.addons.get_or_init(load).as_deref().map_err(Clone::clone)
+    }
+
+    pub fn is_from_addon_bundle(&self, addon: &str) -> bool {
+        let own = self.slots().filter(|(slot, _)| slot.part.addon() == Some(addon));
+        own.flat_map(|(_, files)| files).any(|file| file.layer_kind() == LayerKind::AddonBundle)
     }
 
     /// One that is not there to take another's place.

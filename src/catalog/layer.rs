@@ -7,7 +7,7 @@ use std::sync::Arc;
 use include_dir::{Dir, DirEntry, include_dir};
 use walkdir::WalkDir;
 
-use super::{File, Slot};
+use super::{Catalog, File, Slot};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::fs::{self, IoContext};
 use crate::template::Syntax;
@@ -35,6 +35,7 @@ pub enum LayerKind {
     Loose(Syntax),
 }
 
+#[derive(Clone)]
 pub struct Layer {
     pub kind: LayerKind,
     /// What goes before a path to name the file in messages.
@@ -86,6 +87,26 @@ impl Layer {
         }
         let prefix = root.join("").display().to_string();
         Ok(Self { kind: LayerKind::Folder, prefix, files, turns_on: Vec::new() })
+    }
+
+    /// The addons that this layer's own addons require.
+    pub fn required_addons(&self) -> Result<Vec<String>> {
+        let mut alone = Catalog::default();
+        alone.push(self.clone())?;
+        let required = alone.addons()?.iter().flat_map(|addon| &addon.requires);
+        Ok(required.map(|(name, _)| name.clone()).collect())
+    }
+
+    /// Takes an addon out of an addon bundle's layer, with the declarations that were packed for it.
+    pub fn remove_addon(&mut self, addon: &str) {
+        let is_its_settings = |path: &str| {
+            let stem = path.strip_prefix("manifests/settings/").and_then(|it| it.rsplit_once('-'));
+            stem.is_some_and(|(owner, _)| owner == addon)
+        };
+        self.files.retain(|(path, _)| {
+            let slot = Slot::of(split_depth(path).1);
+            !is_its_settings(path) && slot.is_none_or(|slot| slot.part.addon() != Some(addon))
+        });
     }
 
     /// The files that have a job, lowest first and from `first_level` up, and warnings of the rest.

@@ -169,7 +169,15 @@ fn by_addon<'a>(
         let is_only_required =
             named.is_some_and(|named| !named.contains(&name)) && required.contains(&&addon.name);
         let objects = files.flat_map(|file| &file.objects).collect();
-        Ok((name, Rendered { addon, objects, is_only_required }))
+        Ok((
+            name,
+            Rendered {
+                addon,
+                objects,
+                is_only_required,
+                is_from_bundle: catalog.is_from_addon_bundle(name),
+            },
+        ))
     };
     addons.map(rendered).collect()
 }

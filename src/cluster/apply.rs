@@ -27,7 +27,7 @@ fn run(kubectl: &Kubectl, job: Job, lock: Option<&Lock>, report: &mut Report) ->
     let job = &job.less_requirements_in(&stored, report);
     let wanted = wanted::collect(job, &mut kinds, report)?;
     let (touched, mut others): (Inventories, Inventories) =
-        stored.clone().into_iter().partition(|(addon, _)| job.touches(addon));
+        stored.clone().into_iter().partition(|(addon, it)| job.touches(addon, it));
     job.require_prunable(&stored)?;
     job.require_no_downgrade(&touched)?;
     job.require_no_harm_to(&others, &touched)?;

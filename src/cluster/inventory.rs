@@ -13,6 +13,7 @@ use crate::kube::ObjectId;
 
 const FORMAT: &str = "1";
 const LABEL: &str = "kubekiln/inventory";
+const FROM_BUNDLE: &str = "kubekiln/from-addon-bundle";
 
 /// By their addon.
 pub type Inventories = BTreeMap<String, Inventory>;
@@ -24,6 +25,8 @@ pub struct Inventory {
     pub objects: BTreeSet<ObjectId>,
     /// Whether the addon has gone, and only its data is left.
     pub is_removed: bool,
+    /// Whether it was last applied from an addon bundle.
+    pub is_from_bundle: bool,
     /// For a run that does not have the addon's own files.
     pub requires: Vec<String>,
     pub excludes: Vec<String>,
@@ -46,10 +49,15 @@ pub fn write(kubectl: &Kubectl, old: &Inventories, new: &Inventories) -> Result<
 
 fn encode(addon: &str, inventory: &Inventory) -> Json {
     let keys: Json = inventory.objects.iter().map(ObjectId::key).collect();
+    let mut metadata =
+        json!({"name": name_for(addon), "namespace": HOME, "labels": {LABEL: "true"}});
+    if inventory.is_from_bundle {
+        metadata["annotations"] = json!({FROM_BUNDLE: "true"});
+    }
     json!({
         "apiVersion": "v1",
         "kind": "ConfigMap",
-        "metadata": {"name": name_for(addon), "namespace": HOME, "labels": {LABEL: "true"}},
+        "metadata": metadata,
         "data": {
             "format": FORMAT,
             "addon": addon,
@@ -80,7 +88,11 @@ fn decode(config_map: &Json, kinds: &Kinds) -> Result<(String, Inventory)> {
     };
     let (release, is_removed) = (text(&data["kubernetes"]).into(), data["removed"] == "true");
     let [requires, excludes] = ["requires", "excludes"].map(|key| list(key).unwrap_or_default());
-    Ok((addon.into(), Inventory { release, objects, is_removed, requires, excludes }))
+    let is_from_bundle = config_map["metadata"]["annotations"][FROM_BUNDLE] == "true";
+    Ok((
+        addon.into(),
+        Inventory { release, objects, is_removed, is_from_bundle, requires, excludes },
+    ))
 }
 
 /// An addon is named as a folder is, and not every such name is an object's.

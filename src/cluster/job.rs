@@ -33,10 +33,12 @@ pub struct Rendered<'a> {
     pub objects: Vec<&'a Node>,
     /// Whether it has come along with another in a run of only some.
     pub is_only_required: bool,
+    pub is_from_bundle: bool,
 }
 
 /// Which of the addons that are off to remove.
 pub enum Prune {
+    /// Those that this run's catalog has, unless an addon bundle brought them.
     All,
     Only(Vec<String>),
 }
@@ -83,9 +85,13 @@ impl<'a> Job<'a> {
         meant.flat_map(|(_, it)| &it.objects).collect()
     }
 
-    pub(super) fn touches(&self, addon: &str) -> bool {
+    pub(super) fn touches(&self, addon: &str, stored: &Inventory) -> bool {
         let is_pruned = match &self.prune {
-            Some(Prune::All) => true,
+            // An addon from other inputs is not off: this run knows nothing about it.
+            Some(Prune::All) => {
+                stored.is_removed
+                    || (!stored.is_from_bundle && self.known.iter().any(|it| it.name == addon))
+            }
             Some(Prune::Only(names)) => names.iter().any(|name| name == addon),
             None => false,
         };
@@ -110,8 +116,11 @@ impl<'a> Job<'a> {
             }
         }
         for (name, inventory) in &mut all {
-            let Some(Rendered { addon, .. }) = self.addons.get(name.as_str()) else { continue };
-            inventory.is_removed = false;
+            let Some(Rendered { addon, is_from_bundle, .. }) = self.addons.get(name.as_str())
+            else {
+                continue;
+            };
+            (inventory.is_removed, inventory.is_from_bundle) = (false, *is_from_bundle);
             inventory.release = self.release.clone().unwrap_or(inventory.release.clone());
             inventory.requires = addon.requires.iter().map(|(name, _)| name.clone()).collect();
             inventory.excludes = addon.excludes.clone();

@@ -11,7 +11,7 @@ use crate::catalog::{File, Part, TemplateId};
 use crate::diagnostic::Place;
 use crate::render::{Removal, RenderedFile};
 use crate::settings::{Provenance, Settings, known};
-use crate::template::{Scope, State};
+use crate::template::{Scope, State, renders_alike};
 use crate::yaml::{Input, Node, Origin, Reads};
 
 pub struct Investigator<'a> {
@@ -139,7 +139,11 @@ impl<'a> Investigator<'a> {
                 _ => None,
             };
             let mut values = self.scenes().map(value);
-            values.next().is_some_and(|first| values.any(|value| value != first))
+            let is_same = |a: &Option<_>, b: &Option<_>| match (a, b) {
+                (Some(a), Some(b)) => renders_alike(a, b),
+                _ => a.is_none() && b.is_none(),
+            };
+            values.next().is_some_and(|first| values.any(|value| !is_same(&value, &first)))
         };
         let differing: Vec<_> = reads.iter().filter(differs).collect();
         let is_root = |input: &&&Input| {

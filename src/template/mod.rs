@@ -97,12 +97,25 @@ pub enum State {
 impl Binding {
     pub fn is_same(&self, other: &Self) -> bool {
         let same_state = match (&self.state, &other.state) {
-            (State::Set(own), State::Set(other)) => own == other,
+            (State::Set(own), State::Set(other)) => renders_alike(own, other),
             (State::Unset, State::Unset) | (State::Absent, State::Absent) => true,
             _ => false,
         };
         same_state && self.secret == other.secret && self.via == other.via
     }
+}
+
+/// Whether no template could tell two values apart. Unlike `==`, a loop sees the order of a map's keys.
+pub fn renders_alike(left: &tera::Value, right: &tera::Value) -> bool {
+    let keeps_order =
+        || match (left.as_map().zip(right.as_map()), left.as_array().zip(right.as_array())) {
+            (Some((left, right)), _) => {
+                left.iter().zip(right).all(|(a, b)| a.0 == b.0 && renders_alike(a.1, b.1))
+            }
+            (_, Some((left, right))) => left.iter().zip(right).all(|(a, b)| renders_alike(a, b)),
+            _ => true,
+        };
+    left == right && keeps_order()
 }
 
 impl From<State> for Binding {
