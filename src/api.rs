@@ -4,10 +4,10 @@ use std::fmt;
 use std::path::PathBuf;
 
 use crate::bundle::Trust;
-use crate::check::Policy;
 use crate::diagnostic::Diagnostics;
 use crate::inputs::{EnvSource, Sources};
-use crate::render::{self, RenderedFile, Request};
+use crate::pipeline::{NodePlan, PlanRequest};
+use crate::render::{self, RenderedFile};
 
 /// The inputs of a render. Each method does what the `kubekiln render` flag of that name does.
 #[derive(Clone, Default)]
@@ -74,11 +74,10 @@ impl Renderer {
     pub fn render(&self) -> Result<Rendering, Error> {
         let trust = Trust::load(&self.trusted_keys).map_err(Error)?;
         let inputs = Sources { trust, ..self.sources.clone() }.load().map_err(Error)?;
-        let settings = inputs.settings();
-        let mut rendering = render::attempt(&settings, &Request::default()).map_err(Error)?;
-        let found = Policy::default().gather(&inputs.warnings, &rendering, &settings);
-        rendering.warnings = found.checked().map_err(Error)?;
-        Ok(Rendering(rendering))
+        let plan =
+            NodePlan::new(&inputs, inputs.settings(), PlanRequest::default()).map_err(Error)?;
+        let warnings = plan.verdict().map_err(Error)?;
+        Ok(Rendering(render::Rendering { warnings, ..plan.rendering }))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Everything that a render starts from, loaded the same way for every command.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::bundle::{BundleStack, StackedBundle, Trust};
 use crate::catalog::{Catalog, Distro, GENERIC, Layer};
@@ -27,6 +28,8 @@ pub struct Sources {
     pub base: Option<PathBuf>,
     /// Whether the example master lies beneath everything else.
     pub sample: bool,
+    /// The invariants that a node remembers, whose rules can be allowed too.
+    pub earlier_invariants: Vec<Arc<Source>>,
 }
 
 #[derive(Clone)]
@@ -101,7 +104,7 @@ impl Sources {
         warnings.append(
             self.load_env(&mut env, &declarations)?.map(|it| it.rule(rule::KUBE_ENV_SYNTAX)),
         );
-        warnings.append(self.load_allowed(&mut env, &declarations)?);
+        warnings.append(self.load_allowed(&mut env, &catalog, &declarations)?);
         let (trust, chosen) = (self.trust.clone(), Distro::default());
         let mut inputs =
             Inputs { declarations, catalog, distro: chosen, env, bundles, trust, warnings };
@@ -116,7 +119,13 @@ impl Sources {
     }
 
     /// A kube-env may name a rule of a later kubekiln, so there an unknown one only warns.
-    fn load_allowed(&self, env: &mut Env, declarations: &Declarations) -> Result<Diagnostics> {
+    fn load_allowed(
+        &self,
+        env: &mut Env,
+        catalog: &Catalog,
+        declarations: &Declarations,
+    ) -> Result<Diagnostics> {
+        let invariants = || catalog.invariants(&self.earlier_invariants);
         let given = env
             .spellings(known::KUBEKILN_ALLOW)
             .map(|(_, entry)| entry)
@@ -125,7 +134,7 @@ impl Sources {
         let listed = given.iter().flat_map(|entry| entry.value.split(',')).map(str::trim);
         let listed: Vec<_> = listed.filter(|id| !id.is_empty()).map(str::to_owned).collect();
         if !self.allow.is_empty() {
-            Policy::require_known(&self.allow, declarations)?;
+            Policy::require_known(&self.allow, declarations, invariants)?;
             env.set(
                 known::KUBEKILN_ALLOW,
                 &[&listed[..], &self.allow].concat().join(","),
@@ -135,7 +144,8 @@ impl Sources {
         let Some(entry) = given.filter(|entry| !entry.secret) else {
             return Ok(Diagnostics::default());
         };
-        let unknown = Policy::require_known(&listed, declarations).err().unwrap_or_default();
+        let unknown =
+            Policy::require_known(&listed, declarations, invariants).err().unwrap_or_default();
         Ok(unknown
             .map(|it| it.rule(rule::DOUBTFUL_SETTING).at(entry.quotable_place()).into_warning()))
     }

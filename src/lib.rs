@@ -52,10 +52,9 @@ mod node;
 
 mod inputs;
 
-mod images;
-
 mod boot;
-mod init;
+
+mod pipeline;
 
 mod api;
 mod cli;

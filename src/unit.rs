@@ -49,6 +49,37 @@ pub fn words(command: &str) -> Vec<String> {
     words
 }
 
+/// The keys and values of a unit, whichever section they are in.
+pub fn settings(unit: &str) -> Vec<(String, String)> {
+    let lines = unit.lines().filter(|line| !is_comment(line)).map(str::trim);
+    let joined = Vec::from_iter(lines).join("\n").replace("\\\n", " ");
+    let pairs = joined.lines().filter_map(|line| line.split_once('='));
+    pairs.map(|(key, value)| (key.trim().to_owned(), value.trim().to_owned())).collect()
+}
+
+/// The words of a value as the program gets them: without quotes, escapes and doubled `%`.
+pub fn unescaped_words(value: &str) -> Vec<String> {
+    let unescaped = |word: &String| {
+        let (mut text, mut quote, mut rest) = (String::new(), None, word.chars());
+        while let Some(character) = rest.next() {
+            match character {
+                '\\' => text.extend(match rest.next() {
+                    Some('x') => {
+                        let digits = String::from_iter(rest.by_ref().take(2));
+                        u8::from_str_radix(&digits, 16).ok().map(char::from)
+                    }
+                    other => other,
+                }),
+                '"' | '\'' if quote.is_none() => quote = Some(character),
+                _ if quote == Some(character) => quote = None,
+                _ => text.push(character),
+            }
+        }
+        text.replace("%%", "%")
+    };
+    words(value).iter().map(unescaped).collect()
+}
+
 fn is_comment(line: &str) -> bool {
     line.trim_start().starts_with(['#', ';'])
 }
@@ -59,4 +90,13 @@ fn the_last_command_is_read_across_its_lines() {
     let unit = "[Service]\nExecStart=\nExecStart=/a \"b \\\" c\" \\\n# why\n  --d=$E\nType=exec\n";
     assert_eq!(words(&unit[start_command(unit).unwrap()]), ["/a", r#""b \" c""#, "--d=$E"]);
     assert_eq!(start_command("[Service]\n#ExecStart=/a"), None);
+}
+
+#[cfg(test)]
+#[test]
+fn a_value_is_read_as_its_program_gets_it() {
+    let unit = "[Service]\r\nExecStart = /a 'b c' \\\r\n# why\r\n --d=\"e f\" g\\x20h%%\r\n";
+    let [(key, value)] = &settings(unit)[..] else { panic!() };
+    assert_eq!(key, "ExecStart");
+    assert_eq!(unescaped_words(value), ["/a", "b c", "--d=e f", "g h%"]);
 }

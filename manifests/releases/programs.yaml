@@ -4,7 +4,7 @@
 wrappers: [do, else, env, exec, go-runner, kube-log-runner, nice, nohup, setpriv, then, tini]
 # What a container has without a mount.
 in_containers: [/dev, /proc, /etc/ssl/certs/ca-certificates.crt, /var/run/secrets/kubernetes.io]
-# The flags that a running cluster relies on, and that a boot keeps when it takes over a pod.
+# The flags that a boot keeps when it takes over another tool's pod, unless it is given `--allow takeover`.
 lasting: [data-dir, secure-port, service-account-issuer, service-cluster-ip-range]
 # Where no flag says otherwise.
 default_ports:

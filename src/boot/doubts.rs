@@ -4,10 +4,10 @@ use std::path::Path;
 
 use crate::catalog::Group;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
+use crate::fs::Disk;
 use crate::kube::mounts::clean;
 use crate::kube::object;
 use crate::node::{self, Item, Root, host};
-use crate::pki::Disk;
 use crate::render::{RenderedFile, Rendering, STATIC_POD_DIR};
 use crate::settings::{Settings, known};
 
@@ -20,8 +20,8 @@ pub fn find(
 ) -> Result<Diagnostics> {
     let will_have =
         |path: &str| root.has(path) || items.iter().any(|item| clean(&item.path).starts_with(path));
-    let mut found = node::shadowing_pods(&root.path, rendering);
-    found.append(node::overriding_drop_ins(&root.path, rendering));
+    let mut found = node::stray_pods(root, rendering, settings.schema()?)?;
+    found.append(node::overriding_drop_ins(root, rendering));
     if let Some(kubelet) = settings.get(known::KUBELET_PATH).text()? {
         let is_remounted =
             settings.distro.texts("executable_dirs").any(|it| Path::new(&kubelet).starts_with(it));

@@ -2,7 +2,7 @@
 
 use clap::ValueEnum;
 
-use crate::bundle::{Bundle, Kind};
+use crate::bundle::StackedBundle;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::node::{Images, Runtime};
 use crate::oci::Name;
@@ -17,10 +17,6 @@ pub fn runtime(settings: &Settings) -> Result<Images> {
     Ok(Images::of(kind(settings), socket))
 }
 
-pub fn runtime_name(settings: &Settings) -> String {
-    kind(settings).to_possible_value().map(|it| it.get_name().to_owned()).unwrap_or_default()
-}
-
 fn kind(settings: &Settings) -> Runtime {
     let name = settings.get(known::CONTAINER_RUNTIME).text().ok().flatten().unwrap_or_default();
     Runtime::from_str(&name, false).unwrap_or_default()
@@ -29,11 +25,10 @@ fn kind(settings: &Settings) -> Runtime {
 /// A whole bundle with images means a node with no registry, which must have every image.
 pub fn missing(
     needed: Vec<ImageUse>,
-    bundles: &[Bundle],
+    bundles: &[StackedBundle],
     settings: &Settings,
 ) -> Result<Diagnostics> {
-    let is_offline =
-        bundles.iter().any(|it| it.index.kind == Kind::Whole && !it.index.images.is_empty());
+    let is_offline = bundles.iter().any(|it| it.is_whole() && !it.index.images.is_empty());
     let mut found = Diagnostics::default();
     if !is_offline || settings.allows(rule::MISSING_IMAGE.id) {
         return Ok(found);

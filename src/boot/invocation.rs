@@ -52,6 +52,10 @@ impl Saved {
             .map(|read| Self::Stream { name: read.name().into(), text: read.text().into() })
     }
 
+    pub fn is_gone(&self) -> bool {
+        matches!(self, Self::File(path) if !path.exists())
+    }
+
     fn source(&self) -> EnvSource {
         match self.clone() {
             Self::File(path) => EnvSource::File(path),
@@ -107,11 +111,16 @@ impl Invocation {
         }
     }
 
+    /// The keys of its own `--trust` files.
+    pub fn given_trust(&self) -> Result<Trust> {
+        Trust::read(
+            &self.trust.iter().map(|keys| keys.source().read()).collect::<Result<Vec<_>>>()?,
+        )
+    }
+
     pub fn sources(&self) -> Result<Sources> {
-        let trusted =
-            self.trust.iter().map(|keys| keys.source().read()).collect::<Result<Vec<_>>>()?;
         let Self { set, allow, distro, catalogs, bundles, env_format: env_form, .. } = self.clone();
-        let (env, trust) = (self.env.iter().map(Saved::source).collect(), Trust::read(&trusted)?);
+        let (env, trust) = (self.env.iter().map(Saved::source).collect(), self.given_trust()?);
         Ok(Sources {
             env,
             env_form,
@@ -130,9 +139,8 @@ impl Invocation {
     }
 
     /// With its paths as the node will see them.
-    pub(super) fn to_json(&self, root: &Path) -> Result<String> {
+    pub fn to_json(&self, root: &Path) -> Result<String> {
         let mut invocation = self.clone();
-        invocation.allow.retain(|id| super::upgrade::STEPS.iter().all(|step| step.id != id));
         for path in invocation.paths() {
             *path = on_node(root, path)?.into();
         }

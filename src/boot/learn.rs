@@ -7,9 +7,9 @@ use super::programs::Programs;
 use crate::catalog::GENERIC;
 use crate::diagnostic::{Diagnostic, Result, Source, quoted, rule};
 use crate::env::{Env, Format, Secrecy};
+use crate::fs::Disk;
 use crate::inputs::Inputs;
 use crate::node::{Root, host};
-use crate::pki::Disk;
 use crate::settings::known;
 
 /// A kube-env of what was learnt, with which `render` repeats a boot.
@@ -31,16 +31,11 @@ pub fn learn(
     named_distro: Option<&str>,
     programs: &Programs,
 ) -> Result<String> {
-    let mut recorded = Env::default();
-    // A damaged record only costs the memory of a name and an address.
-    _ = recorded.read(Source::new(PATH, root.text(PATH)?.unwrap_or_default()), None, &|_| {
-        Secrecy::Harmless
-    });
+    let recorded = recorded(root)?;
     let mut learner = Learner { inputs, root, recorded, learnt: Env::default() };
     let is_read_only = root.has("usr") && host::is_read_only(root, "usr");
     learner.fill(known::HOST_READ_ONLY_USR, |_| Ok(Some(is_read_only.to_string())))?;
     learner.distro(named_distro)?;
-    learner.require_role()?;
     learner.fill(known::NODE_NAME, Learner::name)?;
     learner.fill(known::NODE_IP, Learner::address)?;
     learner.fill(known::KUBELET_PATH, |learner| learner.kubelet(programs))?;
@@ -59,6 +54,18 @@ pub fn learn(
         "# What the last `kubekiln boot` knew of this machine.\n{}",
         learner.learnt.print(Format::Yaml)?
     ))
+}
+
+pub fn was_master(disk: &dyn Disk) -> Result<bool> {
+    Ok(recorded(disk)?.get(known::KUBERNETES_MASTER).is_some_and(|it| it.value == "true"))
+}
+
+/// What the last boot learnt. A damaged record only costs the memory of a name and an address.
+fn recorded(disk: &dyn Disk) -> Result<Env> {
+    let (mut env, source) =
+        (Env::default(), Source::new(PATH, disk.text(PATH)?.unwrap_or_default()));
+    _ = env.read(source, None, &|_| Secrecy::Harmless);
+    Ok(env)
 }
 
 impl Learner<'_> {
@@ -117,17 +124,6 @@ impl Learner<'_> {
             "name the nearest with `--distro`; `kubekiln list distros` shows them",
         );
         Ok(Some(GENERIC.into()))
-    }
-
-    fn require_role(&self) -> Result<()> {
-        let was_master =
-            self.recorded.get(known::KUBERNETES_MASTER).is_some_and(|it| it.value == "true");
-        if was_master && !self.inputs.has_role() {
-            return Diagnostic::error("this node is a master, and this boot would make it a worker")
-                .hint("pass its kube-master-certs with -e; or, if you mean it, `--set KUBERNETES_MASTER=false`")
-                .into();
-        }
-        Ok(())
     }
 
     /// A node that changed its name would no longer fit its own certificate.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::bundle::Bundle;
+use crate::bundle::StackedBundle;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::fs;
 use crate::node::{Body, Item, Stage};
@@ -19,7 +19,7 @@ struct Program {
 }
 
 impl Programs {
-    pub fn of(bundles: &[Bundle]) -> Result<Self> {
+    pub fn of(bundles: &[StackedBundle]) -> Result<Self> {
         let (host, mut all) = (Platform::of_host(), BTreeMap::new());
         for (number, bundle) in bundles.iter().enumerate() {
             let fitting = bundle.index.programs().filter_map(|(path, file)| {
@@ -29,7 +29,7 @@ impl Programs {
             });
             let fitting: Vec<_> = fitting.collect();
             if fitting.is_empty() && bundle.index.programs().next().is_some() {
-                let path = bundle.path().display();
+                let path = bundle.path.display();
                 return Diagnostic::error(format!(
                     "the programs of {path} are not for {host}, which this is"
                 ))

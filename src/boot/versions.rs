@@ -11,10 +11,11 @@ use std::process::Command;
 use rustix::fs::{MemfdFlags, memfd_create};
 use serde::{Deserialize, Serialize};
 
-use super::Node;
+use super::Programs;
 use crate::bundle::Sink;
 use crate::diagnostic::Result;
 use crate::fs::IoContext;
+use crate::inputs::Inputs;
 use crate::kube::Version;
 use crate::kube::mounts::clean;
 use crate::node::{Body, Root};
@@ -38,64 +39,59 @@ pub struct Answer {
 /// Files in memory, by their entry in a bundle, so that nothing is written before the boot is sure.
 struct Unpacked<'a>(Vec<(&'a str, File)>);
 
-impl Node {
-    /// Of the kubelet and of the units' programs. Unless it `may_run` them, only the `known` ones answer.
-    pub(super) fn versions(
-        &self,
-        rendering: &Rendering,
-        settings: &Settings,
-        root: &Root,
-        known: &Answers,
-        may_run: bool,
-    ) -> Result<Answers> {
-        let of_units = rendering
-            .files
-            .iter()
-            .filter_map(|file| Some((file.template.stem.as_str(), file.program()?)));
-        let kubelet = settings.get(known::KUBELET_PATH).text()?.map(|path| ("kubelet", path));
-        let (items, mut answers) = (self.programs.items(settings)?, Answers::new());
-        let mut bundled = BTreeMap::<usize, Vec<_>>::new();
-        for (name, path) in of_units.chain(kubelet).filter(|(name, _)| ASKED.contains(name)) {
-            let item = items.iter().find(|item| clean(&item.path) == clean(&path));
-            let on_disk = || {
-                root.place(&path)
-                    .ok()?
-                    .metadata()
-                    .ok()
-                    .map(|it| format!("{} {}", it.len(), it.mtime()))
-            };
-            let Some(stamp) = item.map(|item| item.sha256.clone()).or_else(on_disk) else {
-                continue;
-            };
-            match (known.get(name).filter(|it| it.stamp == stamp), item.map(|item| &item.body)) {
-                (Some(answer), _) => _ = answers.insert(name.into(), answer.clone()),
-                _ if !may_run => {}
-                (_, Some(Body::Bundled(number, entry))) => {
-                    bundled.entry(*number).or_default().push((name, entry, stamp))
-                }
-                _ => answers.extend(ask(name, &path, stamp)),
+/// Of the kubelet and of the units' programs. Unless it `may_run` them, only the `known` ones answer.
+pub fn versions(
+    inputs: &Inputs,
+    programs: &Programs,
+    rendering: &Rendering,
+    settings: &Settings,
+    root: &Root,
+    known: &Answers,
+    may_run: bool,
+) -> Result<Answers> {
+    let of_units = rendering
+        .files
+        .iter()
+        .filter_map(|file| Some((file.template.stem.as_str(), file.program()?)));
+    let kubelet = settings.get(known::KUBELET_PATH).text()?.map(|path| ("kubelet", path));
+    let (items, mut answers) = (programs.items(settings)?, Answers::new());
+    let mut bundled = BTreeMap::<usize, Vec<_>>::new();
+    for (name, path) in of_units.chain(kubelet).filter(|(name, _)| ASKED.contains(name)) {
+        let item = items.iter().find(|item| clean(&item.path) == clean(&path));
+        let on_disk = || {
+            root.place(&path).ok()?.metadata().ok().map(|it| format!("{} {}", it.len(), it.mtime()))
+        };
+        let Some(stamp) = item.map(|item| item.sha256.clone()).or_else(on_disk) else {
+            continue;
+        };
+        match (known.get(name).filter(|it| it.stamp == stamp), item.map(|item| &item.body)) {
+            (Some(answer), _) => _ = answers.insert(name.into(), answer.clone()),
+            _ if !may_run => {}
+            (_, Some(Body::Bundled(number, entry))) => {
+                bundled.entry(*number).or_default().push((name, entry, stamp))
             }
+            _ => answers.extend(ask(name, &path, stamp)),
         }
-        for (number, programs) in bundled {
-            let in_memory = |entry: &str| {
-                memfd_create("program", MemfdFlags::empty())
-                    .map_err(Into::into)
-                    .cannot("unpack", Path::new(entry))
-            };
-            let files =
-                programs.iter().map(|(_, entry, _)| Ok((entry.as_str(), in_memory(entry)?.into())));
-            let mut unpacked = Unpacked(files.collect::<Result<_>>()?);
-            self.reopen(&self.bundles[number])?.read_programs(&mut unpacked)?;
-            for ((name, _, stamp), (_, file)) in programs.iter().zip(&unpacked.0) {
-                answers.extend(ask(
-                    name,
-                    &format!("/proc/self/fd/{}", file.as_raw_fd()),
-                    stamp.clone(),
-                ));
-            }
-        }
-        Ok(answers)
     }
+    for (number, programs) in bundled {
+        let in_memory = |entry: &str| {
+            memfd_create("program", MemfdFlags::empty())
+                .map_err(Into::into)
+                .cannot("unpack", Path::new(entry))
+        };
+        let files =
+            programs.iter().map(|(_, entry, _)| Ok((entry.as_str(), in_memory(entry)?.into())));
+        let mut unpacked = Unpacked(files.collect::<Result<_>>()?);
+        inputs.bundles[number].reopen(&inputs.trust)?.read_programs(&mut unpacked)?;
+        for ((name, _, stamp), (_, file)) in programs.iter().zip(&unpacked.0) {
+            answers.extend(ask(
+                name,
+                &format!("/proc/self/fd/{}", file.as_raw_fd()),
+                stamp.clone(),
+            ));
+        }
+    }
+    Ok(answers)
 }
 
 fn ask(name: &str, program: &str, stamp: String) -> Option<(String, Answer)> {

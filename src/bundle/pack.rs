@@ -6,12 +6,11 @@ use super::index::{CATALOG, FORMAT, FileEntry, Index, Kind, LeftOut, RENDERED};
 use super::signature::Signer;
 use super::{archive, contents, programs, secrets};
 use crate::catalog::{CATALOG_FORMAT, Group};
-use crate::check::{self, Policy};
 use crate::diagnostic::{Diagnostics, Result};
 use crate::fs::{self, Staged};
 use crate::kube::object;
 use crate::oci::{self, Gathering, Platform};
-use crate::render::{RenderedFile, Rendering, Request, attempt};
+use crate::render::{RenderedFile, Rendering};
 use crate::settings::{Settings, known};
 use crate::stream::Slice;
 use crate::template::Scope;
@@ -21,7 +20,6 @@ pub struct Options<'a> {
     /// With any, the bundle is an addon bundle.
     pub addons: &'a [String],
     pub include_literal_secrets: bool,
-    pub policy: Policy,
 }
 
 impl Options<'_> {
@@ -37,27 +35,17 @@ pub struct Packing {
     /// One for each file of the index.
     contents: Vec<Slice>,
     mode: u32,
-    pub warnings: Diagnostics,
 }
 
 impl Packing {
-    /// Starts with the catalog and what it renders, once that has passed the checks. The warnings
-    /// include those already `said`.
-    pub fn new(settings: &Settings, said: &Diagnostics, options: &Options) -> Result<Self> {
+    /// Starts with the catalog and what it renders. `warnings` gets those about the catalog.
+    pub fn new(
+        settings: &Settings,
+        rendering: &Rendering,
+        options: &Options,
+        warnings: &mut Diagnostics,
+    ) -> Result<Self> {
         let kind = if options.addons.is_empty() { Kind::Whole } else { Kind::Addon };
-        let names: Vec<String> = match kind {
-            Kind::Whole => vec!["manifests/".into(), "addons/".into()],
-            Kind::Addon => options.names_of_addons(),
-        };
-        let request = Request { names: &names, leave_out_incomplete: true, memo: None };
-        let mut rendering = attempt(settings, &request)?;
-        let mut said = options.policy.gather(said, &rendering, settings);
-        if !rendering.incomplete.is_empty() && !options.policy.no_check {
-            // What only a node can render is in the bundle too, so it is checked for an example node.
-            let example = settings.for_example_node();
-            said.append(check::diagnostics(&attempt(&example, &request)?.files, &example));
-        }
-        rendering.warnings = said.checked()?;
         let kubernetes_version = settings.get(known::KUBERNETES_VERSION).text()?;
         let (catalog, turns_on) = match kind {
             Kind::Whole if kubernetes_version.is_none() => {
@@ -67,18 +55,17 @@ impl Packing {
                 (contents::flatten(settings.catalog.slots()), settings.catalog.turned_on.clone())
             }
             Kind::Addon => (
-                contents::of_addons(settings, &rendering.addons, &mut rendering.warnings)?,
+                contents::of_addons(settings, &rendering.addons, warnings)?,
                 rendering.addons.clone(),
             ),
         };
-        rendering.warnings = options.policy.judge(rendering.warnings)?;
         if !options.include_literal_secrets {
             secrets::refuse_literal(settings, &catalog)?;
         }
 
         let mut files: Vec<_> =
             catalog.into_iter().map(|(path, bytes)| (format!("{CATALOG}{path}"), bytes)).collect();
-        let left_out = add_rendered(&mut files, &rendering, options);
+        let left_out = add_rendered(&mut files, rendering, options);
         let packed =
             settings.catalog.addons()?.iter().filter(|it| rendering.addons.contains(&it.name));
         let required: Vec<_> = packed.flat_map(|it| &it.requires).map(|(name, _)| name).collect();
@@ -90,7 +77,7 @@ impl Packing {
             kind,
             kubernetes_version,
             distro: settings.distro.name.clone(),
-            addons: rendering.addons,
+            addons: rendering.addons.clone(),
             turns_on,
             also_built_for,
             images: Vec::new(),
@@ -98,7 +85,7 @@ impl Packing {
             files: Vec::new(),
         };
         let mode = if options.include_literal_secrets { fs::PRIVATE } else { fs::PUBLIC };
-        let mut packing = Self { index, contents: Vec::new(), mode, warnings: rendering.warnings };
+        let mut packing = Self { index, contents: Vec::new(), mode };
         files.into_iter().for_each(|(path, bytes)| packing.add_bytes(&path, &bytes));
         Ok(packing)
     }

@@ -72,7 +72,11 @@ impl Signer {
 
 /// The keys of which one must have signed a bundle. With none, any bundle will do.
 #[derive(Clone, Default)]
-pub struct Trust(Vec<KeyData>);
+pub struct Trust {
+    keys: Vec<KeyData>,
+    /// Whether they are a node's, from an earlier boot, and not the command's own.
+    pub(super) is_remembered: bool,
+}
 
 impl Trust {
     pub fn load(files: &[PathBuf]) -> Result<Self> {
@@ -105,11 +109,27 @@ impl Trust {
                     .into();
             }
         }
-        Ok(Self(keys))
+        Ok(Self { keys, is_remembered: false })
+    }
+
+    pub fn remembered(self) -> Self {
+        Self { is_remembered: true, ..self }
+    }
+
+    pub(super) fn fingerprints(&self) -> String {
+        Vec::from_iter(self.keys.iter().map(|key| key.fingerprint(HashAlg::Sha256).to_string()))
+            .join(", ")
+    }
+
+    /// The keys, one to a line as in a `.pub` file.
+    pub fn to_lines(&self) -> String {
+        let lines =
+            self.keys.iter().filter_map(|key| PublicKey::from(key.clone()).to_openssh().ok());
+        lines.map(|line| line + "\n").collect()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.keys.is_empty()
     }
 }
 
@@ -131,7 +151,7 @@ impl Signature {
         Some(Self {
             key_type: key.algorithm().to_string(),
             fingerprint: key.fingerprint(HashAlg::Sha256).to_string(),
-            trusted: trust.0.contains(key),
+            trusted: trust.keys.contains(key),
         })
     }
 }

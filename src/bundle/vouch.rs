@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::index::{INDEX, Index, SIGNATURE, Unreadable};
 use super::signature::{Signature, Trust};
-use crate::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::fs;
 use crate::oci::{DOCKER_LIST, Files, LAYOUT_INDEX};
 
@@ -22,7 +22,7 @@ pub(super) fn index(
     let signature = signed.map(check).transpose();
     // Before anything is made of what it says.
     if !trust.is_empty() {
-        require_trusted(signature.clone()?.as_ref(), path)?;
+        require_trusted(signature.clone()?.as_ref(), trust, path)?;
     }
     let index = Index::parse(json).map_err(|unreadable| match unreadable {
         Unreadable::Damaged(cause) => damaged(path, cause),
@@ -51,7 +51,7 @@ pub fn check_source(files: &Files, path: &Path, trust: &Trust) -> Result<()> {
     Ok(())
 }
 
-fn require_trusted(signature: Option<&Signature>, path: &Path) -> Result<()> {
+fn require_trusted(signature: Option<&Signature>, trust: &Trust, path: &Path) -> Result<()> {
     let (state, hint) = match signature {
         Some(Signature { trusted: true, .. }) => return Ok(()),
         Some(Signature { fingerprint, .. }) => (
@@ -60,7 +60,19 @@ fn require_trusted(signature: Option<&Signature>, path: &Path) -> Result<()> {
         ),
         None => ("is not signed".into(), "build it with `--sign KEYFILE`"),
     };
-    Diagnostic::error(format!("the bundle {} {state}", path.display())).hint(hint).into()
+    let refusal = Diagnostic::error(format!("the bundle {} {state}", path.display()));
+    if !trust.is_remembered {
+        return refusal.hint(hint).into();
+    }
+    let note = format!(
+        "since an earlier boot with --trust, this node trusts only {}",
+        trust.fingerprints()
+    );
+    let hint = format!(
+        "{hint}. `--trust FILE` replaces the node's keys, and `--allow {}` makes it accept anyone's bundle",
+        rule::DROP_TRUST.id
+    );
+    refusal.rule(rule::DROP_TRUST).notes([note]).hint(hint).into()
 }
 
 pub(super) fn damaged(path: &Path, cause: String) -> Diagnostics {

@@ -39,7 +39,8 @@ pub enum CredentialKind {
     Kubeconfig,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Usage {
     Server,
     Client,
@@ -153,7 +154,7 @@ impl Credential {
     }
 }
 
-fn choice<T: Copy>(field: Field, choices: &[(&str, T)]) -> Result<T> {
+pub(super) fn choice<T: Copy>(field: Field, choices: &[(&str, T)]) -> Result<T> {
     let text = field.text()?;
     choices.iter().find(|(name, _)| *name == text).map(|(_, choice)| *choice).ok_or_else(|| {
         let unknown = Diagnostic::error(format!("unknown value {}", quoted(text)));

@@ -5,6 +5,7 @@ mod credential;
 mod distro;
 mod file;
 mod header;
+mod invariant;
 mod layer;
 mod lookup;
 mod loose;
@@ -23,6 +24,7 @@ pub use credential::{Credential, CredentialKind, Usage};
 pub use distro::{Distro, GENERIC};
 pub use file::File;
 pub use header::{FileFormat, Header};
+pub use invariant::{Invariant, ValueSource, ValueType};
 pub use layer::{CATALOG_FORMAT, Layer, LayerKind, UNDER};
 pub use lookup::Served;
 pub use loose::Loose;
@@ -55,7 +57,8 @@ impl Catalog {
             self.yield_to_namesakes(&files)?;
         }
         for (slot, file) in files {
-            let shares_slot = matches!(slot.part, Part::Settings | Part::Credentials);
+            let shares_slot =
+                matches!(slot.part, Part::Settings | Part::Credentials | Part::Invariants);
             let stack = self.slots.entry(slot).or_default();
             if let Some(rival) =
                 stack.last().filter(|rival| rival.level == file.level && !shares_slot)

@@ -25,6 +25,7 @@ pub enum Part {
     Distro,
     Settings,
     Credentials,
+    Invariants,
     FlagRules,
     RetiredKeys,
     Release(Version),
@@ -96,6 +97,9 @@ impl Slot {
             ["addons", addon, "addon.yaml"] => (None, Part::Addon(addon.to_owned())),
             ["manifests", "settings", file] => (None, strip_yaml(file).map(|_| Part::Settings)?),
             ["manifests", "pki", file] => (None, strip_yaml(file).map(|_| Part::Credentials)?),
+            ["manifests", "invariants", file] => {
+                (None, strip_yaml(file).map(|_| Part::Invariants)?)
+            }
             ["manifests", "releases", "flags.yaml"] => (None, Part::FlagRules),
             ["manifests", "releases", "retired-keys.yaml"] => (None, Part::RetiredKeys),
             ["manifests", "releases", "programs.yaml"] => (None, Part::ProgramNotes),

@@ -14,7 +14,7 @@ mod verdict;
 use std::cell::{Cell, RefCell};
 
 use crate::catalog::{ProgramNotes, Release};
-use crate::diagnostic::{Diagnostics, Result};
+use crate::diagnostic::Result;
 use crate::kube::mounts::Volumes;
 use crate::kube::{ObjectId, Schema, Shape, Version, object};
 use crate::render::RenderedFile;
@@ -101,13 +101,6 @@ pub fn findings(files: &[RenderedFile], settings: &Settings) -> Result<Vec<Findi
         check.command_of_unit(command)?.map_or(Ok(()), |command| check.flags(&command))?;
     }
     Ok(check.found.take())
-}
-
-pub fn diagnostics(files: &[RenderedFile], settings: &Settings) -> Diagnostics {
-    match findings(files, settings) {
-        Ok(found) => found.into_iter().map(|finding| finding.diagnostic).collect(),
-        Err(failure) => failure,
-    }
 }
 
 impl<'a> Pod<'a> {

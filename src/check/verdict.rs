@@ -1,7 +1,7 @@
 //! Which findings count, and whether they stop a command.
 
+use crate::catalog::Invariant;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Severity, one_of, quoted, rule};
-use crate::render::Rendering;
 use crate::settings::{Declarations, Settings};
 
 #[derive(Clone, Copy, Default)]
@@ -12,25 +12,11 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// What loading has `said`, what rendering has, and what the rules find, less what is allowed.
-    pub fn gather(
-        self,
-        said: &Diagnostics,
-        rendering: &Rendering,
-        settings: &Settings,
-    ) -> Diagnostics {
-        let counts = |found: &&Diagnostic| Self::counts(found, settings);
-        let mut all: Diagnostics =
-            said.iter().chain(rendering.warnings.iter()).filter(counts).cloned().collect();
-        if !self.no_check {
-            all.append(super::diagnostics(&rendering.files, settings));
-        }
-        all
-    }
-
-    /// An error that has kept a file from rendering cannot be allowed.
-    pub fn counts(found: &Diagnostic, settings: &Settings) -> bool {
-        found.severity == Severity::Error || !settings.allows(found.rule_id())
+    /// Drops the warnings that are allowed. An error that has kept a file from rendering cannot be.
+    pub fn less_allowed(found: Diagnostics, settings: &Settings) -> Diagnostics {
+        let counts =
+            |it: &&Diagnostic| it.severity == Severity::Error || !settings.allows(it.rule_id());
+        found.iter().filter(counts).cloned().collect()
     }
 
     /// Fails with all of them, or else returns the warnings.
@@ -42,11 +28,20 @@ impl Policy {
         all.checked()
     }
 
-    /// Refuses the ids that no rule has.
-    pub fn require_known(ids: &[String], declarations: &Declarations) -> Result<()> {
+    /// Refuses the ids that no rule has. `invariants` is called only if no other rule fits.
+    pub fn require_known(
+        ids: &[String],
+        declarations: &Declarations,
+        invariants: impl FnOnce() -> Result<Vec<Invariant>>,
+    ) -> Result<()> {
         let declared = declarations.iter().flat_map(|setting| &setting.rules);
         let declared = declared.filter_map(|rule| rule.id.as_deref());
         let mut known: Vec<_> = rule::ALL.iter().map(|rule| rule.id).chain(declared).collect();
+        if ids.iter().all(|id| known.contains(&id.as_str())) {
+            return Ok(());
+        }
+        let invariants = invariants()?;
+        known.extend(invariants.iter().map(|invariant| invariant.rule.as_str()));
         known.sort_unstable();
         known.dedup();
         match ids.iter().find(|id| !known.contains(&id.as_str())) {

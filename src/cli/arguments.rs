@@ -215,9 +215,8 @@ impl LooseArguments {
 }
 
 impl GateArguments {
-    /// Leaves the warnings to the policy.
-    pub fn load(self, inputs: InputArguments) -> Result<(Inputs, Policy)> {
-        let inputs = Sources { allow: self.checks.allow, ..inputs.sources()? }.load()?;
-        Ok((inputs, Policy { strict: self.checks.strict, no_check: self.no_check }))
+    pub fn sources(self, inputs: InputArguments) -> Result<(Sources, Policy)> {
+        let sources = Sources { allow: self.checks.allow, ..inputs.sources()? };
+        Ok((sources, Policy { strict: self.checks.strict, no_check: self.no_check }))
     }
 }

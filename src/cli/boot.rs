@@ -2,14 +2,13 @@
 
 use super::arguments::NodeArguments;
 use super::output::{self, count};
-use crate::boot::{Files, FollowUp, Node};
-use crate::bundle::Bundle;
-use crate::check::Policy;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::Result;
+use crate::diff::Effect;
 use crate::diff::view::{self, Format};
-use crate::diff::{self, Case, Context, Side};
 use crate::inputs::Role;
-use crate::node::{self, Body, Imported, Plan, Root, host};
+use crate::node::{Body, Imported, Root, WritePlan};
+use crate::pipeline::{self, Restarts, renew};
+use crate::pki;
 use crate::settings::{Settings, known};
 
 /// Make this machine a node: its images, programs, credentials, static pods and units
@@ -39,67 +38,52 @@ impl Boot {
                 output::note("waiting for another kubekiln to finish")
             })?,
         };
+        if self.renew {
+            return renew(&root);
+        }
         let mut invocation = self.node.invocation()?;
         let imports = !invocation.no_import && !self.no_import;
         invocation.no_import |= self.no_import && !again;
-        let (node, policy) = (Node::load(&invocation, &root)?, invocation.policy());
-        let settings = node.inputs.settings().unchecked(policy.no_check);
-        if self.renew {
-            return renew(&node, &settings, &root);
-        }
-        let mut files = node.files(&settings, policy, &root, dry_run)?;
-        let mut found = files.warnings.clone();
-        match imports.then(|| node.missing_images(&mut files, &settings)).transpose() {
-            Ok(missing) => found.append(missing.unwrap_or_default()),
-            Err(no_runtime) if dry_run => found.append(no_runtime.map(Diagnostic::into_warning)),
-            Err(no_runtime) => found.append(no_runtime),
-        }
-        let items = node.items(&files, &settings, &root)?;
-        found.append(Node::doubts(&files, &items, &settings, &root)?);
-        let counted = found.iter().filter(|it| Policy::counts(it, &settings));
-        output::report(&policy.judge(counted.cloned().collect())?);
-        let plan = root.plan(&items, true)?;
-        output::note(&identity(&settings)?);
+        let boot = pipeline::boot::Boot::load(invocation, again, &root)?;
+        let ready = boot.prepare(dry_run, imports)?;
+        output::report(&ready.warnings);
+        let items = ready.items()?;
+        let writes = root.plan(&items, true)?;
+        output::note(&identity(&ready.plan.settings)?);
+        let credentials = &ready.plan.credentials;
         if dry_run {
-            show_change(&files, &plan, &settings, &root, show_secrets)?;
-            tell_of_plan(&files, &plan, &root);
+            let report = pipeline::diff::of_boot(&ready, &root, show_secrets)?;
+            output::print_coloured(&view::show(&report, Format::Text))?;
+            tell_of_programs(&writes, "would install");
+            tell_of_certificates(credentials, ["would issue", "would renew"]);
+            tell_of_writes(&writes, &root);
         } else {
             if imports {
-                node.import(&settings)?.iter().for_each(tell_of_images);
+                ready.import_images()?.iter().for_each(tell_of_images);
             }
-            commit(&files, &plan, &root, node.reopened_bundles()?)?;
+            let report = ready.write(&writes)?;
+            tell_of_programs(&writes, "installed");
+            tell_of_certificates(credentials, ["issued", "renewed"]);
+            output::written(&root.path, &report);
         }
-        tell_what_follows(
-            &FollowUp::new(&files.rendering.files, &plan.changed, &settings),
-            &root,
-            dry_run,
-        );
+        tell_what_follows(&ready.transition.restarts, &root, dry_run);
         Ok(())
     }
 }
 
-fn renew(node: &Node, settings: &Settings, root: &Root) -> Result<()> {
-    let (files, mut follow_up) = node.renewal(settings, root)?;
-    output::report(&files.warnings);
-    if files.credentials.issued.is_empty() && !root.is_unfinished() {
+fn renew(root: &Root) -> Result<()> {
+    let renewal = renew::run(root)?;
+    output::report(&renewal.credentials.warnings);
+    let Some(report) = &renewal.written else {
         output::note("no certificate is due");
         return Ok(());
+    };
+    tell_of_certificates(&renewal.credentials, ["issued", "renewed"]);
+    output::written(&root.path, report);
+    if !renewal.restarted.is_empty() {
+        output::note(&format!("restarted {}", renewal.restarted.join(", ")));
     }
-    let items = files.items(root);
-    let plan = root.plan(&items, false)?;
-    commit(&files, &plan, root, Vec::new())?;
-    // A timer runs this, and nobody is there to read what to do.
-    if root.is_live() && !follow_up.services.is_empty() && host::restart(&follow_up.services) {
-        output::note(&format!("restarted {}", std::mem::take(&mut follow_up.services).join(", ")));
-    }
-    tell_what_follows(&follow_up, root, false);
-    Ok(())
-}
-
-fn commit(files: &Files, plan: &Plan, root: &Root, bundles: Vec<Bundle>) -> Result<()> {
-    let report = node::commit(root, plan, bundles)?;
-    tell_of_lasting_files(files, plan, ["installed", "issued", "renewed"]);
-    output::written(&root.path, &report);
+    tell_what_follows(&renewal.restarts, root, false);
     Ok(())
 }
 
@@ -111,58 +95,27 @@ fn identity(settings: &Settings) -> Result<String> {
     Ok(format!("{name} at {address} is a {role} on {}{usr}", settings.distro.name))
 }
 
-fn show_change(
-    files: &Files,
-    plan: &Plan,
-    settings: &Settings,
-    root: &Root,
-    show_secrets: bool,
-) -> Result<()> {
-    let new = &files.rendering.files;
-    let mut tree = node::read_tree(&root.path, new.iter().map(|file| file.path.clone()))?;
-    // The rest is someone else's, and stays.
-    tree.files.retain(|old| {
-        plan.changed.contains(&old.path) || new.iter().any(|new| new.path == old.path)
-    });
-    let sides = vec![
-        Side { histories: tree.histories, ..Side::stored(tree.files, new, settings)? },
-        Side { files: new.clone(), settings: Some(settings.fork()), ..Side::default() },
-    ];
-    let context = Context { distro: Some(settings.distro.name.clone()), role: None };
-    let names = [root.path.display().to_string(), "the boot".into()];
-    let report = diff::compare(&names, &[Case { context, sides }], settings, show_secrets)?;
-    output::print_coloured(&view::show(&report, Format::Text))
-}
-
 fn tell_of_images(imported: &Imported) {
     imported.loaded.iter().for_each(|name| output::note(&format!("imported {name}")));
     imported.next_step.iter().for_each(|step| output::note(step));
 }
 
-/// What the diff does not show.
-fn tell_of_plan(files: &Files, plan: &Plan, root: &Root) {
-    tell_of_lasting_files(files, plan, ["would install", "would issue", "would renew"]);
-    let is_issued = |path: &String| files.credentials.issued.iter().any(|(own, _)| own == path);
-    for (path, _) in &files.credentials.files {
-        if plan.changed.contains(path) && root.has(path) && !is_issued(path) {
-            output::note(&format!("would change /{path}"));
-        }
-    }
-    plan.rescued().for_each(|path| output::note(&format!("would back up /{path}")));
-    let (written, removed) = (count(plan.writes.len(), "file"), plan.removals.len());
+fn tell_of_writes(writes: &WritePlan, root: &Root) {
+    writes.rescued().for_each(|path| output::note(&format!("would back up /{path}")));
+    let (written, removed) = (count(writes.writes.len(), "file"), writes.removals.len());
     output::note(&format!(
         "{}: {written} would be written, and {removed} removed",
         root.path.display()
     ));
 }
 
-fn tell_of_lasting_files(files: &Files, plan: &Plan, [install, issue, renew]: [&str; 3]) {
-    for (_, program) in
-        plan.writes.iter().filter(|(_, item)| matches!(item.body, Body::Bundled(..)))
-    {
-        output::note(&format!("{install} /{}", program.path));
-    }
-    let issued = &files.credentials.issued;
+fn tell_of_programs(writes: &WritePlan, install: &str) {
+    let programs = writes.writes.iter().filter(|(_, item)| matches!(item.body, Body::Bundled(..)));
+    programs.for_each(|(_, program)| output::note(&format!("{install} /{}", program.path)));
+}
+
+fn tell_of_certificates(credentials: &pki::Outcome, [issue, renew]: [&str; 2]) {
+    let issued = &credentials.issued;
     match issued.iter().filter(|(_, flaw)| flaw.is_none()).count() {
         0 => {}
         new => output::note(&format!("{issue} {}", count(new, "certificate"))),
@@ -172,8 +125,10 @@ fn tell_of_lasting_files(files: &Files, plan: &Plan, [install, issue, renew]: [&
     }
 }
 
-fn tell_what_follows(follow_up: &FollowUp, root: &Root, dry_run: bool) {
-    let FollowUp { reload, services, stopped_services, pods, stopped_pods, addons } = follow_up;
+fn tell_what_follows(restarts: &Restarts, root: &Root, dry_run: bool) {
+    let Restarts { reload, services, stopped_services, addons, .. } = restarts;
+    let pods = restarts.pods_that(&[Effect::Start, Effect::Restart]);
+    let stopped_pods = restarts.pods_that(&[Effect::Stop]);
     if !pods.is_empty() && !dry_run {
         output::note(&format!("the kubelet starts these pods anew: {}", pods.join(", ")));
     }

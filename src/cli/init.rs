@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{arguments, output};
 use crate::diagnostic::Result;
-use crate::init::Starter;
+use crate::pipeline::init::Starter;
 
 /// Write a new cluster's kube-env, and the secrets of its masters and its workers
 #[derive(clap::Args)]

@@ -1,13 +1,11 @@
 //! `kubekiln render`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::arguments::{GateArguments, InputArguments, LooseArguments};
 use super::output;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::render::{Request, attempt, attempt_loose};
-use crate::settings::known;
-use crate::{boot, fs, node};
+use crate::pipeline::{self, NodePlan, PlanRequest};
 
 /// Print the node's static pods and addons, or write its whole tree
 #[derive(clap::Args)]
@@ -48,35 +46,24 @@ impl Render {
             .into();
         }
         let loose = self.loose.load(&self.inputs, self.out.as_deref(), false)?;
-        let (inputs, policy) = self.gate.load(self.inputs)?;
-        let settings = inputs.settings().unchecked(policy.no_check);
-        let settings = if loose.is_some() { settings.for_loose_files() } else { settings };
-        let rendering = match &loose {
-            Some(loose) => attempt_loose(&settings, loose)?,
-            None => attempt(&settings, &Request { names: &self.names, ..Request::default() })?,
+        let (sources, policy) = self.gate.sources(self.inputs)?;
+        let request = PlanRequest {
+            names: &self.names,
+            loose: loose.as_ref(),
+            policy,
+            ..PlanRequest::default()
         };
-        output::report(&policy.judge(policy.gather(&inputs.warnings, &rendering, &settings))?);
-        let Some(root) = self.out else {
-            let printed = output::print(&rendering.stream());
-            // The process is about to end, and freeing all this would take a tenth of its time.
-            drop(settings);
-            std::mem::forget((rendering, inputs, loose));
-            return printed;
-        };
-        let is_booted = fs::resolve_under(&root, Path::new(boot::INVOCATION))?.exists();
-        let report = match &loose {
-            Some(loose) => node::write_loose(&root, &rendering, &loose.paths)?,
-            None if is_booted && !settings.is_given(known::KUBEKILN_PATH) => {
-                return Diagnostic::error(format!(
-                    "{} was set up by `kubekiln boot`, whose units this would undo",
-                    root.display()
-                ))
-                .hint("use `kubekiln boot`, or `kubekiln boot --again`")
-                .into();
-            }
-            None => node::write(&root, rendering)?,
-        };
-        output::written(&root, &report);
-        Ok(())
+        if let Some(folder) = self.out {
+            output::written(&folder, &pipeline::render::write(sources, request, &folder)?);
+            return Ok(());
+        }
+        let inputs = sources.load()?;
+        let plan = NodePlan::new(&inputs, inputs.settings(), request)?;
+        output::report(&plan.verdict()?);
+        let printed = output::print(&plan.rendering.stream());
+        // The process is about to end, and freeing all this would take a tenth of its time.
+        std::mem::forget(plan);
+        std::mem::forget((inputs, loose));
+        printed
     }
 }

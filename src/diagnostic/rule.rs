@@ -128,20 +128,14 @@ rules! {
         DOUBTFUL_CREDENTIAL "doubtful-credential" Warning false;
     }
     "A step from the last boot" {
-        /// a step of more than one minor release of Kubernetes
-        SKIPPED_MINOR "skipped-minor" Error false;
-        /// a change of etcd's minor release
-        ETCD_MINOR "etcd-minor" Error false;
         /// a kubelet of a newer minor release than `KUBERNETES_VERSION`, or more than three behind
         KUBELET_SKEW "kubelet-skew" Error false;
-        /// a change of the range of Services
-        SERVICE_RANGE "service-range" Error false;
-        /// a change of the etcd member's name, or of the address of one that has peers
-        MEMBER_NAME "member-name" Error false;
-        /// a change of etcd's data folder
-        ETCD_DATA "etcd-data" Error false;
-        /// a change of `CONTAINER_RUNTIME`, which would leave the old runtime's pods running
-        RUNTIME_SWITCH "runtime-switch" Error false;
+        /// a `KUBERNETES_VERSION` that is not the whole bundle's; `render` and `apply` only warn
+        BUNDLE_VERSION "bundle-version" Error false;
+        /// inputs that name no role, on a node that is a master
+        ROLE_CHANGE "role-change" Error false;
+        /// a bundle that none of the keys that the node remembers has signed; allowing it forgets them
+        DROP_TRUST "drop-trust" Error false;
     }
     "Inputs" {
         /// a value that its declaration refuses; `render` only warns if the node does not need it

@@ -22,8 +22,9 @@ pub fn unseen_changes([old, new]: [&Catalog; 2], report: &Report) -> Diagnostics
     let changed: Vec<_> = old.files_not_in(new).chain(new.files_not_in(old)).collect();
     let seen: BTreeSet<_> =
         changed.iter().filter(|(_, file)| is_seen(file)).map(|(_, file)| &file.path).collect();
-    let renders =
-        |slot: &Slot| !matches!(slot.part, Part::Schema(_) | Part::Release(_) | Part::Addon(_));
+    let renders = |slot: &Slot| {
+        !matches!(slot.part, Part::Schema(_) | Part::Release(_) | Part::Addon(_) | Part::Invariants)
+    };
     let unseen = changed.iter().filter(|(slot, file)| renders(slot) && !seen.contains(&file.path));
     let unseen: BTreeSet<_> = unseen.map(|(_, file)| file.path.as_str()).collect();
     if unseen.is_empty() {

@@ -5,11 +5,12 @@ use std::hash::Hash;
 use indexmap::IndexMap;
 
 use super::cause::Investigator;
+use super::forecast::{Consequences, Forecast, InCases, ServiceChange};
 use super::meaning::Interpreter;
 use super::report::{Context, Difference, PodChange, Report};
 use super::rows::Rows;
 use super::subjects::subjects;
-use super::{Side, harm, pods};
+use super::{Side, harm};
 use crate::diagnostic::Result;
 use crate::parallel;
 use crate::settings::Settings;
@@ -20,6 +21,8 @@ const SIDES_PER_THREAD: usize = 4;
 pub struct Case<'a> {
     pub context: Context,
     pub sides: Vec<Side<'a>>,
+    /// None unless the second side could follow the first on one node.
+    pub forecast: Option<Forecast>,
 }
 
 /// `reference` gives the schema and the flag rules by which all sides are read.
@@ -34,7 +37,7 @@ pub fn compare(
     let (mut objects, mut pods) =
         (IndexMap::<_, Tally<_, _>>::new(), IndexMap::<_, Tally<_, _>>::new());
     let mut checks = Vec::new();
-    for Case { context, sides } in cases {
+    for Case { context, sides, forecast } in cases {
         let investigator = Investigator::new(sides);
         let all_settings =
             sides.iter().filter_map(|side| side.settings.as_ref()).chain([reference]);
@@ -61,10 +64,8 @@ pub fn compare(
             }
             objects.entry(subject.title.clone()).or_default().add(context, rows);
         }
-        if let [old, new] = &sides[..] {
-            for (name, effect) in pods::effects(old, new) {
-                pods.entry(name).or_default().add(context, effect.map(|effect| (effect, effect)));
-            }
+        for (name, effect) in forecast.iter().flat_map(|forecast| &forecast.pods) {
+            pods.entry(name.clone()).or_default().add(context, effect.map(|it| (it, it)));
         }
     }
     let mut differences = Vec::new();
@@ -85,16 +86,42 @@ pub fn compare(
             only_in,
         })
     });
+    let has_forecast = cases.iter().any(|case| case.forecast.is_some());
+    let consequences = has_forecast.then(|| consequences(cases));
     let (sides, cases) = (names.to_vec(), cases.iter().map(|case| case.context.clone()).collect());
     Ok(Report {
         sides,
         cases,
         differences,
         checks,
-        pods: Some(changes.collect()),
+        pods: has_forecast.then(|| changes.collect()),
+        consequences,
         ..Report::default()
     }
     .finished())
+}
+
+fn consequences(cases: &[Case]) -> Consequences {
+    let service =
+        |(name, effect): &(String, _)| ServiceChange { name: name.clone(), effect: *effect };
+    Consequences {
+        services: in_cases(cases, |it| it.services.iter().map(service).collect()),
+        credentials: in_cases(cases, |it| it.credentials.clone()),
+        refusals: in_cases(cases, |it| it.refusals.clone()),
+        follows_files: cases.iter().flat_map(|case| &case.forecast).any(|it| it.follows_files),
+    }
+}
+
+/// Each item of the forecasts once, with the cases that have it.
+fn in_cases<T: Clone + Hash + Eq>(
+    cases: &[Case],
+    items: impl Fn(&Forecast) -> Vec<T>,
+) -> Vec<InCases<T>> {
+    let mut tally = Tally::default();
+    for (case, forecast) in cases.iter().filter_map(|case| Some((case, case.forecast.as_ref()?))) {
+        tally.add(&case.context, items(forecast).into_iter().map(|item| (item.clone(), item)));
+    }
+    tally.finish().map(|(item, only_in)| InCases { item, only_in }).collect()
 }
 
 /// What was found of one object, and in which of the cases that have the object.

@@ -134,7 +134,11 @@ impl Audit<'_> {
             let Ok(without) = render_regardless(&without, id) else { return Ok(()) };
             if !(with.is_empty() && without.is_empty()) {
                 let sides = [without, with].map(|files| Side { files, ..Side::default() });
-                cases.push(Case { context: Context::default(), sides: sides.into() });
+                cases.push(Case {
+                    context: Context::default(),
+                    sides: sides.into(),
+                    forecast: None,
+                });
             }
         }
         let report = compare(

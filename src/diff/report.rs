@@ -2,6 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
+use super::forecast::Consequences;
 use crate::yaml::{Node, to_json};
 
 pub const MASK: &str = "(secret)";
@@ -17,6 +18,9 @@ pub struct Report {
     pub differences: Vec<Difference>,
     /// With `--from` and `--to`, what a change from one to the other does to the static pods.
     pub pods: Option<Vec<PodChange>>,
+    /// With `--from` and `--to`, what else a boot would do or refuse.
+    #[serde(flatten)]
+    pub consequences: Option<Consequences>,
     /// With `--templates`, the overrides that need a look.
     pub findings: Vec<Finding>,
     /// What the checks find on only some sides, and no one difference explains.
@@ -162,9 +166,14 @@ impl Difference {
 impl Report {
     /// Works out `same` and `groups`.
     pub(super) fn finished(mut self) -> Self {
-        self.same = self.findings.is_empty() && self.differences.iter().all(Difference::is_shared);
+        let has_consequences =
+            self.consequences.as_ref().is_some_and(Consequences::are_differences);
+        self.same = self.findings.is_empty()
+            && !has_consequences
+            && self.differences.iter().all(Difference::is_shared);
         let agree = |a: usize, b: usize| {
-            self.differences.iter().all(|row| row.values[a].variant == row.values[b].variant)
+            !has_consequences
+                && self.differences.iter().all(|row| row.values[a].variant == row.values[b].variant)
         };
         let mut groups: Vec<Vec<usize>> = Vec::new();
         for side in 0..self.sides.len() {

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::check::{self, Finding};
-use crate::diagnostic::{Diagnostics, Result};
-use crate::parallel;
-use crate::render::{Memo, RenderedFile, Rendering, Request, Stored, render};
-use crate::settings::{Scene, Settings};
+use crate::check::Finding;
+use crate::diagnostic::Result;
+use crate::render::{RenderedFile, Stored};
+use crate::settings::Settings;
 
 #[derive(Default)]
 pub struct Side<'a> {
@@ -33,41 +32,4 @@ impl Side<'_> {
         };
         Ok(Self { files: files.into_iter().map(parse).collect(), ..Self::default() })
     }
-}
-
-/// The sides in the order of their scenes, and the warnings.
-pub fn render_all<'a>(scenes: &[&'a Scene<'a>]) -> Result<(Vec<Side<'a>>, Diagnostics)> {
-    let memo = Memo::default();
-    let outcomes =
-        parallel::map(&mut vec![(); parallel::threads(scenes.len())], scenes, |(), scene| {
-            let settings = scene.settings();
-            let rendering = match scene.names.as_deref() {
-                Some([]) => Rendering::default(),
-                names => render(
-                    &settings,
-                    &Request {
-                        names: names.unwrap_or_default(),
-                        memo: Some(&memo),
-                        ..Request::default()
-                    },
-                )?,
-            };
-            let findings = check::findings(&rendering.files, &settings)?;
-            Ok((settings, rendering, findings))
-        });
-    let (mut sides, mut errors, mut warnings) =
-        (Vec::new(), Diagnostics::default(), Diagnostics::default());
-    for outcome in outcomes {
-        if let Some((settings, rendering, findings)) = errors.keep(outcome) {
-            warnings.append(rendering.warnings);
-            sides.push(Side {
-                files: rendering.files,
-                findings,
-                settings: Some(settings),
-                ..Side::default()
-            });
-        }
-    }
-    errors.checked()?;
-    Ok((sides, warnings))
 }

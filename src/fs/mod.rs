@@ -1,5 +1,6 @@
 //! File access that is bounded, atomic, and stays where it was told to.
 
+mod disk;
 mod paths;
 mod staged;
 
@@ -11,6 +12,7 @@ use sha2::{Digest, Sha256};
 
 use crate::diagnostic::{Diagnostic, Result};
 
+pub use disk::{Disk, EmptyDisk, from_root};
 pub use paths::{folder_of, is_plain_relative, output_file, relative_name, resolve_under};
 pub use staged::{Staged, TEMPORARY_PREFIX, Unfinished, replace};
 

@@ -6,7 +6,7 @@ use std::io::Write;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use super::plan::{Body, Plan};
+use super::plan::{Body, WritePlan};
 use crate::bundle::{Bundle, Sink};
 use crate::diagnostic::Result;
 use crate::fs::{self, IoContext, Staged, Unfinished};
@@ -22,7 +22,7 @@ pub struct Batch {
 struct Awaited<'a>(Vec<(&'a str, Unfinished, u32)>);
 
 impl Batch {
-    pub fn of(plan: &Plan, bundles: Vec<Bundle>) -> Result<Self> {
+    pub fn of(plan: &WritePlan, bundles: Vec<Bundle>) -> Result<Self> {
         let mut files = Self::default();
         for (number, bundle) in bundles.into_iter().enumerate() {
             let mut awaited = Awaited(Vec::new());

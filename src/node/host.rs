@@ -8,7 +8,7 @@ use rustix::fs::{StatVfsMountFlags, statvfs};
 use super::Root;
 use crate::diagnostic::Result;
 use crate::env::unquoted;
-use crate::pki::Disk;
+use crate::fs::Disk;
 
 /// What os-release says that the machine is, the most exact first: `ID/VARIANT_ID`, `ID`, each `ID_LIKE`.
 pub fn os_ids(root: &Root) -> Result<Vec<String>> {

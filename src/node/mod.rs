@@ -1,25 +1,37 @@
 //! All that touches a node: its filesystem, its kernel and its container runtime.
 
 mod batch;
+mod generations;
 pub mod host;
+mod installed;
+mod loose;
+mod overlay;
 mod plan;
+mod process;
 mod record;
 mod root;
 mod runtime;
 pub mod runtime_config;
+mod services;
 mod shadows;
+mod stored;
 mod tree;
 mod writer;
 
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::Result;
-pub use plan::{Body, Item, Plan, Stage};
+pub use installed::InstalledNode;
+pub use loose::write as write_loose;
+pub use overlay::Overlay;
+pub use plan::{Body, Item, Stage, WritePlan};
+pub use process::Process;
 pub use root::Root;
 pub use runtime::{Images, Imported, Runtime};
-pub use shadows::{find as shadowing_pods, overriding_drop_ins};
+pub use shadows::{overriding_drop_ins, stray_pods, yield_to_own_files};
+pub use stored::StoredJson;
 pub use tree::{is_tree, read as read_tree};
-pub use writer::{Report, commit, write, write_loose};
+pub use writer::{Keep, Report, commit};
 
 pub const STATE_DIR: &str = "var/lib/kubekiln";
 

@@ -37,17 +37,19 @@ pub enum Stage {
     Lasting,
     File,
     Pod,
+    /// What the next boot is compared with. It comes last, so that it is never ahead of the pods.
+    Conclusion,
 }
 
 #[derive(Default)]
-pub struct Plan<'a> {
+pub struct WritePlan<'a> {
     pub writes: Vec<(PathBuf, &'a Item<'a>)>,
     pub removals: Vec<(PathBuf, String)>,
-    /// The paths whose contents change, or did in a write that was cut short.
-    pub changed: BTreeSet<String>,
     pub unchanged: usize,
     /// What is about to be lost and kubekiln did not write, by path in the tree.
     pub(super) rescues: Vec<(String, Existing)>,
+    /// Every file that is about to be replaced or removed, programs aside.
+    pub(super) replaced: Vec<(String, Existing)>,
     /// The symlinks that files are about to replace, each with its target.
     pub(super) links: Vec<(String, PathBuf)>,
     /// Owns the old and the new files, so that it is true wherever the write is cut short.
@@ -55,11 +57,12 @@ pub struct Plan<'a> {
     pub(super) record_after: Record,
 }
 
+#[derive(Clone)]
 pub(super) struct Existing {
     pub contents: Slice,
     pub sha256: String,
     /// None for a symlink.
-    mode: Option<u32>,
+    pub mode: Option<u32>,
 }
 
 impl<'a> Item<'a> {
@@ -80,25 +83,21 @@ impl<'a> Item<'a> {
 
 impl Root {
     /// `whole` is whether the files that the items do not have are obsolete.
-    pub fn plan<'a>(&self, items: &'a [Item<'a>], whole: bool) -> Result<Plan<'a>> {
-        Plan::new(&self.path, items, whole, &self.record)
+    pub fn plan<'a>(&self, items: &'a [Item<'a>], whole: bool) -> Result<WritePlan<'a>> {
+        WritePlan::new(self, items, whole)
     }
 }
 
-impl<'a> Plan<'a> {
-    pub(super) fn new(
-        root: &Path,
-        items: &'a [Item<'a>],
-        whole: bool,
-        record: &Record,
-    ) -> Result<Self> {
+impl<'a> WritePlan<'a> {
+    fn new(root: &Root, items: &'a [Item<'a>], whole: bool) -> Result<Self> {
+        let record = &root.record;
         let (record_during, record_after) = (record.clone(), record.clone());
         let mut plan = Self { record_during, record_after, ..Self::default() };
         plan.record_after.files.retain(|_, _| !whole);
         let mut masked = BTreeSet::new();
         for item in items {
             let Item { path, sha256, .. } = item;
-            let place = locate(root, path)?;
+            let place = locate(&root.path, path)?;
             let target = place.read_link().ok();
             // That is how `systemctl mask` turns a unit off.
             if unit::is_path(path) && target.as_ref().is_some_and(|it| it == "/dev/null") {
@@ -107,17 +106,15 @@ impl<'a> Plan<'a> {
                 continue;
             }
             plan.links.extend(target.map(|target| (path.clone(), target)));
-            let is_lasting = item.stage == Stage::Lasting;
+            let is_lasting = matches!(item.stage, Stage::Lasting | Stage::Conclusion);
             plan.record_during.entry(path, is_lasting).insert(sha256.clone());
             plan.record_after.lasting.remove(path);
             *plan.record_after.entry(path, is_lasting) = [sha256.clone()].into();
             let old = inspect(root, path, &place)?;
-            let is_same = old.as_ref().is_some_and(|old| old.sha256 == *sha256);
-            if !is_same || record.hashes(path).any(|hash| hash != sha256) {
-                plan.changed.insert(path.clone());
-            }
             match old {
-                Some(old) if !is_same => plan.rescue(path, old, record),
+                Some(old) if old.sha256 != *sha256 => {
+                    plan.keep(path, old, record, matches!(item.body, Body::Text(_)))
+                }
                 Some(old) if old.mode == Some(item.mode) => {
                     plan.unchanged += 1;
                     continue;
@@ -131,10 +128,9 @@ impl<'a> Plan<'a> {
             if plan.record_after.hashes(path).next().is_some() || masked.contains(path) {
                 continue;
             }
-            let place = locate(root, path)?;
+            let place = locate(&root.path, path)?;
             if let Some(old) = inspect(root, path, &place)? {
-                plan.rescue(path, old, record);
-                plan.changed.insert(path.clone());
+                plan.keep(path, old, record, true);
                 plan.removals.push((place, path.clone()));
             }
         }
@@ -146,11 +142,15 @@ impl<'a> Plan<'a> {
         self.rescues.iter().map(|(path, _)| path.as_str())
     }
 
-    fn rescue(&mut self, path: &str, old: Existing, record: &Record) {
+    fn keep(&mut self, path: &str, old: Existing, record: &Record, is_text: bool) {
         // What a symlink points at stays where it is.
-        if old.mode.is_some() && !record.wrote(path, &old.sha256) {
-            self.rescues.push((path.to_owned(), old));
+        if old.mode.is_none() {
+            return;
         }
+        if !record.wrote(path, &old.sha256) {
+            self.rescues.push((path.to_owned(), old.clone()));
+        }
+        self.replaced.extend(is_text.then(|| (path.to_owned(), old)));
     }
 }
 
@@ -160,7 +160,7 @@ pub fn locate(root: &Path, path: &str) -> Result<PathBuf> {
     Ok(fs::resolve_under(root, Path::new(folder))?.join(name))
 }
 
-fn inspect(root: &Path, path: &str, place: &Path) -> Result<Option<Existing>> {
+fn inspect(root: &Root, path: &str, place: &Path) -> Result<Option<Existing>> {
     let metadata = match place.symlink_metadata() {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         other => other.cannot("look at", place)?,
@@ -172,11 +172,11 @@ fn inspect(root: &Path, path: &str, place: &Path) -> Result<Option<Existing>> {
     if !metadata.is_file() {
         return Diagnostic::error(format!(
             "{} is in the way: it is not a file",
-            root.join(path).display()
+            root.path.join(path).display()
         ))
         .hint("move it away, and run the command again")
         .into();
     }
     let mode = Some(metadata.permissions().mode() & 0o7777);
-    Ok(Some(Existing { sha256: contents.sha256()?, contents, mode }))
+    Ok(Some(Existing { sha256: root.hash_of(place, metadata.len())?, contents, mode }))
 }

@@ -53,7 +53,7 @@ impl Record {
         }
     }
 
-    pub fn hashes(&self, path: &str) -> impl Iterator<Item = &String> {
+    pub fn hashes(&self, path: &str) -> impl Iterator<Item = &String> + use<'_> {
         self.files.get(path).into_iter().chain(self.lasting.get(path)).flatten()
     }
 

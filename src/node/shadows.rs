@@ -1,33 +1,25 @@
-//! Stray files among the static pods. The kubelet runs every file that does not start with a dot,
-//! and of two for one pod it takes the last, so `etcd.yaml.bak` silently beats `etcd.yaml`.
+//! Other people's files that would run in place of rendered ones: stray pods, drop-ins and units.
 
-use std::collections::BTreeMap;
-use std::path::Path;
-
+use super::{Root, installed, services};
 use crate::catalog::Group;
-use crate::diagnostic::{Diagnostic, Diagnostics, rule};
-use crate::fs;
-use crate::kube::object;
-use crate::render::{RenderedFile, Rendering, STATIC_POD_DIR};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
+use crate::fs::Disk;
+use crate::kube::command_line::base_name;
+use crate::kube::{ObjectId, Schema};
+use crate::render::{RenderedFile, Rendering};
 use crate::unit;
-use crate::yaml::parse;
 
-pub fn find(root: &Path, rendering: &Rendering) -> Diagnostics {
-    let pods: Vec<_> =
-        rendering.files.iter().filter(|file| file.template.group == Group::Pod).collect();
-    let folder = fs::resolve_under(root, Path::new(STATIC_POD_DIR)).unwrap_or_default();
-    let entries = std::fs::read_dir(&folder).into_iter().flatten().flatten();
-    let mut names: Vec<_> = entries.map(|entry| entry.file_name()).collect();
-    names.sort();
+/// The kubelet takes the last of two files for one pod, so `etcd.yaml.bak` silently beats `etcd.yaml`.
+pub fn stray_pods(root: &Root, rendering: &Rendering, schema: &Schema) -> Result<Diagnostics> {
+    let rendered = || rendering.files.iter().filter(|file| file.template.group == Group::Pod);
     let mut found = Diagnostics::default();
-    for name in names {
-        let is_ours =
-            pods.iter().any(|pod| Path::new(&pod.path) == Path::new(STATIC_POD_DIR).join(&name));
-        let stray = folder.join(&name);
-        if is_ours || name.as_encoded_bytes().starts_with(b".") || !stray.is_file() {
-            continue;
-        }
-        if let Some(pod) = same_pod(&stray, &pods) {
+    for stray in installed::static_pods(root, &rendering.files, schema)? {
+        let is_same =
+            |file: &&RenderedFile| file.objects.iter().any(|it| ObjectId::of(it) == stray.id);
+        if let Some(pod) =
+            rendered().find(is_same).filter(|_| rendered().all(|it| it.path != stray.path))
+        {
+            let stray = root.path.join(&stray.path);
             found.push(
                 Diagnostic::warning(format!(
                     "{} names the same pod as {}",
@@ -38,31 +30,26 @@ pub fn find(root: &Path, rendering: &Rendering) -> Diagnostics {
             );
         }
     }
-    found
+    Ok(found)
 }
 
 /// Someone else's drop-ins that replace the command of a rendered unit, as kubeadm's package has one.
-pub fn overriding_drop_ins(root: &Path, rendering: &Rendering) -> Diagnostics {
+pub fn overriding_drop_ins(disk: &dyn Disk, rendering: &Rendering) -> Diagnostics {
     let mut found = Diagnostics::default();
     for unit in rendering.files.iter().filter(|file| file.command.is_some()) {
-        let name = unit.path.rsplit('/').next().unwrap_or_default();
-        // Of several with one name, systemd reads the first.
-        let mut drop_ins = BTreeMap::new();
-        for folder in unit::FOLDERS.map(|folder| format!("{folder}/{name}.d")) {
-            let place = fs::resolve_under(root, Path::new(&folder)).unwrap_or_default();
-            for entry in std::fs::read_dir(place).into_iter().flatten().flatten() {
-                let file = entry.file_name().to_string_lossy().into_owned();
-                drop_ins.entry(file.clone()).or_insert(format!("{folder}/{file}"));
-            }
-        }
-        for (file, path) in drop_ins.into_iter().filter(|(file, _)| file.ends_with(".conf")) {
-            let text = fs::resolve_under(root, Path::new(&path)).and_then(|place| fs::read(&place));
-            let overrides =
-                unit::start_command(&String::from_utf8_lossy(&text.unwrap_or_default())).is_some();
-            if overrides && rendering.files.iter().all(|own| own.path != path) {
+        let name = base_name(&unit.path);
+        for path in services::drop_ins(disk, name) {
+            let text = disk.text(&path).ok().flatten().unwrap_or_default();
+            if unit::start_command(&text).is_some()
+                && rendering.files.iter().all(|own| own.path != path)
+            {
                 let warning =
                     Diagnostic::warning(format!("/{path} replaces the command of {name}"));
-                let hint = format!("remove it, or hide it behind an empty /{}.d/{file}", unit.path);
+                let hint = format!(
+                    "remove it, or hide it behind an empty /{}.d/{}",
+                    unit.path,
+                    base_name(&path)
+                );
                 found.push(warning.rule(rule::DOUBTFUL_HOST).hint(hint));
             }
         }
@@ -70,15 +57,32 @@ pub fn overriding_drop_ins(root: &Path, rendering: &Rendering) -> Diagnostics {
     found
 }
 
-fn same_pod<'a>(stray: &Path, pods: &[&'a RenderedFile]) -> Option<&'a RenderedFile> {
-    let text = String::from_utf8(fs::read(stray).ok()?).ok()?;
-    let documents = parse(&text).ok()?;
-    let metadata = documents.first()?.get("metadata")?;
-    let field = |name| metadata.get(name)?.scalar();
-    let identity = (field("namespace").unwrap_or("default"), field("name")?);
-    pods.iter().copied().find(|file| {
-        file.objects
-            .iter()
-            .any(|pod| (object::namespace(pod).unwrap_or("default"), object::name(pod)) == identity)
-    })
+/// Leaves out each file that yields to someone else's, and returns a warning for each.
+pub fn yield_to_own_files(disk: &dyn Disk, files: &mut Vec<RenderedFile>) -> Diagnostics {
+    let mut warnings = Diagnostics::default();
+    files.retain(|file| {
+        let rival = rival_of(disk, file);
+        warnings.extend(rival.iter().map(|rival| {
+            Diagnostic::warning(format!(
+                "{} is left out, as the node has its own /{rival}",
+                file.path
+            ))
+            .hint("`kubekiln boot` replaces it, and keeps a backup")
+        }));
+        rival.is_none()
+    });
+    warnings
+}
+
+/// Someone else's file that this one yields to: at its path, or the same unit in another folder.
+fn rival_of(disk: &dyn Disk, file: &RenderedFile) -> Option<String> {
+    if !file.yields || disk.owns(&file.path) {
+        return None;
+    }
+    let name = unit::FOLDERS.iter().find_map(|folder| file.path.strip_prefix(folder));
+    let namesakes =
+        name.into_iter().flat_map(|name| unit::FOLDERS.map(|folder| [folder, name].concat()));
+    let is_there =
+        |path: &String| disk.paths_in(path.rsplit_once('/').unwrap_or_default().0).contains(path);
+    std::iter::once(file.path.clone()).chain(namesakes).find(is_there)
 }

@@ -5,6 +5,7 @@ use time::Duration;
 use super::certificate::{Certificate, Chain};
 use super::key::Key;
 use super::source::{Found, Source};
+use super::store::Store;
 use super::{Provider, issue};
 use crate::catalog::Credential;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
@@ -15,7 +16,7 @@ const FROM_INIT: &str = "pass the kube-master-certs or kube-node-certs of `kubek
 pub struct Authority {
     pub chain: Chain,
     pub path: String,
-    key: Option<Key>,
+    pub(super) key: Option<Key>,
 }
 
 impl Authority {
@@ -29,15 +30,15 @@ impl Authority {
 impl Provider<'_> {
     pub(super) fn authority(&mut self, declared: &Credential) -> Result<Authority> {
         let [path, key_path] = ["crt", "key"].map(|ending| format!("{}.{ending}", declared.path));
-        let needs_key =
-            declared.needs_key.as_ref().map(|it| it.holds(self.settings)).transpose()?;
+        let needs_key = declared.needs_key.as_ref().filter(|_| !self.uses_examples);
+        let needs_key = needs_key.map(|it| it.holds(self.settings)).transpose()?;
         let chain =
             self.lasting(&path, self.given_authorities(declared)?, Chain::parse, Chain::includes)?;
         let key = if needs_key == Some(false) { None } else { self.lasting_key(declared)? };
-        if needs_key == Some(false) && self.disk.text(&key_path)?.is_some() {
+        if needs_key == Some(false) && self.store.disk.text(&key_path)?.is_some() {
             let hint =
                 "remove it, with the other keys and kubeconfigs that the node had as a master";
-            self.outcome.warnings.append(
+            self.store.outcome.warnings.append(
                 Source::file(&key_path).warning("is on a node that has no use for it", hint),
             );
         }
@@ -46,7 +47,8 @@ impl Provider<'_> {
             (None, key) => {
                 self.require_leave_to_make(declared, &path, &declared.certificate_from)?;
                 let key = key.map_or_else(|| self.new_key(&key_path), Ok)?;
-                let value = issue::authority(&self.text(&declared.name)?, &key.value, self.now)?;
+                let value =
+                    issue::authority(&self.text(&declared.name)?, &key.value, self.store.now)?;
                 (Found { value, source: Source::file(&path) }, Some(key))
             }
         };
@@ -55,13 +57,14 @@ impl Provider<'_> {
                 let cause = format!("is not the key of {}", chain.source.name);
                 return Err(key.source.error(&cause, "give the two as a pair"));
             }
-            self.settle(&key_path, &key.value.pem)?;
+            self.store.settle(&key_path, &key.value.pem)?;
         } else if needs_key == Some(true) {
             return Err(missing(&key_path, &declared.key_from));
         }
-        self.settle(&path, &chain.value.pem)?;
+        self.store.settle(&path, &chain.value.pem)?;
         let authority = Authority { chain: chain.value, path, key: key.map(|key| key.value) };
-        self.check_authority(&authority, &chain.source)?;
+        self.store.check_authority(&authority, &chain.source)?;
+        self.store.outcome.renewal.authorities.push(authority.path.clone());
         Ok(authority)
     }
 
@@ -75,14 +78,14 @@ impl Provider<'_> {
             }
         };
         // It may list further keys, during a rotation.
-        let listed = self.disk.text(&public_path)?;
+        let listed = self.store.disk.text(&public_path)?;
         if listed.as_ref().is_some_and(|listed| !key.value.is_listed_in(listed)) {
             let cause = format!("does not have the public half of {}", key.source.name);
             return Err(Source::file(&public_path)
                 .error(&cause, "restore the pair, or move this file away"));
         }
-        self.settle(&path, &key.value.pem)?;
-        self.settle(&public_path, &listed.unwrap_or_else(|| key.value.pair.public_key_pem()))
+        self.store.settle(&path, &key.value.pem)?;
+        self.store.settle(&public_path, &listed.unwrap_or_else(|| key.value.pair.public_key_pem()))
     }
 
     /// Those of all its settings, as one file.
@@ -109,7 +112,7 @@ impl Provider<'_> {
         parse: super::source::Parse<T>,
         agrees: fn(&T, &T) -> bool,
     ) -> Result<Option<Found<T>>> {
-        match (self.stored(path, parse)?, given) {
+        match (self.store.stored(path, parse)?, given.filter(|_| !self.uses_examples)) {
             (Some(stored), Some(given)) if !agrees(&stored.value, &given.value) => {
                 let cause =
                     format!("is not what this node has in /{path}, which is never replaced");
@@ -126,6 +129,9 @@ impl Provider<'_> {
         path: &str,
         keys: &[String],
     ) -> Result<()> {
+        if self.uses_examples {
+            return Ok(());
+        }
         if !declared.made_if_missing.as_ref().map_or(Ok(false), |it| it.holds(self.settings))? {
             return Err(missing(path, keys));
         }
@@ -133,15 +139,17 @@ impl Provider<'_> {
             "back it up: a second master needs the same, and so does this one if it loses /etc";
         let made = Source::file(path)
             .warning("is neither there nor in the kube-env, so a new one is made", hint);
-        self.outcome.warnings.append(made);
+        self.store.outcome.warnings.append(made);
         Ok(())
     }
 
     fn new_key(&self, path: &str) -> Result<Found<Key>> {
         Ok(Found { value: issue::key()?, source: Source::file(path) })
     }
+}
 
-    fn check_authority(&mut self, authority: &Authority, source: &Source) -> Result<()> {
+impl Store<'_> {
+    pub(super) fn check_authority(&mut self, authority: &Authority, source: &Source) -> Result<()> {
         let latest = || authority.chain.iter().max_by_key(|certificate| certificate.not_after);
         let Some(certificate) = authority.signer().map(|(own, _)| own).or_else(latest) else {
             return Ok(());

@@ -20,6 +20,7 @@ const BACKDATED: Duration = Duration::DAY;
 const AUTHORITY_LIFETIME: Duration = Duration::days(3650);
 
 /// What a certificate says.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Subject {
     pub name: String,
     pub group: Option<String>,

@@ -6,10 +6,12 @@ use time::Duration;
 
 use super::Provider;
 use super::authority::Authority;
-use super::certificate::Chain;
+use super::certificate::{Certificate, Chain};
 use super::issue::{self, Subject};
 use super::key::Key;
+use super::renewal::Renewable;
 use super::source::Source;
+use super::store::Store;
 use crate::catalog::Credential;
 use crate::diagnostic::{Result, quoted};
 use crate::settings::known;
@@ -17,13 +19,12 @@ use crate::template::Snippet;
 
 /// What is wanted of one certificate.
 pub(super) struct Order<'a> {
-    pub declared: &'a Credential,
     pub authority: &'a Authority,
     pub subject: Subject,
     /// Those of its hosts that clients do connect to.
-    needed_hosts: BTreeSet<String>,
+    pub needed_hosts: BTreeSet<String>,
     /// Of the file that holds the certificate.
-    path: String,
+    pub path: String,
 }
 
 impl Provider<'_> {
@@ -34,18 +35,21 @@ impl Provider<'_> {
     ) -> Result<()> {
         let [path, key_path] = ["crt", "key"].map(|ending| format!("{}.{ending}", declared.path));
         let order = self.order(declared, authority, &path)?;
-        let stored = (self.disk.text(&path)?, self.disk.text(&key_path)?);
-        let (chain, key) = match self.given_pair(&order)? {
+        let stored = (self.store.disk.text(&path)?, self.store.disk.text(&key_path)?);
+        let (chain, key) = match self.given_pair(declared, &order)? {
             Some(pair) => pair,
-            None => self.kept_or_issued(&order, stored.0.as_deref(), stored.1.as_deref())?,
+            None => {
+                self.list_for_renewal(&order, None);
+                self.store.kept_or_issued(&order, stored.0.as_deref(), stored.1.as_deref())?
+            }
         };
-        self.settle(&key_path, &key.pem)?;
-        self.settle(&path, &chain.pem)
+        self.store.settle(&key_path, &key.pem)?;
+        self.store.settle(&path, &chain.pem)
     }
 
     pub(super) fn order<'a>(
         &self,
-        declared: &'a Credential,
+        declared: &Credential,
         authority: &'a Authority,
         path: &str,
     ) -> Result<Order<'a>> {
@@ -60,11 +64,25 @@ impl Provider<'_> {
             usage: declared.usage.clone(),
             hosts: &needed_hosts | &hosts(&declared.optional_hosts)?,
         };
-        Ok(Order { declared, authority, subject, needed_hosts, path: path.to_owned() })
+        Ok(Order { authority, subject, needed_hosts, path: path.to_owned() })
     }
 
-    pub(super) fn given_pair(&mut self, order: &Order) -> Result<Option<(Chain, Key)>> {
-        let Credential { certificate_from, key_from, given_names, .. } = order.declared;
+    /// `server` is that of a kubeconfig.
+    pub(super) fn list_for_renewal(&mut self, order: &Order, server: Option<&str>) {
+        self.store.outcome.renewal.certificates.push(Renewable {
+            path: order.path.clone(),
+            server: server.map(str::to_owned),
+            issuer: order.authority.path.clone(),
+            subject: order.subject.clone(),
+        });
+    }
+
+    pub(super) fn given_pair(
+        &mut self,
+        declared: &Credential,
+        order: &Order,
+    ) -> Result<Option<(Chain, Key)>> {
+        let Credential { certificate_from, key_from, given_names, .. } = declared;
         let chain = self.given(certificate_from, Chain::parse)?.into_iter().next();
         let (chain, key) = match (chain, self.given(key_from, Key::parse)?.into_iter().next()) {
             (Some(chain), Some(key)) => (chain, key),
@@ -85,7 +103,9 @@ impl Provider<'_> {
         let hint =
             format!("give another, or remove it and {} so that one is issued", key.source.name);
         let certificate = chain.value.first();
-        if let Some(flaw) = self.flaw(order, &chain.value, &key.value) {
+        if let Some(flaw) =
+            self.store.flaw(order, &chain.value, &key.value).filter(|_| !self.uses_examples)
+        {
             return Err(chain.source.error(&flaw, hint));
         }
         if !given_names.is_empty() && !given_names.contains(&certificate.name) {
@@ -94,18 +114,15 @@ impl Provider<'_> {
                 quoted(&certificate.name),
                 given_names.join(" or ")
             );
-            self.outcome.warnings.append(chain.source.warning(&cause, &hint));
+            self.store.outcome.warnings.append(chain.source.warning(&cause, &hint));
         }
-        if certificate.is_due(self.now) {
-            let cause = format!(
-                "expires on {}, and only issued ones are renewed",
-                certificate.not_after.date()
-            );
-            self.outcome.warnings.append(chain.source.warning(&cause, hint));
-        }
+        self.store.warn_if_given_is_due(certificate, &chain.source, hint);
+        self.store.outcome.renewal.given.push((order.path.clone(), chain.source.name));
         Ok(Some((chain.value, key.value)))
     }
+}
 
+impl Store<'_> {
     /// The key stays, so that a pair of files fits at every moment of a renewal.
     pub(super) fn kept_or_issued(
         &mut self,
@@ -136,7 +153,8 @@ impl Provider<'_> {
             }
             return Ok((chain, key));
         };
-        let end = signer.0.not_after.min(self.now + self.lifetime()?);
+        let lifetime = Duration::days(self.lifetime_days.clone()?.clamp(1, 36500));
+        let end = signer.0.not_after.min(self.now + lifetime);
         let reason = flaw.or_else(|| self.reason_to_renew(order, old.as_ref()?, end));
         let key = key.map_or_else(issue::key, Ok)?;
         old.iter().for_each(|old| self.warn_of_further_hosts(order, old));
@@ -152,6 +170,19 @@ impl Provider<'_> {
         }
         self.outcome.issued.push((order.path.clone(), certificate.map(|_| reason)));
         Ok((chain, key))
+    }
+
+    pub(super) fn warn_if_given_is_due(
+        &mut self,
+        given: &Certificate,
+        source: &Source,
+        hint: String,
+    ) {
+        if given.is_due(self.now) {
+            let cause =
+                format!("expires on {}, and only issued ones are renewed", given.not_after.date());
+            self.outcome.warnings.append(source.warning(&cause, hint));
+        }
     }
 
     /// From the first boot on, since a renewal has nobody to tell.
@@ -198,18 +229,12 @@ impl Provider<'_> {
         {
             Some("is for another name or group".into())
         } else if old.hosts != wanted.hosts && self.disk.is_own(&order.path, &chain.pem) {
-            Some("is for other hosts".into())
+            let differing = Vec::from_iter(&old.hosts ^ &wanted.hosts).join(", ");
+            Some(format!("is for other hosts; they differ in {differing}"))
         } else {
             // Near the end of the CA, a new one would last no longer.
             (old.is_due(self.now) && end > old.not_after)
                 .then(|| format!("expires on {}", old.not_after.date()))
         }
-    }
-
-    fn lifetime(&self) -> Result<Duration> {
-        let days = self.settings.get(known::CERTIFICATE_LIFETIME_DAYS);
-        Ok(Duration::days(
-            days.value()?.and_then(tera::Value::as_i64).unwrap_or(365).clamp(1, 36500),
-        ))
     }
 }

@@ -1,11 +1,11 @@
 //! How each kubeconfig of a node logs in.
 
+use super::Provider;
 use super::authority::Authority;
 use super::certificate::Chain;
 use super::kubeconfig::{self, Login};
 use super::leaf::Order;
 use super::source::Source;
-use super::{Provider, Purpose};
 use crate::catalog::Credential;
 use crate::diagnostic::{Diagnostic, Result};
 
@@ -16,35 +16,34 @@ impl Provider<'_> {
         authority: &Authority,
     ) -> Result<()> {
         let order = self.order(declared, authority, &declared.path)?;
-        let stored = self.disk.text(&declared.path)?;
-        let kept = stored.as_deref().filter(|_| self.purpose == Purpose::Renewal);
-        let server =
-            kept.and_then(kubeconfig::server).map_or_else(|| self.text(&declared.server), Ok)?;
+        let stored = self.store.disk.text(&declared.path)?;
+        let server = self.text(&declared.server)?;
         let text = |login: Login| {
             kubeconfig::write(&server, &authority.chain.pem, &order.subject.name, login)
         };
-        let renewed = self.renewed_by_client(&order)?;
+        let renewed = self.renewed_by_client(declared, &order)?;
         let successor = match &declared.superseded_by {
-            Some(path) => self.disk.text(path)?.map(|text| (path, text)),
+            Some(path) => self.store.disk.text(path)?.map(|text| (path, text)),
             None => None,
         };
         // The program wrote that file from this one, once, and never looks again.
         if let Some((path, old)) = &successor
             && let Some(old_server) = kubeconfig::server(old).filter(|old| *old != server)
         {
-            self.write(path, &old.replace(&old_server, &server));
+            self.store.write(path, &old.replace(&old_server, &server));
         }
         let token = declared.token_from.as_ref().map(|key| self.settings.get(key).text());
         let contents = if let Some(path) = &declared.client_file {
             text(Login::File(path))
         } else if let Some(token) = token.transpose()?.flatten() {
             text(Login::Token(&token))
-        } else if let Some((chain, key)) = self.given_pair(&order)? {
+        } else if let Some((chain, key)) = self.given_pair(declared, &order)? {
             text(Login::Embedded(&chain.pem, &key.pem))
         } else if let Some(key) = &declared.token_from {
             match (renewed, successor) {
                 (Some(path), _) => text(Login::File(&path)),
                 (None, Some(_)) => return Ok(()),
+                (None, None) if self.uses_examples => text(Login::Token("")),
                 (None, None) => {
                     return Diagnostic::error(format!("this node cannot join: it has no certificate, and {key} is not set"))
                         .hint("pass the kube-node-certs of `kubekiln init` with -e; for a master, its kube-master-certs")
@@ -52,20 +51,22 @@ impl Provider<'_> {
                 }
             }
         } else {
+            self.list_for_renewal(&order, Some(&server));
             let (certificate, key) = stored.and_then(|text| kubeconfig::embedded(&text)).unzip();
             let (chain, key) =
-                self.kept_or_issued(&order, certificate.as_deref(), key.as_deref())?;
+                self.store.kept_or_issued(&order, certificate.as_deref(), key.as_deref())?;
             text(Login::Embedded(&chain.pem, &key.pem))
         };
-        self.write(&declared.path, &contents);
+        self.store.write(&declared.path, &contents);
         Ok(())
     }
 
     /// The path of the certificate that the program has got for itself, and prefers to any other.
-    fn renewed_by_client(&self, order: &Order) -> Result<Option<String>> {
-        let Some(path) = &order.declared.renewed_in else { return Ok(None) };
-        let chain = self.disk.text(path)?.and_then(|text| Chain::parse_beside_key(&text).ok());
-        let Some(chain) = chain.filter(|it| it.first().untimely(self.now).is_none()) else {
+    fn renewed_by_client(&self, declared: &Credential, order: &Order) -> Result<Option<String>> {
+        let Some(path) = &declared.renewed_in else { return Ok(None) };
+        let chain =
+            self.store.disk.text(path)?.and_then(|text| Chain::parse_beside_key(&text).ok());
+        let Some(chain) = chain.filter(|it| it.first().untimely(self.store.now).is_none()) else {
             return Ok(None);
         };
         let (name, wanted) = (&chain.first().name, &order.subject.name);
@@ -74,7 +75,7 @@ impl Provider<'_> {
             true => format!("is for {name}, and would be used in place of one for {wanted}"),
             false => "is from another cluster's CA, and would be used in place of a new one".into(),
         };
-        let also = order.declared.superseded_by.iter().map(|path| format!(" and /{path}"));
+        let also = declared.superseded_by.iter().map(|path| format!(" and /{path}"));
         let hint = format!("if the node is to start anew, remove it{}", String::from_iter(also));
         Err(Source::file(path).error(&cause, hint))
     }

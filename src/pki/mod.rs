@@ -2,12 +2,15 @@
 
 mod authority;
 mod certificate;
+mod inspect;
 mod issue;
 mod key;
 mod kubeconfig;
 mod leaf;
 mod login;
+mod renewal;
 mod source;
+mod store;
 
 use std::collections::HashMap;
 
@@ -15,16 +18,13 @@ use time::OffsetDateTime;
 
 use crate::catalog::{Credential, CredentialKind};
 use crate::diagnostic::{Diagnostics, Result};
-use crate::settings::Settings;
+use crate::fs::{Disk, EmptyDisk};
+use crate::settings::{Settings, known};
 use crate::template::Snippet;
+pub use inspect::{private_keys_in, public_keys_in};
 pub use issue::bootstrap_token;
-
-/// What a node has already, by path from its root.
-pub trait Disk {
-    fn text(&self, path: &str) -> Result<Option<String>>;
-    /// Whether kubekiln wrote this there.
-    fn is_own(&self, path: &str, contents: &str) -> bool;
-}
+pub use renewal::{RenewalList, renew};
+use store::Store;
 
 #[derive(Default)]
 pub struct Outcome {
@@ -34,22 +34,23 @@ pub struct Outcome {
     pub kept: Vec<(String, String)>,
     /// The paths of the new certificates, each with what was wrong with the old one, if there was one.
     pub issued: Vec<(String, Option<String>)>,
+    pub renewal: RenewalList,
     pub warnings: Diagnostics,
 }
 
+/// Where the CAs and the service account key come from.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
-    Boot,
-    /// The pods stay as they are, so each kubeconfig keeps its server.
-    Renewal,
+pub enum Authorities {
+    /// From the disk or the kube-env, as in a boot.
+    Real,
+    /// Made up, for a comparison of kube-envs that come without their secrets.
+    Examples,
 }
 
 struct Provider<'a> {
     settings: &'a Settings<'a>,
-    disk: &'a dyn Disk,
-    purpose: Purpose,
-    now: OffsetDateTime,
-    outcome: Outcome,
+    uses_examples: bool,
+    store: Store<'a>,
 }
 
 /// All that the node lacks, or has out of date. One failure reports every problem.
@@ -57,10 +58,12 @@ pub fn provide(
     declared: &[Credential],
     settings: &Settings,
     disk: &dyn Disk,
-    purpose: Purpose,
+    authorities: Authorities,
 ) -> Result<Outcome> {
-    let now = OffsetDateTime::now_utc();
-    let mut provider = Provider { settings, disk, purpose, now, outcome: Outcome::default() };
+    let days = settings.get(known::CERTIFICATE_LIFETIME_DAYS);
+    let days = days.value().map(|days| days.and_then(tera::Value::as_i64).unwrap_or(365));
+    let uses_examples = authorities == Authorities::Examples;
+    let mut provider = Provider { settings, uses_examples, store: Store::new(disk, days) };
     let (mut authorities, mut found) = (HashMap::new(), Diagnostics::default());
     let (leaves, lasting): (Vec<_>, Vec<_>) = declared.iter().partition(|it| it.is_leaf());
     for credential in lasting.into_iter().chain(leaves) {
@@ -79,22 +82,18 @@ pub fn provide(
         };
         found.keep(provided);
     }
-    found.checked().map(|_| provider.outcome)
+    found.checked()?;
+    let Store { mut outcome, lifetime_days, .. } = provider.store;
+    outcome.renewal.lifetime_days = lifetime_days.unwrap_or_default();
+    let files = outcome.files.iter().chain(&outcome.kept);
+    outcome.renewal.files = files.map(|(path, _)| path.clone()).collect();
+    outcome.renewal.files.sort();
+    Ok(outcome)
 }
 
 /// Checks a CA or a key pair that the settings give.
 pub fn check_given(credential: &Credential, settings: &Settings) -> Result<()> {
-    struct Empty;
-    impl Disk for Empty {
-        fn text(&self, _: &str) -> Result<Option<String>> {
-            Ok(None)
-        }
-
-        fn is_own(&self, _: &str, _: &str) -> bool {
-            false
-        }
-    }
-    provide(std::slice::from_ref(credential), settings, &Empty, Purpose::Boot).map(drop)
+    provide(std::slice::from_ref(credential), settings, &EmptyDisk, Authorities::Real).map(drop)
 }
 
 pub fn is_needed(credential: &Credential, settings: &Settings) -> Result<bool> {
@@ -116,18 +115,5 @@ pub fn create(credential: &Credential, settings: &Settings) -> Result<Vec<(Strin
 impl Provider<'_> {
     fn text(&self, snippet: &Option<Snippet>) -> Result<String> {
         snippet.as_ref().map_or(Ok(String::new()), |it| Ok(it.evaluate(self.settings)?.text))
-    }
-
-    /// Someone else's file that has these contents keeps its mode, and stays theirs.
-    fn settle(&mut self, path: &str, contents: &str) -> Result<()> {
-        let is_theirs = self.disk.text(path)?.is_some_and(|it| it == contents)
-            && !self.disk.is_own(path, contents);
-        let list = if is_theirs { &mut self.outcome.kept } else { &mut self.outcome.files };
-        list.push((path.to_owned(), contents.to_owned()));
-        Ok(())
-    }
-
-    fn write(&mut self, path: &str, contents: &str) {
-        self.outcome.files.push((path.to_owned(), contents.to_owned()));
     }
 }

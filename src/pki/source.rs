@@ -49,13 +49,4 @@ impl Provider<'_> {
         }
         Ok(all)
     }
-
-    /// For what must not be replaced, so that damage is an error.
-    pub(super) fn stored<T>(&self, path: &str, parse: Parse<T>) -> Result<Option<Found<T>>> {
-        let Some(text) = self.disk.text(path)? else { return Ok(None) };
-        let source = Source::file(path);
-        let hint = "restore it from a backup; or move it away, and give it in the kube-env";
-        let value = parse(&text).map_err(|cause| source.error(cause, hint))?;
-        Ok(Some(Found { value, source }))
-    }
 }

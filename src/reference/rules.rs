@@ -1,6 +1,7 @@
 use super::{require_current, table};
+use crate::catalog::Invariant;
 use crate::diagnostic::rule;
-use crate::inputs::Sources;
+use crate::inputs::{Inputs, Sources};
 
 #[test]
 fn is_current() {
@@ -12,7 +13,13 @@ fn is_current() {
         };
         page += &format!("\n## {topic}\n{}", table(titles, rules.iter().map(row)));
     }
-    let declarations = Sources::default().load().unwrap().declarations;
+    let Inputs { declarations, catalog, .. } = Sources::default().load().unwrap();
+    let invariant = |it: Invariant| [format!("`{}`", it.rule), it.what, it.loses];
+    page += "\n## What must not change between boots\n\nThe catalog declares these as [invariants](upgrades.md#what-a-boot-refuses). All are errors.\n";
+    page += &table(
+        ["rule", "guards", "because"],
+        catalog.invariants(&[]).unwrap().into_iter().map(invariant),
+    );
     let declared = declarations.iter().flat_map(|setting| {
         setting.rules.iter().filter_map(|declared| {
             let id = declared.id.as_ref()?;

@@ -42,11 +42,6 @@ pub struct Request<'a> {
     pub memo: Option<&'a Memo>,
 }
 
-pub fn render(settings: &Settings, request: &Request) -> Result<Rendering> {
-    let rendering = attempt(settings, request)?;
-    Ok(Rendering { warnings: rendering.warnings.checked()?, ..rendering })
-}
-
 /// Renders what it can, so that one run reports everything. The errors are among the `warnings`.
 pub fn attempt(settings: &Settings, request: &Request) -> Result<Rendering> {
     let mut found = Diagnostics::default();

@@ -102,7 +102,7 @@ impl Rendering {
         })
     }
 
-    pub fn images(&mut self) -> Vec<ImageUse> {
+    pub fn images(&self) -> Vec<ImageUse> {
         let mut images = self.declared_images.clone();
         let mut add = |node: Option<&Node>, policy: Option<&str>| {
             let Some((node, name)) = node.zip(node.and_then(Node::as_str)) else { return };
@@ -113,11 +113,11 @@ impl Rendering {
                 is_always_pulled,
             });
         };
-        for object in self.files.iter_mut().flat_map(|file| &mut file.objects) {
-            object::visit_containers(object, &mut |container| {
-                add(container.get("image"), container.text_at(&["imagePullPolicy"]));
-            });
+        for object in self.files.iter().flat_map(|file| &file.objects) {
             object.walk(&mut |node| {
+                for container in object::containers(node) {
+                    add(container.get("image"), container.text_at(&["imagePullPolicy"]));
+                }
                 for volume in node.items_at("volumes") {
                     add(
                         volume.at(&["image", "reference"]),

@@ -20,7 +20,7 @@ fn controller_manager(patch: &'static str, extra_flags: &str) -> Node {
         .push(Layer { kind: LayerKind::Folder, prefix: String::new(), files, turns_on: Vec::new() })
         .unwrap();
     let request = Request { names: &["kube-controller-manager".into()], ..Request::default() };
-    render(&inputs.settings(), &request).unwrap().files.remove(0).objects.remove(0)
+    attempt(&inputs.settings(), &request).unwrap().files.remove(0).objects.remove(0)
 }
 
 fn container_list<'a>(pod: &'a Node, list: &str) -> &'a [Node] {

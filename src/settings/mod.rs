@@ -122,10 +122,6 @@ impl<'a> Settings<'a> {
         Self { stand_ins: true, ..self }
     }
 
-    pub fn for_example_node(&self) -> Self {
-        Self::new(self.catalog, self.declarations, self.distro, self.env).with_stand_ins()
-    }
-
     pub fn for_loose_files(self) -> Self {
         Self { loose: true, ..self }
     }

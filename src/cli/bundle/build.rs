@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 use indicatif::HumanBytes;
 
 use super::images::ImageArguments;
-use crate::bundle::{Options, Packing, Signer};
-use crate::check::Policy;
+use crate::bundle::Options;
 use crate::cli::arguments::{GateArguments, InputArguments};
 use crate::cli::output::{self, count};
-use crate::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::diagnostic::Result;
+use crate::fs;
 use crate::oci::{Gathering, Platform};
-use crate::stream::{GZIP, Slice};
-use crate::{fs, images};
+use crate::pipeline::bundle::BundleBuild;
 
 /// Pack the catalog, what it renders from this kube-env, programs and images, without any secret
 #[derive(clap::Args)]
@@ -49,40 +48,28 @@ pub struct Build {
 }
 
 impl Build {
-    /// What takes no time is checked before the images are looked for.
     pub fn run(mut self) -> Result<()> {
         self.platform.sort();
         self.platform.dedup();
-        let (mut inputs, policy) = self.gate.load(self.inputs)?;
+        let (sources, policy) = self.gate.sources(self.inputs)?;
+        let mut inputs = sources.load()?;
         inputs.default_to_master()?;
-        let options = Options {
-            addons: &self.addon,
-            include_literal_secrets: self.include_literal_secrets,
+        let gather = |gathering: &mut Gathering, out: &Path| {
+            self.images.gather(gathering, out, &inputs.trust)
+        };
+        let build = BundleBuild {
+            options: Options {
+                addons: &self.addon,
+                include_literal_secrets: self.include_literal_secrets,
+            },
             policy,
+            programs: &self.binary,
+            platforms: &self.platform,
+            gather: self.images.has_source().then_some(&gather),
+            signing_key: self.sign.as_deref(),
+            out: &self.out,
         };
-        let settings = inputs.settings().unchecked(policy.no_check);
-        let mut packing = Packing::new(&settings, &inputs.warnings, &options)?;
-        let signer = self.sign.as_deref().map(Signer::load).transpose()?;
-        let out = fs::output_file(&self.out)?;
-        refuse_other_file(&out)?;
-        let mut warnings = packing.warnings.clone();
-        let mut heed = |found: Diagnostics| {
-            warnings.extend(found.iter().filter(|it| Policy::counts(it, &settings)).cloned());
-            policy.judge(warnings.clone()).map(drop)
-        };
-        heed(packing.add_programs(&self.binary, &self.platform)?)?;
-        if self.images.has_source() {
-            let (names, found) = images::to_bundle(&inputs, &options.names_of_addons())?;
-            heed(found)?;
-            let mut gathering = Gathering::new(names, &self.platform);
-            let gathered = self.images.gather(&mut gathering, &out, &inputs.trust);
-            // The warnings may explain the failure.
-            gathering.warnings.keep(gathered);
-            heed(std::mem::take(&mut gathering.warnings))?;
-            packing.add_images(gathering)?;
-        }
-        let index = packing.write(&out, signer.as_ref())?;
-
+        let (index, warnings) = build.run(&inputs)?;
         output::report(&warnings);
         for left_out in &index.left_out {
             let (template, reason) = (&left_out.template, &left_out.reason);
@@ -96,20 +83,6 @@ impl Build {
         output::note(&format!("{}: {} packed, {images}", self.out.display(), super::files(&index)));
         Ok(())
     }
-}
-
-/// A slip of the shell's completion must not cost a cluster its keys.
-fn refuse_other_file(out: &Path) -> Result<()> {
-    let start = Slice::of_path(out, 2).start(2).unwrap_or_default();
-    if start.is_empty()
-        || start == GZIP
-        || out.extension().is_some_and(|it| it == "gz" || it == "tgz")
-    {
-        return Ok(());
-    }
-    Diagnostic::error(format!("{} is there already, and is no bundle", out.display()))
-        .hint("give `--out` another name, such as cluster.tar.gz")
-        .into()
 }
 
 fn named_path(text: &str) -> Result<(String, PathBuf), &'static str> {

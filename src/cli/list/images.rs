@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use crate::cli::output;
 use crate::diagnostic::Result;
-use crate::images;
 use crate::inputs::Inputs;
 use crate::kube::image;
+use crate::pipeline::images;
 
 pub fn list(inputs: &Inputs, all_distros: bool) -> Result<Vec<String>> {
     let distros = inputs.catalog.distro_names();
@@ -15,7 +15,14 @@ pub fn list(inputs: &Inputs, all_distros: bool) -> Result<Vec<String>> {
     let warnings = images::visit(inputs, distros, &[], all_distros, |used, _| {
         names.insert(image::fully_qualified(&used.name));
     })?;
-    output::report(&warnings);
+    // The warnings of the inputs have been reported as they were loaded.
+    output::report(
+        &warnings
+            .iter()
+            .filter(|it| inputs.warnings.iter().all(|said| said != *it))
+            .cloned()
+            .collect(),
+    );
     Ok(names.into_iter().collect())
 }
 

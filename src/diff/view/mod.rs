@@ -1,5 +1,6 @@
 //! A report as text, Markdown, HTML or JSON.
 
+mod forecast;
 mod html;
 mod markdown;
 mod matrix;

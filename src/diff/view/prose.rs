@@ -1,8 +1,6 @@
 //! The words that all views share.
 
-use crate::diff::report::{
-    CauseKind, Cell, Context, Difference, Effect, FindingKind, Harm, Report,
-};
+use crate::diff::report::{CauseKind, Cell, Context, Difference, FindingKind, Harm, Report};
 use crate::yaml::{Node, emit, flow, resolve};
 
 /// The widest value that goes on the line of its name.
@@ -107,7 +105,7 @@ pub fn holders(row: &Difference, variant: Option<usize>) -> impl Iterator<Item =
 }
 
 /// `flatcar, coreos`, `master` or `worker on rhel`, as briefly as is true.
-fn only_in(report: &Report, cases: &[Context]) -> Option<String> {
+pub fn only_in(report: &Report, cases: &[Context]) -> Option<String> {
     let distros = |cases: &[Context], role: &Option<String>| {
         let of_role = cases.iter().filter(|case| case.role == *role);
         unique(of_role.filter_map(|case| case.distro.as_deref())).join(", ")
@@ -140,7 +138,7 @@ pub fn scope(report: &Report) -> Option<String> {
     (!on.is_empty() || !of.is_empty()).then(|| format!("Compared{of}{on}."))
 }
 
-/// The closing lines: the findings, the static pods, and the count.
+/// The closing lines: the findings, the count, and what a boot would do.
 pub fn summary(report: &Report) -> Vec<String> {
     let mut lines = harms(&report.checks, true);
     for finding in &report.findings {
@@ -152,32 +150,19 @@ pub fn summary(report: &Report) -> Vec<String> {
         lines.push(format!("{kind}: {}: {}", finding.place, finding.message));
     }
     let rows: Vec<_> = report.differences.iter().filter(|row| !row.is_shared()).collect();
-    lines.push(match rows.len() {
-        0 => "No differences.".into(),
-        1 => "1 difference.".into(),
-        count => format!("{count} differences."),
+    let consequences = report.consequences.as_ref();
+    lines.extend(match rows.len() + consequences.map_or(0, |it| it.credentials.len()) {
+        0 if consequences.is_some_and(|it| it.are_differences()) => None,
+        0 => Some("No differences.".into()),
+        1 => Some("1 difference.".into()),
+        count => Some(format!("{count} differences.")),
     });
     match report.findings.len() {
         0 => {}
         1 => lines.push("1 override needs a look.".into()),
         count => lines.push(format!("{count} findings in the overrides need a look.")),
     }
-    let Some(pods) = &report.pods else { return lines };
-    for (effect, verb) in
-        [(Effect::Restart, "restart"), (Effect::Start, "start"), (Effect::Stop, "stop")]
-    {
-        let named = pods.iter().filter(|pod| pod.effect == effect).map(|pod| {
-            match only_in(report, &pod.only_in) {
-                Some(cases) => format!("{} ({cases})", pod.name),
-                None => pod.name.clone(),
-            }
-        });
-        let names = named.collect::<Vec<_>>().join(", ");
-        lines.extend(
-            (!names.is_empty()).then(|| format!("Static pods that would {verb}: {names}.")),
-        );
-    }
-    lines.extend(pods.is_empty().then(|| "No static pod would restart.".into()));
+    lines.extend(super::forecast::lines(report));
     lines
 }
 

@@ -4,9 +4,7 @@ use toml::{Table, Value};
 
 use super::{CONTAINERD, CONTAINERD_DROP_IN};
 use crate::diagnostic::Diagnostic;
-use crate::fs::PRIVATE;
-use crate::node::Root;
-use crate::pki::Disk;
+use crate::fs::{Disk, PRIVATE};
 use crate::render::RenderedFile;
 
 const CRI: &str = "io.containerd.grpc.v1.cri";
@@ -16,16 +14,16 @@ const IMAGES: &str = "io.containerd.cri.v1.images";
 
 /// `main` is `config.toml`, which `is_seeded` if kubekiln wrote all of it. Returns what is amiss there.
 pub fn fit(
-    root: &Root,
+    disk: &dyn Disk,
     main: &Table,
     is_seeded: bool,
     drop_in: &mut RenderedFile,
 ) -> Option<Diagnostic> {
     let mut ours = cri_table(&drop_in.contents.parse().ok()?)?;
-    let imports = imports(root, main);
+    let imports = imports(disk, main);
     let position = imports.iter().position(|path| path == CONTAINERD_DROP_IN);
     let earlier = imports[..position.unwrap_or(imports.len())].iter();
-    let earlier = earlier.filter_map(|path| root.text(path).ok()??.parse().ok());
+    let earlier = earlier.filter_map(|path| disk.text(path).ok()??.parse().ok());
     let own: Vec<Table> = (!is_seeded).then(|| main.clone()).into_iter().chain(earlier).collect();
     let theirs = own.iter().rev().find_map(cri_table);
     let newer: Vec<_> = own.iter().filter_map(|config| plugin(config, RUNTIME)).collect();
@@ -127,13 +125,13 @@ fn cri_table(config: &Table) -> Option<Table> {
 }
 
 /// The files that containerd reads after `main`, in that order, the drop-in among them if it is to come.
-fn imports(root: &Root, main: &Table) -> Vec<String> {
+fn imports(disk: &dyn Disk, main: &Table) -> Vec<String> {
     let expand = |pattern: &str| {
         let path =
             pattern.strip_prefix('/').map_or(format!("etc/containerd/{pattern}"), str::to_owned);
         let (folder, name) = path.rsplit_once('/').unwrap_or_default();
         let Some((start, end)) = name.split_once('*') else { return vec![path] };
-        let mut paths = super::paths_in(root, folder);
+        let mut paths = disk.paths_in(folder);
         paths.push(CONTAINERD_DROP_IN.into());
         paths.retain(|path| path.starts_with(&format!("{folder}/{start}")) && path.ends_with(end));
         paths.sort();

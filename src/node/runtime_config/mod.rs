@@ -2,9 +2,8 @@
 
 mod containerd;
 
-use super::Root;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
-use crate::pki::Disk;
+use crate::fs::Disk;
 use crate::render::RenderedFile;
 use crate::unit;
 
@@ -23,31 +22,31 @@ pub(super) fn is_seed(file: &RenderedFile) -> bool {
 }
 
 /// Returns the warnings.
-pub fn fit(root: &Root, files: &mut Vec<RenderedFile>) -> Result<Diagnostics> {
+pub fn fit(disk: &dyn Disk, files: &mut Vec<RenderedFile>) -> Result<Diagnostics> {
     let drop_in = format!("{}/{CRI_DOCKERD}.d/00-kubekiln.conf", unit::FOLDERS[0]);
     if let Some(file) = files.iter_mut().find(|file| file.path == drop_in) {
-        keep_command(root, file)?;
+        keep_command(disk, file)?;
     }
-    let doubts = fit_containerd(root, files)?.into_iter().chain(overruling(root, files));
+    let doubts = fit_containerd(disk, files)?.into_iter().chain(overruling(disk, files));
     Ok(doubts.map(|it| it.rule(rule::DOUBTFUL_HOST)).collect())
 }
 
-fn fit_containerd(root: &Root, files: &mut Vec<RenderedFile>) -> Result<Option<Diagnostic>> {
+fn fit_containerd(disk: &dyn Disk, files: &mut Vec<RenderedFile>) -> Result<Option<Diagnostic>> {
     if files.iter().all(|file| file.path != CONTAINERD_DROP_IN && !is_seed(file)) {
         return Ok(None);
     }
-    let on_disk = root.text(CONTAINERD)?;
-    if on_disk.as_ref().is_some_and(|text| !root.is_own(CONTAINERD, text)) {
+    let on_disk = disk.text(CONTAINERD)?;
+    if on_disk.as_ref().is_some_and(|text| !disk.is_own(CONTAINERD, text)) {
         files.retain(|file| !is_seed(file));
     }
     let (main, is_seeded) = match files.iter().find(|file| file.path == CONTAINERD) {
         Some(file) => (Some(file.contents.clone()), is_seed(file)),
-        None => (on_disk.clone(), on_disk.is_some_and(|text| root.is_own(CONTAINERD, &text))),
+        None => (on_disk.clone(), on_disk.is_some_and(|text| disk.is_own(CONTAINERD, &text))),
     };
     let drop_in = files.iter_mut().find(|file| file.path == CONTAINERD_DROP_IN);
     let Some((main, drop_in)) = main.zip(drop_in) else { return Ok(None) };
     Ok(match main.parse() {
-        Ok(main) => containerd::fit(root, &main, is_seeded, drop_in),
+        Ok(main) => containerd::fit(disk, &main, is_seeded, drop_in),
         Err(_) => Some(
             Diagnostic::warning(format!("/{CONTAINERD} is not valid TOML"))
                 .hint("mend it; containerd will not start"),
@@ -56,7 +55,7 @@ fn fit_containerd(root: &Root, files: &mut Vec<RenderedFile>) -> Result<Option<D
 }
 
 /// The node's own drop-ins that are read after kubekiln's, and set what that does.
-fn overruling(root: &Root, files: &[RenderedFile]) -> Vec<Diagnostic> {
+fn overruling(disk: &dyn Disk, files: &[RenderedFile]) -> Vec<Diagnostic> {
     const SIGNS: [&str; 6] = [
         "io.containerd.grpc.v1.cri",
         "pinned_images]",
@@ -68,10 +67,10 @@ fn overruling(root: &Root, files: &[RenderedFile]) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     for file in files.iter().filter(|it| it.yields && it.path.contains("0-kubekiln.")) {
         let (folder, _) = file.path.rsplit_once('/').unwrap_or_default();
-        for path in paths_in(root, folder).into_iter().filter(|path| *path > file.path) {
+        for path in disk.paths_in(folder).into_iter().filter(|path| *path > file.path) {
             let is_read = folder.starts_with("etc/crio")
                 || path.rsplit('.').next() == file.path.rsplit('.').next();
-            let text = root.text(&path).ok().flatten().unwrap_or_default();
+            let text = disk.text(&path).ok().flatten().unwrap_or_default();
             let mut lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
             if is_read && lines.any(|line| SIGNS.iter().any(|sign| line.contains(sign))) {
                 let warning = format!(
@@ -89,18 +88,10 @@ fn overruling(root: &Root, files: &[RenderedFile]) -> Vec<Diagnostic> {
     found
 }
 
-fn paths_in(root: &Root, folder: &str) -> Vec<String> {
-    let entries = root.place(folder).ok().and_then(|place| place.read_dir().ok());
-    let names = entries.into_iter().flatten().flatten().map(|entry| entry.file_name());
-    let mut paths: Vec<_> = names.map(|name| format!("{folder}/{}", name.display())).collect();
-    paths.sort();
-    paths
-}
-
 /// Puts the command of the node's own unit in the place of the first line of the drop-in's.
-fn keep_command(root: &Root, drop_in: &mut RenderedFile) -> Result<()> {
+fn keep_command(disk: &dyn Disk, drop_in: &mut RenderedFile) -> Result<()> {
     for folder in unit::FOLDERS {
-        let Some(theirs) = root.text(&format!("{folder}/{CRI_DOCKERD}"))? else { continue };
+        let Some(theirs) = disk.text(&format!("{folder}/{CRI_DOCKERD}"))? else { continue };
         if let Some((own, ours)) =
             unit::start_command(&theirs).zip(unit::start_command(&drop_in.contents))
             && let Some(length) = drop_in.contents[ours.clone()].find(" \\\n")

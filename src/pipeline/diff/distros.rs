@@ -2,14 +2,20 @@
 
 use std::path::Path;
 
-use super::Options;
-use crate::cli::output;
-use crate::diagnostic::{Diagnostic, Result};
+use super::{DiffOptions, for_each, plan, side};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::diff::{self, Case, Context, Report};
 use crate::inputs::{Inputs, Role, Sources};
+use crate::pipeline::Target;
+use crate::render::Memo;
 use crate::settings::Scene;
 
-pub fn compare(sources: Sources, named: &[String], options: Options) -> Result<Report> {
+pub fn compare(
+    sources: Sources,
+    named: &[String],
+    options: DiffOptions,
+    warnings: &mut Diagnostics,
+) -> Result<Report> {
     let inputs = load(sources)?;
     let distros = distros(&inputs, named)?;
     if distros.len() < 2 {
@@ -22,20 +28,28 @@ pub fn compare(sources: Sources, named: &[String], options: Options) -> Result<R
     let scenes =
         roles.iter().flat_map(|role| distros.iter().map(|distro| inputs.scene(distro, *role)));
     let scenes: Vec<Scene> = scenes.collect::<Result<_>>()?;
-    let (mut sides, warnings) = diff::render_all(&scenes.iter().collect::<Vec<_>>())?;
-    output::report(&warnings);
+    let memo = Memo::default();
+    let mut sides = for_each(&scenes, warnings, |scene, warnings| {
+        Ok(side(plan(&inputs, scene, Target::Anywhere, &memo)?, warnings))
+    })?;
     let case = |role: &Option<Role>| Case {
         context: Context { distro: None, role: role.map(|role| role.name().to_owned()) },
         sides: sides.drain(..distros.len()).collect(),
+        forecast: None,
     };
     let cases: Vec<_> = roles.iter().map(case).collect();
-    let report = diff::compare(&distros, &cases, &scenes[0].settings(), options.show_secrets)?;
-    Ok(Report { pods: None, ..report })
+    diff::compare(&distros, &cases, &scenes[0].settings(), options.show_secrets)
 }
 
-pub fn compare_templates(sources: Sources, named: &[String], options: Options) -> Result<Report> {
+pub fn compare_templates(
+    sources: Sources,
+    named: &[String],
+    options: DiffOptions,
+    warnings: &mut Diagnostics,
+) -> Result<Report> {
     let named: Vec<_> = named.iter().chain(&sources.distro).cloned().collect();
     let inputs = load(sources)?;
+    warnings.append(inputs.warnings.clone());
     let of_distro = |distro: &String| {
         [Role::Master, Role::Worker]
             .into_iter()
@@ -50,7 +64,6 @@ pub fn compare_templates(sources: Sources, named: &[String], options: Options) -
 fn load(sources: Sources) -> Result<Inputs> {
     let mut inputs = Sources { sample: sources.env.is_empty(), ..sources }.load()?;
     inputs.default_to_master()?;
-    output::report(&inputs.warnings);
     Ok(inputs)
 }
 

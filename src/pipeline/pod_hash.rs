@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use crate::catalog::Group;
+use crate::fs::{self, Disk};
 use crate::kube::mounts::{Mount, Volumes, clean, holder, on_host};
 use crate::kube::object;
-use crate::node::Root;
+use crate::pki;
 use crate::render::RenderedFile;
 use crate::yaml::{Node, Value, emit};
-use crate::{fs, pki};
 
 const ANNOTATION: &str = "kubekiln/files-hash";
 
@@ -19,13 +19,13 @@ const ANNOTATION: &str = "kubekiln/files-hash";
 type Planned = BTreeMap<PathBuf, Vec<u8>>;
 
 /// Returns the paths of the pods that it has changed.
-pub fn add(files: &mut [RenderedFile], credentials: &pki::Outcome, root: &Root) -> Vec<String> {
+pub fn add(files: &mut [RenderedFile], credentials: &pki::Outcome, disk: &dyn Disk) -> Vec<String> {
     let others = files.iter().filter(|file| file.template.group == Group::File);
     let others = others.map(|file| (&file.path, &file.contents));
     let credentials = credentials.files.iter().chain(&credentials.kept);
     let planned = others.chain(credentials.map(|(path, contents)| (path, contents)));
     let planned: Planned = planned.map(|(path, text)| (clean(path), text.clone().into())).collect();
-    let on_disk = |path: &Path| root.read(path).ok().flatten();
+    let on_disk = |path: &Path| disk.read(&fs::from_root(path)).ok().flatten();
     // A pod is public. Without this, its hash would let anyone test guesses of a short secret.
     let salt = on_disk(Path::new("etc/machine-id")).unwrap_or_default();
     let mut changed = Vec::new();
@@ -45,6 +45,10 @@ pub fn add(files: &mut [RenderedFile], credentials: &pki::Outcome, root: &Root) 
         }
     }
     changed
+}
+
+pub fn of(pod: &Node) -> Option<&str> {
+    pod.text_at(&["metadata", "annotations", ANNOTATION])
 }
 
 pub fn remove(file: &mut RenderedFile) {

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use super::{NodePlan, PlanRequest};
+use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, quoted, rule};
 use crate::inputs::{Inputs, Role};
 use crate::oci::Name;
-use crate::render::{ImageUse, Memo, Request, render};
+use crate::render::{ImageUse, Memo};
 use crate::settings::{Provenance, Settings};
 
 /// Renders each of the `distros` in each role, or else only the `names`, and calls `visit` on
@@ -22,13 +24,15 @@ pub fn visit<'a>(
     for distro in distros {
         for role in roles {
             let scene = inputs.scene(distro, Some(*role))?;
-            let settings = scene.settings().unchecked(unchecked);
-            let request = Request { names, memo: Some(&memo), ..Request::default() };
+            let policy = Policy { no_check: unchecked, ..Policy::default() };
+            let request =
+                PlanRequest { names, memo: Some(&memo), policy, ..PlanRequest::default() };
             let case = || [format!("in looking for the images of a {} on {distro}", role.name())];
-            let mut rendering = render(&settings, &request)
+            let plan = NodePlan::new(inputs, scene.settings(), request)
+                .and_then(|plan| plan.rendering.warnings.clone().checked().map(|_| plan))
                 .map_err(|failure| failure.map(|found| found.notes(case())))?;
-            warnings.append(std::mem::take(&mut rendering.warnings));
-            rendering.images().into_iter().for_each(|image| visit(image, &settings));
+            plan.rendering.images().into_iter().for_each(|image| visit(image, &plan.settings));
+            warnings.append(plan.rendering.warnings);
         }
     }
     Ok(warnings)

@@ -6,14 +6,13 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use indexmap::IndexMap;
 
+use super::{NodePlan, PlanRequest};
 use crate::catalog::Credential;
-use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::env::Secrecy;
 use crate::fs::{self, IoContext, Staged};
 use crate::inputs::{EnvSource, Inputs, Role, Sources};
 use crate::pki;
-use crate::render::{self, Request};
 use crate::settings::{Settings, known};
 use crate::yaml::emit_string;
 
@@ -127,13 +126,12 @@ fn check(inputs: &Inputs) -> Result<Diagnostics> {
     for role in [Role::Master, Role::Worker] {
         let mut scene = inputs.scene(&inputs.distro.name, Some(role))?;
         scene.env.set(known::KUBEKILN_PATH, "/kubekiln", "a boot")?;
-        let settings = scene.settings();
-        let rendering = render::attempt(&settings, &Request::default())?;
-        found.append(Policy::default().gather(&inputs.warnings, &rendering, &settings));
+        let plan = NodePlan::new(inputs, scene.settings(), PlanRequest::default())?;
+        found.append(plan.diagnostics());
         for (key, _) in
             inputs.env.iter().filter(|(key, _)| inputs.declarations.given_by(key).is_some())
         {
-            found.keep(settings.get(key).value());
+            found.keep(plan.settings.get(key).value());
         }
     }
     found.checked()

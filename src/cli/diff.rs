@@ -1,16 +1,13 @@
 //! `kubekiln diff`
 
-mod distros;
-mod operand;
-mod pair;
-
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::arguments::InputArguments;
 use super::output;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostics, Result};
 use crate::diff::view::{self, Format};
+use crate::pipeline::diff::{self, DiffOptions};
 
 /// Show what differs between distros, or between two inputs, and why; exit 1 if anything does
 #[derive(clap::Args)]
@@ -53,21 +50,21 @@ pub struct Diff {
     show_secrets: bool,
 }
 
-#[derive(Clone, Copy)]
-struct Options {
-    all_distros: bool,
-    show_secrets: bool,
-}
-
 impl Diff {
     pub fn run(self) -> Result<ExitCode> {
         let sources = self.inputs.sources()?;
-        let options = Options { all_distros: self.all_distros, show_secrets: self.show_secrets };
+        let options =
+            DiffOptions { all_distros: self.all_distros, show_secrets: self.show_secrets };
+        let warnings = &mut Diagnostics::default();
         let report = match self.from.zip(self.to) {
-            Some((from, to)) => pair::compare(&sources, [&from, &to], options)?,
-            None if self.templates => distros::compare_templates(sources, &self.distros, options)?,
-            None => distros::compare(sources, &self.distros, options)?,
+            Some((from, to)) => diff::compare_pair(&sources, [&from, &to], options, warnings),
+            None if self.templates => {
+                diff::compare_templates(sources, &self.distros, options, warnings)
+            }
+            None => diff::compare_distros(sources, &self.distros, options, warnings),
         };
+        output::report(warnings);
+        let report = report?;
         let shown = view::show(&report, self.format);
         if self.format == Format::Text {
             output::print_coloured(&shown)

@@ -3,21 +3,25 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::Options;
+use super::forecast::{self, Planned};
 use super::operand::Operand;
-use crate::boot;
+use super::{DiffOptions, for_each, plan, side};
 use crate::bundle::{Bundle, Trust};
-use crate::check;
-use crate::cli::output;
-use crate::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::diff::{self, Case, Context, Report, Side};
-use crate::fs;
 use crate::inputs::{EnvSource, Inputs, Role, Sources};
-use crate::node;
-use crate::render::{RenderedFile, Stored};
+use crate::node::Root;
+use crate::pipeline::Target;
+use crate::render::Memo;
 use crate::settings::Scene;
+use crate::{boot, check, fs};
 
-pub fn compare(common: &Sources, paths: [&Path; 2], options: Options) -> Result<Report> {
+pub fn compare(
+    common: &Sources,
+    paths: [&Path; 2],
+    options: DiffOptions,
+    warnings: &mut Diagnostics,
+) -> Result<Report> {
     let env = common.env.iter().map(|source| source.preloaded()).collect::<Result<_>>()?;
     let common = &Sources { env, ..common.clone() };
     let operands = [Operand::of(paths[0])?, Operand::of(paths[1])?];
@@ -36,47 +40,63 @@ pub fn compare(common: &Sources, paths: [&Path; 2], options: Options) -> Result<
     if !has_tree && !inputs.iter().any(Inputs::has_role) {
         inputs.iter_mut().try_for_each(Inputs::default_to_master)?;
     }
-    let mut warnings = Diagnostics::default();
-    inputs.iter().for_each(|inputs| warnings.append(inputs.warnings.clone()));
-    output::report(&warnings);
     let names = paths.map(|path| path.display().to_string());
     let pair = Pair { operands, inputs: &inputs, names, options, trust: &common.trust };
-    if has_tree {
-        return pair.with_tree(sources[0].sample);
-    }
     // A change to a catalog may touch any distro, and a review must not miss it.
     let everywhere = options.all_distros
         || (common.distro.is_none() && pair.operands.iter().any(Operand::is_catalog));
-    pair.rendered(everywhere, sources[0].sample && common.set.is_empty() && common.distro.is_none())
+    let as_built = sources[0].sample && common.set.is_empty() && common.distro.is_none();
+    let mut found = Diagnostics::default();
+    let report = match has_tree {
+        true => pair.with_tree(sources[0].sample, &mut found),
+        false => pair.rendered(everywhere, as_built, &mut found),
+    };
+    // The report has that one among its refusals.
+    warnings.extend(found.iter().filter(|it| it.rule_id() != rule::BUNDLE_VERSION.id).cloned());
+    report
 }
 
 struct Pair<'a> {
     operands: [Operand<'a>; 2],
     inputs: &'a [Inputs; 2],
     names: [String; 2],
-    options: Options,
+    options: DiffOptions,
     trust: &'a Trust,
 }
 
 impl<'a> Pair<'a> {
     /// `as_built` is whether nothing in the command says what to render.
-    fn rendered(&self, everywhere: bool, as_built: bool) -> Result<Report> {
+    fn rendered(
+        &self,
+        everywhere: bool,
+        as_built: bool,
+        warnings: &mut Diagnostics,
+    ) -> Result<Report> {
         let planned = if everywhere { self.every_case()? } else { vec![self.own_case()?] };
-        let (mut sides, mut warnings) =
-            diff::render_all(&planned.iter().flat_map(|(_, scenes)| scenes).collect::<Vec<_>>())?;
-        let case = |(context, _): &(Context, _)| Case {
-            context: context.clone(),
-            sides: sides.drain(..2).collect(),
-        };
-        let mut cases: Vec<_> = planned.iter().map(case).collect();
+        let (memo, show_secrets) = (Memo::default(), self.options.show_secrets);
+        let mut cases = for_each(&planned, warnings, |(context, pair), warnings| {
+            let context = context.clone();
+            if pair[0].1.names.is_none() {
+                let (sides, forecast) =
+                    forecast::between_plans(pair, &memo, show_secrets, warnings)?;
+                return Ok(Case { context, sides, forecast: Some(forecast) });
+            }
+            let mut sides = Vec::new();
+            for (inputs, scene) in pair {
+                sides.push(match scene.names.as_deref() {
+                    Some([]) => Side { settings: Some(scene.settings()), ..Side::default() },
+                    _ => side(plan(inputs, scene, Target::Anywhere, &memo)?, warnings),
+                });
+            }
+            Ok(Case { context, sides, forecast: None })
+        })?;
         if let (true, [Operand::Bundle(old), Operand::Bundle(new)]) = (as_built, &self.operands) {
             // The kube-envs that they were built from show only in what they rendered.
             let [old, new] = [old, new].map(|path| Bundle::open(path, self.trust)?.rendered());
-            let sides = vec![self.stored(old?, &[])?, self.stored(new?, &[])?];
-            cases.push(Case {
-                context: Context { distro: None, role: Some("rendered/".into()) },
-                sides,
-            });
+            let settings = self.inputs[1].settings();
+            let sides =
+                vec![Side::stored(old?, &[], &settings)?, Side::stored(new?, &[], &settings)?];
+            cases.push(self.case_of_files(Some("rendered/".into()), sides)?);
             cases[0].context.role.get_or_insert("the example master".into());
         }
         let catalogs = self.inputs.each_ref().map(|inputs| &inputs.catalog);
@@ -89,20 +109,19 @@ impl<'a> Pair<'a> {
             report = diff::with_payloads(report, [&old?.index, &new?.index]);
         }
         warnings.append(diff::unseen_changes(catalogs, &report));
-        output::report(&warnings);
         Ok(report)
     }
 
-    fn own_case(&self) -> Result<(Context, [Scene<'a>; 2])> {
+    fn own_case(&self) -> Result<(Context, [Planned<'a>; 2])> {
         let [old, new] =
             self.inputs.each_ref().map(|inputs| inputs.scene(&inputs.distro.name, None));
         let [old, new] = [old?, new?];
         let distro = (old.distro.name == new.distro.name).then(|| new.distro.name.clone());
-        Ok((Context { distro, role: None }, [old, new]))
+        Ok((Context { distro, role: None }, [(&self.inputs[0], old), (&self.inputs[1], new)]))
     }
 
     /// Both roles on each distro that both sides have, and each changed addon whether on or off.
-    fn every_case(&self) -> Result<Vec<(Context, [Scene<'a>; 2])>> {
+    fn every_case(&self) -> Result<Vec<(Context, [Planned<'a>; 2])>> {
         let [old, new] = self.inputs;
         let changed =
             old.catalog.files_not_in(&new.catalog).chain(new.catalog.files_not_in(&old.catalog));
@@ -127,7 +146,7 @@ impl<'a> Pair<'a> {
                 };
                 planned.push((
                     Context { distro: Some(distro.to_owned()), role: Some(label) },
-                    [scene(old)?, scene(new)?],
+                    [(old, scene(old)?), (new, scene(new)?)],
                 ));
                 Ok(())
             };
@@ -141,45 +160,51 @@ impl<'a> Pair<'a> {
         Ok(planned)
     }
 
-    fn with_tree(&self, has_no_env: bool) -> Result<Report> {
-        let rendered =
-            self.operands.iter().position(|operand| !matches!(operand, Operand::Tree(_)));
+    fn with_tree(&self, has_no_env: bool, warnings: &mut Diagnostics) -> Result<Report> {
+        let root = |operand: &Operand| match operand {
+            Operand::Tree(path) => Root::unlocked(path).map(Some),
+            _ => Ok(None),
+        };
+        let roots = [root(&self.operands[0])?, root(&self.operands[1])?];
+        let rendered = roots.iter().position(Option::is_none);
         if self.options.all_distros || (rendered.is_some() && has_no_env) {
             return Diagnostic::error("a written tree belongs to one node")
                 .hint("compare it with that node's kube-env and distro: pass -e FILE and -d NAME")
                 .into();
         }
+        let roots = roots.iter().flatten();
+        let Some((position, root)) = rendered.zip(roots.clone().next()) else {
+            let settings = self.inputs[1].settings();
+            let sides = roots.map(|root| {
+                let side = forecast::tree_side(root, &[], &settings, |_| true)?;
+                Ok(Side { findings: check::findings(&side.files, &settings)?, ..side })
+            });
+            return self.report(&[self.case_of_files(None, sides.collect::<Result<_>>()?)?]);
+        };
+        let inputs = &self.inputs[position];
         // An example in place of the node's own address would show as drift.
-        let scene =
-            rendered.map(|side| self.inputs[side].scene(&self.inputs[side].distro.name, None));
-        let scene = scene.transpose()?.map(|scene| Scene { stand_ins: false, ..scene });
-        let (mut sides, warnings) = diff::render_all(&scene.iter().collect::<Vec<_>>())?;
-        output::report(&warnings);
-        let expected: Vec<_> = sides.iter().flat_map(|side| side.files.clone()).collect();
-        for (position, operand) in self.operands.iter().enumerate() {
-            if let Operand::Tree(root) = operand {
-                let tree = node::read_tree(root, expected.iter().map(|file| file.path.clone()))?;
-                let mut side = self.stored(tree.files, &expected)?;
-                if rendered.is_some() {
-                    // Only a boot can work that out.
-                    side.files.iter_mut().for_each(boot::remove_pod_hash);
-                }
-                let findings = check::findings(&side.files, &self.inputs[1].settings())?;
-                sides.insert(position, Side { histories: tree.histories, findings, ..side });
-            }
+        let planned =
+            (inputs, Scene { stand_ins: false, ..inputs.scene(&inputs.distro.name, None)? });
+        let (is_reversed, show_secrets) = (position == 0, self.options.show_secrets);
+        let (mut sides, forecast) =
+            forecast::between_tree_and_plan(root, &planned, is_reversed, show_secrets, warnings)?;
+        sides.rotate_left(usize::from(is_reversed));
+        if !inputs.has_role() {
+            let roleless = Diagnostic::warning("the kube-env has no role, and so is a worker's");
+            warnings.push(roleless.hint("a master's has KUBERNETES_MASTER=true"));
         }
-        if rendered.is_some_and(|side| !self.inputs[side].has_role()) {
-            output::note(
-                "the kube-env has no role, and so is a worker's; a master's has KUBERNETES_MASTER=true",
-            );
-        }
-        let context =
-            Context { distro: scene.as_ref().map(|scene| scene.distro.name.clone()), role: None };
-        self.report(&[Case { context, sides }])
+        let context = Context { distro: Some(inputs.distro.name.clone()), role: None };
+        self.report(&[Case { context, sides, forecast: Some(forecast) }])
     }
 
-    fn stored(&self, files: Vec<Stored>, expected: &[RenderedFile]) -> Result<Side<'a>> {
-        Side::stored(files, expected, &self.inputs[1].settings())
+    /// For two sides that are read and not rendered.
+    fn case_of_files<'s>(&self, role: Option<String>, sides: Vec<Side<'s>>) -> Result<Case<'s>> {
+        let forecast = forecast::between_files(
+            &sides[0].files,
+            &sides[1].files,
+            self.inputs[1].settings().schema()?,
+        )?;
+        Ok(Case { context: Context { distro: None, role }, sides, forecast: Some(forecast) })
     }
 
     fn report(&self, cases: &[Case]) -> Result<Report> {

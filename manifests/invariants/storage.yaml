@@ -1,0 +1,95 @@
+# Where the cluster's data is, and what it takes to read it. docs/upgrades.md explains the fields.
+format: 1
+
+etcd-data:
+  what: etcd's data folder
+  program: etcd
+  flag: data-dir
+  variable: ETCD_DATA_DIR
+  config_flag: config-file
+  default: default.etcd
+  type: host-path
+  holds: [member/snap, member/wal]
+  guards_output: true
+  loses: etcd would start empty, without all that the cluster has stored
+  hint: keep the flag and its volume as they were, or stop etcd and move the data first
+etcd-log:
+  rule: etcd-data
+  what: the folder of etcd's write-ahead log
+  program: etcd
+  flag: wal-dir
+  variable: ETCD_WAL_DIR
+  config_flag: config-file
+  type: host-path
+  guards_output: true
+  loses: etcd would not find its log, which holds the latest changes and the list of members
+  hint: keep the flag and its volume as they were, or stop etcd and move the log first
+
+etcd-minor:
+  what: etcd's version
+  program: etcd
+  setting: ETCD_VERSION
+  type: version
+  loses: another minor release changes the format of the data, and the old release may not read it again
+  hint: keep the minor release with ETCD_VERSION, or take a snapshot and upgrade etcd on its own
+member-name:
+  what: the name of this etcd member
+  program: etcd
+  flag: name
+  # kubeadm names its members differently, and etcd finds itself by the id in its data.
+  on_takeover: false
+  loses: the member would no longer match its entry in the list of members
+  hint: set NODE_NAME or ETCD_HOSTNAME as it was
+member-address:
+  rule: member-name
+  what: the address at which the other etcd members know this one
+  program: etcd
+  flag: initial-advertise-peer-urls
+  only_with_several: initial-cluster
+  on_takeover: false
+  loses: the other members would no longer reach this one
+  hint: tell them first, with `etcdctl member update`
+
+etcd-servers:
+  what: the etcd that the API server uses
+  program: kube-apiserver
+  flag: etcd-servers
+  type: endpoints
+  served_by: &local-etcd
+    - {program: etcd, flag: listen-client-urls, variable: ETCD_LISTEN_CLIENT_URLS, config_flag: config-file}
+    - {program: etcd, flag: advertise-client-urls, variable: ETCD_ADVERTISE_CLIENT_URLS, config_flag: config-file}
+  guards_output: true
+  loses: the API server would get another store, without the cluster's objects
+  hint: set ETCD_SERVERS as it was; a new list passes if it keeps one of the old members
+etcd-overrides:
+  rule: etcd-servers
+  what: the other stores that the API server uses
+  program: kube-apiserver
+  flag: etcd-servers-overrides
+  type: endpoints
+  served_by: *local-etcd
+  # Events expire within hours anyway.
+  ignore: [/events]
+  guards_output: true
+  loses: the API server would look for those resources in a store that does not have them
+  hint: set ETCD_SERVERS_OVERRIDES as it was, or copy the objects to the other store first
+etcd-prefix:
+  what: the prefix of the cluster's keys in etcd
+  program: kube-apiserver
+  flag: etcd-prefix
+  default: /registry
+  type: path
+  guards_output: true
+  loses: the API server would see none of the cluster's objects
+  hint: keep the prefix, with `--etcd-prefix` in APISERVER_EXTRA_ARGS
+
+encryption-keys:
+  what: the encryption of stored objects
+  program: kube-apiserver
+  flag: encryption-provider-config
+  type: encryption-keys
+  guards_output: true
+  loses: the API server could no longer read objects that it has stored
+  hint: >-
+    in ENCRYPTION_PROVIDER_CONFIG, put a new key first and keep the old keys after it, with `identity` last for
+    what is not encrypted yet; remove one only after every object has been written again

@@ -1,0 +1,243 @@
+//! The catalog's declarations of what must not change between boots, merged by name and field.
+//! docs/upgrades.md explains the fields, and `pipeline::transition` holds a boot to them.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::credential::choice;
+use super::header::destination;
+use super::{Catalog, Layer, Part, Slot};
+use crate::diagnostic::{Diagnostic, Place, Result, Source, quoted};
+use crate::yaml::Field;
+
+const FORMAT: &str = "1";
+const SOURCE_FIELDS: [&str; 8] =
+    ["program", "flag", "variable", "config_flag", "file", "field", "default_flag", "default"];
+const OTHER_FIELDS: [&str; 18] = [
+    "rule",
+    "what",
+    "loses",
+    "hint",
+    "setting",
+    "type",
+    "minor_steps",
+    "fixed_start",
+    "holds",
+    "served_by",
+    "ignore",
+    "same_as",
+    "only_with_several",
+    "every_node",
+    "on_takeover",
+    "remember",
+    "guards_output",
+    "secret",
+];
+
+/// What a value means, which decides the changes that are harmless.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum ValueType {
+    #[default]
+    Text,
+    Path,
+    HostPath,
+    Items,
+    Ranges,
+    Endpoints,
+    Version,
+    PublicKeys,
+    EncryptionKeys,
+}
+
+const TYPES: [(&str, ValueType); 9] = [
+    ("text", ValueType::Text),
+    ("path", ValueType::Path),
+    ("host-path", ValueType::HostPath),
+    ("items", ValueType::Items),
+    ("ranges", ValueType::Ranges),
+    ("endpoints", ValueType::Endpoints),
+    ("version", ValueType::Version),
+    ("public-keys", ValueType::PublicKeys),
+    ("encryption-keys", ValueType::EncryptionKeys),
+];
+
+/// The places in which a program may be given a value.
+#[derive(Default)]
+pub struct ValueSource {
+    pub programs: Vec<String>,
+    pub flag: Option<String>,
+    pub variable: Option<String>,
+    pub config_flag: Option<String>,
+    pub file: Option<String>,
+    pub field: Option<String>,
+    pub default_flag: Option<String>,
+    pub default: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Invariant {
+    pub name: String,
+    pub rule: String,
+    pub what: String,
+    pub loses: String,
+    pub hint: Option<String>,
+    pub source: ValueSource,
+    pub setting: Option<String>,
+    pub value_type: ValueType,
+    pub minor_steps: u32,
+    pub fixed_start: bool,
+    pub holds: Vec<String>,
+    pub served_by: Vec<ValueSource>,
+    pub ignore: Vec<String>,
+    pub same_as: Vec<(String, String)>,
+    pub only_with_several: Option<String>,
+    pub every_node: bool,
+    pub on_takeover: bool,
+    pub remember: bool,
+    pub guards_output: bool,
+    pub secret: bool,
+    /// True for a flag that only the `lasting` list names, which binds only another tool's pods.
+    pub only_on_takeover: bool,
+    place: Option<Place>,
+}
+
+impl Catalog {
+    /// The built-in declarations always count, since an older bundle has none. Next come the
+    /// `earlier` ones that a node remembers, so that leaving a catalog out does not lift its guards.
+    pub fn invariants(&self, earlier: &[Arc<Source>]) -> Result<Vec<Invariant>> {
+        let mut all = IndexMap::<String, Invariant>::new();
+        for source in [&built_in()?, earlier, &self.own_invariants()?].into_iter().flatten() {
+            Field::read(source, |file| {
+                file.entries()?.into_iter().try_for_each(|(key, field)| match key.text()? {
+                    "format" if field.text()? == FORMAT => Ok(()),
+                    "format" => Diagnostic::error(format!("this file is not of format {FORMAT}"))
+                        .at(field.place())
+                        .hint(format!("use a newer kubekiln, or write `format: {FORMAT}`"))
+                        .into(),
+                    name => {
+                        let new = || Invariant { place: Some(key.place()), ..Invariant::new(name) };
+                        all.entry(name.to_owned()).or_insert_with(new).read(field)
+                    }
+                })
+            })?;
+        }
+        all.values().try_for_each(Invariant::require_fields)?;
+        Ok(all.into_values().collect())
+    }
+
+    /// The files of `manifests/invariants/` that are not the built-in ones, lowest first.
+    pub fn own_invariants(&self) -> Result<Vec<Arc<Source>>> {
+        let built_in = built_in()?;
+        let sources = self.stack(None, Part::Invariants).iter().map(|file| file.source());
+        let mut own = sources.collect::<Result<Vec<_>>>()?;
+        own.retain(|source| built_in.iter().all(|it| it.text() != source.text()));
+        Ok(own)
+    }
+}
+
+fn built_in() -> Result<Vec<Arc<Source>>> {
+    let files = Layer::built_in().files.into_iter();
+    files
+        .filter(|(path, _)| Slot::of(path).is_some_and(|slot| slot.part == Part::Invariants))
+        .map(|(path, bytes)| Source::decode(&format!("built-in:{path}"), bytes).map(Arc::new))
+        .collect()
+}
+
+impl Invariant {
+    pub fn new(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            rule: name.to_owned(),
+            what: name.to_owned(),
+            on_takeover: true,
+            remember: true,
+            ..Self::default()
+        }
+    }
+
+    /// Whether it has one value for the node, rather than one for each component that runs its program.
+    pub fn is_node_wide(&self) -> bool {
+        self.every_node || self.source.programs.is_empty()
+    }
+
+    fn read(&mut self, declared: Field) -> Result<()> {
+        for (key, field) in declared.fields(&[&SOURCE_FIELDS[..], &OTHER_FIELDS].concat())?.iter() {
+            let text = || field.text().map(|text| text.trim().to_owned());
+            match key {
+                "rule" => self.rule = text()?,
+                "what" => self.what = text()?,
+                "loses" => self.loses = text()?,
+                "hint" => self.hint = Some(text()?),
+                "setting" => self.setting = Some(text()?),
+                "type" => self.value_type = choice(field, &TYPES)?,
+                "minor_steps" => {
+                    self.minor_steps = text()?.parse().or_else(|_| field.expected("a number"))?
+                }
+                "fixed_start" => self.fixed_start = field.boolean()?,
+                "holds" => self.holds = field.texts()?,
+                "served_by" => {
+                    self.served_by =
+                        field.items().into_iter().map(ValueSource::of).collect::<Result<_>>()?
+                }
+                "ignore" => self.ignore = field.texts()?,
+                "same_as" => self.same_as = field.text_pairs()?,
+                "only_with_several" => self.only_with_several = Some(flag_name(field)?),
+                "every_node" => self.every_node = field.boolean()?,
+                "on_takeover" => self.on_takeover = field.boolean()?,
+                "remember" => self.remember = field.boolean()?,
+                "guards_output" => self.guards_output = field.boolean()?,
+                "secret" => self.secret = field.boolean()?,
+                _ => self.source.read(key, field)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// A declaration that reads nothing would silently guard nothing.
+    fn require_fields(&self) -> Result<()> {
+        let ValueSource { programs, flag, variable, file, field, .. } = &self.source;
+        let reads_program =
+            flag.is_some() || variable.is_some() || self.value_type == ValueType::Version;
+        let has_source =
+            (reads_program && !programs.is_empty()) || file.is_some() || self.setting.is_some();
+        let lacks = [
+            (!has_source, "a `program` with its `flag` or `variable`, a `file`, or a `setting`"),
+            (programs.is_empty() && (flag.is_some() || variable.is_some()), "a `program`"),
+            (file.is_some() != field.is_some(), "both a `file` and its `field`"),
+            (self.loses.is_empty(), "a `loses`, which tells what a change would cost"),
+        ];
+        let Some((_, what)) = lacks.into_iter().find(|(lacks, _)| *lacks) else { return Ok(()) };
+        Diagnostic::error(format!("the invariant {} is incomplete", quoted(&self.name)))
+            .at(self.place.clone())
+            .hint(format!("give it {what}"))
+            .into()
+    }
+}
+
+impl ValueSource {
+    fn of(declared: Field) -> Result<Self> {
+        let mut source = Self::default();
+        declared.fields(&SOURCE_FIELDS)?.iter().try_for_each(|(key, it)| source.read(key, it))?;
+        Ok(source)
+    }
+
+    fn read(&mut self, key: &str, field: Field) -> Result<()> {
+        match key {
+            "program" => self.programs = field.texts()?,
+            "flag" => self.flag = Some(flag_name(field)?),
+            "config_flag" => self.config_flag = Some(flag_name(field)?),
+            "default_flag" => self.default_flag = Some(flag_name(field)?),
+            "variable" => self.variable = Some(field.text()?.into()),
+            "file" => self.file = Some(destination(field)?),
+            "field" => self.field = Some(field.text()?.into()),
+            _ => self.default = Some(field.text()?.into()),
+        }
+        Ok(())
+    }
+}
+
+/// As a parsed command line names it, with or without dashes in the declaration.
+fn flag_name(field: Field) -> Result<String> {
+    Ok(field.text()?.trim_start_matches('-').replace('_', "-"))
+}

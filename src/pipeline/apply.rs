@@ -1,0 +1,187 @@
+//! Applies a plan's addons to a cluster.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::{NodePlan, PlanRequest, trust};
+use crate::boot::{self, Invocation};
+use crate::bundle::BundleStack;
+use crate::catalog::Addon;
+use crate::check::Policy;
+use crate::cluster::{self, Job, Kubectl, Prune, Rendered, Report};
+use crate::diagnostic::{Diagnostic, Result, rule};
+use crate::fs;
+use crate::inputs::{EnvSource, Inputs, Sources};
+use crate::render::Rendering;
+use crate::settings::{known, named_addons};
+
+const KUBECONFIG: &str = "etc/kubernetes/super-admin.conf";
+
+pub struct ApplyOptions {
+    pub root: PathBuf,
+    /// Only these addons, in place of all that are on.
+    pub names: Vec<String>,
+    /// The addons to remove; an empty list stands for all that are off.
+    pub prune: Option<Vec<String>>,
+    pub delete_data: bool,
+    pub adopt: bool,
+    pub dry_run: bool,
+    pub kubeconfig: Option<PathBuf>,
+    pub timeout: Duration,
+}
+
+pub struct AddonApply {
+    options: ApplyOptions,
+    inputs: Inputs,
+    policy: Policy,
+    /// The addons that the run is limited to; empty for all that are on.
+    only: Vec<String>,
+}
+
+impl AddonApply {
+    /// `is_repeated` is whether the invocation is that of the last boot.
+    pub fn load(
+        mut invocation: Invocation,
+        is_repeated: bool,
+        options: ApplyOptions,
+    ) -> Result<Self> {
+        let root = &options.root;
+        let shipped =
+            if is_repeated { Vec::new() } else { shipped_addons(&sources(&invocation, root)?)? };
+        // The defaults in place of the cluster's settings would replace its DNS, for a start.
+        let lacks_settings = !is_repeated && (invocation.env.is_empty() || !shipped.is_empty());
+        if is_repeated {
+            trust::forget_missing_files(root, &mut invocation)?;
+        } else if lacks_settings
+            && options.kubeconfig.is_none()
+            && on_node(root, boot::INVOCATION)?.exists()
+        {
+            let mut last = Invocation::last(root)?;
+            last.allow.append(&mut invocation.allow);
+            trust::forget_missing_files(root, &mut last)?;
+            invocation = last.under(invocation);
+        }
+        let mut sources = sources(&invocation, root)?;
+        if options.names.is_empty()
+            && sources.env.is_empty()
+            && sources.set.is_empty()
+            && sources.bundles.is_empty()
+        {
+            return Diagnostic::error("nothing says which addons the cluster is to have")
+                .hint("give the cluster's kube-env, or run this on a master that has booted")
+                .into();
+        }
+        let host_env = on_node(root, boot::HOST_ENV)?;
+        sources.env.splice(..0, host_env.exists().then_some(EnvSource::File(host_env)));
+        let mut inputs = sources.load()?;
+        inputs.default_to_master()?;
+        let named = Vec::from_iter(
+            options.names.iter().map(|it| it.trim_start_matches("addons/").to_owned()),
+        );
+        let only = if named.is_empty() { shipped } else { named };
+        Ok(Self { options, inputs, policy: invocation.policy(), only })
+    }
+
+    pub fn plan(&self) -> Result<NodePlan<'_>> {
+        let settings = self.inputs.settings().unchecked(self.policy.no_check);
+        named_addons(
+            &settings,
+            &Vec::from_iter(self.only.iter().map(String::as_str).filter(|it| !it.is_empty())),
+        )?;
+        let mut names: Vec<_> = self.only.iter().map(|name| format!("addons/{name}")).collect();
+        names.extend(names.is_empty().then(|| "addons/".into()));
+        NodePlan::new(
+            &self.inputs,
+            settings,
+            PlanRequest { names: &names, policy: self.policy, ..PlanRequest::default() },
+        )
+    }
+
+    /// Fails if the cluster cannot be reached. Otherwise the report tells how far the apply got,
+    /// beside whether it succeeded. `note` tells the user of a wait.
+    pub fn send(&self, plan: &NodePlan, note: fn(&str)) -> Result<(Report, Result<()>)> {
+        let (options, settings) = (&self.options, &plan.settings);
+        let job = Job {
+            addons: self.by_addon(&plan.rendering)?,
+            known: self.inputs.catalog.addons()?,
+            prune: self.prune(&plan.rendering, note)?,
+            release: settings.get(known::KUBERNETES_VERSION).text()?,
+            schema: settings.schema()?,
+            allows_older: settings.allows(rule::OLDER_RELEASE.id),
+            adopt: options.adopt,
+            delete_data: options.delete_data,
+            dry_run: options.dry_run,
+        };
+        let kubeconfig =
+            options.kubeconfig.clone().map_or_else(|| on_node(&options.root, KUBECONFIG), Ok)?;
+        let folder = settings.get(known::KUBE_BIN_DIR).text()?;
+        let bundled =
+            folder.map(|it| on_node(&options.root, &format!("{it}/kubectl"))).transpose()?;
+        let program = bundled.filter(|path| path.exists()).unwrap_or("kubectl".into());
+        let kubectl = Kubectl::new(&program, &kubeconfig, options.timeout, note)?;
+        kubectl.await_api_server()?;
+        let mut report = Report::default();
+        let outcome = cluster::apply(&kubectl, job, &mut report);
+        Ok((report, outcome))
+    }
+
+    fn is_whole(&self) -> bool {
+        self.only.is_empty() || self.only.iter().any(String::is_empty)
+    }
+
+    fn by_addon<'a>(&'a self, rendering: &'a Rendering) -> Result<BTreeMap<&'a str, Rendered<'a>>> {
+        let catalog = &self.inputs.catalog;
+        let addons = catalog.addons()?.iter().filter(|it| rendering.addons.contains(&it.name));
+        let rendered = |addon: &'a Addon| {
+            let name = addon.name.as_str();
+            // That is what a failed `helm template >FILE` leaves, and all its objects would go.
+            if let Some(file) = catalog.empty_manifest(name) {
+                return Diagnostic::error(format!("{} is empty", file.name()))
+                    .hint("write it again; or delete it, if its objects are meant to go")
+                    .into();
+            }
+            let files = rendering.files.iter().filter(|it| it.template.group.addon() == Some(name));
+            let rendered = Rendered {
+                addon,
+                objects: files.flat_map(|file| &file.objects).collect(),
+                is_only_required: !self.is_whole() && !self.only.contains(&addon.name),
+                is_from_bundle: catalog.is_from_addon_bundle(name),
+            };
+            Ok((name, rendered))
+        };
+        addons.map(rendered).collect()
+    }
+
+    fn prune(&self, rendering: &Rendering, note: fn(&str)) -> Result<Option<Prune>> {
+        let asked = self.options.prune.clone();
+        if let Some(name) = asked.iter().flatten().find(|name| rendering.addons.contains(name)) {
+            return Diagnostic::error(format!("{name} is on, and so cannot be removed"))
+                .hint("turn it off first; `kubekiln list addons` says why it is on")
+                .into();
+        }
+        if !self.is_whole() && asked.is_some() {
+            note("`--prune` removes no addon here, since only some are applied");
+        }
+        Ok(self.is_whole().then(|| match asked {
+            Some(names) if names.is_empty() => Prune::All,
+            names => Prune::Only(names.unwrap_or_default()),
+        }))
+    }
+}
+
+fn on_node(root: &Path, path: &str) -> Result<PathBuf> {
+    fs::resolve_under(root, Path::new(path))
+}
+
+fn sources(invocation: &Invocation, root: &Path) -> Result<Sources> {
+    let sources = invocation.sources()?;
+    Ok(Sources { trust: trust::in_force(root, sources.trust, &sources.allow)?, ..sources })
+}
+
+/// The addons that the addon bundles were built for, unless a whole bundle is given too.
+fn shipped_addons(sources: &Sources) -> Result<Vec<String>> {
+    let stack = BundleStack::open(&sources.bundles, &sources.trust)?;
+    let bundles = stack.bundles.into_iter().filter(|_| stack.whole_layer.is_none());
+    Ok(bundles.flat_map(|bundle| bundle.built_for).collect())
+}

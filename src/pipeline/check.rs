@@ -1,0 +1,93 @@
+//! Checks one node, or every distro in both roles.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::{NodePlan, PlanRequest};
+use crate::catalog::{File, LayerKind, Loose};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, Severity, rule};
+use crate::inputs::{Inputs, Role};
+use crate::parallel;
+use crate::render::Memo;
+use crate::settings::Scene;
+
+#[derive(Clone, Serialize)]
+pub struct Case {
+    pub distro: String,
+    /// None where the kube-env decides.
+    pub role: Option<&'static str>,
+}
+
+pub struct CheckReport {
+    pub cases: Vec<Case>,
+    /// Each with its cases. What is an error on one distro and a warning on another stands twice.
+    pub findings: Vec<(Diagnostic, Vec<Case>)>,
+    pub objects: usize,
+    /// The addons that a catalog folder has files for, and that were on in no case.
+    pub unchecked_addons: BTreeSet<String>,
+}
+
+pub fn run(
+    inputs: &Inputs,
+    names: &[String],
+    loose: Option<&Loose>,
+    all_distros: bool,
+) -> Result<CheckReport> {
+    let scenes = scenes(inputs, all_distros, loose.is_some())?;
+    let memo = all_distros.then(Memo::default);
+    let workers = &mut vec![(); parallel::threads(scenes.len())];
+    let outcomes = parallel::map(workers, &scenes, |(), (_, scene)| -> Result<_> {
+        let request = PlanRequest { names, loose, memo: memo.as_ref(), ..PlanRequest::default() };
+        let plan = NodePlan::new(inputs, scene.settings(), request)?;
+        let objects: usize = plan.rendering.files.iter().map(|file| file.objects.len()).sum();
+        Ok((graded(plan.diagnostics(), loose.is_some()), objects, plan.rendering.addons))
+    });
+    let mut found: IndexMap<(Diagnostic, &str), Vec<Case>> = IndexMap::new();
+    let (mut objects, mut unchecked_addons) = (0, own_addons(inputs));
+    for ((case, _), outcome) in scenes.iter().zip(outcomes) {
+        let (diagnostics, checked, addons) = outcome?;
+        objects += checked;
+        unchecked_addons.retain(|own| !addons.contains(own));
+        for one in diagnostics.iter() {
+            found.entry((one.clone(), one.severity.name())).or_default().push(case.clone());
+        }
+    }
+    let findings = found.into_iter().map(|((one, _), cases)| (one, cases)).collect();
+    let cases = scenes.into_iter().map(|(case, _)| case).collect();
+    Ok(CheckReport { cases, findings, objects, unchecked_addons })
+}
+
+/// `render` only warns of a bad value that this node does not need, and of a bundle that `boot` refuses.
+fn graded(found: Diagnostics, are_loose: bool) -> Diagnostics {
+    found.map(|one| {
+        let is_error = [rule::BAD_SETTING.id, rule::BUNDLE_VERSION.id].contains(&one.rule_id());
+        let severity = if is_error && !are_loose { Severity::Error } else { one.severity };
+        Diagnostic { rule: Some(one.rule_id().into()), severity, ..one }
+    })
+}
+
+fn own_addons(inputs: &Inputs) -> BTreeSet<String> {
+    let is_own = |files: &[File]| files.iter().any(|file| file.layer_kind() == LayerKind::Folder);
+    let own = inputs.catalog.slots().filter(|(_, files)| is_own(files));
+    own.filter_map(|(slot, _)| slot.part.addon().map(str::to_owned)).collect()
+}
+
+/// Loose files have no role.
+fn scenes(inputs: &Inputs, all_distros: bool, are_loose: bool) -> Result<Vec<(Case, Scene<'_>)>> {
+    let distros = if all_distros {
+        inputs.catalog.distro_names().collect()
+    } else {
+        vec![inputs.distro.name.as_str()]
+    };
+    let roles: &[_] =
+        if all_distros && !are_loose { &[Some(Role::Master), Some(Role::Worker)] } else { &[None] };
+    let cases =
+        distros.into_iter().flat_map(|distro| roles.iter().map(move |role| (distro, *role)));
+    let scene = |(distro, role): (&str, Option<Role>)| {
+        let scene = Scene { stand_ins: all_distros, ..inputs.scene(distro, role)? };
+        Ok((Case { distro: distro.to_owned(), role: role.map(Role::name) }, scene))
+    };
+    cases.map(scene).collect()
+}

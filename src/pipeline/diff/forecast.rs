@@ -1,0 +1,214 @@
+//! What a boot from one side of a diff to the other would do. It works out the same plan and the
+//! same transition as `boot`, on a written tree or on a node that exists only in memory.
+
+use super::{plan, side};
+use crate::boot::{self, Answers, Programs};
+use crate::check;
+use crate::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::diff::{
+    self, Case, Context, CredentialChange, CredentialEffect, Effect, Forecast, RefusedStep, Report,
+    Side,
+};
+use crate::fs::{Disk, EmptyDisk};
+use crate::inputs::Inputs;
+use crate::kube::Schema;
+use crate::node::{self, InstalledNode, Item, Overlay, Root, Stage};
+use crate::pipeline::boot::ReadyBoot;
+use crate::pipeline::transition::Change;
+use crate::pipeline::{NodePlan, Restarts, Target, Transition, pod_hash};
+use crate::pki::{self, Authorities};
+use crate::render::{Memo, RenderedFile};
+use crate::settings::{Scene, Settings};
+
+/// One side that is rendered.
+pub(super) type Planned<'a> = (&'a Inputs, Scene<'a>);
+
+/// Boots the old side on an empty node in memory, and then the new side on that.
+pub(super) fn between_plans<'a>(
+    [(old_inputs, old_scene), (new_inputs, new_scene)]: &'a [Planned<'a>; 2],
+    memo: &Memo,
+    show_secrets: bool,
+    warnings: &mut Diagnostics,
+) -> Result<(Vec<Side<'a>>, Forecast)> {
+    // A kube-env is often reviewed without the secrets that go with it.
+    let (declared, settings) = (old_inputs.catalog.credentials()?, old_scene.settings());
+    let has_secrets = pki::provide(&declared, &settings, &EmptyDisk, Authorities::Real).is_ok();
+    let authorities = if has_secrets { Authorities::Real } else { Authorities::Examples };
+
+    let old = plan(old_inputs, old_scene, Target::Boot(&EmptyDisk, authorities), memo).map_err(
+        |mut errors| {
+            errors.keep(plan(new_inputs, new_scene, Target::Anywhere, memo));
+            errors
+        },
+    )?;
+    let mut items = items_of(old_inputs, &old, &EmptyDisk);
+    let history = transition(old_inputs, &old, &EmptyDisk, &items)?.history.files();
+    items.extend(
+        history.iter().map(|(path, text, mode)| Item::text(path, text, *mode, Stage::Conclusion)),
+    );
+    let node = Overlay::new(&EmptyDisk, &items, true);
+
+    let new = plan(new_inputs, new_scene, Target::Boot(&node, authorities), memo)?;
+    let transition = transition(new_inputs, &new, &node, &items_of(new_inputs, &new, &node))?;
+    let mut forecast = forecast(&new, &transition, &node, show_secrets);
+    // The old pods were read back from text, which does not show that a name holds a secret.
+    let old_pods = old.rendering.files.iter().filter_map(RenderedFile::static_pod);
+    for secret in
+        old_pods.filter_map(|pod| pod.at(&["metadata", "name"])).filter(|it| it.origin.secret)
+    {
+        let named = forecast.pods.iter_mut().filter(|(name, _)| secret.as_str() == Some(name));
+        named.for_each(|(name, _)| *name = diff::MASK.into());
+    }
+    drop(items);
+    Ok((vec![side(old, warnings), side(new, warnings)], forecast))
+}
+
+/// The sides are the tree and then the plan. With `is_reversed`, the pods' fates are those of a
+/// change from the plan to the tree.
+pub(super) fn between_tree_and_plan<'a>(
+    root: &Root,
+    (inputs, scene): &'a Planned<'a>,
+    is_reversed: bool,
+    show_secrets: bool,
+    warnings: &mut Diagnostics,
+) -> Result<(Vec<Side<'a>>, Forecast)> {
+    // The next change to a tree that `render --out` has written is another render.
+    let is_rendered = !root.rendered_paths().is_empty() && !root.has(boot::INVOCATION);
+    let target =
+        if is_rendered { Target::Tree(root) } else { Target::Boot(root, Authorities::Real) };
+    let plan = plan(inputs, scene, target, &Memo::default())?;
+    let items = if is_rendered { plan.items(root) } else { items_of(inputs, &plan, root) };
+    let mut forecast =
+        forecast(&plan, &transition(inputs, &plan, root, &items)?, root, show_secrets);
+    let (files, schema) = (&plan.rendering.files, plan.settings.schema()?);
+    if is_reversed {
+        let tree = InstalledNode::read(root, &[], schema)?;
+        forecast.pods =
+            with_files(files, schema, |planned| Ok(Restarts::of_pods(planned, &tree).pods))?;
+    }
+    let tree = tree_side(root, files, &plan.settings, |_| true)?;
+    let findings = check::findings(&tree.files, &plan.settings)?;
+    drop(items);
+    Ok((vec![Side { findings, ..tree }, side(plan, warnings)], forecast))
+}
+
+/// For two sides that are both read from files, of which only the pods' fates can be told.
+pub(super) fn between_files(
+    old: &[RenderedFile],
+    new: &[RenderedFile],
+    schema: &Schema,
+) -> Result<Forecast> {
+    let restarts = with_files(old, schema, |old| {
+        with_files(new, schema, |new| Ok(Restarts::of_pods(old, new)))
+    })?;
+    Ok(Forecast { pods: restarts.pods, ..Forecast::default() })
+}
+
+/// The report of `boot --dry-run`.
+pub fn of_boot(boot: &ReadyBoot, root: &Root, show_secrets: bool) -> Result<Report> {
+    let ReadyBoot { plan, transition, .. } = boot;
+    let (mut files, settings) = (plan.rendering.files.clone(), &plan.settings);
+    files.iter_mut().for_each(pod_hash::remove);
+    // The rest is someone else's, and stays.
+    let is_touched = |path: &String| {
+        transition.changed.contains(path) || files.iter().any(|it| it.path == *path)
+    };
+    let tree = tree_side(root, &files, settings, is_touched)?;
+    let case = Case {
+        context: Context { distro: Some(settings.distro.name.clone()), role: None },
+        sides: vec![tree, Side { files, settings: Some(settings.fork()), ..Side::default() }],
+        forecast: Some(forecast(plan, transition, root, show_secrets)),
+    };
+    diff::compare(
+        &[root.path.display().to_string(), "the boot".into()],
+        &[case],
+        settings,
+        show_secrets,
+    )
+}
+
+/// The files of a tree. The `expected` ones tell how to read them.
+pub(super) fn tree_side<'a>(
+    root: &Root,
+    expected: &[RenderedFile],
+    settings: &Settings,
+    is_wanted: impl Fn(&String) -> bool,
+) -> Result<Side<'a>> {
+    let mut tree = node::read_tree(&root.path, expected.iter().map(|file| file.path.clone()))?;
+    tree.files.retain(|file| is_wanted(&file.path));
+    let mut side = Side::stored(tree.files, expected, settings)?;
+    side.files.iter_mut().filter(|_| !expected.is_empty()).for_each(pod_hash::remove);
+    Ok(Side { histories: tree.histories, ..side })
+}
+
+/// Calls `work` on a node that has only these files.
+fn with_files<T>(
+    files: &[RenderedFile],
+    schema: &Schema,
+    work: impl FnOnce(&InstalledNode) -> Result<T>,
+) -> Result<T> {
+    let items: Vec<_> = files.iter().map(Item::rendered).collect();
+    work(&InstalledNode::read(&Overlay::new(&EmptyDisk, &items, true), files, schema)?)
+}
+
+/// A bundle that has no programs for this machine is for nodes of another architecture.
+fn items_of<'p>(inputs: &Inputs, plan: &'p NodePlan, disk: &dyn Disk) -> Vec<Item<'p>> {
+    let programs = Programs::of(&inputs.bundles).and_then(|it| it.items(&plan.settings));
+    programs.unwrap_or_default().into_iter().chain(plan.items(disk)).collect()
+}
+
+fn transition(
+    inputs: &Inputs,
+    plan: &NodePlan,
+    disk: &dyn Disk,
+    items: &[Item],
+) -> Result<Transition> {
+    Transition::new(Change { inputs, plan, disk, items, answers: Answers::new(), is_node: true })
+}
+
+fn forecast(
+    plan: &NodePlan,
+    transition: &Transition,
+    disk: &dyn Disk,
+    show_secrets: bool,
+) -> Forecast {
+    let Transition { changed, restarts, refusals, .. } = transition;
+    let masked = |text: &str| {
+        let secrets = plan.settings.given_secrets().filter(|_| !show_secrets);
+        secrets.fold(text.to_owned(), |text, secret| text.replace(secret, diff::MASK))
+    };
+    let credential = |(path, _): &(String, String)| {
+        let (effect, reason) = match plan.credentials.issued.iter().find(|(own, _)| own == path) {
+            Some((_, None)) => (CredentialEffect::Issue, None),
+            Some((_, Some(flaw))) => (CredentialEffect::Renew, Some(masked(flaw))),
+            None if changed.contains(path) && disk.mode(path).is_some() => {
+                (CredentialEffect::Change, None)
+            }
+            None => return None,
+        };
+        Some(CredentialChange { path: path.clone(), effect, reason })
+    };
+    let step = |error: &Diagnostic, discreet: Option<&String>| {
+        let discreet = discreet.filter(|_| !show_secrets);
+        RefusedStep {
+            rule: error.rule.clone(),
+            message: discreet.unwrap_or(&error.message).clone(),
+            notes: if discreet.is_some() { Vec::new() } else { error.notes.clone() },
+            hint: error.hint.clone(),
+        }
+    };
+    let refusals = refusals.iter().map(|it| step(&it.diagnostic, it.discreet_message.as_ref()));
+    let stopped = restarts.stopped_services.iter().map(|name| (name.clone(), Effect::Stop));
+    Forecast {
+        pods: restarts.pods.clone(),
+        follows_files: restarts.follows_files,
+        services: restarts
+            .services
+            .iter()
+            .map(|name| (name.clone(), Effect::Restart))
+            .chain(stopped)
+            .collect(),
+        credentials: plan.credentials.files.iter().filter_map(credential).collect(),
+        refusals: refusals.chain(plan.credential_errors.iter().map(|it| step(it, None))).collect(),
+    }
+}

@@ -1,0 +1,64 @@
+//! Builds the sides of a diff from plans, bundles and written trees, and has them compared.
+
+mod distros;
+mod forecast;
+mod operand;
+mod pair;
+
+use super::{NodePlan, PlanRequest, Target, pod_hash};
+use crate::diagnostic::{Diagnostics, Result};
+use crate::diff::Side;
+use crate::inputs::Inputs;
+use crate::parallel;
+use crate::render::Memo;
+use crate::settings::Scene;
+pub use distros::{compare as compare_distros, compare_templates};
+pub use forecast::of_boot;
+pub use pair::compare as compare_pair;
+
+#[derive(Clone, Copy)]
+pub struct DiffOptions {
+    pub all_distros: bool,
+    pub show_secrets: bool,
+}
+
+/// Fails on what keeps a file from rendering. The checks' findings are part of the report instead.
+fn plan<'a>(
+    inputs: &Inputs,
+    scene: &'a Scene,
+    target: Target,
+    memo: &Memo,
+) -> Result<NodePlan<'a>> {
+    let names = scene.names.as_deref().unwrap_or_default();
+    let request = PlanRequest { names, target, memo: Some(memo), ..PlanRequest::default() };
+    let plan = NodePlan::new(inputs, scene.settings(), request)?;
+    plan.rendering.warnings.clone().checked()?;
+    Ok(plan)
+}
+
+/// Adds the plan's warnings to `warnings`. A pod's hash shows as its restart, and not as a row.
+fn side<'a>(plan: NodePlan<'a>, warnings: &mut Diagnostics) -> Side<'a> {
+    let NodePlan { settings, mut rendering, findings, .. } = plan;
+    warnings.append(rendering.warnings);
+    rendering.files.iter_mut().for_each(pod_hash::remove);
+    Side { files: rendering.files, findings, settings: Some(settings), ..Side::default() }
+}
+
+/// Maps the items on threads. One failure has the errors of all, and `warnings` gets the warnings.
+fn for_each<'t, T: Sync, R: Send>(
+    items: &'t [T],
+    warnings: &mut Diagnostics,
+    work: impl Fn(&'t T, &mut Diagnostics) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let workers = &mut vec![(); parallel::threads(items.len())];
+    let outcomes = parallel::map(workers, &Vec::from_iter(items), |(), item| {
+        let mut warnings = Diagnostics::default();
+        (work(item, &mut warnings), warnings)
+    });
+    let (mut results, mut errors) = (Vec::new(), Diagnostics::default());
+    for (outcome, found) in outcomes {
+        warnings.append(found);
+        results.extend(errors.keep(outcome));
+    }
+    errors.checked().map(|_| results)
+}

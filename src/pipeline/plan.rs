@@ -1,0 +1,149 @@
+//! The finished result for one node. This is the only place that puts render and check together.
+
+use super::pod_hash;
+use crate::catalog::Loose;
+use crate::check::{self, Finding, Policy};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
+use crate::fs::{self, Disk};
+use crate::inputs::Inputs;
+use crate::node::{self, Item, Stage};
+use crate::pki::{self, Authorities};
+use crate::render::{self, Memo, Rendering, Request};
+use crate::settings::{Settings, known};
+
+/// A node's files, credentials and findings. Nothing changes a file after the checks.
+pub struct NodePlan<'a> {
+    pub settings: Settings<'a>,
+    /// Its `warnings` are what loading and rendering found, errors included.
+    pub rendering: Rendering,
+    /// Empty unless the target is a boot.
+    pub credentials: pki::Outcome,
+    /// Why the credentials could not be worked out.
+    pub credential_errors: Diagnostics,
+    /// The warnings about the files that the target has already.
+    pub host_warnings: Diagnostics,
+    pub findings: Vec<Finding>,
+    pub policy: Policy,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct PlanRequest<'a> {
+    /// Templates and addons; with none, all that the node needs.
+    pub names: &'a [String],
+    /// Files to render in place of the catalog's templates.
+    pub loose: Option<&'a Loose>,
+    /// Whether a template that only lacks settings is left out, instead of failing the plan.
+    pub leave_out_incomplete: bool,
+    /// For a series of plans that are much alike.
+    pub memo: Option<&'a Memo>,
+    pub policy: Policy,
+    pub target: Target<'a>,
+}
+
+/// Where the files go, which decides how they are completed.
+#[derive(Clone, Copy, Default)]
+pub enum Target<'a> {
+    /// No particular machine.
+    #[default]
+    Anywhere,
+    /// A tree that keeps its own runtime settings and its own kubelet unit.
+    Tree(&'a dyn Disk),
+    /// A node that also gets credentials, and pods that restart when their files change.
+    Boot(&'a dyn Disk, Authorities),
+}
+
+impl<'a> NodePlan<'a> {
+    /// Plans all that it can, so that one run reports everything. [`Self::verdict`] has the errors.
+    pub fn new(inputs: &Inputs, settings: Settings<'a>, request: PlanRequest) -> Result<Self> {
+        let PlanRequest { names, loose, leave_out_incomplete, memo, policy, target } = request;
+        let settings = settings.unchecked(policy.no_check);
+        let settings = if loose.is_some() { settings.for_loose_files() } else { settings };
+        let mut rendering = match loose {
+            Some(loose) => render::attempt_loose(&settings, loose)?,
+            None => render::attempt(&settings, &Request { names, leave_out_incomplete, memo })?,
+        };
+        let mut found = inputs.warnings.clone();
+        found.append(std::mem::take(&mut rendering.warnings));
+        found.extend(other_release_than_bundle(inputs, &settings).filter(|_| loose.is_none()));
+        rendering.warnings = Policy::less_allowed(found, &settings);
+        let mut plan = Self {
+            settings,
+            rendering,
+            credentials: pki::Outcome::default(),
+            credential_errors: Diagnostics::default(),
+            host_warnings: Diagnostics::default(),
+            findings: Vec::new(),
+            policy,
+        };
+        plan.complete(target)?;
+        if !policy.no_check {
+            let findings = check::findings(&plan.rendering.files, &plan.settings);
+            plan.findings = plan.rendering.warnings.keep(findings).unwrap_or_default();
+        }
+        Ok(plan)
+    }
+
+    fn complete(&mut self, target: Target) -> Result<()> {
+        let (Target::Tree(disk) | Target::Boot(disk, _)) = target else { return Ok(()) };
+        let files = &mut self.rendering.files;
+        let mut warnings = node::runtime_config::fit(disk, files)?;
+        if let Target::Boot(_, authorities) = target {
+            let declared = self.settings.catalog.credentials()?;
+            let provided = pki::provide(&declared, &self.settings, disk, authorities);
+            self.credentials = self.credential_errors.keep(provided).unwrap_or_default();
+            warnings.append(std::mem::take(&mut self.credentials.warnings));
+            pod_hash::add(files, &self.credentials, disk);
+        } else {
+            warnings.append(node::yield_to_own_files(disk, files));
+        }
+        self.host_warnings = Policy::less_allowed(warnings, &self.settings);
+        Ok(())
+    }
+
+    /// The errors and warnings of its inputs, files and credentials, less those that are allowed.
+    pub fn diagnostics(&self) -> Diagnostics {
+        let mut all = self.rendering.warnings.clone();
+        all.extend(self.findings.iter().map(|finding| finding.diagnostic.clone()));
+        all.append(self.credential_errors.clone());
+        all
+    }
+
+    /// Fails with all the diagnostics if the policy stops on one, and otherwise returns the warnings.
+    pub fn verdict(&self) -> Result<Diagnostics> {
+        self.policy.judge(self.diagnostics())
+    }
+
+    /// Its credentials and files, to be written on the disk that it was planned for.
+    pub fn items(&self, disk: &dyn Disk) -> Vec<Item<'_>> {
+        let rendered = self.rendering.files.iter().map(Item::rendered);
+        credential_items(&self.credentials, disk).into_iter().chain(rendered).collect()
+    }
+}
+
+pub(super) fn credential_items<'a>(
+    credentials: &'a pki::Outcome,
+    disk: &dyn Disk,
+) -> Vec<Item<'a>> {
+    let item = |(path, contents): &'a (String, String)| {
+        // A group that has been let in, for a pod that does not run as root, stays in.
+        let mode = disk.mode(path).filter(|mode| mode & 0o007 == 0).unwrap_or(fs::PRIVATE);
+        Item::text(path, contents, mode, Stage::Lasting)
+    };
+    credentials.files.iter().map(item).collect()
+}
+
+/// A bundle has the images and programs of one release, and whoever gives it expects that release.
+fn other_release_than_bundle(inputs: &Inputs, settings: &Settings) -> Option<Diagnostic> {
+    let bundle = inputs.bundles.iter().find(|bundle| bundle.is_whole())?;
+    let bundled = bundle.index.kubernetes_version.as_deref()?;
+    let (key, setting) = (known::KUBERNETES_VERSION, settings.get(known::KUBERNETES_VERSION));
+    let given = setting.text().ok()?.filter(|given| given != bundled && !setting.binding.secret)?;
+    let path = bundle.path.display();
+    let message = format!("{path} is for Kubernetes {bundled}, but {key} is {given}");
+    let hint = format!(
+        "to run {bundled}, change {key} or take it out; to run {given} without the bundle's images, pass `--allow {}`",
+        rule::BUNDLE_VERSION.id
+    );
+    let warning = Diagnostic::warning(message).rule(rule::BUNDLE_VERSION);
+    Some(warning.at(setting.provenance.place().cloned()).hint(hint))
+}

@@ -1,0 +1,68 @@
+//! Writes a plan under a folder, as `render --out` does.
+
+use std::path::Path;
+
+use super::boot::for_node;
+use super::transition::Change;
+use super::{NodePlan, PlanRequest, Target, Transition};
+use crate::boot::{self, Answers};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::inputs::Sources;
+use crate::node::{self, Keep, Root};
+use crate::settings::known;
+
+/// A tree with one of these has been set up to run, and is more than a folder of output.
+const SIGNS_OF_A_NODE: [&str; 3] =
+    [boot::INVOCATION, "etc/kubernetes/pki", "etc/kubernetes/kubelet.conf"];
+
+/// Returns the warnings with the report.
+pub fn write(sources: Sources, request: PlanRequest, folder: &Path) -> Result<node::Report> {
+    let (warnings, mut report) = match request.loose {
+        Some(loose) => {
+            let inputs = sources.load()?;
+            let plan = NodePlan::new(&inputs, inputs.settings(), request)?;
+            (plan.verdict()?, node::write_loose(folder, &plan.rendering, &loose.paths)?)
+        }
+        None => {
+            let missing = Vec::from_iter(folder.ancestors().take_while(|it| !it.exists()));
+            let root = Root::lock(folder, || ())?;
+            // A run that fails leaves no empty folder behind.
+            write_tree(sources, request, &root).inspect_err(|_| {
+                missing.iter().for_each(|folder| _ = std::fs::remove_dir(folder))
+            })?
+        }
+    };
+    report.warnings = warnings.iter().chain(report.warnings.iter()).cloned().collect();
+    Ok(report)
+}
+
+fn write_tree(
+    sources: Sources,
+    request: PlanRequest,
+    root: &Root,
+) -> Result<(Diagnostics, node::Report)> {
+    let inputs = &for_node(sources, root)?.load()?;
+    let plan = NodePlan::new(
+        inputs,
+        inputs.settings(),
+        PlanRequest { target: Target::Tree(root), ..request },
+    )?;
+    let mut found = plan.diagnostics().checked()?;
+    if root.has(boot::INVOCATION) && !plan.settings.is_given(known::KUBEKILN_PATH) {
+        let folder = root.path.display();
+        return Diagnostic::error(format!(
+            "{folder} was set up by `kubekiln boot`, whose units this would undo"
+        ))
+        .hint("use `kubekiln boot`, or `kubekiln boot --again`")
+        .into();
+    }
+    let is_node = root.is_live() || SIGNS_OF_A_NODE.iter().any(|path| root.has(path));
+    let (items, answers) = (plan.items(root), Answers::new());
+    let change = Change { inputs, plan: &plan, disk: root, items: &items, answers, is_node };
+    found.append(Transition::new(change)?.errors());
+    let mut warnings = plan.policy.judge(found)?;
+    warnings.append(plan.host_warnings.clone());
+    warnings.append(node::stray_pods(root, &plan.rendering, plan.settings.schema()?)?);
+    let keep = if is_node { Keep::All } else { Keep::OnlyKeys };
+    Ok((warnings, node::commit(root, &root.plan(&items, plan.rendering.whole)?, Vec::new(), keep)?))
+}

@@ -1,0 +1,88 @@
+//! A renewal: new certificates, and the pods as they are but for their hashes. It renders nothing
+//! and reads none of the boot's inputs, so that no edit or deleted file keeps a node from renewing.
+
+use super::plan::credential_items;
+use super::{Restarts, pod_hash};
+use crate::boot::{self, Invocation};
+use crate::catalog::{Catalog, GENERIC, Layer};
+use crate::diagnostic::{Diagnostics, Result};
+use crate::fs::Disk;
+use crate::inputs::EnvSource;
+use crate::node::{self, InstalledNode, Item, Keep, Overlay, Root, StoredJson, host};
+use crate::pki::{self, Authorities, RenewalList};
+
+pub(super) const LIST: StoredJson = StoredJson {
+    path: "var/lib/kubekiln/renewal.json",
+    format: 1,
+    hint: "run `kubekiln boot --again`, which writes it again",
+};
+
+pub struct Renewal {
+    pub credentials: pki::Outcome,
+    /// None if no certificate was due.
+    pub written: Option<node::Report>,
+    pub restarts: Restarts,
+    /// The services that systemd has been told to restart; `restarts` has the others.
+    pub restarted: Vec<String>,
+}
+
+pub fn run(root: &Root) -> Result<Renewal> {
+    let (list, warnings) = match LIST.read(root)? {
+        Some(list) => (list, Diagnostics::default()),
+        None => list_from_inputs(root)?,
+    };
+    let mut credentials = pki::renew(&list, root)?;
+    credentials.warnings.append(warnings);
+    if credentials.issued.is_empty() && !root.is_unfinished() {
+        return Ok(Renewal {
+            credentials,
+            written: None,
+            restarts: Restarts::default(),
+            restarted: Vec::new(),
+        });
+    }
+    let mut catalog = Catalog::default();
+    catalog.push(Layer::built_in())?;
+    let schema = catalog.release(None)?.schema;
+    let stored = node::read_tree(&root.path, [])?.files.into_iter();
+    let own = stored.filter(|file| root.owns(&file.path));
+    let mut files: Vec<_> = own.map(|file| file.parse(None, &schema)).collect();
+    let rehashed = pod_hash::add(&mut files, &credentials, root);
+    files.retain(|file| rehashed.contains(&file.path));
+
+    let mut items = credential_items(&credentials, root);
+    items.extend(files.iter().map(Item::rendered));
+    let overlay = Overlay::new(root, &items, false);
+    let before = InstalledNode::read(root, &[], &schema)?;
+    let after = InstalledNode::read(&overlay, &files, &schema)?;
+    let mut restarts = Restarts::between(&before, &after, &overlay.changed_paths()?, None)?;
+    let written = node::commit(root, &root.plan(&items, false)?, Vec::new(), Keep::All)?;
+    // A timer runs this, and nobody is there to read what to do.
+    let has_restarted =
+        root.is_live() && !restarts.services.is_empty() && host::restart(&restarts.services);
+    let restarted = if has_restarted { std::mem::take(&mut restarts.services) } else { Vec::new() };
+    Ok(Renewal { credentials, written: Some(written), restarts, restarted })
+}
+
+/// For a node whose last boot left no list. Without its bundle, the built-in declarations serve.
+fn list_from_inputs(root: &Root) -> Result<(RenewalList, Diagnostics)> {
+    let invocation = Invocation::last(&root.path)?;
+    let host_env = root.place(boot::HOST_ENV)?;
+    let load = |invocation: &Invocation| {
+        let mut sources = invocation.sources()?;
+        sources.env.splice(..0, host_env.exists().then(|| EnvSource::File(host_env.clone())));
+        sources.load()
+    };
+    let mut warnings = Diagnostics::default();
+    let inputs = load(&invocation).or_else(|failure| {
+        let mut reduced =
+            Invocation { bundles: Vec::new(), trust: Vec::new(), ..invocation.clone() };
+        reduced.catalogs.retain(|folder| folder.exists());
+        reduced.distro = Some(GENERIC.into());
+        let hint = "only the built-in certificates are renewed until the node has booted again";
+        warnings.append(failure.map(|error| error.into_warning().hint(hint)));
+        load(&reduced)
+    })?;
+    let (declared, settings) = (inputs.catalog.credentials()?, inputs.settings().unchecked(true));
+    Ok((pki::provide(&declared, &settings, root, Authorities::Real)?.renewal, warnings))
+}

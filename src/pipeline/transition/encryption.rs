@@ -1,0 +1,154 @@
+//! An EncryptionConfiguration as the ways in which the API server can read each resource.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::fs;
+use crate::settings::decode_base64;
+use crate::yaml::{Raw, parse};
+
+/// The provider that reads what is not encrypted, and the only one where a file names none.
+const IDENTITY: Reader = Reader { fingerprint: "", name: "identity" };
+
+/// A provider, with one of its keys if it has any.
+#[derive(Clone, Copy, PartialEq)]
+struct Reader<'a> {
+    fingerprint: &'a str,
+    name: &'a str,
+}
+
+/// One item `RESOURCE|FINGERPRINT|READER` for each resource and reader. None if it is no such file.
+pub(super) fn items(text: &str) -> Option<Vec<String>> {
+    let documents = parse(text.trim_start_matches('\u{feff}')).ok()?;
+    let mut items = Vec::new();
+    for entry in documents.first()?.get("resources")?.items() {
+        let providers = entry.get("providers")?.items().iter().flat_map(Raw::pairs);
+        let readers: Vec<_> = providers
+            .flat_map(|(kind, it)| readers(kind.scalar().unwrap_or_default(), it))
+            .collect();
+        for resource in entry.get("resources")?.items().iter().filter_map(Raw::scalar) {
+            // `secrets.` is `secrets`, but `*.` is every resource of the core group.
+            let resource = resource.strip_suffix('.').filter(|it| *it != "*").unwrap_or(resource);
+            items.extend(readers.iter().map(|reader| format!("{resource}|{reader}")));
+        }
+    }
+    Some(items)
+}
+
+/// Stored data names its provider and key, so a key under a new name reads none of it.
+fn readers(kind: &str, provider: &Raw) -> Vec<String> {
+    let text = |raw: &Raw, field| raw.get(field).and_then(Raw::scalar).map(str::to_owned);
+    if let Some(keys) = provider.get("keys") {
+        let reader = |key: &Raw| {
+            let secret = decode_base64(&text(key, "secret").unwrap_or_default());
+            let (secret, name) =
+                (secret.unwrap_or_default(), text(key, "name").unwrap_or_default());
+            format!("{}|{kind} key {name}", fs::sha256(&secret))
+        };
+        return keys.items().iter().map(reader).collect();
+    }
+    vec![match text(provider, "name") {
+        Some(name) => {
+            format!("|{kind} {} {name}", text(provider, "apiVersion").unwrap_or("v1".into()))
+        }
+        None => format!("|{kind}"),
+    }]
+}
+
+/// One sentence for each reader that a resource had and would no longer have.
+pub(super) fn losses(old: &[String], new: &[String]) -> Vec<String> {
+    let (old, new) = (by_resource(old), by_resource(new));
+    let mut losses = Vec::new();
+    for resource in BTreeSet::from_iter(old.keys().chain(new.keys())) {
+        let kept = readers_of(&new, resource);
+        for lost in readers_of(&old, resource).iter().filter(|it| !kept.contains(it)) {
+            let name = lost.name;
+            losses.push(if *lost == IDENTITY {
+                format!("the {resource} that are not encrypted yet need the provider `identity`")
+            } else if kept.iter().any(|it| it.name == name) {
+                format!("the {name} of {resource} would get another secret")
+            } else {
+                format!("the {name} of {resource} would be gone")
+            });
+        }
+    }
+    losses
+}
+
+/// `secrets: aescbc key a, identity`
+pub(super) fn describe(items: &[String]) -> String {
+    let line = |(resource, readers): (&&str, &Vec<Reader>)| {
+        format!("{resource}: {}", Vec::from_iter(readers.iter().map(|it| it.name)).join(", "))
+    };
+    Vec::from_iter(by_resource(items).iter().map(line)).join("; ")
+}
+
+fn by_resource(items: &[String]) -> BTreeMap<&str, Vec<Reader<'_>>> {
+    let mut all = BTreeMap::<_, Vec<_>>::new();
+    for item in items {
+        if let [resource, fingerprint, name] = Vec::from_iter(item.splitn(3, '|'))[..] {
+            all.entry(resource).or_default().push(Reader { fingerprint, name });
+        }
+    }
+    all
+}
+
+/// The API server looks for the resource itself, then for its group, and then for `*.*`.
+fn readers_of<'a>(all: &'a BTreeMap<&str, Vec<Reader<'a>>>, resource: &str) -> &'a [Reader<'a>] {
+    let group = format!("*.{}", resource.split_once('.').map_or("", |(_, group)| group));
+    [resource, &group, "*.*"]
+        .into_iter()
+        .find_map(|name| all.get(name))
+        .map_or(&[IDENTITY], Vec::as_slice)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each entry is `RESOURCE=PROVIDER,...`, where a provider is `identity` or `NAME:SECRET`.
+    fn lost(old: &str, new: &str) -> Vec<String> {
+        let provider = |text: &str| match text.split_once(':') {
+            Some((name, secret)) => {
+                format!("{{aescbc: {{keys: [{{name: {name}, secret: {secret}}}]}}}}")
+            }
+            None => "{identity: {}}".into(),
+        };
+        let entry = |text: &str| {
+            let (resource, providers) = text.split_once('=').unwrap();
+            let providers = Vec::from_iter(providers.split(',').map(provider)).join(", ");
+            format!("{{resources: ['{resource}'], providers: [{providers}]}}")
+        };
+        let file = |text: &str| {
+            let entries = Vec::from_iter(text.split_whitespace().map(entry)).join(", ");
+            items(&format!("resources: [{entries}]")).unwrap()
+        };
+        losses(&file(old), &file(new))
+    }
+
+    #[test]
+    fn a_key_may_be_added_moved_or_reached_through_a_wildcard() {
+        for (old, new) in [
+            ("", "secrets=a:AAAA,identity"),
+            ("secrets=a:AAAA", "secrets.=b:BBBB,a:AAAA"),
+            ("secrets=a:AAAA,identity", "*.=identity,a:AAAA"),
+            ("deployments.apps=a:AAAA", "*.apps=a:AAAA,identity"),
+            ("*.*=a:AAAA", "events=identity,a:AAAA *.*=a:AAAA"),
+        ] {
+            assert_eq!(lost(old, new), [""; 0], "{old} to {new}");
+        }
+    }
+
+    #[test]
+    fn every_way_to_lose_a_reader_is_named() {
+        for (old, new, loss) in [
+            ("secrets=a:AAAA", "", "key a of secrets would be gone"),
+            ("secrets=a:AAAA", "secrets=a:BBBB", "key a of secrets would get another secret"),
+            ("secrets=a:AAAA", "secrets=b:AAAA", "key a of secrets would be gone"),
+            ("", "secrets=a:AAAA", "need the provider `identity`"),
+            ("*.*=a:AAAA", "*.=a:AAAA", "key a of *.* would be gone"),
+            ("*.*=a:AAAA", "events=identity *.*=a:AAAA", "key a of events would be gone"),
+        ] {
+            assert!(matches!(&lost(old, new)[..], [only] if only.contains(loss)), "{old} to {new}");
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! What a node remembers of earlier boots, for the values that its files no longer show: those of
+//! a component that is off, of a machine that forgets /etc, and of settings.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::value::Value;
+use crate::boot::{Answers, Programs};
+use crate::diagnostic::{Result, Source};
+use crate::fs::{self, Disk};
+use crate::inputs::Inputs;
+use crate::node::StoredJson;
+use crate::settings::{Settings, known};
+
+const HINT: &str =
+    "remove it; the next boot can then only compare itself with the node's pods and units";
+const STATE: StoredJson = StoredJson { path: "var/lib/kubekiln/state.json", format: 1, hint: HINT };
+const INVARIANTS: StoredJson =
+    StoredJson { path: "var/lib/kubekiln/invariants.json", format: 1, hint: HINT };
+
+/// The fields of `state.json` that hold an invariant's value, each with its invariant and component.
+/// A boot moves them to `invariants.json`.
+const MOVED_FIELDS: [(&str, &str, &str); 7] = [
+    ("kubernetes", "skipped-minor", ""),
+    ("runtime", "runtime-switch", ""),
+    ("service_range", "service-range", ""),
+    ("etcd", "etcd-minor", "etcd"),
+    ("etcd_member", "member-name", "etcd"),
+    ("etcd_peer", "member-address", "etcd"),
+    ("etcd_data", "etcd-data", "etcd"),
+];
+
+pub struct History {
+    pub state: State,
+    pub(super) remembered: Remembered,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    /// The kubelet's version, if it is known.
+    pub kubelet: Option<String>,
+    pub programs: Answers,
+    #[serde(flatten, skip_serializing)]
+    other_fields: BTreeMap<String, serde_json::Value>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Remembered {
+    /// By invariant, and then by component; the component is empty for a value of the whole node.
+    pub values: BTreeMap<String, BTreeMap<String, Value>>,
+    /// The names and texts of the last boot's own files of invariants.
+    pub declarations: Vec<(String, String)>,
+}
+
+impl History {
+    pub fn read(disk: &dyn Disk) -> Result<Self> {
+        let state: State = STATE.read(disk)?.unwrap_or_default();
+        let mut remembered: Remembered = INVARIANTS.read(disk)?.unwrap_or_default();
+        for (field, invariant, component) in MOVED_FIELDS {
+            if let Some(text) = state.other_fields.get(field).and_then(|it| it.as_str()) {
+                let value =
+                    Value { items: text.split(',').map(Into::into).collect(), secret: false };
+                remembered
+                    .values
+                    .entry(invariant.into())
+                    .or_default()
+                    .insert(component.into(), value);
+            }
+        }
+        Ok(Self { state, remembered })
+    }
+
+    pub fn declarations(&self) -> Vec<Arc<Source>> {
+        let source = |(name, text): &(String, String)| Source::new(name, text.clone()).into();
+        self.remembered.declarations.iter().map(source).collect()
+    }
+
+    /// A kubelet that gave no answer is of `KUBELET_VERSION`, or of the bundle that brings it.
+    pub(super) fn note_programs(&mut self, answers: Answers, inputs: &Inputs, settings: &Settings) {
+        let given = Some(settings.get(known::KUBELET_VERSION)).filter(|it| !it.binding.secret);
+        let bundled = || {
+            let bundle = Programs::of(&inputs.bundles).ok()?.source_of("kubelet")?;
+            inputs.bundles[bundle].index.kubernetes_version.clone()
+        };
+        let kubelet = answers.get("kubelet").map(|answer| answer.version.clone());
+        let kubelet = kubelet.or_else(|| given?.text().ok()?).or_else(bundled);
+        self.state.kubelet = kubelet.or(self.state.kubelet.take());
+        self.state.programs = answers;
+    }
+
+    /// Each with its path and mode. `state.json` comes last, since it may hold the older copy.
+    pub fn files(&self) -> [(&'static str, String, u32); 2] {
+        [
+            (INVARIANTS.path, INVARIANTS.text(&self.remembered), fs::PRIVATE),
+            (STATE.path, STATE.text(&self.state), fs::PUBLIC),
+        ]
+    }
+}

@@ -1,0 +1,123 @@
+//! A plan compared with what is really on a node: what restarts, and what must be refused.
+//!
+//! Both sides are read from files: the node's own, and the same with the plan laid over them. So
+//! it does not matter who wrote the node, or whether a boot was cut short.
+
+mod encryption;
+mod guard;
+mod history;
+mod restarts;
+mod value;
+mod versions;
+
+use std::collections::BTreeSet;
+
+use super::NodePlan;
+use crate::boot::{self, Answers};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, Rule, Severity, rule};
+use crate::fs::Disk;
+use crate::inputs::Inputs;
+use crate::node::{InstalledNode, Item, Overlay};
+use crate::settings::Settings;
+use guard::Guard;
+pub use history::History;
+pub use restarts::Restarts;
+
+/// The program that makes a node a master.
+const API_SERVER: &str = "kube-apiserver";
+
+pub struct Transition {
+    /// The paths whose contents change.
+    pub changed: BTreeSet<String>,
+    pub restarts: Restarts,
+    pub refusals: Vec<Refusal>,
+    /// What the node is to remember once the plan is written.
+    pub history: History,
+}
+
+/// A step that the node or its cluster would not survive.
+pub struct Refusal {
+    pub diagnostic: Diagnostic,
+    /// For a report that masks secret files: the message without what it quotes from one.
+    pub discreet_message: Option<String>,
+}
+
+/// All that a transition is worked out from.
+pub struct Change<'a> {
+    pub inputs: &'a Inputs,
+    pub plan: &'a NodePlan<'a>,
+    pub disk: &'a dyn Disk,
+    /// All that is to be written: the plan's files, and any programs.
+    pub items: &'a [Item<'a>],
+    /// The versions that the node's programs have given.
+    pub answers: Answers,
+    /// False for a folder of output that no node runs. Only the stored data is guarded there.
+    pub is_node: bool,
+}
+
+impl Transition {
+    pub fn new(change: Change) -> Result<Self> {
+        let Change { inputs, plan, disk, items, answers, is_node } = change;
+        let (settings, rendering) = (&plan.settings, &plan.rendering);
+        let (overlay, schema) = (Overlay::new(disk, items, rendering.whole), settings.schema()?);
+        let before = InstalledNode::read(disk, &[], schema)?;
+        let after = InstalledNode::read(&overlay, &rendering.files, schema)?;
+        let (changed, mut history) = (overlay.changed_paths()?, History::read(disk)?);
+        let mut refusals = Vec::from_iter(role_change(inputs, plan, &before)?);
+        // A file that has failed to render would look as if it had been taken out.
+        if !rendering.warnings.has_errors() {
+            refusals.extend(Guard::new(&before, &after, plan, is_node)?.run(&mut history)?);
+        }
+        if is_node {
+            history.note_programs(answers, inputs, settings);
+            refusals.extend(versions::refusals(&history, &after, settings));
+            let is_of_bundle = |it: &&Diagnostic| it.rule_id() == rule::BUNDLE_VERSION.id;
+            let of_bundle = rendering.warnings.iter().filter(is_of_bundle).cloned();
+            refusals
+                .extend(of_bundle.map(|it| Diagnostic { severity: Severity::Error, ..it }.into()));
+        }
+        let restarts = Restarts::between(&before, &after, &changed, Some(settings))?;
+        Ok(Self { changed, restarts, refusals, history })
+    }
+
+    pub fn errors(&self) -> Diagnostics {
+        self.refusals.iter().map(|refusal| refusal.diagnostic.clone()).collect()
+    }
+}
+
+impl From<Diagnostic> for Refusal {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self { diagnostic, discreet_message: None }
+    }
+}
+
+/// Forgetting `kube-master-certs` must not remove the control plane.
+fn role_change(
+    inputs: &Inputs,
+    plan: &NodePlan,
+    before: &InstalledNode,
+) -> Result<Option<Refusal>> {
+    let is_planned = plan.rendering.files.iter().any(|file| file.template.stem == API_SERVER);
+    if inputs.has_role() || is_planned || !plan.rendering.whole {
+        return Ok(None);
+    }
+    let wrappers = &plan.settings.catalog.program_notes()?.wrappers;
+    let mut processes = before.processes.iter();
+    let was_master = processes.any(|it| it.command_line(&[API_SERVER.into()], wrappers).is_some())
+        || boot::was_master(before.disk)?;
+    let message = "this node is a master, and inputs with no role would make it a worker, without etcd and the control plane";
+    let advice = "pass its kube-master-certs with -e, or name the role with KUBERNETES_MASTER";
+    Ok(refusal(rule::ROLE_CHANGE, message, advice, &plan.settings)
+        .filter(|_| was_master)
+        .map(Into::into))
+}
+
+/// None if the rule is allowed.
+fn refusal(rule: Rule, message: &str, advice: &str, settings: &Settings) -> Option<Diagnostic> {
+    let error = Diagnostic::error(message).rule(rule).hint(hint(advice, rule.id));
+    (!settings.allows(rule.id)).then_some(error)
+}
+
+fn hint(advice: &str, rule: &str) -> String {
+    format!("{advice}; if you mean it, pass `--allow {rule}`")
+}

@@ -1,0 +1,121 @@
+//! The pods and services that a change of a node's files starts, restarts or stops.
+
+use std::collections::BTreeSet;
+
+use crate::diagnostic::Result;
+use crate::diff::{Effect, MASK};
+use crate::kube::command_line::base_name;
+use crate::kube::{ObjectId, object};
+use crate::node::{InstalledNode, runtime_config};
+use crate::pipeline::pod_hash;
+use crate::render::ADDON_DIR;
+use crate::settings::{Settings, known};
+use crate::unit;
+
+#[derive(Default)]
+pub struct Restarts {
+    /// Every static pod of either side, with what the kubelet does to it, if anything.
+    pub pods: Vec<(String, Option<Effect>)>,
+    /// Whether a pod restarts because a file that it reads has changed.
+    pub follows_files: bool,
+    /// Whether systemd has to read its units again.
+    pub reload: bool,
+    pub services: Vec<String>,
+    /// The services that keep running until they are stopped, although their unit has gone.
+    pub stopped_services: Vec<String>,
+    /// Whether the addons have to be applied again.
+    pub addons: bool,
+}
+
+impl Restarts {
+    /// `changed` are the paths whose contents differ. A renewal has no `settings`, and needs none:
+    /// it changes neither the runtime nor the addons.
+    pub fn between(
+        before: &InstalledNode,
+        after: &InstalledNode,
+        changed: &BTreeSet<String>,
+        settings: Option<&Settings>,
+    ) -> Result<Self> {
+        let setting = |key| settings.and_then(|it| it.get(key).text().ok()?);
+        let (kubekiln, runtime) =
+            (setting(known::KUBEKILN_PATH), setting(known::CONTAINER_RUNTIME_UNIT));
+        let is_runtimes = |unit: &String| {
+            changed
+                .iter()
+                .any(|path| runtime_config::is_path(path) || path.contains(&format!("/{unit}.d/")))
+        };
+        let mut services = Vec::from_iter(runtime.filter(is_runtimes));
+        let rendered = after.disk.rendered_paths();
+        for path in rendered.iter().filter(|path| path.ends_with(".service")) {
+            let text = after.disk.text(path)?.unwrap_or_default();
+            let needs_restart = needs_restart(path, &text, changed, kubekiln.as_deref());
+            services.extend(needs_restart.then(|| base_name(path).to_owned()));
+        }
+        let removed = changed.iter().filter(|path| !after.disk.owns(path));
+        let removed =
+            removed.filter_map(|path| path.strip_prefix(unit::FOLDERS[0])?.strip_prefix('/'));
+        Ok(Self {
+            reload: changed.iter().any(|path| unit::is_path(path)),
+            services,
+            stopped_services: removed
+                .filter(|it| it.ends_with(".service"))
+                .map(Into::into)
+                .collect(),
+            addons: changed.iter().any(|path| path.starts_with(ADDON_DIR))
+                && rendered.iter().any(|path| path.starts_with(ADDON_DIR))
+                && settings.is_some_and(|it| !it.get(known::ENABLE_ADDON_MANAGER).is_on()),
+            ..Self::of_pods(before, after)
+        })
+    }
+
+    /// The kubelet restarts a pod for any change of its fields, even of the order of its flags.
+    pub fn of_pods(before: &InstalledNode, after: &InstalledNode) -> Self {
+        let (old, new) = (before.running_pods(), after.running_pods());
+        let mut ids =
+            Vec::from_iter(BTreeSet::<&&ObjectId>::from_iter(old.keys().chain(new.keys())));
+        ids.sort_by_key(|id| &id.name);
+        let mut restarts = Self::default();
+        for id in ids {
+            let pods = [old.get(id), new.get(id)];
+            let effect = match pods {
+                [Some(old), Some(new)] => {
+                    restarts.follows_files |= pod_hash::of(old) != pod_hash::of(new);
+                    (!object::decode_alike(old, new)).then_some(Effect::Restart)
+                }
+                [None, _] => Some(Effect::Start),
+                [_, None] => Some(Effect::Stop),
+            };
+            let mut names =
+                pods.into_iter().flatten().filter_map(|it| it.at(&["metadata", "name"]));
+            let name = if names.any(|name| name.origin.secret) { MASK } else { &id.name };
+            restarts.pods.push((name.to_owned(), effect));
+        }
+        restarts
+    }
+
+    /// The names of the pods that meet one of these fates.
+    pub fn pods_that(&self, effects: &[Effect]) -> Vec<&str> {
+        let fitting = self.pods.iter().filter(|(_, it)| it.is_some_and(|it| effects.contains(&it)));
+        fitting.map(|(name, _)| name.as_str()).collect()
+    }
+}
+
+/// Whether a service runs on, and its unit, a drop-in or a file that its command names has changed.
+fn needs_restart(
+    path: &str,
+    unit: &str,
+    changed: &BTreeSet<String>,
+    kubekiln: Option<&str>,
+) -> bool {
+    let Some(command) = unit::start_command(unit) else { return false };
+    let words = unit::words(&unit[command]);
+    // These run to their end, and read their files anew each time.
+    let is_job = unit.contains("\nType=oneshot") || words.first().map(String::as_str) == kubekiln;
+    let is_named = |path: &str| {
+        words
+            .iter()
+            .any(|word| word.rsplit('=').next().and_then(|it| it.strip_prefix('/')) == Some(path))
+    };
+    let drop_ins = format!("{path}.d/");
+    !is_job && changed.iter().any(|it| it == path || it.starts_with(&drop_ins) || is_named(it))
+}

@@ -1,0 +1,280 @@
+//! The value of an invariant on one node, by its meaning and not by its spelling.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::IpAddr;
+use std::path::Path;
+
+use ipnet::IpNet;
+use serde::{Deserialize, Serialize};
+
+use super::encryption;
+use crate::catalog::{Invariant, ValueSource, ValueType};
+use crate::diagnostic::Result;
+use crate::kube::mounts::clean;
+use crate::kube::{Version, address, image};
+use crate::node::{InstalledNode, Process};
+use crate::yaml::{Raw, parse};
+use crate::{fs, pki};
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Value {
+    /// Empty if nothing sets it.
+    pub items: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub secret: bool,
+}
+
+/// Reads values from one side of a transition.
+pub(super) struct ValueReader<'a> {
+    pub node: &'a InstalledNode<'a>,
+    pub wrappers: &'a [String],
+}
+
+impl ValueReader<'_> {
+    /// None if the node's files do not tell. `process` runs the invariant's program.
+    pub fn read(
+        &self,
+        invariant: &Invariant,
+        process: Option<&Process>,
+    ) -> Result<Option<Vec<String>>> {
+        let source = &invariant.source;
+        if source.flag.is_none() && source.variable.is_none() && source.file.is_none() {
+            let is_version = invariant.value_type == ValueType::Version;
+            return Ok(process.filter(|_| is_version).and_then(version_of).map(|it| vec![it]));
+        }
+        if let Some((flag, process)) = invariant.only_with_several.as_ref().zip(process)
+            && !self.flag(source, process, flag).last().is_some_and(|it| it.contains(','))
+        {
+            return Ok(Some(Vec::new()));
+        }
+        match self.texts(source, process)? {
+            Some(texts) => self.meaning(invariant, process, texts),
+            None => Ok(None),
+        }
+    }
+
+    /// Each text that the program is given for the value, from the first place that has any.
+    fn texts(
+        &self,
+        source: &ValueSource,
+        process: Option<&Process>,
+    ) -> Result<Option<Vec<String>>> {
+        let default = || Vec::from_iter(source.default.clone());
+        let or_default = |texts: Vec<_>| if texts.is_empty() { default() } else { texts };
+        let of_flag = |flag: &Option<String>| {
+            flag.as_ref()
+                .zip(process)
+                .map(|(flag, it)| self.flag(source, it, flag))
+                .unwrap_or_default()
+        };
+        if let Some(path) = of_flag(&source.config_flag).pop() {
+            let (text, field) =
+                (self.file(process, &path)?, source.flag.as_deref().unwrap_or_default());
+            return Ok(text.and_then(|text| field_of(&text, field)).map(or_default));
+        }
+        let variable =
+            source.variable.as_ref().zip(process).and_then(|(name, it)| it.variable(name));
+        let variable = Vec::from_iter(variable.filter(|it| !it.is_empty()).map(str::to_owned));
+        if let Some(texts) = [of_flag(&source.flag), variable].into_iter().find(|it| !it.is_empty())
+        {
+            return Ok(Some(texts));
+        }
+        if let Some((path, field)) = source.file.as_ref().zip(source.field.as_ref()) {
+            return Ok(self
+                .node
+                .disk
+                .text(path)?
+                .and_then(|it| field_of(&it, field))
+                .map(or_default));
+        }
+        Ok(process.map(|_| or_default(of_flag(&source.default_flag))))
+    }
+
+    /// The flag's values. An empty one takes back those before it.
+    fn flag(&self, source: &ValueSource, process: &Process, name: &str) -> Vec<String> {
+        let line = process.command_line(&source.programs, self.wrappers);
+        let flags = line.iter().flat_map(|line| line.named(name));
+        let values: Vec<_> = flags.map(|flag| flag.value.unwrap_or("true").to_owned()).collect();
+        values.rsplit(String::is_empty).next().unwrap_or_default().to_vec()
+    }
+
+    /// The text of a file that a process names.
+    fn file(&self, process: Option<&Process>, path: &str) -> Result<Option<String>> {
+        let on_host = process.map_or_else(|| Some(clean(path)), |process| process.on_host(path));
+        on_host.map_or(Ok(None), |path| self.node.disk.text(&fs::from_root(&path)))
+    }
+
+    /// Turns the texts into items that are equal when they mean the same.
+    pub fn meaning(
+        &self,
+        invariant: &Invariant,
+        process: Option<&Process>,
+        texts: Vec<String>,
+    ) -> Result<Option<Vec<String>>> {
+        let Some(last) = texts.last() else { return Ok(Some(Vec::new())) };
+        let all = || texts.iter().flat_map(|text| split(text));
+        let items = match invariant.value_type {
+            ValueType::Text => vec![last.clone()],
+            ValueType::Version => vec![last.trim_start_matches('v').to_owned()],
+            ValueType::Path => vec![clean(last).display().to_string()],
+            ValueType::Items => all().map(str::to_owned).collect(),
+            ValueType::Ranges => split(last).map(str::to_owned).collect(),
+            ValueType::HostPath => self.host_paths(invariant, process, Path::new(last)),
+            ValueType::Endpoints => self.endpoints(invariant, all())?,
+            ValueType::EncryptionKeys => {
+                return Ok(self.file(process, last)?.and_then(|text| encryption::items(&text)));
+            }
+            ValueType::PublicKeys => {
+                let files = texts.iter().map(|path| self.file(process, path));
+                let files: Vec<_> = files.filter_map(Result::transpose).collect::<Result<_>>()?;
+                let keys = files.iter().flat_map(|text| pki::public_keys_in(text));
+                let keys = keys.map(|key| format!("sha256:{}", &fs::sha256(&key)[..16]));
+                return Ok((!files.is_empty()).then(|| keys.collect()));
+            }
+        };
+        let usual_name = |item: String| {
+            invariant
+                .same_as
+                .iter()
+                .find(|(alias, _)| *alias == item)
+                .map_or(item, |it| it.1.clone())
+        };
+        Ok(Some(items.into_iter().map(usual_name).collect()))
+    }
+
+    /// The folder on the host, and each part of it that another mount or a link puts elsewhere.
+    fn host_paths(
+        &self,
+        invariant: &Invariant,
+        process: Option<&Process>,
+        path: &Path,
+    ) -> Vec<String> {
+        let real = |path: &Path| {
+            let on_host = process.map_or_else(|| Some(clean(path)), |it| it.on_host(path));
+            on_host.map(|path| self.node.disk.real_path(&path))
+        };
+        let shown = |real: Option<&Path>| {
+            real.map_or("a folder that is not on the host".into(), |it| it.display().to_string())
+        };
+        let folder = real(path);
+        let elsewhere = invariant.holds.iter().filter_map(|part| {
+            let own = real(&path.join(part));
+            let is_inside = own == folder.as_ref().map(|folder| folder.join(part));
+            (!is_inside).then(|| format!("{part} in {}", shown(own.as_deref())))
+        });
+        std::iter::once(shown(folder.as_deref())).chain(elsewhere).collect()
+    }
+
+    /// `HOST:PORT` or `SCOPE#HOST:PORT`. An endpoint that this node serves is named by its component,
+    /// so that another address of it is the same, and the same address without it is not.
+    fn endpoints<'t>(
+        &self,
+        invariant: &Invariant,
+        texts: impl Iterator<Item = &'t str>,
+    ) -> Result<Vec<String>> {
+        let mut served = Vec::new();
+        for process in &self.node.processes {
+            for source in &invariant.served_by {
+                if process.command_line(&source.programs, self.wrappers).is_some() {
+                    let urls = self.texts(source, Some(process))?.unwrap_or_default();
+                    served.extend(
+                        urls.iter().flat_map(|it| split(it)).map(|url| (endpoint(url), process)),
+                    );
+                }
+            }
+        }
+        let mut items = Vec::new();
+        for text in texts {
+            let (scope, urls) = text.split_once('#').unwrap_or(("", text));
+            for own in urls
+                .split(';')
+                .map(endpoint)
+                .filter(|_| !invariant.ignore.iter().any(|it| it == scope))
+            {
+                let server = served.iter().find(|(listener, _)| *listener == own);
+                let name = server.map_or(own, |(_, it)| format!("this node's {}", it.component));
+                items.push(if scope.is_empty() { name } else { format!("{scope}#{name}") });
+            }
+        }
+        Ok(items)
+    }
+}
+
+fn split(text: &str) -> impl Iterator<Item = &str> {
+    text.split(',').map(str::trim).filter(|item| !item.is_empty())
+}
+
+/// A URL's host and port. A listener on all addresses is one on loopback too.
+fn endpoint(url: &str) -> String {
+    let url = url.trim_end_matches('/').to_ascii_lowercase();
+    let Some((host, port)) = address::host_and_port(&url) else { return url };
+    let host = host.rsplit('@').next().unwrap_or(host).trim_end_matches('.');
+    match host.parse::<IpAddr>() {
+        Ok(ip) if ip.is_loopback() || ip.is_unspecified() => format!("localhost:{port}"),
+        Ok(ip) => std::net::SocketAddr::new(ip, port).to_string(),
+        Err(_) => format!("{host}:{port}"),
+    }
+}
+
+/// The texts at a dotted path of a YAML or JSON file. None if the file does not parse.
+fn field_of(text: &str, path: &str) -> Option<Vec<String>> {
+    let documents = parse(text).ok()?;
+    let field = path.split('.').try_fold(documents.first()?, |raw, key| raw.get(key));
+    let values = field.into_iter().flat_map(|field| std::iter::once(field).chain(field.items()));
+    Some(values.filter(|it| !it.is_blank()).filter_map(Raw::scalar).map(str::to_owned).collect())
+}
+
+/// The tag of its image, if that is a version.
+pub(super) fn version_of(process: &Process) -> Option<String> {
+    let tag = image::tag_of(process.image.as_ref()?)?;
+    Version::parse_minor(tag).map(|_| tag.trim_start_matches('v').to_owned())
+}
+
+/// How many minor releases `to` is ahead.
+pub(super) fn minors_between(from: &str, to: &str) -> i64 {
+    let number = |text| {
+        Version::parse_minor(text).map(|it| i64::from(it.major) * 1000 + i64::from(it.minor))
+    };
+    number(to).zip(number(from)).map_or(0, |(to, from)| to - from)
+}
+
+/// Whether what depends on the `old` items still works with the `new` ones.
+pub(super) fn is_harmless(invariant: &Invariant, old: &[String], new: &[String]) -> bool {
+    match invariant.value_type {
+        _ if old == new => true,
+        ValueType::Text | ValueType::Path | ValueType::HostPath => false,
+        ValueType::Items | ValueType::PublicKeys => old.iter().all(|item| new.contains(item)),
+        ValueType::EncryptionKeys => encryption::losses(old, new).is_empty(),
+        ValueType::Version => old
+            .iter()
+            .zip(new)
+            .all(|(old, new)| minors_between(old, new).abs() <= i64::from(invariant.minor_steps)),
+        // By position, since the first range decides the primary address family.
+        ValueType::Ranges => {
+            let holds =
+                |(old, new): (&String, &String)| match (old.parse::<IpNet>(), new.parse::<IpNet>())
+                {
+                    (Ok(old), Ok(new)) => {
+                        new.contains(&old)
+                            && (!invariant.fixed_start || new.network() == old.network())
+                    }
+                    _ => old == new,
+                };
+            old.len() <= new.len() && old.iter().zip(new).all(holds)
+        }
+        // Two lists that share a member are of one cluster.
+        ValueType::Endpoints => {
+            let (old, new) = (by_scope(old), by_scope(new));
+            old.keys().eq(new.keys())
+                && old.values().zip(new.values()).all(|(old, new)| !old.is_disjoint(new))
+        }
+    }
+}
+
+fn by_scope(items: &[String]) -> BTreeMap<&str, BTreeSet<&str>> {
+    let mut all = BTreeMap::<_, BTreeSet<_>>::new();
+    for (scope, endpoint) in items.iter().map(|it| it.split_once('#').unwrap_or(("", it))) {
+        all.entry(scope).or_default().insert(endpoint);
+    }
+    all
+}

@@ -1,0 +1,60 @@
+//! The versions of the kubelet and of the units' programs, held to the release that a boot is for.
+
+use super::value::{minors_between, version_of};
+use super::{API_SERVER, History, Refusal, refusal};
+use crate::diagnostic::rule;
+use crate::node::InstalledNode;
+use crate::settings::{Settings, known};
+
+/// How many minor releases a kubelet may be behind.
+const KUBELET_LAG: i64 = 3;
+
+pub(super) fn refusals(
+    history: &History,
+    after: &InstalledNode,
+    settings: &Settings,
+) -> Vec<Refusal> {
+    // The pod's image comes first, since a patch overrules a setting.
+    let planned = |component: &str, key| {
+        let setting = || Some(settings.get(key)).filter(|it| !it.binding.secret)?.text().ok()?;
+        after
+            .processes
+            .iter()
+            .find(|it| it.component == component)
+            .and_then(version_of)
+            .or_else(setting)
+    };
+    let place =
+        |key| settings.get(key).provenance.place().filter(|_| settings.is_given(key)).cloned();
+    let mut found = Vec::new();
+    if let Some(kubelet) = &history.state.kubelet
+        && let Some(cluster) = planned(API_SERVER, known::KUBERNETES_VERSION)
+        && !(0..=KUBELET_LAG).contains(&minors_between(kubelet, &cluster))
+    {
+        let message = format!("the kubelet {kubelet} is not supported with Kubernetes {cluster}");
+        let advice = format!(
+            "it may be up to {KUBELET_LAG} minor releases older, and never newer, so bundle or install another"
+        );
+        let error = refusal(rule::KUBELET_SKEW, &message, &advice, settings);
+        found.extend(error.map(|it| it.at(place(known::KUBELET_VERSION)).into()));
+    }
+    for (name, answer) in history.state.programs.iter().filter(|(name, _)| *name != "kubelet") {
+        let key = if name == "etcd" { known::ETCD_VERSION } else { known::KUBERNETES_VERSION };
+        if let Some(meant) =
+            planned(name, key).filter(|it| minors_between(&answer.version, it) != 0)
+        {
+            let message = format!(
+                "the program of {name} is {}, and this boot is for {meant}",
+                answer.version
+            );
+            let error = refusal(
+                rule::WRONG_PROGRAM,
+                &message,
+                "bundle the program of that release",
+                settings,
+            );
+            found.extend(error.map(|it| it.at(place(key)).into()));
+        }
+    }
+    found
+}
