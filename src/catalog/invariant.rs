@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::credential::choice;
 use super::header::destination;
-use super::{Catalog, Layer, Part, Slot};
+use super::{Catalog, Layer, LayerKind, Part, Slot};
 use crate::diagnostic::{Diagnostic, Place, Result, Source, quoted};
 use crate::yaml::Field;
 
@@ -124,6 +124,11 @@ impl Catalog {
         }
         all.values().try_for_each(Invariant::require_fields)?;
         Ok(all.into_values().collect())
+    }
+
+    /// Whether a catalog folder declares any.
+    pub fn has_own_invariants(&self) -> bool {
+        self.stack(None, Part::Invariants).iter().any(|file| file.layer_kind() == LayerKind::Folder)
     }
 
     /// The files of `manifests/invariants/` that are not the built-in ones, lowest first.

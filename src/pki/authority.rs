@@ -116,7 +116,7 @@ impl Provider<'_> {
             (Some(stored), Some(given)) if !agrees(&stored.value, &given.value) => {
                 let cause =
                     format!("is not what this node has in /{path}, which is never replaced");
-                let hint = "to keep the cluster, put that file's contents in the kube-env; to start a new one, move the node's credentials and etcd's data away";
+                let hint = "to keep the cluster, put that file's contents in the kube-env; to start a new one, move the node's credentials, etcd's data and /var/lib/kubekiln away";
                 Err(given.source.error(&cause, hint))
             }
             (stored, given) => Ok(stored.or(given)),

@@ -73,3 +73,37 @@ fn origins_survive_patches_and_flag_merges() {
     );
     assert!(flag(&pod, "--bind-address").origin.place.file().starts_with("built-in:"));
 }
+
+#[test]
+fn a_cached_render_equals_an_uncached_one_on_random_inputs() {
+    const SETTINGS: [(&str, [&str; 2]); 8] = [
+        ("KUBERNETES_MASTER", ["true", "false"]),
+        ("KUBERNETES_VERSION", ["1.31.4", "1.36.1"]),
+        ("FEATURE_GATES", ["AllAlpha=false,AllBeta=true", "AllBeta=true,AllAlpha=false"]),
+        ("MASTERS", ["master-1=192.0.2.10,b=192.0.2.11", "b=192.0.2.11,master-1=192.0.2.10"]),
+        ("SERVICE_MANAGER", ["systemd", "static-pod"]),
+        ("ADDONS", ["coredns,node-local-dns", "metrics-server"]),
+        ("CONTAINER_RUNTIME", ["cri-o", "docker"]),
+        ("APISERVER_EXTRA_ARGS", ["--v=4", "--profiling-"]),
+    ];
+    let inputs = Sources { sample: true, ..Sources::default() }.load().unwrap();
+    let distros: Vec<_> = inputs.catalog.distro_names().collect();
+    let (mut random, memo) = (fastrand::Rng::with_seed(5), Memo::default());
+    for _ in 0..60 {
+        let mut scene = inputs.scene(distros[random.usize(..distros.len())], None).unwrap();
+        for (key, values) in SETTINGS {
+            if let Some(value) = values.get(random.usize(..3)) {
+                scene.env.set(key, value, "the test").unwrap();
+            }
+        }
+        let [cached, uncached] = [Some(&memo), None].map(|memo| {
+            let rendering =
+                attempt(&scene.settings(), &Request { memo, ..Request::default() }).unwrap();
+            assert!(!rendering.warnings.has_errors(), "{}", rendering.warnings);
+            let files =
+                rendering.files.into_iter().map(|file| (file.path, file.mode, file.contents));
+            (Vec::from_iter(files), rendering.warnings.to_string())
+        });
+        assert_eq!(cached, uncached);
+    }
+}

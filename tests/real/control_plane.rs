@@ -140,8 +140,11 @@ fn an_external_etcd_is_used() {
         host.issue_credentials("192.0.2.10", "10.96.0.0/12");
         host.kubekiln("render", "-o / --set ETCD_LISTEN_CLIENT_IP=192.0.2.10").ok();
         host.start_pod("etcd");
-        host.kubekiln("render", "-o / --set ETCD_SERVERS=https://192.0.2.10:2379")
-            .warns(&["1 removed"]);
+        host.kubekiln(
+            "render",
+            "-o / --set ETCD_SERVERS=https://192.0.2.10:2379 --allow etcd-servers",
+        )
+        .warns(&["1 removed"]);
         host.start_control_plane();
         assert_works(host);
     });

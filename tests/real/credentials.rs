@@ -1,6 +1,7 @@
 //! What a boot issues, held to OpenSSL, kubeadm's CAs, a moving clock and a real host.
 
 use crate::common::node::INIT;
+use crate::common::steps::encryption_config;
 use crate::host::*;
 
 const BOOT: &str = "kubekiln boot -d flatcar -e cluster/kube-env -e versions";
@@ -66,7 +67,24 @@ fn kubeadms_cas_are_used_as_they_are(algorithm: &str) {
         let lasting = "{ca,front-proxy-ca,etcd/ca}.* sa.*";
         let (cas, leaves) = (sums(lasting), sums("*.crt"));
         let boot = format!("{BOOT} --set KUBERNETES_MASTER=true");
-        host.shell("kubeadm init phase control-plane all --config kubeadm.yaml").ok();
+        let write_pods = |configuration: &str| {
+            host.shell(&format!(
+                "sed '/^apiServer:/d; $a {configuration}' kubeadm.yaml >pods.yaml
+                 kubeadm init phase control-plane all --config pods.yaml"
+            ))
+            .ok()
+        };
+        write_pods("etcd: {external: {endpoints: [\"https://192.0.2.20:2379\"]}}");
+        host.shell(&boot).fails(&["--etcd-servers", "192.0.2.20:2379"]);
+        host.sandbox.write("/etc/keys/a.yaml", encryption_config("theirs"));
+        write_pods(&format!("etcd: {{local: {{imageTag: {ETCD_VERSION}-0}}}}"));
+        host.shell("kubeadm init phase etcd local --config pods.yaml").ok();
+        write_pods(
+            "apiServer: {extraArgs: [{name: encryption-provider-config, value: /keys/a.yaml}], \
+             extraVolumes: [{name: keys, hostPath: /etc/keys, mountPath: /keys}]}",
+        );
+        host.shell(&boot).fails(&["--encryption-provider-config", "key theirs"]);
+        write_pods("#");
         host.shell(&boot)
             .fails(&["kubernetes.default.svc.cluster.local", "set SERVICEACCOUNT_ISSUER"]);
         let boot = format!(

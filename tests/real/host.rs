@@ -189,6 +189,13 @@ impl Host {
         }
     }
 
+    pub fn stop_servers(&self) {
+        for (_, mut server) in self.servers.take() {
+            server.kill().unwrap();
+            server.wait().unwrap();
+        }
+    }
+
     pub fn start_control_plane(&self) {
         let pods =
             ["etcd", "etcd-events", "kube-apiserver", "kube-controller-manager", "kube-scheduler"];
@@ -214,7 +221,7 @@ impl Host {
     }
 }
 
-fn pod_path(name: &str) -> PathBuf {
+pub fn pod_path(name: &str) -> PathBuf {
     Path::new("/etc/kubernetes/manifests").join(format!("{name}.yaml"))
 }
 

@@ -28,6 +28,7 @@ mod prune;
 mod pull;
 mod runtimes;
 mod score;
+mod stored_data;
 mod upgrade;
 mod validation;
 mod writer;

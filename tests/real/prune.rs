@@ -99,6 +99,31 @@ fn a_bundle_spares_what_it_requires_and_later_runs_spare_the_bundle() {
 }
 
 #[test]
+fn a_bare_prune_spares_the_addons_that_came_from_other_inputs() {
+    with_api_server(|host| {
+        for addon in ["shop", "extra"] {
+            host.sandbox.write(&format!("vendor/addons/{addon}/a.yaml"), config_map(addon, "1"));
+        }
+        // The catalog has an addon of the one name too, which is off.
+        host.shell(
+            "for addon in shop dashboard; do
+               kubekiln bundle build -c vendor --addon $addon -o $addon.tar.gz; kubekiln apply -b $addon.tar.gz
+             done
+             kubekiln apply -c vendor extra; kubekiln apply --set ENABLE_LOCAL_PATH_STORAGE=true",
+        )
+        .ok();
+        let pruned = host.shell("kubekiln apply --again --prune");
+        let gone = removed(&pruned.stdout);
+        assert!(!gone.is_empty() && gone.iter().all(|it| it.contains("local-path")), "{gone:?}");
+        pruned.warns(&["`--prune=shop`", "`--prune=dashboard`", "`--prune=extra`"]);
+        assert_eq!(
+            host.shell("kubekiln apply --again --prune=shop").ok(),
+            "- ConfigMap default/shop\n"
+        );
+    });
+}
+
+#[test]
 fn an_addon_is_shipped_alone_upgraded_and_removed() {
     with_api_server(|host| {
         let role = "--- {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: shop}}\n";

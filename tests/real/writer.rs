@@ -149,6 +149,42 @@ fn a_boot_that_is_killed_at_any_step_leaves_whole_files_and_the_next_finishes() 
 }
 
 #[test]
+fn no_kill_of_an_upgrade_lets_the_next_boot_skip_a_release() {
+    in_box(NEWEST, |host| {
+        let boot = |version: &str| {
+            format!(
+                "kubekiln boot --root out -d flatcar -e cluster/kube-env -e cluster/kube-master-certs --set KUBERNETES_VERSION={version}"
+            )
+        };
+        host.shell(&format!(
+            "kubekiln {}; {}; cp -a out old",
+            crate::common::node::INIT,
+            boot("1.32.3")
+        ))
+        .ok();
+        let (calls, mut refusals) = ("rename,renameat,renameat2", 0);
+        for count in 1.. {
+            let strace = format!(
+                "strace -qq -o /dev/null -e trace={calls} -e inject={calls}:signal=KILL:when={count}"
+            );
+            let was_killed =
+                host.shell(&format!("rm -r out; cp -a old out; {strace} {}", boot("1.33.4"))).code
+                    != Some(0);
+            if host.shell("grep -r v1.32.3 out/etc/kubernetes/manifests").code == Some(0) {
+                host.shell(&boot("1.34.3")).fails(&["[skipped-minor]"]);
+                refusals += 1;
+            } else {
+                host.shell(&boot("1.34.3")).ok();
+            }
+            if !was_killed {
+                break;
+            }
+        }
+        assert!(refusals > 10, "{refusals}");
+    });
+}
+
+#[test]
 fn a_boot_on_a_full_disk_changes_nothing_until_there_is_room() {
     in_box(NEWEST, |host| {
         host.shell("mkdir out; mount -t tmpfs -o size=2m tmpfs out").ok();

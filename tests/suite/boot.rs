@@ -133,12 +133,12 @@ fn render_repeats_a_boot_from_what_it_recorded_and_spares_its_credentials() {
     let inputs =
         "-e root/var/lib/kubekiln/host-env -e cluster/kube-env -e cluster/kube-master-certs";
     sandbox.run(&format!("diff --from root --to address {inputs}")).ok();
-    let before = sandbox.tree("root");
+    let before = sandbox.current_files();
     sandbox.run("render -e kube-env -o root").fails(&["was set up by `kubekiln boot`"]);
     sandbox.run(&format!("render {inputs} -e address -o root")).warns(&["0 removed"]);
-    assert!(sandbox.tree("root").keys().eq(before.keys()));
+    assert!(sandbox.current_files().keys().eq(before.keys()));
     assert!(!sandbox.boot("").warns(&["5 files written"]).contains("warning"));
-    assert_eq!(sandbox.tree("root"), before);
+    assert_eq!(sandbox.current_files(), before);
 }
 
 #[test]

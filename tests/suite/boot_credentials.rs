@@ -153,7 +153,7 @@ fn a_catalog_adds_credentials_of_its_own() {
 }
 
 #[test]
-fn a_bad_value_that_only_a_credential_needs_stops_the_boot_and_the_renewal() {
+fn a_bad_value_that_only_a_credential_needs_stops_the_boot_but_no_renewal() {
     let sandbox = Sandbox::with_cluster();
     sandbox
         .boot("--set CERTIFICATE_LIFETIME_DAYS=1")
@@ -163,9 +163,8 @@ fn a_bad_value_that_only_a_credential_needs_stops_the_boot_and_the_renewal() {
         .fails(&["error: bad value for BOOTSTRAP_TOKEN"]);
     sandbox.boot("").ok();
     sandbox.write("address", "NODE_IP: 192.0.2.10\nAPISERVER_EXTRA_SANS: a:1");
-    sandbox
-        .run("boot --root root --again --renew")
-        .fails(&["error: bad value for APISERVER_EXTRA_SANS"]);
+    sandbox.run("boot --root root --again").fails(&["error: bad value for APISERVER_EXTRA_SANS"]);
+    sandbox.run("boot --root root --again --renew").warns(&["no certificate is due"]);
 }
 
 #[test]

@@ -203,3 +203,37 @@ fn the_output_may_be_a_symlink_but_nothing_else_that_is_not_a_file() {
             .fails(&["not a regular file"]);
     }
 }
+
+#[test]
+fn the_bundle_that_was_built_for_an_addon_wins_over_one_that_only_embeds_it() {
+    let sandbox = Sandbox::new();
+    let object =
+        |name: &str| format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}}}}}");
+    sandbox
+        .write("mine/addons/shop/addon.yaml", "requires: lib")
+        .write("mine/addons/shop/a.yaml", object("shop"));
+    sandbox.write("mine/addons/lib/a.yaml.tera", object("'lib-{{ LIB_EDITION }}'"));
+    for (edition, addons, name) in
+        [("v1", "shop", "shop"), ("v2", "lib", "lib"), ("v3", "lib --addon shop", "both")]
+    {
+        sandbox.write(
+            "mine/manifests/settings/lib.yaml",
+            format!("LIB_EDITION: {{default: {edition}}}"),
+        );
+        sandbox.run(&format!("bundle build -c mine --addon {addons} -o {name}.tgz")).ok();
+    }
+    for (first, second, lib) in [
+        ("lib", "shop", "lib-v2"),
+        ("shop", "lib", "lib-v2"),
+        ("lib", "both", "lib-v3"),
+        ("both", "shop", "lib-v3"),
+    ] {
+        let objects = sandbox
+            .run(&format!("render -e kube-env -b {first}.tgz -b {second}.tgz shop"))
+            .objects();
+        assert!(
+            objects.iter().map(|it| &it["metadata"]["name"]).eq([lib, "shop"]),
+            "{first} {second}: {objects:?}"
+        );
+    }
+}

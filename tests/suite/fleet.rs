@@ -103,7 +103,8 @@ fn units_need_their_accounts_and_keep_what_another_tools_pod_relies_on() {
     assert!(!said.contains("no user"));
     sandbox.write(
         "root/etc/kubernetes/manifests/etcd.yaml",
-        "command: [etcd, '--data-dir=/srv/etcd']",
+        "{apiVersion: v1, kind: Pod, metadata: {name: etcd}, spec: {volumes: [{name: a, hostPath: {path: /srv}}], \
+         containers: [{name: etcd, command: [etcd, --data-dir=/srv/etcd], volumeMounts: [{name: a, mountPath: /srv}]}]}}",
     );
     sandbox.boot(UNITS).fails(&["takeover", "/srv/etcd", "would run beside"]);
 }
@@ -153,7 +154,9 @@ fn the_next_release_and_the_way_back_need_no_flag() {
         sandbox.boot(&format!("{step} --strict")).ok();
     }
     // Left to itself, etcd follows the Kubernetes release.
-    sandbox.boot("--set ETCD_VERSION=").fails(&["this node has etcd 3.5.21"]);
+    sandbox
+        .boot("--set ETCD_VERSION=")
+        .fails(&["etcd's version would change from `3.5.21-0` to `3.6.5-0`"]);
 }
 
 #[test]

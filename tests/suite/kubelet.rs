@@ -30,10 +30,7 @@ fn a_node_setting_beats_the_distros_fact_and_a_patch_sets_any_field() {
         master["registerWithTaints"][1],
         json!({"key": "dedicated", "value": "gpu", "effect": "NoSchedule"})
     );
-    assert_eq!(
-        master["evictionHard"],
-        json!({"memory.available": "100Mi", "nodefs.available": "10%"})
-    );
+    assert_eq!(master["evictionHard"]["nodefs.available"], "10%");
     assert_eq!(master["systemReserved"], json!({"cpu": "1"}));
     let worker = config("--set KUBERNETES_MASTER=false --set KUBELET_CGROUP_DRIVER=systemd");
     let fields = |config: &serde_json::Value| {
@@ -41,6 +38,31 @@ fn a_node_setting_beats_the_distros_fact_and_a_patch_sets_any_field() {
     };
     assert_eq!(fields(&master), json!(["cgroupfs", false, "static"]));
     assert_eq!(fields(&worker), json!(["systemd", null, null]));
+}
+
+#[test]
+fn eviction_thresholds_that_are_not_named_keep_their_defaults() {
+    let sandbox = Sandbox::new();
+    let given = "EVICTION_HARD=memory.available<500Mi,imagefs.available<0%";
+    assert_eq!(
+        sandbox.run_with("render kubelet-config -e kube-env", &[given]).object()["evictionHard"],
+        json!({
+            "memory.available": "500Mi", "imagefs.available": "0%",
+            "nodefs.available": "10%", "nodefs.inodesFree": "5%", "imagefs.inodesFree": "5%",
+        })
+    );
+    let unit = |flag: &str| {
+        sandbox
+            .run_with(
+                "render kubelet.service -e kube-env",
+                &[given, &format!("KUBELET_ARGS={flag}")],
+            )
+            .ok()
+    };
+    let merged =
+        "--eviction-hard=memory.available<1Gi,imagefs.available<0%%,nodefs.available<10%%,";
+    assert!(unit("--eviction_hard memory.available<1Gi").contains(merged));
+    assert!(unit("--eviction-hard=").contains("--eviction-hard=\n"));
 }
 
 #[test]
@@ -104,7 +126,9 @@ fn a_render_leaves_someone_elses_unit_alone_and_a_boot_does_not() {
         let sandbox = Sandbox::with_cluster();
         let own = "root/etc/systemd/system/kubelet.service";
         sandbox.write(&format!("root/{folder}/systemd/system/kubelet.service"), "theirs");
-        sandbox.run("render -e kube-env -o root").warns(&["kubelet.service is left out"]);
+        sandbox
+            .run("render -e kube-env -o root --set NODE_NAME=node-1")
+            .warns(&["kubelet.service is left out"]);
         assert!(!sandbox.path(own).exists() || sandbox.read(own) == "theirs");
         sandbox.boot("").ok();
         assert!(sandbox.read(own).contains("ExecStart"));

@@ -16,6 +16,9 @@ use crate::node::{InstalledNode, Process};
 use crate::yaml::{Raw, parse};
 use crate::{fs, pki};
 
+/// What stands before the name of a component in place of an endpoint that it serves.
+const LOCAL: &str = "(local) ";
+
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Value {
     /// Empty if nothing sets it.
@@ -192,7 +195,7 @@ impl ValueReader<'_> {
                 .filter(|_| !invariant.ignore.iter().any(|it| it == scope))
             {
                 let server = served.iter().find(|(listener, _)| *listener == own);
-                let name = server.map_or(own, |(_, it)| format!("this node's {}", it.component));
+                let name = server.map_or(own, |(_, it)| format!("{LOCAL}{}", it.component));
                 items.push(if scope.is_empty() { name } else { format!("{scope}#{name}") });
             }
         }
