@@ -38,7 +38,7 @@ pod-range:
   program: [kube-controller-manager, kube-proxy]
   flag: cluster-cidr
   type: ranges
-  loses: nodes would keep ranges outside the new one, on which the controller manager exits
+  loses: nodes and running pods would keep addresses outside the new range
   hint: set CLUSTER_IP_RANGE to the old range, or to one that contains it
 dns-domain:
   what: the cluster's DNS domain

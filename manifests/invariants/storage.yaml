@@ -7,6 +7,7 @@ etcd-data:
   flag: data-dir
   variable: ETCD_DATA_DIR
   config_flag: config-file
+  config_variable: ETCD_CONFIG_FILE
   default: default.etcd
   type: host-path
   holds: [member/snap, member/wal]
@@ -20,6 +21,7 @@ etcd-log:
   flag: wal-dir
   variable: ETCD_WAL_DIR
   config_flag: config-file
+  config_variable: ETCD_CONFIG_FILE
   type: host-path
   guards_output: true
   loses: etcd would not find its log, which holds the latest changes and the list of members
@@ -56,8 +58,16 @@ etcd-servers:
   flag: etcd-servers
   type: endpoints
   served_by: &local-etcd
-    - {program: etcd, flag: listen-client-urls, variable: ETCD_LISTEN_CLIENT_URLS, config_flag: config-file}
-    - {program: etcd, flag: advertise-client-urls, variable: ETCD_ADVERTISE_CLIENT_URLS, config_flag: config-file}
+    - program: etcd
+      flag: listen-client-urls
+      variable: ETCD_LISTEN_CLIENT_URLS
+      config_flag: config-file
+      config_variable: ETCD_CONFIG_FILE
+    - program: etcd
+      flag: advertise-client-urls
+      variable: ETCD_ADVERTISE_CLIENT_URLS
+      config_flag: config-file
+      config_variable: ETCD_CONFIG_FILE
   guards_output: true
   loses: the API server would get another store, without the cluster's objects
   hint: set ETCD_SERVERS as it was; a new list passes if it keeps one of the old members
@@ -87,6 +97,7 @@ encryption-keys:
   what: the encryption of stored objects
   program: kube-apiserver
   flag: encryption-provider-config
+  file: etc/kubernetes/encryption/config.yaml
   type: encryption-keys
   guards_output: true
   loses: the API server could no longer read objects that it has stored

@@ -55,7 +55,7 @@ fn require_trusted(signature: Option<&Signature>, trust: &Trust, path: &Path) ->
     let (state, hint) = match signature {
         Some(Signature { trusted: true, .. }) => return Ok(()),
         Some(Signature { fingerprint, .. }) => (
-            format!("is signed by {fingerprint}, which is not a key of --trust"),
+            format!("is signed by {fingerprint}, which is not a trusted key"),
             "compare that with `ssh-keygen -lf FILE` of the builder's key before you use the bundle",
         ),
         None => ("is not signed".into(), "build it with `--sign KEYFILE`"),

@@ -8,12 +8,21 @@ use indexmap::IndexMap;
 use super::credential::choice;
 use super::header::destination;
 use super::{Catalog, Layer, LayerKind, Part, Slot};
-use crate::diagnostic::{Diagnostic, Place, Result, Source, quoted};
+use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source, quoted, rule};
 use crate::yaml::Field;
 
 const FORMAT: &str = "1";
-const SOURCE_FIELDS: [&str; 8] =
-    ["program", "flag", "variable", "config_flag", "file", "field", "default_flag", "default"];
+const SOURCE_FIELDS: [&str; 9] = [
+    "program",
+    "flag",
+    "variable",
+    "config_flag",
+    "config_variable",
+    "file",
+    "field",
+    "default_flag",
+    "default",
+];
 const OTHER_FIELDS: [&str; 18] = [
     "rule",
     "what",
@@ -69,6 +78,7 @@ pub struct ValueSource {
     pub flag: Option<String>,
     pub variable: Option<String>,
     pub config_flag: Option<String>,
+    pub config_variable: Option<String>,
     pub file: Option<String>,
     pub field: Option<String>,
     pub default_flag: Option<String>,
@@ -126,8 +136,36 @@ impl Catalog {
         Ok(all.into_values().collect())
     }
 
-    /// Whether a catalog folder declares any.
-    pub fn has_own_invariants(&self) -> bool {
+    /// Fails on a mistake in a catalog folder's invariants, which would otherwise come to light only
+    /// on a node. Warns of those that name a program or a setting which nothing else has.
+    pub fn review_invariants(&self, is_setting: impl Fn(&str) -> bool) -> Result<Diagnostics> {
+        if !self.has_own_invariants() {
+            return Ok(Diagnostics::default());
+        }
+        let is_mentioned = |name: &str| {
+            let others = self.slots().filter(|(slot, _)| slot.part != Part::Invariants);
+            others
+                .flat_map(|(_, files)| files)
+                .any(|it| memchr::memmem::find(&it.bytes, name.as_bytes()).is_some())
+        };
+        let mut warnings = Diagnostics::default();
+        for Invariant { name, source, setting, place, .. } in self.invariants(&[])? {
+            let setting = setting.filter(|key| !is_setting(key));
+            for unknown in source.programs.iter().chain(&setting).filter(|it| !is_mentioned(it)) {
+                let message = format!(
+                    "the invariant {name} guards nothing here: no template or setting has {}",
+                    quoted(unknown)
+                );
+                let warning = Diagnostic::warning(message).rule(rule::STRAY_FILE).at(place.clone());
+                warnings.push(
+                    warning.hint("check the spelling, or give the catalog that has the component"),
+                );
+            }
+        }
+        Ok(warnings)
+    }
+
+    fn has_own_invariants(&self) -> bool {
         self.stack(None, Part::Invariants).iter().any(|file| file.layer_kind() == LayerKind::Folder)
     }
 
@@ -164,6 +202,11 @@ impl Invariant {
     /// Whether it has one value for the node, rather than one for each component that runs its program.
     pub fn is_node_wide(&self) -> bool {
         self.every_node || self.source.programs.is_empty()
+    }
+
+    /// Whether its value is the path of a file of keys.
+    pub fn reads_keys(&self) -> bool {
+        matches!(self.value_type, ValueType::EncryptionKeys | ValueType::PublicKeys)
     }
 
     fn read(&mut self, declared: Field) -> Result<()> {
@@ -209,7 +252,11 @@ impl Invariant {
         let lacks = [
             (!has_source, "a `program` with its `flag` or `variable`, a `file`, or a `setting`"),
             (programs.is_empty() && (flag.is_some() || variable.is_some()), "a `program`"),
-            (file.is_some() != field.is_some(), "both a `file` and its `field`"),
+            (file.is_none() && field.is_some(), "the `file` that has its `field`"),
+            (
+                file.is_some() && field.is_none() && !self.reads_keys(),
+                "the `field` to read in its `file`",
+            ),
             (self.loses.is_empty(), "a `loses`, which tells what a change would cost"),
         ];
         let Some((_, what)) = lacks.into_iter().find(|(lacks, _)| *lacks) else { return Ok(()) };
@@ -233,6 +280,7 @@ impl ValueSource {
             "flag" => self.flag = Some(flag_name(field)?),
             "config_flag" => self.config_flag = Some(flag_name(field)?),
             "default_flag" => self.default_flag = Some(flag_name(field)?),
+            "config_variable" => self.config_variable = Some(field.text()?.into()),
             "variable" => self.variable = Some(field.text()?.into()),
             "file" => self.file = Some(destination(field)?),
             "field" => self.field = Some(field.text()?.into()),

@@ -63,7 +63,7 @@ pub struct LooseArguments {
 
 #[derive(Args)]
 pub struct CheckArguments {
-    /// Silence a rule; repeatable, as is KUBEKILN_ALLOW in the kube-env
+    /// Silence a rule, or take a step that it refuses; repeatable, as is KUBEKILN_ALLOW in the kube-env
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     pub allow: Vec<String>,
     /// Fail on a warning too

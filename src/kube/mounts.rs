@@ -13,6 +13,14 @@ pub struct Mount<'a> {
     pub is_file: bool,
 }
 
+impl Mount<'_> {
+    /// Its host path with any `subPathExpr`, whose variables `expand` fills in.
+    pub fn source(&self, expand: impl Fn(&Node) -> String) -> Option<PathBuf> {
+        let inner = self.node.get("subPathExpr").map(expand).unwrap_or_default();
+        Some(clean(self.host_path.as_ref()?.join(inner)))
+    }
+}
+
 /// With `.`, `..` and doubled slashes resolved.
 pub fn clean(path: impl AsRef<Path>) -> PathBuf {
     path.as_ref().components().fold(PathBuf::from("/"), |mut clean, component| {

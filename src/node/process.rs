@@ -31,14 +31,12 @@ impl Process {
         let volumes = Volumes::of(spec);
         let of_container = |container: &Node| {
             let text = |field| container.text_at(&[field]).map(str::to_owned);
-            let mounts = volumes.mounts(container).into_iter();
             let mut process = Self {
                 component: pod.id.name.clone(),
                 name: text("name").unwrap_or_default(),
                 path: pod.path.clone(),
                 image: text("image"),
                 working_folder: text("workingDir").unwrap_or_default().into(),
-                mounts: mounts.map(|mount| (mount.path, mount.host_path)).collect(),
                 ..Self::default()
             };
             for variable in container.items_at("env") {
@@ -46,6 +44,10 @@ impl Process {
                 {
                     process.variables.push((name.to_owned(), process.expanded(value)));
                 }
+            }
+            for mount in volumes.mounts(container) {
+                let source = mount.source(|it| process.expanded(it));
+                process.mounts.push((mount.path, source));
             }
             process.words =
                 object::command_line(container).map(|it| process.expanded(it)).collect();

@@ -65,10 +65,9 @@ impl<'a> NodePlan<'a> {
         let mut found = inputs.warnings.clone();
         found.append(std::mem::take(&mut rendering.warnings));
         found.extend(other_release_than_bundle(inputs, &settings).filter(|_| loose.is_none()));
-        if settings.catalog.has_own_invariants() {
-            // A mistake in them would otherwise come to light only on a node.
-            found.keep(settings.catalog.invariants(&[]));
-        }
+        let (Ok(of_invariants) | Err(of_invariants)) =
+            settings.catalog.review_invariants(|key| settings.is_given(key));
+        found.append(of_invariants);
         rendering.warnings = Policy::less_allowed(found, &settings);
         let mut plan = Self {
             settings,

@@ -7,8 +7,9 @@ use super::transition::Change;
 use super::{NodePlan, PlanRequest, Target, Transition};
 use crate::boot::{self, Answers};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::diff::Effect;
 use crate::inputs::Sources;
-use crate::node::{self, Keep, Root};
+use crate::node::{self, Item, Keep, Root, Stage};
 use crate::settings::known;
 
 /// A tree with one of these has been set up to run, and is more than a folder of output.
@@ -57,12 +58,22 @@ fn write_tree(
         .into();
     }
     let is_node = root.is_live() || SIGNS_OF_A_NODE.iter().any(|path| root.has(path));
-    let (items, answers) = (plan.items(root), Answers::new());
+    let (mut items, answers) = (plan.items(root), Answers::new());
     let change = Change { inputs, plan: &plan, disk: root, items: &items, answers, is_node };
-    found.append(Transition::new(change)?.errors());
+    let transition = Transition::new(change)?;
+    found.append(transition.errors());
     let mut warnings = plan.policy.judge(found)?;
     warnings.append(plan.host_warnings.clone());
     warnings.append(node::stray_pods(root, &plan.rendering, plan.settings.schema()?)?);
+    // The pods and units tell all that the next render must know, until one of them is turned off.
+    let [(path, remembered, mode), _] = transition.history.files();
+    let restarts = &transition.restarts;
+    if root.has(path)
+        || !restarts.pods_that(&[Effect::Stop]).is_empty()
+        || !restarts.stopped_services.is_empty()
+    {
+        items.push(Item::text(path, &remembered, mode, Stage::Conclusion));
+    }
     let keep = if is_node { Keep::All } else { Keep::OnlyKeys };
     Ok((warnings, node::commit(root, &root.plan(&items, plan.rendering.whole)?, Vec::new(), keep)?))
 }

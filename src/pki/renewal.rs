@@ -117,6 +117,9 @@ impl Store<'_> {
             let hint = format!(
                 "give a new {setting}, or remove it so that one is issued; then boot again"
             );
+            if let Some(cause) = chain.first().untimely(self.now) {
+                return Err(Source::file(path).error(&cause, hint));
+            }
             self.warn_if_given_is_due(chain.first(), &Source::file(path), hint);
         }
         Ok(())

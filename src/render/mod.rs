@@ -27,7 +27,7 @@ pub use loose::attempt_loose;
 pub use memo::Memo;
 pub use rendering::{ADDON_DIR, ImageUse, Removal, RenderedFile, Rendering, STATIC_POD_DIR};
 pub use sanity::clashes;
-pub use stored::Stored;
+pub use stored::{Stored, first_document};
 
 /// With fewer, starting a thread costs more than it saves.
 const TEMPLATES_PER_THREAD: usize = 10;

@@ -79,7 +79,8 @@ impl<'a> Service<'a> {
             }
         }
         for mount in &mounts {
-            let Some(source) = mount.host_path.as_ref().filter(|it| **it != mount.path) else {
+            let Some(source) = mount.source(|it| self.expanded(it)).filter(|it| *it != mount.path)
+            else {
                 continue;
             };
             let key = if mount.node.is_true_at(&["readOnly"]) {
@@ -87,7 +88,7 @@ impl<'a> Service<'a> {
             } else {
                 "BindPaths"
             };
-            let [source, target] = [source, &mount.path].map(|it| it.to_string_lossy());
+            let [source, target] = [&source, &mount.path].map(|it| it.to_string_lossy());
             if format!("{source}{target}").contains([' ', ':', '"', '\'', '\\']) {
                 return refuse(
                     mount.node,

@@ -8,7 +8,7 @@ use crate::diagnostic::{Diagnostics, Source};
 use crate::fs;
 use crate::kube::Schema;
 use crate::template::{NoInputs, Template};
-use crate::yaml::{Origin, Reads};
+use crate::yaml::{Node, Origin, Reads};
 
 pub struct Stored {
     /// Relative to the node's root.
@@ -18,6 +18,14 @@ pub struct Stored {
     pub bytes: Vec<u8>,
     pub mode: u32,
     pub may_hold_secrets: bool,
+}
+
+/// The first document of a YAML or JSON text, as Kubernetes reads it. None if it does not parse.
+pub fn first_document(text: String) -> Option<Node> {
+    let (path, name) = (String::new(), String::new());
+    let stored =
+        Stored { path, name, bytes: text.into(), mode: fs::PUBLIC, may_hold_secrets: false };
+    stored.parse(Some(true), &Schema::default()).objects.into_iter().next()
 }
 
 impl Stored {

@@ -36,6 +36,11 @@ fn the_cas_are_on_p256_and_certificates_are_renewed_in_their_last_third() {
         boot_given("+300d").warns(&["MASTER_CERT expires on"]);
         boot_given("+400d").fails(&["MASTER_CERT expired on", "clock says"]);
 
+        host.shell(&format!("{BOOT} {MASTER} {given}")).ok();
+        host.shell("faketime -f +400d kubekiln boot --again --renew")
+            .fails(&["give a new MASTER_CERT"]);
+        host.shell(&format!("{BOOT} {MASTER}")).ok();
+
         let renew =
             |days: &str| host.shell(&format!("faketime -f {days} kubekiln boot --again --renew"));
         renew("+240d").warns(&["no certificate is due"]);

@@ -252,7 +252,7 @@ fn diff_predicts_what_a_masters_boot_does_from_another_seed() {
 
 #[test]
 fn diff_predicts_what_a_workers_boot_does() {
-    diff_predicts_boot(3, "kube-node-certs");
+    diff_predicts_boot(5, "kube-node-certs");
 }
 
 /// Returns whether any distro fails.
@@ -288,19 +288,17 @@ fn a_finding_that_only_warns_on_the_first_distro_fails_all_distros() {
 #[test]
 fn all_distros_is_every_single_check_on_random_inputs() {
     let (mut random, mut failures) = (fastrand::Rng::with_seed(4), 0);
-    let paths = [
+    for path in [
         "/var/lib/a",
         "/usr/share/ca-certificates/a",
         "/usr/lib/a",
         "/opt/a",
-        "/etc/ssl/certs",
         "/lib/modules/a",
-    ];
-    for _ in 0..6 {
+        "/srv/a",
+    ] {
         let (sandbox, [env, _]) = (Sandbox::new(), random_pair(&mut random));
-        let [pod, path, kind] =
-            [&["etcd", "kube-proxy"][..], &paths, &["Directory", "DirectoryOrCreate"]]
-                .map(|it| it[random.usize(..it.len())]);
+        let [pod, kind] = [["kube-scheduler", "kube-proxy"], ["DirectoryOrCreate", "FileOrCreate"]]
+            .map(|it| it[random.usize(..2)]);
         let patch =
             format!("spec: {{volumes: [{{name: a, hostPath: {{path: {path}, type: {kind}}}}}]}}");
         sandbox.write("env", env).write(&format!("mine/manifests/{pod}.patch.yaml"), patch);

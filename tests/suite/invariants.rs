@@ -76,6 +76,7 @@ fn etcds_data_stays_where_it_is_on_the_host() {
             sandbox.write("mine/manifests/etcd.patch.yaml", patch).boot_with(manager, "-c mine")
         };
         patched(ON_MNT).ok();
+        sandbox.write("root/mnt/etcd/own.yaml", "data-dir: /var/lib/etcd/new");
         sandbox.refuses(
             || sandbox.boot_with(manager, ""),
             "etcd-data",
@@ -90,6 +91,11 @@ fn etcds_data_stays_where_it_is_on_the_host() {
             ("volumeMounts: [{mountPath: /var/lib/etcd, subPath: new}]", "/mnt/etcd"),
             ("volumeMounts: [{mountPath: /var/lib/etcd/member, name: b}]", "/mnt/etcd"),
             ("env: [{name: D, value: new}], command: [--data-dir=/var/lib/etcd/$(D)]", "/mnt/etcd"),
+            (
+                "env: [{name: D, value: a}], volumeMounts: [{mountPath: /var/lib/etcd, subPathExpr: $(D)}]",
+                "/mnt/etcd",
+            ),
+            ("env: [{name: ETCD_CONFIG_FILE, value: /var/lib/etcd/own.yaml}]", "/mnt/etcd"),
             ("command: [--wal-dir=/var/lib/etcd/wal]", "/mnt/etcd"),
             (
                 "command: [--data-dir-], env: [{name: ETCD_DATA_DIR, value: /var/lib/etcd/b}]",
@@ -136,6 +142,7 @@ fn a_flag_counts_in_every_spelling_as_a_pod_and_as_a_unit() {
                     &step(&api_server("--etcd_prefix /other")),
                     &["`/registry` to `/other`"],
                 ),
+                ("etcd-prefix", &step(&api_server("--etcd-prefix=")), &["`/registry` to `/`"]),
                 ("skipped-minor", &step("KUBERNETES_VERSION: 1.36.1"), &["`1.34.3` to `1.36.1`"]),
             ],
         )
@@ -275,6 +282,19 @@ fn a_node_remembers_what_its_files_no_longer_show() {
 }
 
 #[test]
+fn a_pod_that_was_moved_aside_comes_back_as_it_was() {
+    let (sandbox, keys) = (Sandbox::with_cluster(), encryption("one"));
+    sandbox.boot_with(&keys, "").ok();
+    let remove = |path: &str| std::fs::remove_file(sandbox.path(&format!("root/{path}"))).unwrap();
+    remove("etc/kubernetes/manifests/etcd.yaml");
+    sandbox.run("boot --root root --again").warns(&["anew: etcd\n"]);
+    // Without its notes too, the node still has the file of keys.
+    remove("etc/kubernetes/manifests/kube-apiserver.yaml");
+    remove("var/lib/kubekiln/invariants.json");
+    sandbox.refuses(|| sandbox.boot(""), "encryption-keys", &["key one"]);
+}
+
+#[test]
 fn a_bundle_is_booted_at_its_own_release() {
     let sandbox = Sandbox::with_cluster();
     sandbox.boot("").ok();
@@ -305,6 +325,8 @@ fn a_render_into_a_tree_is_guarded_as_a_boot_is() {
     sandbox.refuses(|| render("-e kube-env"), "encryption-keys", &[]);
     sandbox.refuses(|| render("-e kube-env kube-apiserver"), "encryption-keys", &[]);
     render("-e roleless kubelet-config").ok();
+    render("-e kube-env --set KUBERNETES_MASTER=false").ok();
+    sandbox.refuses(|| render("-e kube-env"), "encryption-keys", &[]);
 
     // A folder of output has no pods that could skip a release. A tree with credentials has.
     render("-e kube-env -e keys --set KUBERNETES_VERSION=1.31.4").ok();
@@ -323,10 +345,12 @@ fn a_catalog_guards_a_component_of_its_own_even_once_it_is_left_out() {
     let declared = "
         store-data: {program: store, variable: DATA, type: host-path, loses: the store would start empty}
         store-seal: {program: store, variable: SEAL, loses: nothing could be read}
+        store-file: {file: etc/kubernetes/store.yaml, field: seal.key, loses: nothing could be read}
         zone: {what: the zone, setting: ZONE, loses: volumes would be out of reach}";
     sandbox
         .write("pod/manifests/store.yaml.tera", pod)
         .write("mine/manifests/invariants/a.yaml", declared);
+    sandbox.write("pod/manifests/files/store.yaml.tera", "seal: {key: {{ STORE_KEY }} }");
     let boot = |arguments: &str| {
         sandbox.boot_with(
             "STORE_DIR: /srv/a\nSTORE_KEY: canary-1\nZONE: a",
@@ -339,13 +363,15 @@ fn a_catalog_guards_a_component_of_its_own_even_once_it_is_left_out() {
     sandbox.refuses(|| boot("-c mine --set ZONE=b"), "zone", &["set ZONE as it was"]);
     assert!(
         !sandbox
-            .refuses(|| boot("-c mine --set STORE_KEY=canary-2"), "store-seal", &[])
+            .refuses(|| boot("-c mine --set STORE_KEY=canary-2"), "store-seal", &["[store-file]"])
             .contains("canary")
     );
     sandbox.refuses(|| boot("--set STORE_DIR=/srv/b"), "store-data", &parts);
     boot("--set STORE_DIR=/srv/b --allow store-data").ok();
     sandbox.run("boot --root root --again").warns(&[": 0 files written"]);
 
+    sandbox.write("mine/manifests/invariants/a.yaml", "a: {program: stoer, flag: b, loses: c}");
+    boot("-c mine --set STORE_DIR=/srv/b --dry-run").warns(&["guards nothing here", "stoer"]);
     for (declared, cause) in [
         ("a: {program: store, loses: b}", "its `flag` or `variable`"),
         ("a: {setting: ZONE}", "a `loses`"),

@@ -51,6 +51,13 @@ fn eviction_thresholds_that_are_not_named_keep_their_defaults() {
             "nodefs.available": "10%", "nodefs.inodesFree": "5%", "imagefs.inodesFree": "5%",
         })
     );
+    sandbox.write(
+        "mine/manifests/files/kubelet-config.patch.yaml",
+        "evictionHard: {memory.available: 1Gi}",
+    );
+    let patched =
+        &sandbox.run("render kubelet-config -e kube-env -c mine").object()["evictionHard"];
+    assert_eq!([&patched["memory.available"], &patched["nodefs.available"]], ["1Gi", "10%"]);
     let unit = |flag: &str| {
         sandbox
             .run_with(

@@ -1,6 +1,5 @@
 //! What a node keeps for later: earlier files, trusted keys, and what it has to renew.
 
-use crate::common::node::*;
 use crate::common::steps::*;
 use crate::common::*;
 
@@ -107,6 +106,10 @@ fn trusted_keys_last_until_they_are_replaced_or_dropped() {
     );
     sandbox.refuses(|| sandbox.run("apply --root root -b unsigned.tgz"), "drop-trust", &[]);
     sandbox.refuses(|| sandbox.run("render -o root -b unsigned.tgz"), "drop-trust", &[]);
+    let report = sandbox
+        .run("diff --from root --to unsigned.tgz -e cluster/kube-env -e address --format json")
+        .report();
+    assert_eq!(report["refusals"][0]["rule"], "drop-trust");
     sandbox.boot("-b first.tgz").ok();
 
     sandbox.boot("-b second.tgz --trust second.pub").ok();
@@ -207,4 +210,14 @@ fn the_first_releases_node_renews_without_its_bundle() {
     remove(&sandbox, "root/srv/cluster.tar.gz");
     remove(&sandbox, "root/etc/kubernetes/pki/apiserver.crt");
     sandbox.run(RENEW).warns(&["cluster.tar.gz", "issued 1 certificate"]);
+}
+
+#[test]
+fn the_first_releases_node_boots_again_after_it_has_forgotten_etc() {
+    let sandbox = first_releases_node();
+    std::fs::remove_dir_all(sandbox.path("root/etc/kubernetes")).unwrap();
+    let keys = sandbox.read("root/srv/keys");
+    sandbox.write("root/srv/keys", format!("{keys}ETCD_EXTRA_ARGS: --data-dir=/var/lib/etcd/new"));
+    sandbox.refuses(|| sandbox.run("boot --root root --again"), "etcd-data", &[]);
+    sandbox.write("root/srv/keys", keys).run("boot --root root --again").ok();
 }

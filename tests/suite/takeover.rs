@@ -61,7 +61,8 @@ fn its_encryption_keys_must_come_along() {
 
 #[test]
 fn its_external_etcd_stays_in_use() {
-    let sandbox = foreign_master("--etcd-servers= --etcd-servers=https://192.0.2.20:2379");
+    let (sandbox, path) = (foreign_master(""), format!("{PODS}/kube-apiserver.yaml"));
+    sandbox.write(&path, sandbox.read(&path).replace("127.0.0.1", "192.0.2.20"));
     std::fs::remove_file(sandbox.path(&format!("{PODS}/etcd.yaml"))).unwrap();
     sandbox.refuses(|| sandbox.boot(""), "etcd-servers", &["--etcd-servers", "192.0.2.20:2379"]);
     sandbox.boot_with("ETCD_SERVERS: https://192.0.2.20:2379", "").ok();

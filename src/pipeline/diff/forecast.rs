@@ -3,6 +3,7 @@
 
 use super::{plan, side};
 use crate::boot::{self, Answers, Programs};
+use crate::bundle::StackedBundle;
 use crate::check;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::diff::{
@@ -15,7 +16,7 @@ use crate::kube::Schema;
 use crate::node::{self, InstalledNode, Item, Overlay, Root, Stage};
 use crate::pipeline::boot::ReadyBoot;
 use crate::pipeline::transition::Change;
-use crate::pipeline::{NodePlan, Restarts, Target, Transition, pod_hash};
+use crate::pipeline::{NodePlan, Restarts, Target, Transition, pod_hash, trust};
 use crate::pki::{self, Authorities};
 use crate::render::{Memo, RenderedFile};
 use crate::settings::{Scene, Settings};
@@ -80,6 +81,11 @@ pub(super) fn between_tree_and_plan<'a>(
     let items = if is_rendered { plan.items(root) } else { items_of(inputs, &plan, root) };
     let mut forecast =
         forecast(&plan, &transition(inputs, &plan, root, &items)?, root, show_secrets);
+    let trust = trust::in_force(&root.path, inputs.trust.clone(), &[]);
+    let open = |bundle: &StackedBundle| bundle.reopen(trust.as_ref().map_err(Clone::clone)?);
+    for untrusted in inputs.bundles.iter().filter_map(|bundle| open(bundle).err()) {
+        forecast.refusals.extend(untrusted.iter().map(refused_step));
+    }
     let (files, schema) = (&plan.rendering.files, plan.settings.schema()?);
     if is_reversed {
         let tree = InstalledNode::read(root, &[], schema)?;
@@ -188,16 +194,14 @@ fn forecast(
         };
         Some(CredentialChange { path: path.clone(), effect, reason })
     };
-    let step = |error: &Diagnostic, discreet: Option<&String>| {
-        let discreet = discreet.filter(|_| !show_secrets);
-        RefusedStep {
-            rule: error.rule.clone(),
-            message: discreet.unwrap_or(&error.message).clone(),
-            notes: if discreet.is_some() { Vec::new() } else { error.notes.clone() },
-            hint: error.hint.clone(),
-        }
-    };
-    let refusals = refusals.iter().map(|it| step(&it.diagnostic, it.discreet_message.as_ref()));
+    let refusals = refusals.iter().map(|refusal| match &refusal.discreet_message {
+        Some(message) if !show_secrets => RefusedStep {
+            message: message.clone(),
+            notes: Vec::new(),
+            ..refused_step(&refusal.diagnostic)
+        },
+        _ => refused_step(&refusal.diagnostic),
+    });
     let stopped = restarts.stopped_services.iter().map(|name| (name.clone(), Effect::Stop));
     Forecast {
         pods: restarts.pods.clone(),
@@ -209,6 +213,11 @@ fn forecast(
             .chain(stopped)
             .collect(),
         credentials: plan.credentials.files.iter().filter_map(credential).collect(),
-        refusals: refusals.chain(plan.credential_errors.iter().map(|it| step(it, None))).collect(),
+        refusals: refusals.chain(plan.credential_errors.iter().map(refused_step)).collect(),
     }
+}
+
+fn refused_step(error: &Diagnostic) -> RefusedStep {
+    let Diagnostic { rule, message, notes, hint, .. } = error.clone();
+    RefusedStep { rule, message, notes, hint }
 }

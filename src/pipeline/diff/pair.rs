@@ -37,11 +37,13 @@ pub fn compare(
     }
     let mut inputs = [sources[0].load()?, sources[1].load()?];
     let has_tree = operands.iter().any(|operand| matches!(operand, Operand::Tree(_)));
-    if !has_tree && !inputs.iter().any(Inputs::has_role) {
+    let assumes_master = !has_tree && !inputs.iter().any(Inputs::has_role);
+    if assumes_master {
         inputs.iter_mut().try_for_each(Inputs::default_to_master)?;
     }
     let names = paths.map(|path| path.display().to_string());
-    let pair = Pair { operands, inputs: &inputs, names, options, trust: &common.trust };
+    let pair =
+        Pair { operands, inputs: &inputs, names, options, trust: &common.trust, assumes_master };
     // A change to a catalog may touch any distro, and a review must not miss it.
     let everywhere = options.all_distros
         || (common.distro.is_none() && pair.operands.iter().any(Operand::is_catalog));
@@ -62,6 +64,8 @@ struct Pair<'a> {
     names: [String; 2],
     options: DiffOptions,
     trust: &'a Trust,
+    /// Whether neither side names a role.
+    assumes_master: bool,
 }
 
 impl<'a> Pair<'a> {
@@ -117,7 +121,8 @@ impl<'a> Pair<'a> {
             self.inputs.each_ref().map(|inputs| inputs.scene(&inputs.distro.name, None));
         let [old, new] = [old?, new?];
         let distro = (old.distro.name == new.distro.name).then(|| new.distro.name.clone());
-        Ok((Context { distro, role: None }, [(&self.inputs[0], old), (&self.inputs[1], new)]))
+        let role = self.assumes_master.then(|| Role::Master.name().into());
+        Ok((Context { distro, role }, [(&self.inputs[0], old), (&self.inputs[1], new)]))
     }
 
     /// Both roles on each distro that both sides have, and each changed addon whether on or off.

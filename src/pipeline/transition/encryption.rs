@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::fs;
+use crate::render::first_document;
 use crate::settings::decode_base64;
-use crate::yaml::{Raw, parse};
+use crate::yaml::{Node, Value};
 
 /// The provider that reads what is not encrypted, and the only one where a file names none.
 const IDENTITY: Reader = Reader { fingerprint: "", name: "identity" };
@@ -17,15 +18,13 @@ struct Reader<'a> {
 }
 
 /// One item `RESOURCE|FINGERPRINT|READER` for each resource and reader. None if it is no such file.
-pub(super) fn items(text: &str) -> Option<Vec<String>> {
-    let documents = parse(text.trim_start_matches('\u{feff}')).ok()?;
+pub(super) fn items(text: String) -> Option<Vec<String>> {
     let mut items = Vec::new();
-    for entry in documents.first()?.get("resources")?.items() {
-        let providers = entry.get("providers")?.items().iter().flat_map(Raw::pairs);
-        let readers: Vec<_> = providers
-            .flat_map(|(kind, it)| readers(kind.scalar().unwrap_or_default(), it))
-            .collect();
-        for resource in entry.get("resources")?.items().iter().filter_map(Raw::scalar) {
+    for entry in first_document(text)?.get("resources")?.items() {
+        let providers = entry.get("providers")?.items().iter().flat_map(Node::entries);
+        let providers = providers.filter(|(_, provider)| provider.value != Value::Null);
+        let readers: Vec<_> = providers.flat_map(|(kind, it)| readers(kind, it)).collect();
+        for resource in entry.get("resources")?.items().iter().filter_map(Node::as_str) {
             // `secrets.` is `secrets`, but `*.` is every resource of the core group.
             let resource = resource.strip_suffix('.').filter(|it| *it != "*").unwrap_or(resource);
             items.extend(readers.iter().map(|reader| format!("{resource}|{reader}")));
@@ -35,10 +34,10 @@ pub(super) fn items(text: &str) -> Option<Vec<String>> {
 }
 
 /// Stored data names its provider and key, so a key under a new name reads none of it.
-fn readers(kind: &str, provider: &Raw) -> Vec<String> {
-    let text = |raw: &Raw, field| raw.get(field).and_then(Raw::scalar).map(str::to_owned);
+fn readers(kind: &str, provider: &Node) -> Vec<String> {
+    let text = |node: &Node, field| node.get(field).and_then(Node::scalar_text);
     if let Some(keys) = provider.get("keys") {
-        let reader = |key: &Raw| {
+        let reader = |key: &Node| {
             let secret = decode_base64(&text(key, "secret").unwrap_or_default());
             let (secret, name) =
                 (secret.unwrap_or_default(), text(key, "name").unwrap_or_default());
@@ -120,7 +119,7 @@ mod tests {
         };
         let file = |text: &str| {
             let entries = Vec::from_iter(text.split_whitespace().map(entry)).join(", ");
-            items(&format!("resources: [{entries}]")).unwrap()
+            items(format!("resources: [{entries}]")).unwrap()
         };
         losses(&file(old), &file(new))
     }
@@ -136,6 +135,12 @@ mod tests {
         ] {
             assert_eq!(lost(old, new), [""; 0], "{old} to {new}");
         }
+    }
+
+    #[test]
+    fn a_merge_key_is_followed() {
+        let file = "resources: [{resources: [secrets], <<: {providers: [{kms: {name: a}}]}}]";
+        assert_eq!(describe(&items(file.into()).unwrap()), "secrets: kms v1 a");
     }
 
     #[test]

@@ -2,16 +2,13 @@
 
 use std::collections::HashSet;
 
+use super::explain::{HarmfulStep, planned_node};
 use super::value::{Value, ValueReader, is_harmless};
-use super::{History, Refusal, encryption, hint};
-use crate::catalog::{Invariant, ProgramNotes, ValueType};
-use crate::diagnostic::{Diagnostic, Place, Result, printable, rule};
-use crate::kube::command_line::CommandLine;
-use crate::kube::object;
+use super::{History, Refusal};
+use crate::catalog::{Invariant, ProgramNotes};
+use crate::diagnostic::{Result, rule};
 use crate::node::{InstalledNode, Process};
 use crate::pipeline::NodePlan;
-use crate::settings::Provenance;
-use crate::yaml::Node;
 
 pub(super) struct Guard<'a> {
     before: ValueReader<'a>,
@@ -37,8 +34,11 @@ impl<'a> Guard<'a> {
         is_node: bool,
     ) -> Result<Self> {
         let notes = plan.settings.catalog.program_notes()?;
-        let [before, after] =
-            [before, after].map(|node| ValueReader { node, wrappers: &notes.wrappers });
+        let is_moved_aside =
+            |it: &&Process| before.disk.owns(&it.path) && before.disk.mode(&it.path).is_none();
+        let moved_aside = after.processes.iter().filter(is_moved_aside).collect();
+        let before = ValueReader { node: before, wrappers: &notes.wrappers, moved_aside };
+        let after = ValueReader { node: after, wrappers: &notes.wrappers, moved_aside: Vec::new() };
         Ok(Self { before, after, plan, notes, is_node })
     }
 
@@ -51,20 +51,21 @@ impl<'a> Guard<'a> {
         for invariant in invariants.iter().filter(|it| self.is_node || it.guards_output) {
             let remembered = history.remembered.values.entry(invariant.name.clone()).or_default();
             for subject in self.subjects(invariant) {
-                let earlier = remembered.get(subject.component).cloned();
-                let secret = earlier.as_ref().is_some_and(|it| it.secret);
-                let old = self.before.read(invariant, subject.old)?;
-                let old = old.map(|items| Value { items, secret }).or(earlier);
+                let old = self.old_value(invariant, &subject, remembered.get(subject.component))?;
                 let new = self.new_value(invariant, &subject)?;
-                if let Some(new) = new.clone().filter(|_| invariant.remember) {
-                    remembered.insert(subject.component.to_owned(), new);
-                }
-                // A file of keys that the program cannot read holds no keys.
-                let reads_keys = matches!(
-                    invariant.value_type,
-                    ValueType::EncryptionKeys | ValueType::PublicKeys
-                );
-                let new = new.or((reads_keys && subject.new.is_some()).then(Value::default));
+                let latest = new.clone().or(old.clone()).filter(|_| invariant.remember);
+                remembered.extend(latest.map(|value| (subject.component.to_owned(), value)));
+                let new = match (&old, new) {
+                    (Some(old), _) if old.is_as_given => {
+                        let items = self.after.as_given(invariant, subject.new)?;
+                        items.map(|items| Value { items, ..Value::default() })
+                    }
+                    // A file of keys that the program cannot read holds no keys.
+                    (_, None) if invariant.reads_keys() && subject.new.is_some() => {
+                        Some(Value::default())
+                    }
+                    (_, new) => new,
+                };
                 if let Some((old, new)) = old.zip(new)
                     && let Some(refusal) = self.judge(invariant, &subject, &old, &new)
                     // Several components are often given one value.
@@ -128,43 +129,61 @@ impl<'a> Guard<'a> {
                 let old = namesake(new).or_else(|| renamed.take_if(|_| self.is_planned(new)));
                 subjects.push(Subject { component: &new.component, old, new: Some(new) });
             }
+            // One that is being turned off, whose values are to be remembered.
+            let is_going = |old: &&&Process| {
+                subjects.iter().all(|it| it.old.is_none_or(|it| it.component != old.component))
+            };
+            let going: Vec<_> = old.iter().filter(is_going).copied().collect();
+            subjects.extend(going.into_iter().map(|old| Subject {
+                component: &old.component,
+                old: Some(old),
+                new: None,
+            }));
         }
         subjects
     }
 
-    /// From the files, or else from the invariant's setting.
+    /// From the node's files, or else as the node remembers it.
+    fn old_value(
+        &self,
+        invariant: &Invariant,
+        subject: &Subject,
+        remembered: Option<&Value>,
+    ) -> Result<Option<Value>> {
+        let items = self.before.read(invariant, subject.old)?;
+        let secret = remembered.is_some_and(|it| it.secret) || self.is_in_private_file(invariant);
+        Ok(items.map(|items| Value { items, secret, is_as_given: false }).or(remembered.cloned()))
+    }
+
+    fn is_in_private_file(&self, invariant: &Invariant) -> bool {
+        let file = invariant.source.file.as_ref().filter(|_| invariant.source.field.is_some());
+        let is_private = |side: &&ValueReader| {
+            file.is_some_and(|it| {
+                side.node.disk.owns(it)
+                    && side.node.disk.mode(it).is_some_and(|mode| mode & 0o004 == 0)
+            })
+        };
+        [&self.before, &self.after].iter().any(is_private)
+    }
+
+    /// From the planned files, or else from the invariant's setting.
     fn new_value(&self, invariant: &Invariant, subject: &Subject) -> Result<Option<Value>> {
+        if subject.new.is_none() && !invariant.is_node_wide() {
+            return Ok(None);
+        }
         let is_secret = invariant.secret
-            || self.planned_node(invariant, subject).is_some_and(|it| it.origin.secret);
+            || self.is_in_private_file(invariant)
+            || planned_node(self.plan, invariant, subject.new).is_some_and(|it| it.origin.secret);
+        let value = |items, secret| Value { items, secret, is_as_given: false };
         if let Some(items) = self.after.read(invariant, subject.new)? {
-            return Ok(Some(Value { items, secret: is_secret }));
+            return Ok(Some(value(items, is_secret)));
         }
         let is_planned = subject.new.map_or(self.plan.rendering.whole, |it| self.is_planned(it));
         let Some(key) = invariant.setting.as_ref().filter(|_| is_planned) else { return Ok(None) };
         let setting = self.plan.settings.get(key);
         let Ok(text) = setting.text() else { return Ok(None) };
         let items = self.after.meaning(invariant, None, Vec::from_iter(text))?;
-        Ok(items.map(|items| Value { items, secret: is_secret || setting.binding.secret }))
-    }
-
-    /// The flag, the variable or the image that gives the value in the plan.
-    fn planned_node(&self, invariant: &Invariant, subject: &Subject) -> Option<&'a Node> {
-        let (process, source) = (subject.new?, &invariant.source);
-        let file = self.plan.rendering.files.iter().find(|file| file.path == process.path)?;
-        let mut containers = object::containers(object::pod_spec(file.static_pod()?)?);
-        let container = containers
-            .find(|it| file.pod.is_some() || it.text_at(&["name"]) == Some(&process.name))?;
-        let words: Vec<_> = object::command_line(container).collect();
-        let line = CommandLine::parse(&Vec::from_iter(
-            words.iter().map(|it| it.as_str().unwrap_or_default()),
-        ));
-        let flag = source.flag.as_ref().and_then(|name| line.named(name).last());
-        let mut variables = container.items_at("env").iter();
-        let variable = variables.rfind(|it| it.text_at(&["name"]) == source.variable.as_deref());
-        let image = container.get("image").filter(|_| invariant.value_type == ValueType::Version);
-        let node =
-            flag.map(|flag| words[flag.last_word()]).or(variable.and_then(|it| it.get("value")));
-        node.or(image)
+        Ok(items.map(|items| value(items, is_secret || setting.binding.secret)))
     }
 
     /// None if the step is harmless or allowed.
@@ -184,77 +203,13 @@ impl<'a> Guard<'a> {
         {
             return None;
         }
-        let is_lasting =
-            invariant.source.flag.as_ref().is_some_and(|it| self.notes.lasting.contains(it));
+        let mut flags = invariant.source.flag.iter().chain(&invariant.source.default_flag);
+        let is_lasting = flags.any(|flag| self.notes.lasting.contains(flag));
         let rule = if is_takeover && is_lasting { rule::TAKEOVER.id } else { &invariant.rule };
         let settings = &self.plan.settings;
+        let foreign_file = subject.old.filter(|_| is_takeover).map(|it| it.path.as_str());
+        let step = HarmfulStep { invariant, process: subject.new, rule, old, new, foreign_file };
         (!settings.allows(rule) && !settings.allows(&invariant.rule))
-            .then(|| self.refusal(invariant, subject, rule, [old, new]))
-    }
-
-    fn refusal(
-        &self,
-        invariant: &Invariant,
-        subject: &Subject,
-        rule: &str,
-        values: [&Value; 2],
-    ) -> Refusal {
-        let Invariant { what, loses, source, .. } = invariant;
-        let is_of_keys = invariant.value_type == ValueType::EncryptionKeys;
-        let shown = |value: &Value| match &value.items[..] {
-            [] => "none".to_owned(),
-            _ if values.iter().any(|it| it.secret) => "a secret value".into(),
-            items if is_of_keys => format!("`{}`", encryption::describe(items)),
-            items => format!("`{}`", items.join(",")),
-        };
-        let what = match (subject.new, &source.flag) {
-            (Some(new), Some(flag)) if source.file.is_none() => {
-                format!("{what} (--{flag} of {})", new.component)
-            }
-            (Some(new), _) if !what.contains(&new.component) && !invariant.is_node_wide() => {
-                format!("{what} ({})", new.component)
-            }
-            _ => what.clone(),
-        };
-        let [old, new] = values.map(shown);
-        let mut message = printable(&format!("{what} would change from {old} to {new}: {loses}"));
-        for secret in self.plan.settings.given_secrets() {
-            message = message.replace(secret, "(secret)");
-        }
-        let losses = is_of_keys.then(|| encryption::losses(&values[0].items, &values[1].items));
-        let takeover = subject.old.filter(|it| !self.before.node.disk.owns(&it.path));
-        let takeover = takeover.map(|it| {
-            format!("the old value is that of /{}, which kubekiln did not write", it.path)
-        });
-        let node = self.planned_node(invariant, subject);
-        let key =
-            invariant.setting.as_deref().or(node.and_then(|it| it.origin.reads.settings().last()));
-        let advice = invariant.hint.clone().unwrap_or_else(|| match key {
-            Some(key) => format!("set {key} as it was"),
-            None => "keep the old value with an extra flag or a patch".into(),
-        });
-        let error =
-            Diagnostic::error(message).at(self.place(invariant, node)).hint(hint(&advice, rule));
-        let error = error.notes(losses.into_iter().flatten().chain(takeover));
-        Refusal {
-            diagnostic: Diagnostic { rule: Some(rule.to_owned()), ..error },
-            discreet_message: is_of_keys
-                .then(|| format!("{what} would lose a key or a provider: {loses}")),
-        }
-    }
-
-    /// The line of the kube-env that gives the new value, or else of the template or patch.
-    fn place(&self, invariant: &Invariant, node: Option<&Node>) -> Option<Place> {
-        let given = |key| {
-            let setting = self.plan.settings.get(key);
-            let Provenance::Given(place) = &setting.provenance else { return None };
-            let text = setting.text().ok()??;
-            node.is_none_or(|it| it.as_str().is_some_and(|it| it.contains(&text)))
-                .then(|| place.clone())
-        };
-        let read = node.into_iter().flat_map(|node| node.origin.reads.settings());
-        read.chain(invariant.setting.as_deref())
-            .find_map(given)
-            .or(node.map(|it| it.origin.place.clone()))
+            .then(|| step.refusal(self.plan))
     }
 }

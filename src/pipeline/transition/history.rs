@@ -61,8 +61,8 @@ impl History {
         let mut remembered: Remembered = INVARIANTS.read(disk)?.unwrap_or_default();
         for (field, invariant, component) in MOVED_FIELDS {
             if let Some(text) = state.other_fields.get(field).and_then(|it| it.as_str()) {
-                let value =
-                    Value { items: text.split(',').map(Into::into).collect(), secret: false };
+                let items = text.split(',').map(Into::into).collect();
+                let value = Value { items, secret: false, is_as_given: field == "etcd_data" };
                 remembered
                     .values
                     .entry(invariant.into())

@@ -4,6 +4,7 @@
 //! it does not matter who wrote the node, or whether a boot was cut short.
 
 mod encryption;
+mod explain;
 mod guard;
 mod history;
 mod restarts;

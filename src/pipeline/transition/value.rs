@@ -13,7 +13,8 @@ use crate::diagnostic::Result;
 use crate::kube::mounts::clean;
 use crate::kube::{Version, address, image};
 use crate::node::{InstalledNode, Process};
-use crate::yaml::{Raw, parse};
+use crate::render::first_document;
+use crate::yaml::{self, Node};
 use crate::{fs, pki};
 
 /// What stands before the name of a component in place of an endpoint that it serves.
@@ -25,12 +26,17 @@ pub(super) struct Value {
     pub items: Vec<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub secret: bool,
+    /// True for a path from `state.json`, which is the one inside the container.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_as_given: bool,
 }
 
 /// Reads values from one side of a transition.
 pub(super) struct ValueReader<'a> {
     pub node: &'a InstalledNode<'a>,
     pub wrappers: &'a [String],
+    /// Processes that count as servers although their file is missing, as in a restore of etcd.
+    pub moved_aside: Vec<&'a Process>,
 }
 
 impl ValueReader<'_> {
@@ -50,10 +56,23 @@ impl ValueReader<'_> {
         {
             return Ok(Some(Vec::new()));
         }
-        match self.texts(source, process)? {
+        // An empty text is a value of its own, but an empty list or path stands for none.
+        let keeps_empty = matches!(invariant.value_type, ValueType::Text | ValueType::Path);
+        match self.texts(source, process, keeps_empty)? {
             Some(texts) => self.meaning(invariant, process, texts),
             None => Ok(None),
         }
+    }
+
+    /// The value as the process is given it, with no look at its mounts.
+    pub fn as_given(
+        &self,
+        invariant: &Invariant,
+        process: Option<&Process>,
+    ) -> Result<Option<Vec<String>>> {
+        Ok(self
+            .texts(&invariant.source, process, false)?
+            .map(|mut texts| Vec::from_iter(texts.pop())))
     }
 
     /// Each text that the program is given for the value, from the first place that has any.
@@ -61,44 +80,45 @@ impl ValueReader<'_> {
         &self,
         source: &ValueSource,
         process: Option<&Process>,
+        keeps_empty: bool,
     ) -> Result<Option<Vec<String>>> {
-        let default = || Vec::from_iter(source.default.clone());
-        let or_default = |texts: Vec<_>| if texts.is_empty() { default() } else { texts };
-        let of_flag = |flag: &Option<String>| {
-            flag.as_ref()
-                .zip(process)
-                .map(|(flag, it)| self.flag(source, it, flag))
-                .unwrap_or_default()
+        let or_default = |texts: Vec<_>| {
+            if texts.is_empty() { Vec::from_iter(source.default.clone()) } else { texts }
         };
-        if let Some(path) = of_flag(&source.config_flag).pop() {
-            let (text, field) =
-                (self.file(process, &path)?, source.flag.as_deref().unwrap_or_default());
-            return Ok(text.and_then(|text| field_of(&text, field)).map(or_default));
-        }
-        let variable =
-            source.variable.as_ref().zip(process).and_then(|(name, it)| it.variable(name));
-        let variable = Vec::from_iter(variable.filter(|it| !it.is_empty()).map(str::to_owned));
-        if let Some(texts) = [of_flag(&source.flag), variable].into_iter().find(|it| !it.is_empty())
+        let given = |flag: &Option<String>, variable: &Option<String>, keeps_empty: bool| {
+            let flag = flag.as_ref().zip(process).map(|(flag, it)| self.flag(source, it, flag));
+            let variable = variable.as_ref().zip(process).and_then(|(name, it)| it.variable(name));
+            let flag = flag.filter(|it| it.iter().any(|text| keeps_empty || !text.is_empty()));
+            flag.or(variable.filter(|it| !it.is_empty()).map(|it| vec![it.to_owned()]))
+        };
+        if let Some(path) =
+            given(&source.config_flag, &source.config_variable, false).and_then(|mut it| it.pop())
         {
-            return Ok(Some(texts));
-        }
-        if let Some((path, field)) = source.file.as_ref().zip(source.field.as_ref()) {
+            let field = source.flag.as_deref().unwrap_or_default();
             return Ok(self
-                .node
-                .disk
-                .text(path)?
-                .and_then(|it| field_of(&it, field))
+                .file(process, &path)?
+                .and_then(|text| field_of(text, field))
                 .map(or_default));
         }
-        Ok(process.map(|_| or_default(of_flag(&source.default_flag))))
+        if let Some(texts) = given(&source.flag, &source.variable, keeps_empty) {
+            return Ok(Some(texts));
+        }
+        match (&source.file, &source.field) {
+            (Some(path), Some(field)) => {
+                Ok(self.node.disk.text(path)?.and_then(|it| field_of(it, field)).map(or_default))
+            }
+            (Some(path), None) if process.is_none() => Ok(Some(vec![format!("/{path}")])),
+            _ => Ok(process.map(|_| {
+                or_default(given(&source.default_flag, &None, false).unwrap_or_default())
+            })),
+        }
     }
 
-    /// The flag's values. An empty one takes back those before it.
+    /// The values of each occurrence of a flag.
     fn flag(&self, source: &ValueSource, process: &Process, name: &str) -> Vec<String> {
         let line = process.command_line(&source.programs, self.wrappers);
         let flags = line.iter().flat_map(|line| line.named(name));
-        let values: Vec<_> = flags.map(|flag| flag.value.unwrap_or("true").to_owned()).collect();
-        values.rsplit(String::is_empty).next().unwrap_or_default().to_vec()
+        flags.map(|flag| flag.value.unwrap_or("true").to_owned()).collect()
     }
 
     /// The text of a file that a process names.
@@ -125,7 +145,7 @@ impl ValueReader<'_> {
             ValueType::HostPath => self.host_paths(invariant, process, Path::new(last)),
             ValueType::Endpoints => self.endpoints(invariant, all())?,
             ValueType::EncryptionKeys => {
-                return Ok(self.file(process, last)?.and_then(|text| encryption::items(&text)));
+                return Ok(self.file(process, last)?.and_then(encryption::items));
             }
             ValueType::PublicKeys => {
                 let files = texts.iter().map(|path| self.file(process, path));
@@ -162,7 +182,7 @@ impl ValueReader<'_> {
         let folder = real(path);
         let elsewhere = invariant.holds.iter().filter_map(|part| {
             let own = real(&path.join(part));
-            let is_inside = own == folder.as_ref().map(|folder| folder.join(part));
+            let is_inside = folder.as_ref().is_none_or(|folder| own == Some(folder.join(part)));
             (!is_inside).then(|| format!("{part} in {}", shown(own.as_deref())))
         });
         std::iter::once(shown(folder.as_deref())).chain(elsewhere).collect()
@@ -176,10 +196,10 @@ impl ValueReader<'_> {
         texts: impl Iterator<Item = &'t str>,
     ) -> Result<Vec<String>> {
         let mut served = Vec::new();
-        for process in &self.node.processes {
+        for process in self.node.processes.iter().chain(self.moved_aside.iter().copied()) {
             for source in &invariant.served_by {
                 if process.command_line(&source.programs, self.wrappers).is_some() {
-                    let urls = self.texts(source, Some(process))?.unwrap_or_default();
+                    let urls = self.texts(source, Some(process), false)?.unwrap_or_default();
                     served.extend(
                         urls.iter().flat_map(|it| split(it)).map(|url| (endpoint(url), process)),
                     );
@@ -220,11 +240,20 @@ fn endpoint(url: &str) -> String {
 }
 
 /// The texts at a dotted path of a YAML or JSON file. None if the file does not parse.
-fn field_of(text: &str, path: &str) -> Option<Vec<String>> {
-    let documents = parse(text).ok()?;
-    let field = path.split('.').try_fold(documents.first()?, |raw, key| raw.get(key));
-    let values = field.into_iter().flat_map(|field| std::iter::once(field).chain(field.items()));
-    Some(values.filter(|it| !it.is_blank()).filter_map(Raw::scalar).map(str::to_owned).collect())
+fn field_of(text: String, path: &str) -> Option<Vec<String>> {
+    let document = first_document(text)?;
+    let text = |node: &Node| match node.value {
+        yaml::Value::Null | yaml::Value::List(_) => None,
+        _ => node.scalar_text().or_else(|| Some(yaml::flow(node))),
+    };
+    let field = document.at(&Vec::from_iter(path.split('.')));
+    Some(
+        field
+            .into_iter()
+            .flat_map(|it| std::iter::once(it).chain(it.items()))
+            .filter_map(text)
+            .collect(),
+    )
 }
 
 /// The tag of its image, if that is a version.
