@@ -74,7 +74,7 @@ fn kubeadms_cas_are_used_as_they_are(algorithm: &str) {
         let boot = format!("{BOOT} --set KUBERNETES_MASTER=true");
         let write_pods = |configuration: &str| {
             host.shell(&format!(
-                "sed '/^apiServer:/d; $a {configuration}' kubeadm.yaml >pods.yaml
+                "sed -e '$a {configuration}' -e '/^apiServer:/d' kubeadm.yaml >pods.yaml
                  kubeadm init phase control-plane all --config pods.yaml"
             ))
             .ok()

@@ -73,7 +73,7 @@ fn api_server(flags: &str) -> String {
 #[test]
 fn each_boot_is_refused_or_leaves_the_secrets_readable_and_the_token_valid() {
     with_stored_data(|master| {
-        let other_key = "/etc/kubernetes/pki/front-proxy-ca.key";
+        let other_key = "/etc/kubernetes/pki/front-proxy-ca";
         let steps = [
             "ENCRYPTION_PROVIDER_CONFIG: ''".to_owned(),
             encryption("one"),
@@ -105,14 +105,14 @@ fn each_boot_is_refused_or_leaves_the_secrets_readable_and_the_token_valid() {
             "SERVICEACCOUNT_ISSUER: https://new.test".into(),
             api_server("--api-audiences=other"),
             api_server("--service-account-issuer- --service-account-issuer=https://new.test"),
-            api_server(&format!("--service-account-key-file- --service-account-key-file={other_key}")),
+            api_server(&format!("--service-account-key-file- --service-account-key-file={other_key}.crt")),
             // Each of these adds something, which no later step could take away.
             encryption("two,one,identity"),
             encryption("two,one,identity")
                 + "INSTANCE_PREFIX: prod\n"
                 + &api_server(&format!(
-                    "--service-account-issuer={ISSUER} --service-account-key-file={other_key} \
-                     --service-account-signing-key-file={other_key} --service-account-max-token-expiration=2h"
+                    "--service-account-issuer={ISSUER} --service-account-key-file={other_key}.crt \
+                     --service-account-signing-key-file={other_key}.key --service-account-max-token-expiration=2h"
                 )),
         ];
         master.host.sandbox.write("/etc/kubernetes/pki/etcd/etcd.yaml", "name: other");
