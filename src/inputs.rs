@@ -88,17 +88,22 @@ impl Sources {
             }
             distro.clone_from(&index.distro);
         }
+        let env_files = self.env.iter().filter_map(EnvSource::path);
+        let paths = self.bundles.iter().chain(&self.catalogs).map(PathBuf::as_path);
+        let paths: Vec<_> = paths.chain(env_files).collect();
+        let read_folder = |folder: &Path| Layer::folder(folder, &paths);
         let base = match whole_layer {
             Some(layer) => layer,
-            None => self.base.as_deref().map_or_else(|| Ok(Layer::built_in()), Layer::folder)?,
+            None => self.base.as_deref().map_or_else(|| Ok(Layer::built_in()), read_folder)?,
         };
         for layer in std::iter::once(base).chain(addon_layers) {
             warnings.append(catalog.push(layer)?);
         }
         for folder in &self.catalogs {
-            warnings.append(catalog.push(Layer::folder(folder)?)?);
+            warnings.append(catalog.push(read_folder(folder)?)?);
         }
         warnings.append(catalog.strays());
+        let warnings = warnings.checked()?;
         let mut warnings = warnings.map(|stray| stray.rule(rule::STRAY_FILE));
         let declarations = Declarations::load(&catalog)?;
         warnings.append(
@@ -169,6 +174,15 @@ impl EnvSource {
     /// The same source, which can now be read more than once.
     pub fn preloaded(&self) -> Result<Self> {
         self.name_and_bytes().map(|(name, bytes)| Self::Bytes { name, bytes })
+    }
+
+    /// The file that it is read from, or has been.
+    fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File(path) => Some(path),
+            Self::Bytes { name, .. } => Some(Path::new(name)),
+            Self::StandardInput => None,
+        }
     }
 
     pub fn read(&self) -> Result<Source> {

@@ -27,8 +27,11 @@ mod stream;
 mod unit;
 mod yaml;
 
-mod env;
 mod kube;
+
+mod secret;
+
+mod env;
 
 mod template;
 

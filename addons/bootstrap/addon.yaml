@@ -1,6 +1,5 @@
 summary: What lets workers join, the API server reach kubelets, and admins in
 when: ENABLE_BOOTSTRAP_ADDON
-yields: true
 settings:
   ENABLE_BOOTSTRAP_ADDON:
     meaning: Whether the cluster gets the token and the rights that the credentials of boot rely on. Defaults to true with CA_CERT or on a booted node.

@@ -1,6 +1,5 @@
 summary: A web interface, by Headlamp; each user signs in with a token
 when: ENABLE_CLUSTER_UI
-yields: true
 settings:
   ENABLE_CLUSTER_UI:
     meaning: Whether the cluster has the dashboard.

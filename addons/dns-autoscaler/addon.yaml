@@ -1,6 +1,5 @@
 summary: Scales the DNS addon with the cluster's nodes and cores
 when: ENABLE_CLUSTER_DNS and ENABLE_DNS_HORIZONTAL_AUTOSCALER
-yields: true
 settings:
   DNS_AUTOSCALER_TARGET:
     meaning: The Deployment in kube-system that it scales. Defaults to that of the DNS addon.

@@ -1,6 +1,5 @@
 summary: The pod network, by flannel
 when: ENABLE_FLANNEL
-yields: true
 settings:
   FLANNEL_BACKEND:
     meaning: How packets cross between nodes. host-gw is the fastest, and needs all nodes on one link.

@@ -1,6 +1,5 @@
 summary: The storage class local-path, whose volumes are folders on their pod's node
 when: ENABLE_LOCAL_PATH_STORAGE
-yields: true
 images: "{{ LOCAL_PATH_HELPER_IMAGE }}"
 settings:
   ENABLE_LOCAL_PATH_STORAGE:

@@ -1,6 +1,5 @@
 summary: Sends every container's log to your Elasticsearch, by Fluent Bit
 when: ENABLE_NODE_LOGGING and LOGGING_DESTINATION == "elasticsearch"
-yields: true
 settings:
   ENABLE_NODE_LOGGING:
     meaning: Whether every node sends its containers' logs to LOGGING_DESTINATION.
@@ -35,6 +34,7 @@ settings:
   LOGGING_ELASTICSEARCH_USER:
     meaning: The user to sign in as.
     example: fluent-bit
+    secret: false
   LOGGING_ELASTICSEARCH_PASSWORD:
     meaning: That user's password. The pods read a new one when they restart.
     required: true

@@ -1,6 +1,5 @@
 summary: The CPU and memory use of nodes and pods, for `kubectl top` and autoscalers
 when: ENABLE_METRICS_SERVER
-yields: true
 settings:
   ENABLE_METRICS_SERVER:
     meaning: Whether the cluster has metrics-server. It checks the kubelets' certificates only with KUBELET_SERVER_TLS_BOOTSTRAP.

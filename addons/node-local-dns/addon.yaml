@@ -1,6 +1,5 @@
 summary: A DNS cache on every node
 when: ENABLE_CLUSTER_DNS and ENABLE_NODELOCAL_DNS
-yields: true
 settings:
   NODELOCAL_DNS_VERSION:
     meaning: The tag of the node cache's image.

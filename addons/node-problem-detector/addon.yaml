@@ -1,6 +1,5 @@
 summary: Reports the kernel's troubles as conditions and events of the node
 when: ENABLE_NODE_PROBLEM_DETECTOR | lower in ["daemonset", "true", "yes", "on", "1"]
-yields: true
 settings:
   ENABLE_NODE_PROBLEM_DETECTOR:
     meaning: Whether every node runs the node problem detector. It takes none or daemonset, or a boolean.

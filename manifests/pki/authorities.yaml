@@ -6,6 +6,12 @@ ca:
   certificate_from: CA_CERT
   key_from: CA_KEY
   needs_key: KUBERNETES_MASTER
+  signing_flags:
+    - cluster-signing-cert-file
+    - cluster-signing-kube-apiserver-client-cert-file
+    - cluster-signing-kubelet-client-cert-file
+    - cluster-signing-kubelet-serving-cert-file
+    - cluster-signing-legacy-unknown-cert-file
 etcd-ca:
   kind: authority
   when: >-

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::catalog::{ADDON_FIELDS, File, Header, Part, Slot, UNDER};
+use crate::catalog::{ADDON_FIELDS, File, Header, LayerKind, Part, Slot, UNDER};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::settings::Settings;
 use crate::template::Snippet;
@@ -25,6 +25,25 @@ pub fn flatten<'a>(slots: impl Iterator<Item = (&'a Slot, &'a [File])>) -> Conte
         }
     }
     contents
+}
+
+/// The whole catalog, less the users' files of some addons. An `addon.yaml` stays if it declares a
+/// setting that the rest of the catalog names.
+pub fn without_addons(settings: &Settings, addons: &[&str]) -> Contents {
+    let is_dropped = |slot: &Slot| slot.part.addon().is_some_and(|name| addons.contains(&name));
+    let rest = settings.catalog.slots().filter(|(slot, _)| !is_dropped(slot));
+    let rest: Vec<_> = rest.flat_map(|(_, files)| files).collect();
+    let is_needed = |addon: &str| {
+        let mut own = settings.declarations.iter().filter(|it| it.topic == addon);
+        own.any(|declared| rest.iter().any(|file| file.contains(&declared.name)))
+    };
+    flatten(settings.catalog.slots().map(|(slot, files)| match &slot.part {
+        Part::Addon(name) if is_needed(name) => (slot, files),
+        _ if is_dropped(slot) => {
+            (slot, &files[..files.partition_point(|it| it.layer_kind() == LayerKind::BuiltIn)])
+        }
+        _ => (slot, files),
+    }))
 }
 
 /// Some addons, with what they use from outside their folders, such that laying them on another
@@ -151,10 +170,11 @@ fn declarations(settings: &Settings, packed: &[String], reads: Reads) -> Result<
         .into_iter()
         .filter(|name| !packed.iter().any(|own| own == name))
     {
-        let Some(source) = settings.catalog.addon_source(other)? else { continue };
-        texts.extend(Field::read(&source, |file| {
-            file.fields(&ADDON_FIELDS)?.get("settings").map_or(Ok(None), extract)
-        })?);
+        for file in settings.catalog.addon_files(other) {
+            texts.extend(Field::read(&file.source()?, |file| {
+                file.fields(&ADDON_FIELDS)?.get("settings").map_or(Ok(None), extract)
+            })?);
+        }
     }
     for file in own {
         texts.extend(Field::read(&file.source()?, extract)?);

@@ -31,6 +31,11 @@ pub struct Index {
     /// The addons that `--addon` named although another addon of the bundle requires them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub also_built_for: Vec<String>,
+    /// Whether an addon's `addon.yaml` files merge. Without it, only the topmost one counts.
+    #[serde(default)]
+    pub merges_addon_yaml: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub addons_left_out: Vec<AddonLeftOut>,
     pub images: Vec<Image>,
     pub left_out: Vec<LeftOut>,
     /// In the order of the archive.
@@ -44,6 +49,13 @@ pub enum Kind {
     Whole,
     /// Lies on top of a catalog.
     Addon,
+}
+
+/// An addon that is not in `catalog/`, or only in part.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct AddonLeftOut {
+    pub addon: String,
+    pub reason: String,
 }
 
 /// A template that is not in `rendered/`.

@@ -2,15 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use super::index::{CATALOG, FORMAT, FileEntry, Index, Kind, LeftOut, RENDERED};
+use super::index::{AddonLeftOut, CATALOG, FORMAT, FileEntry, Index, Kind, LeftOut, RENDERED};
+use super::secrets::LiteralSecret;
 use super::signature::Signer;
 use super::{archive, contents, programs, secrets};
 use crate::catalog::{CATALOG_FORMAT, Group};
 use crate::diagnostic::{Diagnostics, Result};
 use crate::fs::{self, Staged};
-use crate::kube::object;
 use crate::oci::{self, Gathering, Platform};
 use crate::render::{RenderedFile, Rendering};
+use crate::secret;
 use crate::settings::{Settings, known};
 use crate::stream::Slice;
 use crate::template::Scope;
@@ -47,7 +48,7 @@ impl Packing {
     ) -> Result<Self> {
         let kind = if options.addons.is_empty() { Kind::Whole } else { Kind::Addon };
         let kubernetes_version = settings.get(known::KUBERNETES_VERSION).text()?;
-        let (catalog, turns_on) = match kind {
+        let (mut catalog, turns_on) = match kind {
             Kind::Whole if kubernetes_version.is_none() => {
                 return settings.absent(&Input::Setting(known::KUBERNETES_VERSION.into())).into();
             }
@@ -59,13 +60,29 @@ impl Packing {
                 rendering.addons.clone(),
             ),
         };
+        let mut addons_left_out = Vec::new();
+        if kind == Kind::Whole {
+            let reason = "the bundle that this one is built from lacks it";
+            let earlier = settings.catalog.left_out.iter().cloned();
+            addons_left_out
+                .extend(earlier.map(|addon| AddonLeftOut { addon, reason: reason.into() }));
+        }
         if !options.include_literal_secrets {
-            secrets::refuse_literal(settings, &catalog)?;
+            let found = secrets::find(settings, &catalog, warnings)?;
+            let off = off_addons(found, rendering)?;
+            if !off.is_empty() {
+                let names: Vec<_> = off.iter().map(|it| it.addon.as_str()).collect();
+                catalog = contents::without_addons(settings, &names);
+                // Its description stays if other files need its settings.
+                let kept = secrets::find(settings, &catalog, &mut Diagnostics::default())?;
+                Diagnostics::from_iter(kept.into_iter().map(|secret| secret.error)).checked()?;
+            }
+            addons_left_out.extend(off);
         }
 
         let mut files: Vec<_> =
             catalog.into_iter().map(|(path, bytes)| (format!("{CATALOG}{path}"), bytes)).collect();
-        let left_out = add_rendered(&mut files, rendering, options);
+        let left_out = add_rendered(&mut files, rendering);
         let packed =
             settings.catalog.addons()?.iter().filter(|it| rendering.addons.contains(&it.name));
         let required: Vec<_> = packed.flat_map(|it| &it.requires).map(|(name, _)| name).collect();
@@ -80,6 +97,8 @@ impl Packing {
             addons: rendering.addons.clone(),
             turns_on,
             also_built_for,
+            merges_addon_yaml: true,
+            addons_left_out,
             images: Vec::new(),
             left_out,
             files: Vec::new(),
@@ -134,19 +153,31 @@ impl Packing {
     }
 }
 
+/// The addons that are off and hold secrets. A secret anywhere else is an error.
+fn off_addons(found: Vec<LiteralSecret>, rendering: &Rendering) -> Result<Vec<AddonLeftOut>> {
+    let (mut off, mut errors) = (Vec::<AddonLeftOut>::new(), Diagnostics::default());
+    for LiteralSecret { addon, error } in found {
+        match addon.filter(|name| rendering.addons.iter().all(|on| on != name)) {
+            Some(addon) if off.iter().any(|known| known.addon == addon) => {}
+            Some(addon) => {
+                let reason = "it is off, and a secret is written into it".into();
+                off.push(AddonLeftOut { addon: addon.into(), reason });
+            }
+            None => errors.push(error),
+        }
+    }
+    errors.checked().map(|_| off)
+}
+
 /// Adds the static pods and addons that are safe to carry, and returns the others.
-fn add_rendered(
-    files: &mut Vec<(String, Vec<u8>)>,
-    rendering: &Rendering,
-    options: &Options,
-) -> Vec<LeftOut> {
+fn add_rendered(files: &mut Vec<(String, Vec<u8>)>, rendering: &Rendering) -> Vec<LeftOut> {
     let incomplete = rendering.incomplete.iter().map(|(template, missing)| LeftOut {
         template: template.to_string(),
         reason: format!("it needs {}", missing.join(" and ")),
     });
     let mut left_out: Vec<_> = incomplete.collect();
     for file in &rendering.files {
-        let path = match (withheld(file, options), &file.template.group) {
+        let path = match (withheld(file), &file.template.group) {
             (Some(reason), _) => {
                 left_out.push(LeftOut { template: file.template.to_string(), reason });
                 continue;
@@ -163,15 +194,15 @@ fn add_rendered(
     left_out
 }
 
-fn withheld(file: &RenderedFile, options: &Options) -> Option<String> {
+fn withheld(file: &RenderedFile) -> Option<String> {
     if !file.secrets.is_empty() {
         let secrets: Vec<_> = file.secrets.settings().collect();
         return Some(format!("it reads the secret {}", secrets.join(" and ")));
     }
-    // A setting that fills a Secret is a secret, whatever it is called.
-    let is_withheld = |secret: &&_| {
-        object::is_secret_with_data(secret)
-            && (!options.include_literal_secrets || object::secret_data_reads_settings(secret))
-    };
-    file.objects.iter().find(is_withheld).map(|_| "it holds a Secret".to_owned())
+    // The catalog's own text has been searched, but any setting may fill a secret's place.
+    let mut is_filled = file.origin.secret;
+    for mut object in file.objects.iter().filter(|_| file.mode & 0o004 == 0).cloned() {
+        secret::visit(&mut object, &mut |value, _| is_filled |= !value.origin.reads.is_empty());
+    }
+    is_filled.then(|| "it holds a secret".to_owned())
 }

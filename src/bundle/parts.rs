@@ -33,6 +33,8 @@ impl Bundle {
             prefix: format!("{}:{CATALOG}", self.path().display()),
             files: files.into_iter().map(|(path, bytes)| (path, bytes.into())).collect(),
             turns_on: self.index.turns_on.clone(),
+            left_out: self.index.addons_left_out.iter().map(|it| it.addon.clone()).collect(),
+            hides_lower_descriptions: !self.index.merges_addon_yaml,
         };
         Ok((self.index, layer))
     }

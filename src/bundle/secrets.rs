@@ -1,137 +1,229 @@
-//! Finds secrets that are written into catalog files, in any branch and whether in use or not.
+//! Finds the secrets that are written into catalog files, in any branch of any template.
 
-use std::sync::Arc;
+use std::collections::HashSet;
 
 use super::contents::Contents;
-use crate::catalog::{File, LayerKind, Part, Slot};
-use crate::diagnostic::{Diagnostic, Diagnostics, Result, Source};
-use crate::kube::object::SECRET_FIELDS;
+use crate::catalog::{File, Group, LayerKind, Outline, Part, Slot};
+use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, did_you_mean, quoted, rule};
+use crate::secret::{self, Reason};
 use crate::settings::{Fallback, Settings};
-use crate::template::{Syntax, Template};
-use crate::yaml::{Raw, Reads, parse};
 
-/// What stands in a template's outline for a secret setting, and for any other.
-const SECRET_VALUE: &str = "KUBEKILN_SECRET_VALUE";
-const OTHER_VALUE: &str = "KUBEKILN_OTHER_VALUE";
+const MAKE_SETTING: &str = "make it a secret setting, which each node gets from its kube-env";
+const PACK_ANYWAY: &str =
+    "or pass --include-literal-secrets, and guard the bundle as you would the secret";
 
-const HINT: &str = "make it a secret setting, which each node gets from its kube-env; or pass \
-                    --include-literal-secrets, and guard the bundle as you would the secret";
+pub struct LiteralSecret<'a> {
+    /// The addon whose file has it.
+    pub addon: Option<&'a str>,
+    pub error: Diagnostic,
+}
 
-pub fn refuse_literal(settings: &Settings, packed: &Contents) -> Result<()> {
-    let is_packed = |bytes: &[u8]| packed.values().any(|packed| packed == bytes);
-    let declares = |name: &str| {
-        let mut files = packed
+impl<'a> LiteralSecret<'a> {
+    /// `if_harmless` tells how to declare that it is no secret.
+    fn new(slot: &'a Slot, message: String, if_harmless: &str) -> Self {
+        let hint = format!("{MAKE_SETTING}; {if_harmless}{PACK_ANYWAY}");
+        Self { addon: slot.part.addon(), error: Diagnostic::error(message).hint(hint) }
+    }
+}
+
+/// Those in the files that are about to be packed. `warnings` gets the mistakes in `not_secrets`.
+pub fn find<'a>(
+    settings: &Settings<'a>,
+    packed: &Contents,
+    warnings: &mut Diagnostics,
+) -> Result<Vec<LiteralSecret<'a>>> {
+    let packed_bytes: HashSet<&[u8]> = packed.values().map(Vec::as_slice).collect();
+    let mut search = Search { settings, found: Vec::new(), owners: Vec::new() };
+    for (slot, stack) in settings.catalog.slots() {
+        for file in stack.iter().filter(|file| file.layer_kind() != LayerKind::BuiltIn) {
+            if packed_bytes.contains(&*file.bytes) {
+                search.file(slot, file)?;
+            }
+        }
+    }
+    search.defaults(packed)?;
+    search.facts(&packed_bytes);
+    warnings.append(search.unused_exceptions(&packed_bytes)?);
+    Ok(search.found)
+}
+
+struct Search<'s, 'a> {
+    settings: &'s Settings<'a>,
+    found: Vec<LiteralSecret<'a>>,
+    /// The objects that have secret values, each as its addon, its namespace and its name.
+    owners: Vec<(&'a str, String, String)>,
+}
+
+impl<'a> Search<'_, 'a> {
+    fn file(&mut self, slot: &'a Slot, file: &File) -> Result<()> {
+        let (source, header) = (file.source()?, file.header()?);
+        let is_searched = header.secret != Some(false);
+        let holds = |what: &str| format!("{} holds {what}", file.name());
+        let if_harmless = "if it is none, put `secret: false` in the file's header; ";
+        if let Some(what) = secret::secret_in(source.text()).filter(|_| is_searched) {
+            self.found.push(LiteralSecret::new(slot, holds(what), ""));
+            return Ok(());
+        }
+        let is_template =
+            matches!(slot.part, Part::Template(_) | Part::Patch(_) | Part::Partial { .. });
+        let is_node_file = matches!(&slot.part, Part::Template(id) if id.group == Group::File);
+        let is_marked = header.secret == Some(true) || (is_node_file && header.marks_secret());
+        if !is_template {
+            return Ok(());
+        }
+        let outline = match self.settings.catalog.outline(slot, file) {
+            // It may be a part that only makes sense where it is included.
+            Err(_) if matches!(slot.part, Part::Partial { .. }) => return Ok(()),
+            outline => outline?,
+        };
+        let with_defaults = outline.template.inputs_with_defaults();
+        if with_defaults.settings().any(|key| self.settings.get(key).binding.secret) {
+            self.found.push(LiteralSecret::new(slot, holds("a default for a secret setting"), ""));
+        } else if is_marked && self.is_written_out(&outline, &outline.text) {
+            let what = "a text that its header marks as secret, by `secret` or `mode`";
+            self.found.push(LiteralSecret::new(slot, holds(what), if_harmless));
+        } else {
+            self.objects(slot, file, &outline, is_searched)?;
+        }
+        Ok(())
+    }
+
+    fn objects(
+        &mut self,
+        slot: &'a Slot,
+        file: &File,
+        outline: &Outline,
+        is_searched: bool,
+    ) -> Result<()> {
+        let addon = slot.part.addon().map(|name| self.settings.catalog.addon(name)).transpose()?;
+        let exceptions = addon.map(|addon| addon.not_secrets).unwrap_or_default();
+        for value in outline.secret_values() {
+            let (namespace, name) = value.owner.clone().unwrap_or_default();
+            self.owners
+                .extend(slot.part.addon().map(|addon| (addon, namespace.clone(), name.clone())));
+            let is_excepted = exceptions.iter().any(|(entry, _)| names(entry, &namespace, &name));
+            let is_named = !name.is_empty() && outline.settings_in(&name).is_empty();
+            let shown = if is_named { format!(" {}", quoted(&name)) } else { String::new() };
+            let what = match value.reason {
+                Reason::SecretData if !is_excepted => {
+                    format!("a Secret{shown} whose data is written out")
+                }
+                Reason::Password if !is_excepted && is_searched => {
+                    format!("an object{shown} with a password in its `env`")
+                }
+                Reason::Holds(what) if is_searched => what.to_owned(),
+                _ => continue,
+            };
+            let is_content = matches!(value.reason, Reason::Holds(_));
+            if is_content || value.owner.is_none() || self.is_written_out(outline, &value.text) {
+                let if_harmless = match slot.part.addon().filter(|_| is_named && !is_content) {
+                    Some(addon) => format!(
+                        "if it is only configuration, add{shown} to `not_secrets` in addons/{addon}/addon.yaml; "
+                    ),
+                    None => String::new(),
+                };
+                self.found.push(LiteralSecret::new(
+                    slot,
+                    format!("{} holds {what}", file.name()),
+                    &if_harmless,
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a secret value has text of its own, and no secret setting that the text merely frames.
+    fn is_written_out(&self, outline: &Outline, text: &str) -> bool {
+        let is_secret_itself = |key: &str| {
+            self.settings.get(key).binding.secret
+                && !self.settings.declarations.is_secret_by_flow(key)
+        };
+        let is_secret = |key: &String| {
+            is_secret_itself(key)
+                || self.settings.get(key).binding.via.settings().any(is_secret_itself)
+        };
+        Outline::has_own_text(text) && !outline.settings_in(text).iter().any(is_secret)
+    }
+
+    fn defaults(&mut self, packed: &Contents) -> Result<()> {
+        let declaring = packed
             .iter()
             .filter(|(path, _)| path.contains("/settings/") || path.ends_with("/addon.yaml"));
-        files.any(|(_, bytes)| String::from_utf8_lossy(bytes).contains(name))
-    };
-    let mut found = Diagnostics::default();
-    for (slot, stack) in settings.catalog.slots() {
-        for file in stack
-            .iter()
-            .filter(|file| file.layer_kind() != LayerKind::BuiltIn && is_packed(&file.bytes))
-        {
-            if let Some(what) = literal_secret(settings, slot, file)? {
-                found.push(Diagnostic::error(format!("{} holds {what}", file.name())).hint(HINT));
+        for declaration in self.settings.declarations.iter() {
+            let (text, place) = match &declaration.fallback {
+                Fallback::Default(text, place)
+                    if declaration.secret || secret::is_secret_value(text) =>
+                {
+                    (text.as_str(), place)
+                }
+                Fallback::Derive(snippet) if declaration.secret && snippet.inputs()?.is_empty() => {
+                    (snippet.code(), snippet.place())
+                }
+                _ => continue,
+            };
+            let name = &declaration.name;
+            if !text.is_empty()
+                && declaring.clone().any(|(_, it)| String::from_utf8_lossy(it).contains(name))
+            {
+                let message = format!("the secret setting {name} has a default, at {place}");
+                self.add_at(place, message, "if it is none, declare it with `secret: false`; ");
+            }
+        }
+        Ok(())
+    }
+
+    fn facts(&mut self, packed: &HashSet<&[u8]>) {
+        let catalog = self.settings.catalog;
+        for distro in catalog.distro_names().filter_map(|name| catalog.distro(name).ok()) {
+            for (name, fact) in distro.facts.iter().filter(|(_, fact)| fact.secret) {
+                if catalog
+                    .file_at(&fact.place)
+                    .is_some_and(|(_, file)| packed.contains(&*file.bytes))
+                {
+                    self.add_at(
+                        &fact.place,
+                        format!("the fact `{name}` is a secret, at {}", fact.place),
+                        "",
+                    );
+                }
             }
         }
     }
-    for declaration in settings.declarations.iter().filter(|declaration| declaration.secret) {
-        let (text, place) = match &declaration.fallback {
-            Fallback::Default(text, place) => (text.as_str(), place),
-            Fallback::Derive(snippet) if snippet.inputs()?.is_empty() => {
-                (snippet.code(), snippet.place())
+
+    fn add_at(&mut self, place: &Place, message: String, if_harmless: &str) {
+        let mut slots = self.settings.catalog.slots();
+        let slot = slots.find(|(_, files)| files.iter().any(|file| file.holds(place)));
+        self.found.extend(slot.map(|(slot, _)| LiteralSecret::new(slot, message, if_harmless)));
+    }
+
+    fn unused_exceptions(&self, packed: &HashSet<&[u8]>) -> Result<Diagnostics> {
+        let (catalog, mut found) = (self.settings.catalog, Diagnostics::default());
+        for addon in catalog.addons()? {
+            let owners = self.owners.iter().filter(|(own, ..)| *own == addon.name);
+            let is_packed =
+                catalog.addon_files(&addon.name).iter().any(|it| packed.contains(&*it.bytes));
+            for (entry, place) in addon.not_secrets.iter().filter(|_| is_packed) {
+                if !owners.clone().any(|(_, namespace, name)| names(entry, namespace, name)) {
+                    let hint = did_you_mean(entry, owners.clone().map(|(.., name)| name.as_str()));
+                    let message = format!(
+                        "the addon {} has no Secret {} with data",
+                        addon.name,
+                        quoted(entry)
+                    );
+                    let unused =
+                        Diagnostic::warning(message).rule(rule::STRAY_FILE).at(place.clone());
+                    found.push(unused.hint(hint.unwrap_or("remove it from `not_secrets`".into())));
+                }
             }
-            _ => continue,
-        };
-        if !text.is_empty() && declares(&declaration.name) {
-            let message =
-                format!("the secret setting {} has a default, at {place}", declaration.name);
-            found.push(Diagnostic::error(message).hint(HINT));
         }
+        Ok(found)
     }
-    found.checked().map(drop)
 }
 
-fn literal_secret(settings: &Settings, slot: &Slot, file: &File) -> Result<Option<&'static str>> {
-    let source = file.source()?;
-    if has_private_key(source.text()) {
-        return Ok(Some("a private key"));
-    }
-    let patches_secret = match &slot.part {
-        Part::Template(_) | Part::Partial { .. } => false,
-        Part::Patch(id) => {
-            let targets = settings
-                .catalog
-                .slots()
-                .filter(|(slot, _)| slot.part == Part::Template(id.clone()));
-            let mut sources =
-                targets.flat_map(|(_, stack)| stack).filter_map(|file| file.source().ok());
-            sources.any(|source| names_secret_kind(source.text()))
-        }
-        _ => return Ok(None),
-    };
-    if !patches_secret
-        && !["Secret", "default", ":-"].iter().any(|word| source.text().contains(word))
-    {
-        return Ok(None);
-    }
-    let syntax =
-        if matches!(slot.part, Part::Partial { .. }) { Syntax::Tera } else { file.syntax() };
-    let partials =
-        |name: &str| match settings.catalog.partial(name, slot.part.addon(), settings.distro) {
-            Ok((_, partial)) => partial.source(),
-            Err(_) => Ok(Arc::new(Source::new(name, ""))),
-        };
-    let template = Template::compile(&source, file.header()?.span.clone(), syntax, &partials)?;
-    let has_secret = |reads: &Reads| reads.settings().any(|key| settings.get(key).binding.secret);
-    if has_secret(&template.inputs_with_defaults()) {
-        return Ok(Some("a default for a secret setting"));
-    }
-    let outline = template.outline(|reads| match reads.settings().next() {
-        None => "constant",
-        Some(_) if has_secret(reads) => SECRET_VALUE,
-        Some(_) => OTHER_VALUE,
-    });
-    let is_literal = match parse(&outline) {
-        Ok(documents) => {
-            documents.iter().any(|document| has_literal_data(document, patches_secret))
-        }
-        // The branches do not add up to YAML, so there is no telling.
-        Err(_) => patches_secret || names_secret_kind(&outline),
-    };
-    Ok(is_literal.then_some("a Secret whose data is written out"))
-}
-
-fn has_private_key(text: &str) -> bool {
-    text.split("PRIVATE KEY-----").skip(1).any(|after| {
-        let body = after.trim_start().trim_start_matches("\\n");
-        body.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(byte)).count()
-            >= 16
-    })
-}
-
-fn names_secret_kind(text: &str) -> bool {
-    let after_each_kind = text.split("kind").skip(1);
-    after_each_kind
-        .into_iter()
-        .any(|rest| rest.trim_start_matches(['"', '\'', ':', ' ']).starts_with("Secret"))
-}
-
-fn has_literal_data(raw: &Raw, is_secret_by_default: bool) -> bool {
-    let is_secret =
-        raw.get("kind").map_or(is_secret_by_default, |kind| kind.scalar() == Some("Secret"));
-    let is_data = |key: &Raw| key.scalar().is_some_and(|key| SECRET_FIELDS.contains(&key));
-    let data = raw.pairs().iter().filter(|(key, _)| is_secret && is_data(key));
-    // The other fields of a bootstrap token only say what it is for.
-    let is_token = raw.get("type").and_then(Raw::scalar) == Some("bootstrap.kubernetes.io/token");
-    let fields = data.flat_map(|(_, data)| data.pairs());
-    let fields = fields.filter(|(key, _)| !is_token || key.scalar() == Some("token-secret"));
-    let mut values = fields.map(|(_, value)| value.scalar());
-    let items = raw.get("items").map_or(&[][..], Raw::items);
-    values.any(|text| {
-        text.is_none_or(|text| {
-            !matches!(text.trim(), "" | "null" | OTHER_VALUE) && !text.contains(SECRET_VALUE)
-        })
-    }) || items.iter().any(|item| has_literal_data(item, false))
+/// Whether an entry of `not_secrets` names an object. Its namespace may be left to the addon.
+fn names(entry: &str, namespace: &str, name: &str) -> bool {
+    let (wanted_namespace, wanted_name) = entry.split_once('/').unwrap_or((namespace, entry));
+    wanted_name == name
+        && !name.is_empty()
+        && (namespace.is_empty() || wanted_namespace == namespace)
 }

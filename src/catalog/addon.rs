@@ -3,12 +3,23 @@
 use std::collections::BTreeSet;
 
 use super::{Catalog, File, LayerKind, Part, Slot};
-use crate::diagnostic::{Place, Result};
+use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::template::Snippet;
 use crate::yaml::Field;
 
-pub const ADDON_FIELDS: [&str; 8] =
-    ["summary", "when", "requires", "excludes", "namespace", "yields", "images", "settings"];
+/// `yields` has no effect, but stored bundles and catalogs have it.
+pub const ADDON_FIELDS: [&str; 10] = [
+    "summary",
+    "when",
+    "requires",
+    "excludes",
+    "namespace",
+    "replaces",
+    "images",
+    "not_secrets",
+    "settings",
+    "yields",
+];
 
 #[derive(Default)]
 pub struct Addon {
@@ -20,13 +31,31 @@ pub struct Addon {
     pub excludes: Vec<String>,
     /// For the objects that name none.
     pub namespace: Option<(String, Place)>,
-    /// Whether it gives way to a higher catalog's own addon of this name.
-    pub yields: bool,
+    /// The objects, as `NAME` or `NAMESPACE/NAME`, whose data is only configuration.
+    pub not_secrets: Vec<(String, Place)>,
     /// Images that it needs although no container names them.
     pub images: Vec<Snippet>,
 }
 
 impl Addon {
+    fn read(&mut self, description: Field) -> Result<()> {
+        let placed = |item: Field| Ok((item.text()?.to_owned(), item.place()));
+        for (key, field) in description.fields(&ADDON_FIELDS)?.iter() {
+            let items = field.items().into_iter();
+            match key {
+                "summary" => self.summary = field.text()?.to_owned(),
+                "when" => self.when = Some(Snippet::condition(field)?),
+                "requires" => self.requires = items.map(placed).collect::<Result<_>>()?,
+                "excludes" => self.excludes = field.texts()?,
+                "namespace" => self.namespace = Some(placed(field)?),
+                "images" => self.images = items.map(Snippet::text).collect::<Result<_>>()?,
+                "not_secrets" => self.not_secrets = items.map(placed).collect::<Result<_>>()?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
     pub fn is_rival_of(&self, other: &Self) -> bool {
         self.excludes.contains(&other.name) || other.excludes.contains(&self.name)
     }
@@ -61,30 +90,25 @@ impl Catalog {
         })
     }
 
+    /// A higher catalog's `addon.yaml` changes only the fields that it gives.
     pub fn addon(&self, name: &str) -> Result<Addon> {
-        let undescribed = Addon { name: name.to_owned(), ..Addon::default() };
-        let Some(source) = self.addon_source(name)? else { return Ok(undescribed) };
-        Field::read(&source, |file| {
-            let fields = file.fields(&ADDON_FIELDS)?;
-            let placed = |item: Field| Ok((item.text()?.to_owned(), item.place()));
-            Ok(Addon {
-                summary: fields.text("summary")?.unwrap_or_default(),
-                when: fields.get("when").map(Snippet::condition).transpose()?,
-                requires: fields
-                    .items("requires")
-                    .into_iter()
-                    .map(placed)
-                    .collect::<Result<_>>()?,
-                excludes: fields.get("excludes").map_or(Ok(Vec::new()), |names| names.texts())?,
-                namespace: fields.get("namespace").map(placed).transpose()?,
-                yields: fields.get("yields").map_or(Ok(false), |it| it.boolean())?,
-                images: fields
-                    .items("images")
-                    .into_iter()
-                    .map(Snippet::text)
-                    .collect::<Result<_>>()?,
-                ..undescribed
-            })
-        })
+        let mut addon = Addon { name: name.to_owned(), ..Addon::default() };
+        for file in self.addon_files(name) {
+            Field::read(&file.source()?, |description| addon.read(description))?;
+        }
+        Ok(addon)
     }
+}
+
+pub(super) fn replaces(description: &File) -> Result<bool> {
+    Field::read(&description.source()?, |file| {
+        file.fields(&ADDON_FIELDS)?.get("replaces").map_or(Ok(false), |it| it.boolean())
+    })
+}
+
+pub(super) fn retired_field(description: &File) -> Option<Diagnostic> {
+    let find = |file: Field| Ok(file.fields(&ADDON_FIELDS)?.get("yields").map(|it| it.place()));
+    let place = Field::read(&description.source().ok()?, find).ok()??;
+    let hint = "remove it; an addon that is to replace this one says `replaces: true`";
+    Some(Diagnostic::warning("`yields` has no effect in an addon.yaml").at(place).hint(hint))
 }

@@ -1,14 +1,16 @@
 //! The catalog's declarations of a node's certificates, keys and kubeconfigs, merged by name and field.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 
 use super::header::destination;
 use super::{Catalog, Part};
-use crate::diagnostic::{Diagnostic, Place, Result, one_of, quoted};
+use crate::diagnostic::{Diagnostic, Place, Result, Source, one_of, quoted};
 use crate::template::Snippet;
 use crate::yaml::Field;
 
-const FIELDS: [&str; 19] = [
+const FIELDS: [&str; 20] = [
     "kind",
     "when",
     "path",
@@ -23,6 +25,7 @@ const FIELDS: [&str; 19] = [
     "given_names",
     "needs_key",
     "made_if_missing",
+    "signing_flags",
     "server",
     "token_from",
     "client_file",
@@ -65,6 +68,7 @@ pub struct Credential {
     pub given_names: Vec<String>,
     pub needs_key: Option<Snippet>,
     pub made_if_missing: Option<Snippet>,
+    pub signing_flags: Vec<String>,
     pub server: Option<Snippet>,
     pub token_from: Option<String>,
     pub client_file: Option<String>,
@@ -85,9 +89,29 @@ impl Catalog {
                 })
             })?;
         }
+        if self.stack(None, Part::Credentials).iter().all(|file| !file.contains("signing_flags")) {
+            add_signing_flags(&mut all)?;
+        }
         all.values().try_for_each(|credential| credential.require_fields(&all))?;
         Ok(all.into_values().collect())
     }
+}
+
+/// A stored bundle may not have the field, and its controller manager needs it all the same.
+fn add_signing_flags(all: &mut IndexMap<String, Credential>) -> Result<()> {
+    const BUILT_IN: &str = include_str!("../../manifests/pki/authorities.yaml");
+    Field::read(
+        &Arc::new(Source::new("built-in:manifests/pki/authorities.yaml", BUILT_IN)),
+        |file| {
+            for (id, fields) in file.entries()? {
+                let flags = fields.fields(&FIELDS)?.get("signing_flags");
+                if let Some((credential, flags)) = all.get_mut(id.text()?).zip(flags) {
+                    credential.signing_flags = flags.texts()?;
+                }
+            }
+            Ok(())
+        },
+    )
 }
 
 impl Credential {
@@ -125,6 +149,7 @@ impl Credential {
                 "given_names" => self.given_names = field.texts()?,
                 "needs_key" => self.needs_key = Some(condition()?),
                 "made_if_missing" => self.made_if_missing = Some(condition()?),
+                "signing_flags" => self.signing_flags = field.texts()?,
                 "server" => self.server = Some(text()?),
                 "token_from" => self.token_from = Some(field.text()?.into()),
                 "client_file" => self.client_file = Some(field.text()?.into()),

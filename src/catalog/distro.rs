@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Catalog, Part};
 use crate::diagnostic::{Diagnostic, Place, Result, Source, nearest, one_of, quoted};
+use crate::secret::{is_secret_name, is_secret_value};
 use crate::yaml::{Field, RawValue, Value};
 
 /// The default distro, and the ancestor of all others.
@@ -32,6 +33,8 @@ pub struct Fact {
     pub place: Place,
     /// The distro that gave the value.
     pub owner: String,
+    /// Whether it is secret by its name or its content.
+    pub secret: bool,
 }
 
 impl Distro {
@@ -55,7 +58,10 @@ impl Distro {
     pub fn turn_on(&mut self, fact: &str, place: Place) {
         if !self.is_set(fact) {
             let owner = self.name.clone();
-            self.facts.insert(fact.to_owned(), Fact { value: Some(true.into()), place, owner });
+            self.facts.insert(
+                fact.to_owned(),
+                Fact { value: Some(true.into()), place, owner, secret: false },
+            );
         }
     }
 
@@ -104,7 +110,9 @@ impl Distro {
                 }
                 (_, value) => value,
             };
-            let fact = Fact { value, place: field.place(), owner: self.name.clone() };
+            let text = value.as_ref().and_then(tera::Value::as_str);
+            let secret = text.is_some_and(|text| is_secret_name(name) || is_secret_value(text));
+            let fact = Fact { value, place: field.place(), owner: self.name.clone(), secret };
             self.facts.insert(name.to_owned(), fact);
         }
         Ok(())

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use super::slot::split_syntax;
-use super::{Header, LayerKind};
+use super::{Header, LayerKind, Slot, header_mistakes};
 use crate::diagnostic::{Place, Result, Source};
 use crate::kube::Schema;
+use crate::secret;
 use crate::template::{Partials, Syntax, Template};
 
 #[derive(Clone)]
@@ -68,7 +69,28 @@ impl File {
 
     /// Its own, without what it inherits.
     pub fn header(&self) -> Result<&Header> {
-        self.header.get_or_init(|| Header::read(&self.source()?)).as_ref().map_err(Clone::clone)
+        self.header.get_or_init(|| self.read_header()).as_ref().map_err(Clone::clone)
+    }
+
+    /// A bundle's files were checked when it was built, and must go on opening as they did then.
+    fn read_header(&self) -> Result<Header> {
+        let source = self.source()?;
+        let header = Header::read(&source)?;
+        let path = match self.layer_kind() {
+            LayerKind::Folder => self.path.clone(),
+            LayerKind::Loose(_) if self.path.contains(".patch.") => {
+                format!("manifests/files/{}", self.path)
+            }
+            LayerKind::Loose(_) => String::new(),
+            _ => return Ok(header),
+        };
+        header_mistakes::refuse(&source, &header, Slot::of(&path).map(|slot| slot.part).as_ref())?;
+        Ok(header)
+    }
+
+    /// False for a file that is not text.
+    pub fn contains(&self, text: &str) -> bool {
+        self.source().is_ok_and(|source| source.text().contains(text))
     }
 
     pub(super) fn schema(&self) -> Result<Arc<Schema>> {
@@ -85,10 +107,14 @@ impl File {
             return Ok(Arc::clone(source));
         }
         let mut source = Source::decode(&self.name(), self.bytes.clone())?;
-        let is_public = self.layer_kind() == LayerKind::BuiltIn || self.path.ends_with(".txt");
-        if !is_public && source.looks_secret() {
-            source = source.confidential();
+        if self.layer_kind() != LayerKind::BuiltIn {
+            source = source.with_line_feeds().confidential_if(may_hold_secrets);
         }
         Ok(Arc::clone(self.source.get_or_init(|| Arc::new(source))))
     }
+}
+
+fn may_hold_secrets(text: &str) -> bool {
+    let header = Header::read(&Arc::new(Source::new("", text.to_owned())));
+    header.is_ok_and(|header| header.marks_secret()) || secret::may_be_in(text)
 }

@@ -3,17 +3,18 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::diagnostic::{Diagnostic, Result, Source, one_of, quoted};
+use crate::diagnostic::{Diagnostic, Place, Result, Source, one_of, quoted};
 use crate::fs;
 use crate::template::{Snippet, TextFormat};
 use crate::yaml::Field;
 
-const FIRST_LINE: &str = "# kubekiln:";
-const FIELDS: [&str; 10] = [
+pub(super) const FIRST_LINE: &str = "# kubekiln:";
+pub(super) const FIELDS: [&str; 11] = [
     "summary",
     "when",
     "path",
     "mode",
+    "secret",
     "format",
     "extra_flags",
     "content_from",
@@ -60,6 +61,8 @@ pub struct Header {
     pub when: Option<Snippet>,
     pub path: Option<String>,
     pub mode: Option<u32>,
+    /// Whether its text is secret. This overrules what its mode and its content suggest.
+    pub secret: Option<bool>,
     pub format: Option<FileFormat>,
     /// The settings whose flags are merged into the pod, in this order.
     pub extra_flags: Option<Vec<String>>,
@@ -71,6 +74,8 @@ pub struct Header {
     pub yields: Option<bool>,
     /// When a static pod is written as a systemd unit instead.
     pub unit_when: Option<Snippet>,
+    /// The fields that it gives itself.
+    pub(super) given: Vec<(String, Place)>,
 }
 
 impl Header {
@@ -103,6 +108,11 @@ impl Header {
         Ok(header)
     }
 
+    /// Whether it says that the text is secret, outright or by a mode that shuts others out.
+    pub fn marks_secret(&self) -> bool {
+        self.secret.unwrap_or(self.mode.is_some_and(|mode| mode & 0o004 == 0))
+    }
+
     /// This header, with the fields that it does not give taken from the one `beneath`.
     pub(super) fn over(self, beneath: Self) -> Self {
         Self {
@@ -118,12 +128,17 @@ impl Header {
             unit_when: self.unit_when.or(beneath.unit_when),
             // A replacement is meant to be written.
             yields: self.yields,
+            // A replacement has another text, so `secret: false` does not carry over.
+            secret: self.secret.or(beneath.secret.filter(|is_secret| *is_secret)),
+            given: self.given,
         }
     }
 
     fn read_fields(&mut self, header: Field) -> Result<()> {
         for (key, field) in header.fields(&FIELDS)?.iter() {
+            self.given.push((key.to_owned(), field.place()));
             match key {
+                "secret" => self.secret = Some(field.boolean()?),
                 "summary" => self.summary = Some(field.text()?.to_owned()),
                 "when" => self.when = Some(Snippet::condition(field)?),
                 "unit_when" => self.unit_when = Some(Snippet::condition(field)?),

@@ -1,23 +1,21 @@
 //! One layer of catalog files: the built-in ones, a folder's or a bundle's.
 
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use include_dir::{Dir, DirEntry, include_dir};
-use walkdir::WalkDir;
 
-use super::{Catalog, File, Slot};
+use super::folder::is_hidden;
+use super::{Catalog, File, Slot, strays};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
-use crate::fs::{self, IoContext};
 use crate::template::Syntax;
 use crate::yaml::Field;
 
 pub const CATALOG_FORMAT: u32 = 1;
 /// `under/N/` holds a catalog's own lower layers: N counts down from the top.
 pub const UNDER: &str = "under";
-const FORMAT_FILE: &str = "catalog.yaml";
-const FOLDERS: [&str; 3] = ["manifests", "addons", "distros"];
+pub(super) const FORMAT_FILE: &str = "catalog.yaml";
+pub(super) const FOLDERS: [&str; 3] = ["manifests", "addons", "distros"];
 
 static BUILT_IN: [Dir; 3] = [
     include_dir!("$CARGO_MANIFEST_DIR/manifests"),
@@ -42,9 +40,18 @@ pub struct Layer {
     pub prefix: String,
     pub files: Vec<(String, Cow<'static, [u8]>)>,
     pub turns_on: Vec<String>,
+    /// The addons that a bundle's build has left out.
+    pub left_out: Vec<String>,
+    /// True for a bundle that was built when only the topmost `addon.yaml` of an addon counted.
+    pub hides_lower_descriptions: bool,
 }
 
 impl Layer {
+    pub fn new(kind: LayerKind, prefix: String, files: Vec<(String, Cow<'static, [u8]>)>) -> Self {
+        let (turns_on, left_out, hides_lower_descriptions) = Default::default();
+        Self { kind, prefix, files, turns_on, left_out, hides_lower_descriptions }
+    }
+
     pub fn built_in() -> Self {
         fn collect(folder: &str, dir: &'static Dir, files: &mut Vec<(String, Cow<'static, [u8]>)>) {
             for entry in dir.entries().iter().filter(|entry| !is_hidden(entry.path())) {
@@ -59,34 +66,7 @@ impl Layer {
         }
         let mut files = Vec::new();
         FOLDERS.iter().zip(&BUILT_IN).for_each(|(folder, dir)| collect(folder, dir, &mut files));
-        Self { kind: LayerKind::BuiltIn, prefix: "built-in:".into(), files, turns_on: Vec::new() }
-    }
-
-    pub fn folder(root: &Path) -> Result<Self> {
-        if root.is_file() {
-            return Diagnostic::error(format!(
-                "{} is a file, and a catalog is a folder",
-                root.display()
-            ))
-            .hint("a bundle goes after `-b`, and a loose file after `-f`")
-            .into();
-        }
-        std::fs::read_dir(root).cannot("read the catalog", root)?;
-        let tops = FOLDERS.iter().chain(&[UNDER, FORMAT_FILE]).map(|top| root.join(top));
-        let tops: Vec<_> = tops.filter(|top| top.exists()).collect();
-        if tops.is_empty() {
-            return Diagnostic::error(format!("{} is not a catalog", root.display()))
-                .hint("name the folder that holds `manifests/`, `addons/` or `distros/`")
-                .into();
-        }
-        let mut files = Vec::new();
-        for top in tops {
-            for path in walk(&top, |_| false)? {
-                files.push(read_file(root, &path)?);
-            }
-        }
-        let prefix = root.join("").display().to_string();
-        Ok(Self { kind: LayerKind::Folder, prefix, files, turns_on: Vec::new() })
+        Self::new(LayerKind::BuiltIn, "built-in:".into(), files)
     }
 
     /// The addons that this layer's own addons require.
@@ -117,7 +97,7 @@ impl Layer {
         self.files.sort_by(|(left, _), (right, _)| left.cmp(right));
         let deepest = self.files.iter().map(|(path, _)| split_depth(path).0).max().unwrap_or(0);
         let top = Arc::new((self.kind, self.prefix.clone()));
-        let (mut slots, mut warnings) = (Vec::new(), Diagnostics::default());
+        let (mut slots, mut unused) = (Vec::new(), Vec::new());
         for (full_path, bytes) in self.files {
             let (depth, path) = split_depth(&full_path);
             let layer = match depth {
@@ -129,49 +109,15 @@ impl Layer {
             match Slot::of(path) {
                 Some(slot) => slots.push((slot, file)),
                 None if path == FORMAT_FILE => check_format(&file)?,
-                None if self.kind != LayerKind::Folder || is_documentation(path) => {}
-                None => warnings.push(
-                    Diagnostic::warning(format!(
-                        "{} has no job in a catalog, and is ignored",
-                        file.name()
-                    ))
-                    .hint(
-                        "a pod is manifests/NAME.yaml, an addon addons/NAME/*.yaml, and a distro distros/NAME/distro.yaml",
-                    ),
-                ),
+                None => unused.extend((self.kind == LayerKind::Folder).then_some(file)),
             }
         }
         slots.sort_by_key(|(_, file)| file.level);
-        Ok((slots, warnings))
+        Ok((slots, strays::without_job(&unused)))
     }
 }
 
-/// The files at or under `top` by name, less the hidden ones.
-pub(super) fn walk(top: &Path, is_skipped: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
-    let walk = WalkDir::new(top).follow_links(true).sort_by_file_name().into_iter();
-    let is_wanted = |path: &Path| path == top || !(is_hidden(path) || is_skipped(path));
-    let mut files = Vec::new();
-    for entry in walk.filter_entry(|entry| is_wanted(entry.path())) {
-        match entry {
-            Ok(entry) => files.extend(entry.file_type().is_file().then(|| entry.into_path())),
-            Err(error) if error.path().is_some_and(is_hidden) => {}
-            Err(error) => {
-                let path = error.path().unwrap_or(top).to_owned();
-                return Err(std::io::Error::from(error)).cannot("read", &path);
-            }
-        }
-    }
-    Ok(files)
-}
-
-/// A file's path in the catalog, and its contents if it has a job.
-fn read_file(root: &Path, file: &Path) -> Result<(String, Cow<'static, [u8]>)> {
-    let path = fs::relative_name(root, file)?;
-    let has_job = path == FORMAT_FILE || Slot::of(split_depth(&path).1).is_some();
-    Ok((path, if has_job { fs::read(file)? } else { Vec::new() }.into()))
-}
-
-fn split_depth(path: &str) -> (u16, &str) {
+pub(super) fn split_depth(path: &str) -> (u16, &str) {
     let under = path.strip_prefix(UNDER).and_then(|rest| rest.strip_prefix('/')?.split_once('/'));
     under.and_then(|(depth, rest)| Some((depth.parse().ok()?, rest))).unwrap_or((0, path))
 }
@@ -187,12 +133,4 @@ fn check_format(file: &File) -> Result<()> {
             .hint(format!("use a newer kubekiln, or write `format: {CATALOG_FORMAT}`"))
             .into()
     })
-}
-
-fn is_hidden(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-}
-
-pub(super) fn is_documentation(path: &str) -> bool {
-    [".md", ".txt", "/LICENSE", "/NOTICE", "/README"].iter().any(|suffix| path.ends_with(suffix))
 }

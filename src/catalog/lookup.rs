@@ -1,11 +1,10 @@
 //! Which files serve a template on a distro.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use super::slot::split_syntax;
 use super::{Catalog, Distro, File, FileFormat, Group, Header, Part, TemplateId};
-use crate::diagnostic::{Diagnostic, Result, Source, did_you_mean, quoted};
+use crate::diagnostic::{Diagnostic, Result, did_you_mean, quoted};
 use crate::template::Template;
 
 pub struct Served<'a> {
@@ -107,9 +106,9 @@ impl Catalog {
         })
     }
 
-    /// The `addon.yaml` that is in force, if the addon has one.
-    pub fn addon_source(&self, addon: &str) -> Result<Option<Arc<Source>>> {
-        self.top_source(None, Part::Addon(addon.to_owned()))
+    /// An addon's `addon.yaml` files, lowest first.
+    pub fn addon_files(&self, addon: &str) -> &[File] {
+        self.stack(None, Part::Addon(addon.to_owned()))
     }
 
     /// Every file for a part: the shared ones, then each ancestor's, then the distro's own.

@@ -1,11 +1,11 @@
 //! Loose files: templates and patches that are named on the command line, outside any catalog.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::layer::{is_documentation, walk};
+use super::folder::walk;
 use super::slot::{is_editor_leftover, manifest_stem, split_syntax};
+use super::strays::is_documentation;
 use super::{File, FileFormat, Group, Served, TemplateId};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, did_you_mean};
 use crate::fs::{self, IoContext};
@@ -36,7 +36,7 @@ impl Loose {
         skipped: &[&Path],
         as_kubelet: bool,
     ) -> Result<Self> {
-        let skipped: Vec<_> = skipped.iter().filter_map(|path| identity(path)).collect();
+        let skipped: Vec<_> = skipped.iter().filter_map(|path| fs::identity(path)).collect();
         let mut loose = Self { as_kubelet, ..Self::default() };
         for path in paths {
             if path == "-" {
@@ -62,7 +62,7 @@ impl Loose {
     }
 
     fn add_folder(&mut self, folder: &Path, syntax: Syntax, skipped: &[(u64, u64)]) -> Result<()> {
-        let is_skipped = |path: &Path| identity(path).is_some_and(|it| skipped.contains(&it));
+        let is_skipped = |path: &Path| fs::identity(path).is_some_and(|it| skipped.contains(&it));
         let known = self.paths.len();
         for path in walk(folder, is_skipped)? {
             let name = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy();
@@ -71,7 +71,7 @@ impl Loose {
             if self.as_kubelet && !is_named && !name.contains('/') && holds_pod(&path) {
                 let file = self.read(folder, &path, syntax)?;
                 self.add(file);
-            } else if is_editor_leftover(&name) || is_documentation(&format!("/{name}")) {
+            } else if is_editor_leftover(&name) || (!is_named && is_documentation(&name)) {
                 continue;
             } else if name.starts_with(PARTIALS) {
                 let partial = self.read(folder, &path, syntax)?;
@@ -134,11 +134,6 @@ impl Loose {
             Ok(served)
         })
     }
-}
-
-/// The device and the inode, which are the same by whichever path.
-fn identity(path: &Path) -> Option<(u64, u64)> {
-    path.metadata().ok().map(|it| (it.dev(), it.ino()))
 }
 
 fn holds_pod(path: &Path) -> bool {

@@ -4,32 +4,39 @@ mod addon;
 mod credential;
 mod distro;
 mod file;
+mod folder;
 mod header;
+mod header_mistakes;
 mod invariant;
 mod layer;
 mod lookup;
 mod loose;
+mod outline;
 mod programs;
 mod release;
+mod scopes;
 mod slot;
+mod strays;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source, did_you_mean};
+use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source};
 use crate::kube::flags::FlagRules;
 use crate::yaml::Field;
 pub use addon::{ADDON_FIELDS, Addon};
 pub use credential::{Credential, CredentialKind, Usage};
-pub use distro::{Distro, GENERIC};
+pub use distro::{Distro, Fact, GENERIC};
 pub use file::File;
 pub use header::{FileFormat, Header};
 pub use invariant::{Invariant, ValueSource, ValueType};
 pub use layer::{CATALOG_FORMAT, Layer, LayerKind, UNDER};
 pub use lookup::Served;
 pub use loose::Loose;
+pub use outline::Outline;
 pub use programs::{Change, FlagRole, ProgramNotes};
 pub use release::Release;
+pub use scopes::Scopes;
 pub use slot::{Group, Part, Slot, TemplateId};
 
 #[derive(Default)]
@@ -38,8 +45,11 @@ pub struct Catalog {
     slots: BTreeMap<Slot, Vec<File>>,
     /// The addons that the layers themselves turn on.
     pub turned_on: Vec<String>,
+    /// The addons whose files a bundle lacks, because they held secrets.
+    pub left_out: Vec<String>,
     levels: usize,
     addons: OnceLock<Result<Vec<Addon>>>,
+    scopes: OnceLock<Result<Scopes>>,
     program_notes: OnceLock<Result<ProgramNotes>>,
     /// By their program, as each is first needed.
     changes: Mutex<BTreeMap<String, Arc<[Change]>>>,
@@ -48,18 +58,29 @@ pub struct Catalog {
 impl Catalog {
     /// Lays a layer on top, and returns its warnings.
     pub fn push(&mut self, layer: Layer) -> Result<Diagnostics> {
-        let (kind, turns_on) = (layer.kind, layer.turns_on.clone());
+        let Layer { kind, hides_lower_descriptions, .. } = layer;
+        let (turns_on, left_out) = (layer.turns_on.clone(), layer.left_out.clone());
         let (files, mut found) = layer.into_slots(self.levels)?;
         self.levels = files.iter().map(|(_, file)| file.level + 1).fold(self.levels, usize::max);
         if kind == LayerKind::AddonBundle {
             self.make_way_for_addons(&files);
-        } else if !self.slots.is_empty() {
-            self.yield_to_namesakes(&files)?;
         }
+        if !self.slots.is_empty() {
+            self.replace_addons(&files)?;
+        }
+        // A layer that brings an addon's manifests makes up for a bundle that lacks them.
+        self.left_out.retain(|name| {
+            !files.iter().any(|(slot, _)| matches!(&slot.part, Part::Template(id) if id.group.addon() == Some(name)))
+        });
+        self.left_out.extend(left_out);
         for (slot, file) in files {
             let shares_slot =
                 matches!(slot.part, Part::Settings | Part::Credentials | Part::Invariants);
+            let hides_lower = hides_lower_descriptions && matches!(slot.part, Part::Addon(_));
             let stack = self.slots.entry(slot).or_default();
+            if hides_lower {
+                stack.clear();
+            }
             if let Some(rival) =
                 stack.last().filter(|rival| rival.level == file.level && !shares_slot)
             {
@@ -83,15 +104,11 @@ impl Catalog {
         });
     }
 
-    /// A user's addon must stay what it is when a later release brings one of the same name. It is
-    /// told from an addition to that one by a workload of its own.
-    fn yield_to_namesakes(&mut self, files: &[(Slot, File)]) -> Result<()> {
+    /// Removes the lower layers' files of each addon that says `replaces: true`.
+    fn replace_addons(&mut self, files: &[(Slot, File)]) -> Result<()> {
         for (slot, file) in files {
-            if let Part::Template(id) = &slot.part
-                && let Some(addon) = id.group.addon()
-                && self.all_template_ids().all(|known| known != id)
-                && memchr::memmem::find(&file.bytes, b"containers").is_some()
-                && self.addon(addon)?.yields
+            if let Part::Addon(addon) = &slot.part
+                && addon::replaces(file)?
             {
                 self.slots.retain(|slot, _| slot.part.addon() != Some(addon));
             }
@@ -127,7 +144,8 @@ impl Catalog {
             files.iter().filter(|file| !std::ptr::eq(*file, unwanted)).cloned().collect()
         };
         let slots = self.slots().map(|(slot, files)| (slot.clone(), others(files))).collect();
-        Self { slots, turned_on: self.turned_on.clone(), levels: self.levels, ..Self::default() }
+        let (turned_on, left_out) = (self.turned_on.clone(), self.left_out.clone());
+        Self { slots, turned_on, left_out, levels: self.levels, ..Self::default() }
     }
 
     fn stack(&self, distro: Option<&str>, part: Part) -> &[File] {
@@ -155,36 +173,6 @@ impl Catalog {
             all.extend(Field::read(&file.source()?, |field| field.text_pairs())?);
         }
         Ok(all)
-    }
-
-    /// Warns of users' files that can never take effect, most likely through a typo.
-    pub fn strays(&self) -> Diagnostics {
-        let mut found = Diagnostics::default();
-        for (slot, files) in &self.slots {
-            let Some(file) = files.iter().find(|file| file.layer_kind() == LayerKind::Folder)
-            else {
-                continue;
-            };
-            let name = file.name();
-            if let Some(distro) = &slot.distro
-                && self.stack(Some(distro), Part::Distro).is_empty()
-            {
-                let hint = did_you_mean(distro, self.distro_names())
-                    .unwrap_or_else(|| format!("add distros/{distro}/distro.yaml"));
-                let message = format!("{name} is for the distro `{distro}`, which does not exist");
-                found.push(Diagnostic::warning(message).hint(hint));
-            }
-            if let Part::Patch(id) = &slot.part
-                && !self.all_template_ids().any(|known| known == id)
-            {
-                let siblings = self.all_template_ids().filter(|known| known.group == id.group);
-                let hint = did_you_mean(&id.stem, siblings.map(|known| known.stem.as_str()))
-                    .unwrap_or_else(|| "`kubekiln list templates` shows what there is".into());
-                let message = format!("{name} patches {id}, which does not exist");
-                found.push(Diagnostic::warning(message).hint(hint));
-            }
-        }
-        found
     }
 
     fn all_template_ids(&self) -> impl Iterator<Item = &TemplateId> {

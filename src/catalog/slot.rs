@@ -28,6 +28,7 @@ pub enum Part {
     Invariants,
     FlagRules,
     RetiredKeys,
+    Scopes,
     Release(Version),
     Schema(Version),
     /// With the program, if it has releases of its own.
@@ -102,6 +103,7 @@ impl Slot {
             }
             ["manifests", "releases", "flags.yaml"] => (None, Part::FlagRules),
             ["manifests", "releases", "retired-keys.yaml"] => (None, Part::RetiredKeys),
+            ["manifests", "releases", "scopes.yaml"] => (None, Part::Scopes),
             ["manifests", "releases", "programs.yaml"] => (None, Part::ProgramNotes),
             ["manifests", "releases", "changes", "kubernetes.yaml"] => {
                 (None, Part::Changes(String::new()))

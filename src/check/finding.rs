@@ -3,6 +3,7 @@
 use super::Check;
 use crate::diagnostic::{Diagnostic, Place, Rule, Severity, quoted, rule};
 use crate::kube::ObjectId;
+use crate::secret::Mask;
 use crate::settings::Provenance;
 use crate::yaml::Node;
 
@@ -96,11 +97,7 @@ impl Check<'_> {
             (narrow, _) => diagnostic.at(narrow.unwrap_or(written.clone())),
         };
         // A secret may also have been written out by hand.
-        for secret in self.settings.given_secrets() {
-            for text in std::iter::once(&mut diagnostic.message).chain(&mut diagnostic.hint) {
-                *text = text.replace(secret, "(secret)");
-            }
-        }
+        let diagnostic = Mask::new(self.settings.given_secrets()).diagnostic(diagnostic);
         self.found.borrow_mut().push(Finding {
             diagnostic,
             object: self.subject.borrow().clone(),

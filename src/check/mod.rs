@@ -76,7 +76,7 @@ pub fn findings(files: &[RenderedFile], settings: &Settings) -> Result<Vec<Findi
     }) {
         check.found.borrow_mut().extend(found?);
     }
-    check.duplicates(&objects);
+    check.duplicates(&objects, &definitions);
     let pods = objects.iter().filter_map(|object| check.pod(*object).transpose());
     let pods = pods.collect::<Result<Vec<_>>>()?;
     for pod in &pods {

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use super::arguments::NodeArguments;
 use super::output::{self, count};
-use crate::cluster::mask::{masked, masked_failure, secrets_in};
 use crate::cluster::{Effect, Report};
 use crate::diagnostic::{Result, printable};
 use crate::kube::quantity;
 use crate::pipeline::apply::{AddonApply, ApplyOptions};
+use crate::secret::Mask;
 use crate::settings::known;
 
 /// Apply the addons to the cluster, and remove what they no longer have
@@ -61,17 +61,17 @@ impl Apply {
             return Ok(());
         }
         let (report, outcome) = apply.send(&plan, output::note)?;
-        let secrets =
-            if show_secrets { Vec::new() } else { secrets_in(&plan.rendering, &plan.settings) };
-        let tally = show(&report, &secrets, dry_run)?;
-        outcome.map_err(|failure| masked_failure(failure, &secrets))?;
+        let mask = if show_secrets { Mask::default() } else { plan.mask() };
+        let tally = show(&report, &mask, dry_run)?;
+        // The API server quotes the values that it refuses.
+        outcome.map_err(|failure| mask.diagnostics(failure))?;
         output::note(&format!("{}: {tally}", count(plan.rendering.addons.len(), "addon")));
         Ok(())
     }
 }
 
 /// Returns the tally.
-fn show(report: &Report, secrets: &[String], dry_run: bool) -> Result<String> {
+fn show(report: &Report, mask: &Mask, dry_run: bool) -> Result<String> {
     let (mut lines, mut tally) = (String::new(), [0; 4]);
     for (id, effect) in &report.changes {
         let (index, line) = match effect {
@@ -82,10 +82,10 @@ fn show(report: &Report, secrets: &[String], dry_run: bool) -> Result<String> {
             Effect::Unchanged => (3, None),
         };
         tally[index] += 1;
-        lines.extend(line.map(|line| printable(&masked(&line, secrets)) + "\n"));
+        lines.extend(line.map(|line| printable(&mask.text(&line)) + "\n"));
     }
     output::print(&lines)?;
-    report.notes.iter().for_each(|note| output::note(&masked(note, secrets)));
+    report.notes.iter().for_each(|note| output::note(&mask.text(note)));
     let [created, changed, removed, unchanged] = tally;
     let (created, would) = (count(created, "object"), if dry_run { "would be " } else { "" });
     Ok(format!(

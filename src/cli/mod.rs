@@ -13,12 +13,14 @@ mod list;
 mod man_pages;
 mod output;
 mod render;
+mod stray_secrets;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
 use crate::diagnostic::Result;
+use stray_secrets::StraySecrets;
 
 /// The input was readable, and the answer is no.
 const NO: u8 = 1;
@@ -69,15 +71,28 @@ enum Command {
 pub fn run() -> ExitCode {
     let outcome = match Cli::try_parse() {
         Ok(cli) => dispatch(cli.command),
-        Err(usage) => {
-            _ = usage.print();
-            Ok(if usage.use_stderr() { TROUBLE.into() } else { ExitCode::SUCCESS })
+        Err(usage) if usage.use_stderr() => usage_error(&usage),
+        Err(help) => {
+            _ = help.print();
+            Ok(ExitCode::SUCCESS)
         }
     };
     outcome.unwrap_or_else(|failure| {
-        output::report(&failure);
+        output::report(&StraySecrets::in_arguments().mask.diagnostics(failure));
         TROUBLE.into()
     })
+}
+
+fn usage_error(usage: &clap::Error) -> Result<ExitCode> {
+    let stray = StraySecrets::in_arguments();
+    stray.require_assignments()?;
+    let text = usage.render().to_string();
+    if stray.mask.finds(&text) {
+        stray.mask.text(&text).lines().for_each(output::note);
+    } else {
+        _ = usage.print();
+    }
+    Ok(TROUBLE.into())
 }
 
 fn dispatch(command: Command) -> Result<ExitCode> {

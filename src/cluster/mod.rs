@@ -7,7 +7,6 @@ mod job;
 mod kinds;
 mod kubectl;
 mod lock;
-pub mod mask;
 mod ownership;
 mod prune;
 mod send;

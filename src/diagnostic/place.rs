@@ -12,7 +12,9 @@ use super::{Diagnostic, Result};
 pub struct Source {
     name: String,
     text: Cow<'static, str>,
-    confidential: bool,
+    /// Tells whether the text may hold secrets. It runs only when a line is about to be shown.
+    may_hold_secrets: fn(&str) -> bool,
+    confidential: OnceLock<bool>,
     line_breaks: OnceLock<Vec<usize>>,
 }
 
@@ -21,7 +23,8 @@ impl Source {
         Self {
             name: name.into(),
             text: text.into(),
-            confidential: false,
+            may_hold_secrets: |_| false,
+            confidential: OnceLock::new(),
             line_breaks: OnceLock::new(),
         }
     }
@@ -66,20 +69,25 @@ impl Source {
     }
 
     /// Marks a text that may hold secrets: messages point into it but do not quote it.
-    pub fn confidential(mut self) -> Self {
-        self.confidential = true;
-        self
+    pub fn confidential(self) -> Self {
+        self.confidential_if(|_| true)
     }
 
-    /// Whether it has the words that go with a secret in a manifest.
-    pub fn looks_secret(&self) -> bool {
-        let has_any = |words: &[&str]| words.iter().any(|word| self.text.contains(word));
-        has_any(&["Secret", "secret:", "stringData", "PRIVATE KEY"])
-            || (has_any(&["_PASSWORD", "_TOKEN", "_KEY", "_SECRET"]) && has_any(&["default", ":-"]))
+    pub fn confidential_if(self, may_hold_secrets: fn(&str) -> bool) -> Self {
+        Self { may_hold_secrets, ..self }
     }
 
     pub fn is_confidential(&self) -> bool {
-        self.confidential
+        *self.confidential.get_or_init(|| (self.may_hold_secrets)(&self.text))
+    }
+
+    /// The same text with a line feed at each line's end, however an editor has saved it.
+    pub fn with_line_feeds(self) -> Self {
+        let line_end = if self.text.contains('\n') { "\r\n" } else { "\r" };
+        match self.text.contains('\r') {
+            true => Self { text: self.text.replace(line_end, "\n").into(), ..self },
+            false => self,
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -98,8 +106,7 @@ impl Source {
     pub fn place(self: &Arc<Self>, span: Range<usize>) -> Place {
         let start = self.text.floor_char_boundary(span.start);
         let end = self.text.floor_char_boundary(span.end).max(start);
-        let excerpt = if self.confidential { Excerpt::None } else { Excerpt::Line };
-        Place { source: Arc::clone(self), span: start..end, excerpt }
+        Place { source: Arc::clone(self), span: start..end, excerpt: Excerpt::Line }
     }
 
     /// The place that stands for the file as a whole.
@@ -119,6 +126,7 @@ impl fmt::Debug for Source {
 enum Excerpt {
     None,
     UpTo(usize),
+    /// All of it, unless the source is confidential.
     Line,
 }
 
@@ -176,6 +184,7 @@ impl Place {
         let shown_end = match self.excerpt {
             Excerpt::None => return None,
             Excerpt::UpTo(last) => last.min(line_end),
+            Excerpt::Line if self.source.is_confidential() => return None,
             Excerpt::Line => line_end,
         };
         let line_start = self.line_start();

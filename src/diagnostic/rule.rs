@@ -158,11 +158,13 @@ rules! {
         LOST_PATCH "lost-patch" Warning false;
         /// shell syntax in a value that lands in `sh -c`
         SHELL_SYNTAX "shell-syntax" Warning false;
+        /// a `$(NAME)` or a `$$` in a setting, where Kubernetes may expand it
+        EXPANDED_VALUE "expanded-value" Warning false;
         /// a placeholder for a key that is set, in a file that is taken as it is
         UNFILLED_PLACEHOLDER "unfilled-placeholder" Warning false;
         /// an object that the addon manager can only create
         OVERSIZED_OBJECT "oversized-object" Warning false;
-        /// a file that has no job
+        /// a file, or an entry of one, that can have no effect
         STRAY_FILE "stray-file" Warning false;
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::report::{Cell, Difference, Report};
 use crate::catalog::{Catalog, File, Part, Slot};
 use crate::diagnostic::{Diagnostic, Diagnostics, Source};
+use crate::secret::MASK;
 use crate::yaml::{Node, Value};
 
 /// Warns of the changed files that are behind no difference, which a reviewer would take as safe.
@@ -47,7 +48,9 @@ pub fn with_distros(mut report: Report, catalogs: [&Catalog; 2]) -> Report {
             variant: source.as_ref().map(|_| 0),
             place: source.as_ref().map(|source| source.start().to_string()),
             value: source.map(|source| Node {
-                value: Value::String(source.text().to_owned()),
+                value: Value::String(
+                    if source.is_confidential() { MASK } else { source.text() }.into(),
+                ),
                 origin: source.start().into(),
             }),
             ..Cell::default()

@@ -13,6 +13,7 @@ use super::subjects::subjects;
 use super::{Side, harm};
 use crate::diagnostic::Result;
 use crate::parallel;
+use crate::secret::Mask;
 use crate::settings::Settings;
 
 const SIDES_PER_THREAD: usize = 4;
@@ -41,21 +42,19 @@ pub fn compare(
         let investigator = Investigator::new(sides);
         let all_settings =
             sides.iter().filter_map(|side| side.settings.as_ref()).chain([reference]);
-        let known_secrets: Vec<_> = all_settings.flat_map(Settings::given_secrets).collect();
-        let subjects = subjects(sides);
+        let rendered = sides.iter().filter(|side| side.settings.is_some());
+        let rendered = rendered.flat_map(|side| &side.files).flat_map(|file| &file.objects);
+        let mask =
+            Mask::new(all_settings.flat_map(Settings::given_secrets)).sparing_names(rendered);
+        let subjects = subjects(sides, &mask);
         let workers = &mut vec![(); parallel::threads(sides.len() / SIDES_PER_THREAD)];
         let meanings =
             parallel::map(workers, &subjects.iter().collect::<Vec<_>>(), |(), subject| {
                 subject.meanings(&interpreter)
             });
         for (subject, meanings) in subjects.iter().zip(&meanings) {
-            let rows = Rows {
-                names,
-                subject,
-                investigator: &investigator,
-                known_secrets: &known_secrets,
-                show_secrets,
-            };
+            let rows =
+                Rows { names, subject, investigator: &investigator, mask: &mask, show_secrets };
             let mut rows = rows.differences(meanings);
             for harm in
                 harm::assign(subject, sides, names, rows.iter_mut().map(|(_, row)| row).collect())

@@ -5,8 +5,6 @@ use serde::{Serialize, Serializer};
 use super::forecast::Consequences;
 use crate::yaml::{Node, to_json};
 
-pub const MASK: &str = "(secret)";
-
 #[derive(Default, Serialize)]
 pub struct Report {
     pub same: bool,

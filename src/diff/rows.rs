@@ -3,10 +3,11 @@
 use super::cause::Investigator;
 use super::lines;
 use super::meaning::{Meaning, Step};
-use super::report::{Cell, Difference, MASK, number_variants};
+use super::report::{Cell, Difference, number_variants};
 use super::subjects::{Instance, Subject};
 use super::walk::{Parting, Sides, walk};
 use crate::render::RenderedFile;
+use crate::secret::{MASK, Mask};
 use crate::yaml::{Node, Value, emit_string};
 
 /// What makes a difference the same one in another case: its path and its values.
@@ -16,7 +17,7 @@ pub struct Rows<'a> {
     pub names: &'a [String],
     pub subject: &'a Subject<'a>,
     pub investigator: &'a Investigator<'a>,
-    pub known_secrets: &'a [&'a str],
+    pub mask: &'a Mask,
     pub show_secrets: bool,
 }
 
@@ -137,8 +138,7 @@ impl Rows<'_> {
     }
 
     fn quotes_a_secret(&self, text: &str) -> bool {
-        text.contains("PRIVATE KEY-----")
-            || self.known_secrets.iter().any(|secret| text.contains(secret))
+        text.contains("PRIVATE KEY-----") || self.mask.finds(text)
     }
 
     /// `spec.containers[etcd].command[--name]`, and where its last step starts. A name that comes and goes

@@ -27,7 +27,8 @@ impl Side<'_> {
         let schema = settings.schema()?;
         let parse = |mut file: Stored| {
             let expected = expected.iter().find(|expected| expected.path == file.path);
-            file.may_hold_secrets |= expected.is_some_and(|expected| !expected.secrets.is_empty());
+            file.may_hold_secrets |= expected
+                .is_some_and(|expected| expected.origin.secret || !expected.secrets.is_empty());
             file.parse(expected.map(|expected| !expected.objects.is_empty()), schema)
         };
         Ok(Self { files: files.into_iter().map(parse).collect(), ..Self::default() })

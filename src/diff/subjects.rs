@@ -1,16 +1,16 @@
 //! Matches up what the sides hold: objects by kind and name, and other files by path.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
 use super::Side;
 use super::meaning::{Interpreter, Meaning};
-use super::report::MASK;
 use crate::catalog::Group;
 use crate::kube::object;
 use crate::render::RenderedFile;
+use crate::secret::{MASK, Mask};
 use crate::yaml::{Node, Origin, Value};
 
 pub struct Subject<'a> {
@@ -30,11 +30,7 @@ pub struct Instance<'a> {
 impl Instance<'_> {
     /// Whether its file holds secrets, with no telling where.
     pub fn is_opaque(&self) -> bool {
-        let RenderedFile { origin, mode, secrets, template, .. } = self.file;
-        let is_private_by_its_header =
-            template.group == Group::File && mode & 0o004 == 0 && secrets.is_empty();
-        origin.secret
-            || is_private_by_its_header
+        self.file.origin.secret
             || matches!(object::kind(&self.node), "EncryptionConfiguration" | "Config")
     }
 }
@@ -57,7 +53,7 @@ impl Subject<'_> {
 }
 
 /// Static pods, then node files, then addons.
-pub fn subjects<'a>(sides: &'a [Side]) -> Vec<Subject<'a>> {
+pub fn subjects<'a>(sides: &'a [Side], mask: &Mask) -> Vec<Subject<'a>> {
     // The namespace tells objects apart only where it has to; else a move is a change like any other.
     let mut namespaces: HashMap<(usize, &str, &str), Option<&str>> = HashMap::new();
     let mut ambiguous = Vec::new();
@@ -93,7 +89,7 @@ pub fn subjects<'a>(sides: &'a [Side]) -> Vec<Subject<'a>> {
                 let [title, masked_title] = titles;
                 let new = Subject {
                     title: title.clone(),
-                    masked_title,
+                    masked_title: mask.text(&masked_title),
                     instances: vec![None; sides.len()],
                 };
                 matched.entry((rank, title)).or_insert(new).instances[index] =
@@ -103,15 +99,30 @@ pub fn subjects<'a>(sides: &'a [Side]) -> Vec<Subject<'a>> {
     }
     matched.sort_by(|(a, _), _, (b, _), _| a.cmp(b));
     let mut subjects: Vec<_> = matched.into_values().collect();
-    for subject in &mut subjects {
-        let Some(first) = subject.instances.iter().flatten().next() else { continue };
-        let is_object =
-            first.file.template.group != Group::File && !object::kind(&first.node).is_empty();
-        if is_object && subject.is_only_in_opaque(|side| subject.instances[side].is_some()) {
-            subject.masked_title = format!("{} in {}", object::kind(&first.node), first.file.path);
+    mask_changing_names(&mut subjects);
+    subjects
+}
+
+/// A private file that was read back does not show whether a name in it was made from a secret. Such
+/// a name changes with its secret, so it is masked if another doubtful name has taken its place.
+fn mask_changing_names(subjects: &mut [Subject]) {
+    let doubtful = |subject: &Subject| {
+        let Instance { file, node } = subject.instances.iter().flatten().next()?;
+        let side = subject.instances.iter().position(Option::is_none)?;
+        let is_object = file.template.group != Group::File && !object::kind(node).is_empty();
+        let is_secret = node.at(&["metadata", "name"]).is_some_and(|name| name.origin.secret);
+        let place = format!("{} in {}", object::kind(node), file.path);
+        (is_object && (is_secret || file.origin.secret)).then_some((place, side))
+    };
+    let all: HashSet<_> = subjects.iter().filter_map(doubtful).collect();
+    for subject in subjects {
+        if let Some((place, side)) = doubtful(subject)
+            && (0..subject.instances.len())
+                .any(|it| it != side && all.contains(&(place.clone(), it)))
+        {
+            subject.masked_title = place;
         }
     }
-    subjects
 }
 
 /// The objects of a file, or else its text as one string.

@@ -16,6 +16,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source, quoted};
+use crate::secret;
 pub use form::Form;
 pub use print::Format;
 
@@ -26,7 +27,7 @@ pub struct Entry {
     pub place: Place,
     /// Which input gave it. The higher wins, among a setting's aliases too.
     pub rank: usize,
-    /// Whether its key is a secret one, or `$KEY` or a YAML alias has copied a secret into it.
+    /// Whether it is secret by its key or its content, or `$KEY` or an alias has copied a secret into it.
     pub secret: bool,
     /// Whether no other key precedes it on its line.
     starts_line: bool,
@@ -78,7 +79,10 @@ impl Env {
     /// Lays one value over what was read before. `given_by` is what messages call its place.
     pub fn set(&mut self, key: &str, value: &str, given_by: &str) -> Result<()> {
         if !is_key(key) {
-            return Diagnostic::error(format!("{given_by}: {} is not a valid key", quoted(key)))
+            // What follows a space or a colon is most likely the value, which may be secret.
+            let shown =
+                key.split_once([' ', ':']).map_or(key.into(), |(start, _)| format!("{start}..."));
+            return Diagnostic::error(format!("{given_by}: {} is not a valid key", quoted(&shown)))
                 .hint(KEY_RULE)
                 .into();
         }
@@ -86,8 +90,8 @@ impl Env {
         let line = format!("{key}={value}");
         let span = key.len() + 1..line.len();
         let place = Arc::new(Source::new(given_by, line).confidential()).place(span);
-        let (value, rank) = (value.into(), self.inputs);
-        self.insert(key.into(), Entry { value, place, rank, secret: false, starts_line: true });
+        let (secret, value, rank) = (secret::is_secret_value(value), value.into(), self.inputs);
+        self.insert(key.into(), Entry { value, place, rank, secret, starts_line: true });
         Ok(())
     }
 

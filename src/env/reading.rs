@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 
 use super::{Entry, Env, Secrecy, SecrecyOf, leading_key};
 use crate::diagnostic::{Diagnostic, Diagnostics, Source};
+use crate::secret::is_secret_value;
 
 pub struct Reading<'a> {
     pub source: Arc<Source>,
@@ -63,7 +64,8 @@ impl<'a> Reading<'a> {
     /// to a value that is now lost.
     pub fn assign(&mut self, assignment: Assignment, span: Range<usize>) {
         let Assignment { key, value, start, holds_secret, extends } = assignment;
-        let swallows_secret = self.warn_of_swallowed_secret(key, &span);
+        let swallows_secret =
+            self.warn_of_swallowed_secret(key, &span) || self.warn_of_joined_line(key, &span);
         if self.source.text()[..span.start].ends_with('=') && self.is_tail_of_secret(key, &value) {
             let tail = self.error(start, "this line looks like the rest of the base64 above it");
             self.warnings.push(tail.hint("put that value in quotes, or on one line"));
@@ -71,10 +73,13 @@ impl<'a> Reading<'a> {
         }
         let before = self.source.text().get(..start).unwrap_or(",").trim_end_matches([' ', '\t']);
         let entry = Entry {
+            secret: holds_secret
+                || swallows_secret
+                || self.is_secret(key)
+                || is_secret_value(&value),
             value,
             place: self.source.place(span),
             rank: self.earlier.inputs,
-            secret: holds_secret || swallows_secret || self.is_secret(key),
             starts_line: before.is_empty() || before.ends_with('\n'),
         };
         if let Some(first) = self.entries.get(key).filter(|_| !extends) {
@@ -107,6 +112,30 @@ impl<'a> Reading<'a> {
         let cause = format!("the value of {key} runs on into the line of {name}");
         let hint = "look for a stray `\\` or an open quote";
         self.warnings.push(self.error(span.start, cause).hint(hint).into_warning());
+        true
+    }
+
+    /// Whether a value has a secret key's assignment inside it. That is what `cat` makes of two files
+    /// if the first has no final line break: `NUM_NODES=3DB_PASSWORD=...`.
+    fn warn_of_joined_line(&mut self, key: &str, span: &Range<usize>) -> bool {
+        const LONGEST_KEY: usize = 64;
+        let written = self.source.text().get(span.clone()).unwrap_or_default();
+        let is_in_key = |it: char| it.is_ascii_uppercase() || it.is_ascii_digit() || it == '_';
+        let start_of_secret_key = |(end, _): (usize, &str)| {
+            let has_value = !written[end + 1..].trim_matches(['=', '"', '\'']).is_empty();
+            let start = written[..end].trim_end_matches(is_in_key).len();
+            let mut starts = start.max(end.saturating_sub(LONGEST_KEY))..end;
+            (has_value && starts.any(|start| self.is_secret(&written[start..end]))).then_some(start)
+        };
+        let Some(start) = written.match_indices(['=', ':']).find_map(start_of_secret_key) else {
+            return false;
+        };
+        let before = &written[..start];
+        if !before.ends_with([' ', ',', ';', '\n', '{']) && !matches!(before, "'" | "\"") {
+            let cause = format!("the value of {key} seems to run on into the next key");
+            let hint = "add the missing line break; to combine files, pass each with `-e`";
+            self.warnings.push(self.error(span.start, cause).hint(hint).into_warning());
+        }
         true
     }
 

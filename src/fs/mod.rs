@@ -6,6 +6,7 @@ mod staged;
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
@@ -48,6 +49,11 @@ pub fn read_all(input: impl Read, name: &Path) -> Result<Vec<u8>> {
             .into();
     }
     Ok(bytes)
+}
+
+/// The device and the inode, which are the same by whichever path.
+pub fn identity(path: &Path) -> Option<(u64, u64)> {
+    path.metadata().ok().map(|it| (it.dev(), it.ino()))
 }
 
 pub fn sha256(bytes: &[u8]) -> String {

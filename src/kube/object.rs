@@ -95,16 +95,6 @@ pub fn decode_alike(left: &Node, right: &Node) -> bool {
 /// The fields of a Secret that hold its contents.
 pub const SECRET_FIELDS: [&str; 2] = ["data", "stringData"];
 
-pub fn is_secret_with_data(object: &Node) -> bool {
-    let has_data = |field| object.get(field).is_some_and(|data| !data.entries().is_empty());
-    kind(object) == "Secret" && SECRET_FIELDS.into_iter().any(has_data)
-}
-
-pub fn secret_data_reads_settings(secret: &Node) -> bool {
-    let data = SECRET_FIELDS.into_iter().filter_map(|field| secret.get(field));
-    data.flat_map(Node::entries).any(|(_, value)| value.origin.reads.settings().next().is_some())
-}
-
 /// Objects of a lower rank must exist before those of a higher one can be created or can work.
 pub fn apply_rank(kind: &str, shape: Shape) -> u8 {
     match kind {
@@ -182,30 +172,4 @@ pub fn not_one_pod(objects: &[Node]) -> Option<(&Node, String)> {
 /// Whether deleting an object of this kind loses what no template can make again.
 pub fn holds_data(kind: &str) -> bool {
     matches!(kind, "Namespace" | "PersistentVolume" | "PersistentVolumeClaim")
-}
-
-/// Whether the API server ignores the namespace of a built-in kind.
-pub fn is_cluster_wide(kind: &str) -> bool {
-    kind.starts_with("Cluster")
-        || kind.ends_with("Class")
-        || kind.ends_with("WebhookConfiguration")
-        || kind.contains("AdmissionPolicy")
-        || matches!(
-            kind,
-            "APIService"
-                | "CSIDriver"
-                | "CSINode"
-                | "CertificateSigningRequest"
-                | "CustomResourceDefinition"
-                | "DeviceTaintRule"
-                | "FlowSchema"
-                | "IPAddress"
-                | "Namespace"
-                | "Node"
-                | "PersistentVolume"
-                | "PriorityLevelConfiguration"
-                | "ResourceSlice"
-                | "ServiceCIDR"
-                | "VolumeAttachment"
-        )
 }

@@ -27,11 +27,10 @@ impl ObjectId {
         Self::new(fields.map(|field| field.as_str().unwrap_or_default()))
     }
 
-    /// With the namespace that the object would get, as far as its kind tells.
+    /// As if its kind had a namespace, as a pod does.
     pub fn of(node: &Node) -> Self {
         let (kind, namespace) = (object::kind(node), object::namespace(node).unwrap_or_default());
-        Self::new([object::api_version(node), kind, namespace, object::name(node)])
-            .with_scope(!object::is_cluster_wide(kind))
+        Self::new([object::api_version(node), kind, namespace, object::name(node)]).with_scope(true)
     }
 
     fn new([api_version, kind, namespace, name]: [&str; 4]) -> Self {

@@ -12,6 +12,7 @@ pub mod images;
 pub mod init;
 mod plan;
 mod pod_hash;
+mod redirect_flags;
 pub mod render;
 pub mod renew;
 mod transition;

@@ -1,6 +1,6 @@
 //! The finished result for one node. This is the only place that puts render and check together.
 
-use super::pod_hash;
+use super::{pod_hash, redirect_flags};
 use crate::catalog::Loose;
 use crate::check::{self, Finding, Policy};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
@@ -9,6 +9,7 @@ use crate::inputs::Inputs;
 use crate::node::{self, Item, Stage};
 use crate::pki::{self, Authorities};
 use crate::render::{self, Memo, Rendering, Request};
+use crate::secret::Mask;
 use crate::settings::{Settings, known};
 
 /// A node's files, credentials and findings. Nothing changes a file after the checks.
@@ -95,6 +96,7 @@ impl<'a> NodePlan<'a> {
             let provided = pki::provide(&declared, &self.settings, disk, authorities);
             self.credentials = self.credential_errors.keep(provided).unwrap_or_default();
             warnings.append(std::mem::take(&mut self.credentials.warnings));
+            self.credentials.redirects.iter().for_each(|it| redirect_flags::apply(files, it));
             pod_hash::add(files, &self.credentials, disk);
         } else {
             warnings.append(node::yield_to_own_files(disk, files));
@@ -114,6 +116,12 @@ impl<'a> NodePlan<'a> {
     /// Fails with all the diagnostics if the policy stops on one, and otherwise returns the warnings.
     pub fn verdict(&self) -> Result<Diagnostics> {
         self.policy.judge(self.diagnostics())
+    }
+
+    /// Hides its secret settings, and the secret values of its objects.
+    pub fn mask(&self) -> Mask {
+        let objects = self.rendering.files.iter().flat_map(|file| &file.objects);
+        Mask::of_objects(objects, self.settings.given_secrets())
     }
 
     /// Its credentials and files, to be written on the disk that it was planned for.

@@ -4,9 +4,9 @@ use time::Duration;
 
 use super::certificate::{Certificate, Chain};
 use super::key::Key;
-use super::source::{Found, Source};
+use super::source::{Found, Parse, Source};
 use super::store::Store;
-use super::{Provider, issue};
+use super::{FlagRedirect, Provider, issue, pem_text, trust_path};
 use crate::catalog::Credential;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 
@@ -17,6 +17,7 @@ pub struct Authority {
     pub chain: Chain,
     pub path: String,
     pub(super) key: Option<Key>,
+    pub(super) source: Source,
 }
 
 impl Authority {
@@ -34,7 +35,8 @@ impl Provider<'_> {
         let needs_key = needs_key.map(|it| it.holds(self.settings)).transpose()?;
         let chain =
             self.lasting(&path, self.given_authorities(declared)?, Chain::parse, Chain::includes)?;
-        let key = if needs_key == Some(false) { None } else { self.lasting_key(declared)? };
+        let key =
+            if needs_key == Some(false) { None } else { self.lasting_key(declared, Key::parse)? };
         if needs_key == Some(false) && self.store.disk.text(&key_path)?.is_some() {
             let hint =
                 "remove it, with the other keys and kubeconfigs that the node had as a master";
@@ -62,15 +64,36 @@ impl Provider<'_> {
             return Err(missing(&key_path, &declared.key_from));
         }
         self.store.settle(&path, &chain.value.pem)?;
-        let authority = Authority { chain: chain.value, path, key: key.map(|key| key.value) };
-        self.store.check_authority(&authority, &chain.source)?;
+        let authority = Authority {
+            chain: chain.value,
+            path,
+            key: key.map(|key| key.value),
+            source: chain.source,
+        };
+        self.store.check_authority(&authority)?;
+        self.signing_copy(declared, &authority);
         self.store.outcome.renewal.authorities.push(authority.path.clone());
         Ok(authority)
     }
 
+    /// A program that signs takes a file of exactly one certificate, so a chain gets a second file.
+    fn signing_copy(&mut self, declared: &Credential, authority: &Authority) {
+        let is_needed =
+            authority.chain.iter().nth(1).is_some() && !declared.signing_flags.is_empty();
+        let Some((signer, _)) = authority.signer().filter(|_| is_needed) else { return };
+        let path = format!("{}-signing.crt", declared.path);
+        self.store.write(&path, &pem_text::of_certificate(&signer.der));
+        let (from, to) = (format!("/{}", authority.path), format!("/{path}"));
+        self.store.outcome.redirects.push(FlagRedirect {
+            flags: declared.signing_flags.clone(),
+            from,
+            to,
+        });
+    }
+
     pub(super) fn key_pair(&mut self, declared: &Credential) -> Result<()> {
         let [path, public_path] = ["key", "pub"].map(|it| format!("{}.{it}", declared.path));
-        let key = match self.lasting_key(declared)? {
+        let key = match self.lasting_key(declared, Key::parse_for_tokens)? {
             Some(key) => key,
             None => {
                 self.require_leave_to_make(declared, &path, &declared.key_from)?;
@@ -98,10 +121,13 @@ impl Provider<'_> {
         }))
     }
 
-    fn lasting_key(&self, declared: &Credential) -> Result<Option<Found<Key>>> {
-        let given = self.given(&declared.key_from, Key::parse)?.into_iter().next();
+    fn lasting_key(&self, declared: &Credential, parse: Parse<Key>) -> Result<Option<Found<Key>>> {
+        let first_set = declared.key_from.iter().find(|key| self.settings.is_given(key));
+        let keys = first_set.map_or(&declared.key_from[..], std::slice::from_ref);
+        let path = format!("{}.key", declared.path);
+        let given = self.given(keys, parse)?.into_iter().next();
         let is_same = |one: &Key, other: &Key| one.public() == other.public();
-        self.lasting(&format!("{}.key", declared.path), given, Key::parse, is_same)
+        self.lasting(&path, given, parse, is_same)
     }
 
     /// What is on the disk, or else what is given. The two must agree.
@@ -109,7 +135,7 @@ impl Provider<'_> {
         &self,
         path: &str,
         given: Option<Found<T>>,
-        parse: super::source::Parse<T>,
+        parse: Parse<T>,
         agrees: fn(&T, &T) -> bool,
     ) -> Result<Option<Found<T>>> {
         match (self.store.stored(path, parse)?, given.filter(|_| !self.uses_examples)) {
@@ -149,15 +175,14 @@ impl Provider<'_> {
 }
 
 impl Store<'_> {
-    pub(super) fn check_authority(&mut self, authority: &Authority, source: &Source) -> Result<()> {
+    pub(super) fn check_authority(&mut self, authority: &Authority) -> Result<()> {
+        let source = &authority.source;
         let latest = || authority.chain.iter().max_by_key(|certificate| certificate.not_after);
         let Some(certificate) = authority.signer().map(|(own, _)| own).or_else(latest) else {
             return Ok(());
         };
-        if !certificate.may_issue {
-            return Err(
-                source.error("is not the certificate of a CA", "give the CA that issued it")
-            );
+        if let Some(cause) = trust_path::cannot_issue(certificate) {
+            return Err(source.error(&cause, "give the certificate of a CA that may sign others"));
         }
         if let Some(cause) = certificate.untimely(self.now) {
             return Err(source.error(&cause, "set the clock, or replace the CA on every node"));
@@ -171,6 +196,29 @@ impl Store<'_> {
         }
         Ok(())
     }
+}
+
+/// Warns of two CAs under one root, since each file's root vouches for the other's clients too.
+pub(super) fn shared_trust(mut authorities: Vec<Authority>) -> Diagnostics {
+    authorities.sort_by(|a, b| a.path.cmp(&b.path));
+    let mut found = Diagnostics::default();
+    for (index, own) in authorities.iter().enumerate() {
+        let shares_root = |other: &&Authority| {
+            let is_shared = |root: &Certificate| other.chain.iter().any(|it| it.der == root.der);
+            !other.chain.includes(&own.chain) && own.chain.iter().any(is_shared)
+        };
+        if let Some(other) = authorities[..index].iter().find(shares_root) {
+            let cause = format!(
+                "shares a root with {}, so each trusts the other's clients",
+                other.source.name
+            );
+            found.append(own.source.warning(
+                &cause,
+                "give each intermediate without the root, or use a CA of its own",
+            ));
+        }
+    }
+    found
 }
 
 fn missing(path: &str, keys: &[String]) -> Diagnostics {

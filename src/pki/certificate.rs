@@ -9,6 +9,7 @@ use x509_parser::parse_x509_certificate;
 use x509_parser::prelude::{AttributeTypeAndValue, X509Certificate};
 
 use super::key::Key;
+use super::{pem_text, signature};
 use crate::catalog::Usage;
 
 /// The certificates of one file: a leaf and its intermediates, or several CAs. Never empty.
@@ -26,7 +27,6 @@ pub struct Certificate {
     pub hosts: BTreeSet<String>,
     pub not_before: OffsetDateTime,
     pub not_after: OffsetDateTime,
-    pub may_issue: bool,
     usages: Vec<Usage>,
     public_key: Vec<u8>,
 }
@@ -46,7 +46,7 @@ impl Chain {
         let all: Option<Vec<_>> = blocks.map(|it| Certificate::parse(it.into_contents())).collect();
         let mut all = all.ok_or("holds a damaged certificate")?.into_iter();
         let first = all.next().ok_or("holds no certificate in PEM")?;
-        Ok(Self { pem: pem.to_owned(), first, rest: all.collect() })
+        Ok(Self { pem: pem_text::tidy(pem), first, rest: all.collect() })
     }
 
     pub fn first(&self) -> &Certificate {
@@ -59,19 +59,6 @@ impl Chain {
 
     pub fn includes(&self, other: &Self) -> bool {
         other.iter().all(|theirs| self.iter().any(|own| own.der == theirs.der))
-    }
-
-    /// Whether the first comes from one of the `authorities`, perhaps by way of the rest.
-    pub fn leads_to(&self, authorities: &Self) -> bool {
-        let is_trusted = |link: &Certificate| authorities.iter().any(|it| link.is_signed_by(it));
-        let mut link = &self.first;
-        for next in &self.rest {
-            if is_trusted(link) || !link.is_signed_by(next) {
-                break;
-            }
-            link = next;
-        }
-        is_trusted(link)
     }
 }
 
@@ -87,8 +74,6 @@ impl Certificate {
             hosts: alternatives.filter_map(host).collect(),
             not_before: x509.validity().not_before.to_datetime(),
             not_after: x509.validity().not_after.to_datetime(),
-            // Version 1 has no extensions in which to say so.
-            may_issue: x509.is_ca() || x509.version().0 == 0,
             usages: usages(&x509)?,
             public_key: x509.public_key().subject_public_key.data.to_vec(),
             der: der.clone(),
@@ -126,14 +111,16 @@ impl Certificate {
         (self.not_after - now) * 3 < self.not_after - self.not_before
     }
 
-    fn is_signed_by(&self, issuer: &Self) -> bool {
-        let (Ok((_, own)), Ok((_, issuer))) =
-            (parse_x509_certificate(&self.der), parse_x509_certificate(&issuer.der))
-        else {
-            return false;
-        };
-        own.issuer().as_raw() == issuer.subject().as_raw()
-            && own.verify_signature(Some(issuer.public_key())).is_ok()
+    pub fn x509(&self) -> Option<X509Certificate<'_>> {
+        parse_x509_certificate(&self.der).ok().map(|(_, x509)| x509)
+    }
+
+    pub fn is_self_issued(&self) -> bool {
+        self.x509().is_some_and(|own| own.issuer().as_raw() == own.subject().as_raw())
+    }
+
+    pub fn is_signed_by(&self, issuer: &Self) -> bool {
+        self.x509().zip(issuer.x509()).is_some_and(|(own, it)| signature::is_signed_by(&own, &it))
     }
 }
 

@@ -5,13 +5,15 @@ use std::fmt::Display;
 
 use rcgen::{
     BasicConstraints, CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa,
-    Issuer, KeyUsagePurpose,
+    Issuer, KeyIdMethod, KeyUsagePurpose, SigningKey,
 };
 use ring::rand::{SecureRandom, SystemRandom};
 use time::{Duration, OffsetDateTime};
+use x509_parser::extensions::ParsedExtension;
 
 use super::certificate::{Certificate, Chain};
 use super::key::Key;
+use super::pem_text;
 use crate::catalog::Usage;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 
@@ -54,14 +56,46 @@ pub fn leaf(
         params.distinguished_name.push(DnType::OrganizationName, group);
     }
     params.is_ca = IsCa::ExplicitNoCa;
-    params.use_authority_key_identifier_extension = true;
+    let unreadable = || failure(&subject.name, "its CA cannot be read");
+    let authority = authority.x509().ok_or_else(unreadable)?;
+    let identifier = authority.iter_extensions().find_map(|it| match it.parsed_extension() {
+        ParsedExtension::SubjectKeyIdentifier(identifier) => Some(identifier.0.to_vec()),
+        _ => None,
+    });
+    params.use_authority_key_identifier_extension = identifier.is_some();
     params.extended_key_usages.extend(subject.usage.iter().map(|usage| match usage {
         Usage::Server => ExtendedKeyUsagePurpose::ServerAuth,
         Usage::Client => ExtendedKeyUsagePurpose::ClientAuth,
     }));
-    let issuer = Issuer::from_ca_cert_der(&authority.der[..].into(), &authority_key.pair);
-    let certificate = params.signed_by(&key.pair, &issuer.map_err(failed)?).map_err(failed)?;
-    Chain::parse(&certificate.pem()).map_err(|cause| failure(&subject.name, cause))
+    let mut issuer = CertificateParams::default();
+    issuer.key_identifier_method = KeyIdMethod::PreSpecified(identifier.unwrap_or_default());
+    let draft =
+        params.signed_by(&key.pair, &Issuer::new(issuer, &authority_key.pair)).map_err(failed)?;
+    let der = with_issuer(draft.der(), authority.subject().as_raw(), authority_key)
+        .ok_or_else(unreadable)?;
+    Chain::parse(&pem_text::of_certificate(&der)).map_err(|cause| failure(&subject.name, cause))
+}
+
+/// Puts the issuer's name into a certificate byte for byte, and signs it again. rcgen keeps one
+/// value for each field of a name, and so cannot write `DC=com,DC=example`.
+fn with_issuer(certificate: &[u8], name: &[u8], key: &Key) -> Option<Vec<u8>> {
+    const POSITION_OF_ISSUER: usize = 3;
+    let split = |der: &[u8]| {
+        yasna::parse_der(der, |it| it.collect_sequence_of(|part| part.read_der())).ok()
+    };
+    let join = |parts: &[Vec<u8>]| {
+        yasna::construct_der(|it| {
+            it.write_sequence(|all| parts.iter().for_each(|part| all.next().write_der(part)))
+        })
+    };
+    let [signed, algorithm, _] = split(certificate)?.try_into().ok()?;
+    let mut fields = split(&signed)?;
+    *fields.get_mut(POSITION_OF_ISSUER)? = name.to_vec();
+    let signed = join(&fields);
+    let signature = key.pair.sign(&signed).ok()?;
+    let signature =
+        yasna::construct_der(|it| it.write_bitvec_bytes(&signature, signature.len() * 8));
+    Some(join(&[signed, algorithm, signature]))
 }
 
 pub fn bootstrap_token() -> Result<String> {

@@ -39,7 +39,18 @@ impl Key {
         let pair = candidates.into_iter().find_map(|der| KeyPair::try_from(der).ok());
         let pair =
             pair.ok_or("is no RSA key of 2048 to 4096 bits, and no P-256, P-384 or Ed25519 key")?;
-        Ok(Self { pair, pem: pem.to_owned() })
+        Ok(Self { pair, pem: super::pem_text::tidy(pem) })
+    }
+
+    /// As [`Self::parse`], for a key that signs tokens.
+    pub fn parse_for_tokens(pem: &str) -> Result<Self, &'static str> {
+        let key = Self::parse(pem)?;
+        match key.pair.algorithm() == &rcgen::PKCS_ED25519 {
+            true => {
+                Err("is an Ed25519 key, but the API server signs tokens only with RSA or ECDSA")
+            }
+            false => Ok(key),
+        }
     }
 
     pub fn public(&self) -> &[u8] {

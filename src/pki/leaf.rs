@@ -12,6 +12,7 @@ use super::key::Key;
 use super::renewal::Renewable;
 use super::source::Source;
 use super::store::Store;
+use super::trust_path::TrustPath;
 use crate::catalog::Credential;
 use crate::diagnostic::{Result, quoted};
 use crate::settings::known;
@@ -163,10 +164,10 @@ impl Store<'_> {
             (reason, _) => reason.unwrap_or_default(),
         };
         let chain = issue::leaf(&order.subject, &key, signer, (self.now, end))?;
-        if !chain.leads_to(&order.authority.chain) {
-            let cause = "has a subject that kubekiln cannot repeat in what it issues";
-            return Err(Source::file(&order.authority.path)
-                .error(cause, "use a CA that has each field of its subject once"));
+        let path = TrustPath::of(&chain, &order.authority.chain);
+        if let Some(flaw) = path.and_then(|path| path.flaw_of_issuers(&order.subject.usage)) {
+            let hint = "use a CA with keyCertSign, whose extended key usage and name constraints are absent or allow this";
+            return Err(order.authority.source.error(&format!("cannot be used: {flaw}"), hint));
         }
         self.outcome.issued.push((order.path.clone(), certificate.map(|_| reason)));
         Ok((chain, key))
@@ -204,15 +205,19 @@ impl Store<'_> {
         let lacking = order.needed_hosts.iter().filter(|host| !certificate.covers(host));
         let lacking = Vec::from_iter(lacking.map(String::as_str)).join(", ");
         if !certificate.is_of(key) {
-            Some("does not match its key".into())
-        } else if !chain.leads_to(&order.authority.chain) {
-            Some(format!("was not issued by the CA of /{}", order.authority.path))
-        } else if !lacking.is_empty() {
+            return Some("does not match its key".into());
+        }
+        let Some(path) = TrustPath::of(chain, &order.authority.chain) else {
+            return Some(format!("was not issued by the CA of /{}", order.authority.path));
+        };
+        if !lacking.is_empty() {
             Some(format!("is not valid for {lacking}"))
         } else if order.subject.usage.first().is_some_and(|usage| !certificate.allows(*usage)) {
             Some("is for a client where a server's is needed, or the reverse".into())
         } else {
-            certificate.untimely(self.now)
+            let of_issuers = || path.flaw_of_issuers(&order.subject.usage);
+            path.flaw_of_chain(self.now)
+                .or_else(|| Some(format!("is refused, as {}", of_issuers()?)))
         }
     }
 

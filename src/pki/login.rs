@@ -6,6 +6,7 @@ use super::certificate::Chain;
 use super::kubeconfig::{self, Login};
 use super::leaf::Order;
 use super::source::Source;
+use super::trust_path::TrustPath;
 use crate::catalog::Credential;
 use crate::diagnostic::{Diagnostic, Result};
 
@@ -70,7 +71,7 @@ impl Provider<'_> {
             return Ok(None);
         };
         let (name, wanted) = (&chain.first().name, &order.subject.name);
-        let cause = match chain.leads_to(&order.authority.chain) {
+        let cause = match TrustPath::of(&chain, &order.authority.chain).is_some() {
             true if name == wanted => return Ok(Some(format!("/{path}"))),
             true => format!("is for {name}, and would be used in place of one for {wanted}"),
             false => "is from another cluster's CA, and would be used in place of a new one".into(),

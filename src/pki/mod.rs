@@ -8,9 +8,12 @@ mod key;
 mod kubeconfig;
 mod leaf;
 mod login;
+mod pem_text;
 mod renewal;
+mod signature;
 mod source;
 mod store;
+mod trust_path;
 
 use std::collections::HashMap;
 
@@ -35,7 +38,15 @@ pub struct Outcome {
     /// The paths of the new certificates, each with what was wrong with the old one, if there was one.
     pub issued: Vec<(String, Option<String>)>,
     pub renewal: RenewalList,
+    pub redirects: Vec<FlagRedirect>,
     pub warnings: Diagnostics,
+}
+
+/// Flags that must name another file than the one that their template gives.
+pub struct FlagRedirect {
+    pub flags: Vec<String>,
+    pub from: String,
+    pub to: String,
 }
 
 /// Where the CAs and the service account key come from.
@@ -83,6 +94,11 @@ pub fn provide(
         found.keep(provided);
     }
     found.checked()?;
+    provider
+        .store
+        .outcome
+        .warnings
+        .append(authority::shared_trust(authorities.into_values().collect()));
     let Store { mut outcome, lifetime_days, .. } = provider.store;
     outcome.renewal.lifetime_days = lifetime_days.unwrap_or_default();
     let files = outcome.files.iter().chain(&outcome.kept);

@@ -75,8 +75,9 @@ impl Store<'_> {
                 .into();
         };
         let key = self.stored(&key_path(path), Key::parse)?.map(|key| key.value);
-        let authority = Authority { chain: chain.value, path: path.to_owned(), key };
-        self.check_authority(&authority, &chain.source)?;
+        let authority =
+            Authority { chain: chain.value, path: path.to_owned(), key, source: chain.source };
+        self.check_authority(&authority)?;
         Ok(authority)
     }
 

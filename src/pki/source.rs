@@ -42,7 +42,8 @@ impl Provider<'_> {
             let Some(text) = self.settings.get(key).text()? else { continue };
             let source = Source { name: key.clone(), place: self.settings.unquoted_place(key) };
             let decoded = decode_base64(&text).and_then(|bytes| String::from_utf8(bytes).ok());
-            let hint = "give a PEM file as `base64 -w0 FILE` prints it, with no passphrase";
+            let hint =
+                "give a suitable PEM file as `base64 -w0 FILE` prints it, with no passphrase";
             let value =
                 parse(&decoded.unwrap_or(text)).map_err(|cause| source.error(cause, hint))?;
             all.push(Found { value, source });

@@ -3,30 +3,22 @@
 use super::draft::Draft;
 use crate::diagnostic::{Diagnostic, Result, rule};
 use crate::kube::object::{self, CREATE_ONCE, MODE_LABEL};
-use crate::kube::{Schema, Shape};
 use crate::settings::{Settings, known};
 use crate::yaml::{Node, Origin, Reads, Value, to_json};
 
 /// The addon manager keeps a copy of each object in its annotations, which hold no more than this.
 const LARGEST_RECONCILED: usize = 256 << 10;
 
-pub fn complete(
-    draft: &mut Draft,
-    addon: &str,
-    settings: &Settings,
-    schema: &Schema,
-) -> Result<()> {
+pub fn complete(draft: &mut Draft, addon: &str, settings: &Settings) -> Result<()> {
     let has_manager = settings.get(known::ENABLE_ADDON_MANAGER).is_on();
     let for_manager = |object: &Node| Origin {
         reads: Reads::of_settings([known::ENABLE_ADDON_MANAGER]),
         ..object.origin.place.clone().into()
     };
     // The scope of a custom resource is not known, and a namespace does a cluster-wide one no harm.
+    let scopes = settings.catalog.scopes()?;
     let lacks_namespace = |object: &Node| {
-        let kind = object::kind(object);
-        let is_built_in = || schema.kind(object::api_version(object), kind) != Shape::Any;
-        object::namespace(object).is_none_or(str::is_empty)
-            && !(object::is_cluster_wide(kind) && is_built_in())
+        object::namespace(object).is_none_or(str::is_empty) && !scopes.is_cluster_wide(object)
     };
     if draft.objects.iter().any(lacks_namespace) {
         let described = settings.catalog.addons()?.iter().find(|it| it.name == addon);

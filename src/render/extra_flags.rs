@@ -2,7 +2,7 @@
 
 use super::draft::Draft;
 use crate::catalog::Served;
-use crate::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::kube::flags::FlagRules;
 use crate::kube::{flag_text, object};
 use crate::settings::Settings;
@@ -72,6 +72,19 @@ impl ExtraFlags {
     pub fn origin(&self) -> Option<Origin> {
         let origins = self.lists.iter().flatten().map(|flag| flag.origin.clone());
         origins.reduce(|all, origin| Origin { reads: all.reads.union(&origin.reads), ..all })
+    }
+
+    /// In a container's flags `$$` is Kubernetes' escape, which a pasted password does not mean.
+    pub fn warn_of_dollars(&self, found: &mut Diagnostics) {
+        for flag in self.lists.iter().flatten() {
+            let text = flag.as_str().unwrap_or_default().replace("$$$$", "").replace("$$(", "");
+            if text.contains("$$") {
+                let warning =
+                    Diagnostic::warning("Kubernetes turns the `$$` in this flag into `$`");
+                let warning = warning.rule(rule::EXPANDED_VALUE).at(flag.origin.place.clone());
+                found.push(warning.hint("for two dollar signs, write `$$$$`"));
+            }
+        }
     }
 
     pub fn merge(

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::draft::Draft;
+use super::secrecy::Secrecy;
 use super::{ADDON_DIR, RenderedFile, delivery, extra_flags, objects, service, unfilled};
 use crate::catalog::{File, FileFormat, Group, Header, Served};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Source};
-use crate::fs::{PRIVATE, PUBLIC};
 use crate::kube::flags::FlagRules;
 use crate::kube::patch::Patcher;
 use crate::kube::{Schema, object};
@@ -47,6 +47,7 @@ impl FileRenderer<'_> {
         if format == FileFormat::Text(TextFormat::Unit) && served.header.extra_flags.is_some() {
             extra.merge_into_unit(&mut draft, self.flags, served)?;
         } else if let Some(origin) = extra.origin() {
+            extra.warn_of_dollars(&mut draft.warnings);
             draft.change(origin, |objects| {
                 extra.merge(objects, main_container, self.flags, served)
             })?;
@@ -165,19 +166,17 @@ impl FileRenderer<'_> {
         format: FileFormat,
     ) -> Result<Vec<RenderedFile>> {
         if let Some(addon) = served.id.group.addon() {
-            delivery::complete(&mut draft, addon, self.settings, self.schema)?;
+            delivery::complete(&mut draft, addon, self.settings)?;
         }
-        let Draft { mut objects, text, command, reads, secrets, removals, misses, warnings } =
-            draft;
+        let Draft { objects, text, command, reads, secrets, removals, misses, warnings } = draft;
         let origin = Origin { reads, ..served.file.source()?.start().into() };
-        let file = |path, objects: Vec<Node>, text: Option<String>| {
-            let is_private = !secrets.is_empty() || objects.iter().any(object::is_secret_with_data);
-            let mode = served.header.mode.unwrap_or(PUBLIC);
-            let mode = if is_private { mode & 0o700 | PRIVATE } else { mode };
+        let file = |path, mut objects: Vec<Node>, text: Option<String>| {
             let contents = text.unwrap_or_else(|| match format {
                 FileFormat::Json => objects.iter().map(emit_json).collect(),
                 _ => emit(&objects),
             });
+            let Secrecy { mode, is_opaque } =
+                Secrecy::of(served, &mut objects, &contents, &secrets);
             RenderedFile {
                 path,
                 mode,
@@ -188,13 +187,12 @@ impl FileRenderer<'_> {
                 command: command.clone(),
                 yields: served.header.yields == Some(true),
                 secrets: secrets.clone(),
-                origin: origin.clone(),
+                origin: Origin { secret: is_opaque, ..origin.clone() },
                 removals: removals.clone(),
                 misses: misses.clone(),
                 warnings: warnings.clone(),
             }
         };
-        objects.iter_mut().for_each(objects::mark_secret_data);
         match &served.id.group {
             Group::File | Group::Loose => Ok(vec![file(path, objects, text)]),
             Group::Pod => {

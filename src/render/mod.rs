@@ -9,6 +9,7 @@ mod memo;
 mod objects;
 mod rendering;
 mod sanity;
+mod secrecy;
 mod select;
 mod service;
 mod stored;

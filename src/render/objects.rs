@@ -16,7 +16,7 @@ pub fn read(
     warnings: &mut Diagnostics,
 ) -> Result<Vec<Node>> {
     let Some(text) = Tokenized::new(expansion)? else { return Ok(Vec::new()) };
-    let typing = Typing { text: &text, schema, verbatim };
+    let typing = Typing { text: &text, schema, verbatim, warnings: Default::default() };
     let documents = text.documents()?;
     documents.iter().for_each(|document| text.warn_of_shell_syntax(document, warnings));
     if *group == Group::File {
@@ -38,6 +38,7 @@ pub fn read(
         }
         objects.push(object);
     }
+    warnings.append(typing.warnings.take());
     Ok(objects)
 }
 
@@ -62,7 +63,12 @@ pub fn patch(
     warnings: &mut Diagnostics,
 ) -> Result<()> {
     let Some(text) = Tokenized::new(expansion)? else { return Ok(()) };
-    let typing = Typing { text: &text, schema: patcher.schema, verbatim: false };
+    let typing = Typing {
+        text: &text,
+        schema: patcher.schema,
+        verbatim: false,
+        warnings: Default::default(),
+    };
     for raw in &text.documents()? {
         text.warn_of_shell_syntax(raw, warnings);
         let index = target_of(raw, &text, objects)?;
@@ -83,6 +89,7 @@ pub fn patch(
         );
         patcher.apply(target, patch, shape)?;
     }
+    warnings.append(typing.warnings.take());
     Ok(())
 }
 
@@ -116,16 +123,6 @@ pub fn require_one_pod(objects: &[Node]) -> Result<()> {
         .at(stray.origin.place.clone())
         .hint("give each pod a file; other objects go in addons/NAME/, node files in manifests/files/")
         .into()
-}
-
-pub fn mark_secret_data(object: &mut Node) {
-    if object::kind(object) == "Secret" {
-        for field in object::SECRET_FIELDS {
-            if let Some(data) = object.get_mut(field) {
-                data.walk_mut(&mut |node| node.origin.secret = true);
-            }
-        }
-    }
 }
 
 pub fn redirect_images(object: &mut Node, settings: &Settings) -> Result<()> {

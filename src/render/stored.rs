@@ -7,6 +7,7 @@ use crate::catalog::{FileFormat, Group, TemplateId};
 use crate::diagnostic::{Diagnostics, Source};
 use crate::fs;
 use crate::kube::Schema;
+use crate::secret;
 use crate::template::{NoInputs, Template};
 use crate::yaml::{Node, Origin, Reads};
 
@@ -56,8 +57,10 @@ impl Stored {
             objects::read(&expansion, schema, &group, false, &mut Diagnostics::default()).ok()
         };
         let mut objects = as_objects.unwrap_or(is_yaml).then(read).flatten().unwrap_or_default();
-        objects.iter_mut().for_each(objects::mark_secret_data);
-        let secret = may_hold_secrets || (objects.is_empty() && source.looks_secret());
+        objects.iter_mut().for_each(|object| _ = secret::mark(object));
+        let secret = may_hold_secrets
+            || (objects.is_empty() && secret::may_be_in(&contents))
+            || (group == Group::File && secret::is_secret_value(&contents));
         RenderedFile {
             template: TemplateId { group, stem: path.clone() },
             origin: Origin { secret, ..source.start().into() },

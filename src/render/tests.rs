@@ -15,10 +15,7 @@ fn controller_manager(patch: &'static str, extra_flags: &str) -> Node {
         Sources { env, distro: Some("cos".into()), ..Sources::default() }.load().unwrap();
     let files =
         vec![("manifests/kube-controller-manager.patch.yaml.tera".into(), patch.as_bytes().into())];
-    inputs
-        .catalog
-        .push(Layer { kind: LayerKind::Folder, prefix: String::new(), files, turns_on: Vec::new() })
-        .unwrap();
+    inputs.catalog.push(Layer::new(LayerKind::Folder, String::new(), files)).unwrap();
     let request = Request { names: &["kube-controller-manager".into()], ..Request::default() };
     attempt(&inputs.settings(), &request).unwrap().files.remove(0).objects.remove(0)
 }

@@ -53,12 +53,14 @@ pub(super) fn names_of_enabled(settings: &Settings) -> Result<String> {
 struct Choice<'a> {
     all: BTreeMap<&'a str, &'a Addon>,
     on: BTreeMap<&'a str, Why>,
+    left_out: &'a [String],
 }
 
 impl<'a> Choice<'a> {
     fn new(settings: &Settings<'a>, named: &[&str]) -> Result<Self> {
         let all = settings.catalog.addons()?.iter().map(|addon| (addon.name.as_str(), addon));
-        let mut choice = Self { all: all.collect(), on: BTreeMap::new() };
+        let mut choice =
+            Self { all: all.collect(), on: BTreeMap::new(), left_out: &settings.catalog.left_out };
         named.iter().try_for_each(|name| choice.turn_on(name, Why::Named, None, &[]))?;
         Ok(choice)
     }
@@ -109,6 +111,12 @@ impl<'a> Choice<'a> {
             .at(place.cloned())
             .hint("remove one of these requirements")
             .into();
+        }
+        if self.left_out.iter().any(|left_out| left_out == name) {
+            return Diagnostic::error(format!("the addon {name} is on ({why}), but its bundle lacks it"))
+                .at(place.cloned())
+                .hint("it was off in the build, and held a secret; build again with it on, or give it in an addon bundle")
+                .into();
         }
         let Some(addon) = self.all.get(name).copied() else {
             return Diagnostic::error(format!("unknown addon {}", quoted(name)))

@@ -1,14 +1,15 @@
 //! The catalog's declarations of settings, merged by key and by field.
 
-use foldhash::HashMap;
 use foldhash::fast::RandomState;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::kind::{KINDS, Plurality, Type};
-use super::known::sounds_secret;
+use super::secret_flow;
 use crate::catalog::{ADDON_FIELDS, Catalog};
 use crate::diagnostic::{Diagnostic, Place, Result, Severity, one_of, quoted};
 use crate::env::{KEY_RULE, Secrecy, is_key};
+use crate::secret::is_secret_name;
 use crate::template::Snippet;
 use crate::yaml::{Field, Reads};
 
@@ -29,7 +30,12 @@ pub struct Declaration {
     pub required: bool,
     pub example: Option<String>,
     pub aliases: Vec<String>,
+    /// Whether it is secret by its declaration, by its name, or because it flows into a Secret.
     pub secret: bool,
+    /// What the catalog says of that, which overrules the name and the flow.
+    pub declared_secret: Option<bool>,
+    /// Whether the lowest catalog declares it for the whole cluster, and not for an addon.
+    pub is_of_cluster: bool,
     /// Whether it differs from node to node.
     pub per_node: bool,
     /// Values that ask for something gone, each with today's way. They count as not given.
@@ -57,6 +63,8 @@ pub struct Rule {
 pub struct Declarations {
     by_name: IndexMap<String, Declaration, RandomState>,
     aliases: HashMap<String, usize>,
+    /// The keys that are secret only because they flow into a Secret.
+    secret_by_flow: HashSet<String>,
 }
 
 impl Declarations {
@@ -65,18 +73,30 @@ impl Declarations {
         let mut all = Self::default();
         all.by_name.reserve(256);
         for addon in catalog.addon_names() {
-            let Some(source) = catalog.addon_source(addon)? else { continue };
-            Field::read(&source, |file| {
-                let settings = file.fields(&ADDON_FIELDS)?.get("settings");
-                settings.map_or(Ok(()), |settings| all.read(settings, addon))
-            })?;
+            for file in catalog.addon_files(addon) {
+                Field::read(&file.source()?, |file| {
+                    let settings = file.fields(&ADDON_FIELDS)?.get("settings");
+                    settings.map_or(Ok(()), |settings| all.read(settings, addon, false))
+                })?;
+            }
         }
-        for file in catalog.settings_files() {
+        let files = catalog.settings_files();
+        for file in files {
             let topic = file.path.rsplit(['/', '.']).nth(1).unwrap_or_default();
-            Field::read(&file.source()?, |settings| all.read(settings, topic))?;
+            let is_lowest = file.level == files[0].level;
+            Field::read(&file.source()?, |settings| all.read(settings, topic, is_lowest))?;
         }
-        for (index, declaration) in all.by_name.values().enumerate() {
+        for (index, declaration) in all.by_name.values_mut().enumerate() {
             all.aliases.extend(declaration.aliases.iter().map(|alias| (alias.clone(), index)));
+            let is_switch = declaration.value_type.kind.name == "boolean";
+            let by_name = || !is_switch && declaration.keys().any(is_secret_name);
+            declaration.secret = declaration.declared_secret.unwrap_or_else(by_name);
+        }
+        for key in secret_flow::settings_in_secrets(catalog, &all) {
+            if all.secrecy(&key) != Secrecy::Secret {
+                all.by_name.get_mut(&key).into_iter().for_each(|it| it.secret = true);
+                all.secret_by_flow.insert(key);
+            }
         }
         Ok(all)
     }
@@ -94,9 +114,17 @@ impl Declarations {
     pub fn secrecy(&self, key: &str) -> Secrecy {
         match self.given_by(key).map(|declared| declared.secret) {
             Some(false) => Secrecy::Harmless,
-            None if !sounds_secret(key) => Secrecy::Unknown,
-            _ => Secrecy::Secret,
+            Some(true) => Secrecy::Secret,
+            None if is_secret_name(key) => Secrecy::Secret,
+            None if self.is_secret_by_flow(key) => Secrecy::Secret,
+            None => Secrecy::Unknown,
         }
+    }
+
+    /// Whether its flow into a Secret is all that makes it secret.
+    pub fn is_secret_by_flow(&self, key: &str) -> bool {
+        let name = self.get(key).map_or(key, |declared| &declared.name);
+        self.secret_by_flow.iter().any(|own| own.eq_ignore_ascii_case(name))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Declaration> {
@@ -107,7 +135,7 @@ impl Declarations {
         self.iter().flat_map(Declaration::keys)
     }
 
-    fn read(&mut self, settings: Field, topic: &str) -> Result<()> {
+    fn read(&mut self, settings: Field, topic: &str, is_of_cluster: bool) -> Result<()> {
         for (key, fields) in settings.entries()? {
             let name = key.text()?;
             if !is_key(name) {
@@ -115,7 +143,8 @@ impl Declarations {
                 return invalid.at(key.place()).hint(KEY_RULE).into();
             }
             let known = self.by_name.entry(name.to_owned());
-            known.or_insert_with(|| Declaration::new(name, topic)).read(fields)?;
+            let new = || Declaration { is_of_cluster, ..Declaration::new(name, topic) };
+            known.or_insert_with(new).read(fields)?;
         }
         Ok(())
     }
@@ -133,7 +162,9 @@ impl Declaration {
             required: false,
             example: None,
             aliases: Vec::new(),
-            secret: sounds_secret(name),
+            secret: false,
+            declared_secret: None,
+            is_of_cluster: false,
             per_node: false,
             retired: Vec::new(),
             rules: Vec::new(),
@@ -181,7 +212,7 @@ impl Declaration {
                 "required" => self.required = field.boolean()?,
                 "example" => self.example = Some(field.text()?.to_owned()),
                 "aliases" => self.aliases.extend(field.texts()?),
-                "secret" => self.secret = field.boolean()?,
+                "secret" => self.declared_secret = Some(field.boolean()?),
                 "scope" => {
                     self.per_node = match field.text()? {
                         "cluster" => false,

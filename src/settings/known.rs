@@ -43,10 +43,3 @@ pub const CERTIFICATE_LIFETIME_DAYS: &str = "CERTIFICATE_LIFETIME_DAYS";
 pub const APISERVER_EXTRA_SANS: &str = "APISERVER_EXTRA_SANS";
 /// What `init` fills in.
 pub const BOOTSTRAP_TOKEN: &str = "BOOTSTRAP_TOKEN";
-
-/// Whether a key is secret unless it is declared otherwise.
-pub fn sounds_secret(key: &str) -> bool {
-    let last_word = key.rsplit('_').next().unwrap_or_default();
-    ["KEY", "TOKEN", "PASSWORD", "SECRET"].iter().any(|word| last_word.eq_ignore_ascii_case(word))
-        || key.eq_ignore_ascii_case("TOKEN_BODY")
-}

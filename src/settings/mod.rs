@@ -11,6 +11,7 @@ mod resolve;
 mod review;
 mod scene;
 mod scope;
+mod secret_flow;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
@@ -235,10 +236,9 @@ impl<'a> Settings<'a> {
 
     /// The values of the secrets in the kube-env, less any so short that it could be in any text.
     pub fn given_secrets(&self) -> impl Iterator<Item = &str> {
-        let is_secret = |key| self.declarations.secrecy(key) == Secrecy::Secret;
         self.env
             .iter()
-            .filter(move |(key, entry)| entry.value.len() >= 6 && is_secret(key))
+            .filter(|(key, entry)| entry.value.len() >= 6 && self.is_secret(key, Some(entry)))
             .map(|(_, entry)| entry.value.as_str())
     }
 }

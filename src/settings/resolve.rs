@@ -5,6 +5,7 @@ use super::kind::Mismatch;
 use super::{Provenance, Setting, Settings, addons, known, review};
 use crate::diagnostic::{Diagnostic, Place, Result, Severity, did_you_mean, quoted, rule};
 use crate::env::{Entry, Secrecy};
+use crate::secret::{is_secret_name, is_secret_value};
 use crate::template::{Binding, Scope, Snippet, State};
 use crate::yaml::Reads;
 
@@ -15,13 +16,15 @@ impl Settings<'_> {
         let (state, provenance) = match entry {
             Some(entry) if entry.value.is_empty() => (State::Unset, Provenance::Unset),
             Some(entry) => (State::Set(entry.value.as_str().into()), given(entry, secret)),
-            None if secret && self.stand_ins => (State::Set("example".into()), Provenance::Unset),
+            None if self.stand_ins && is_secret_name(key) => {
+                (State::Set("example".into()), Provenance::Unset)
+            }
             None => (State::Absent, Provenance::Unset),
         };
         Setting { binding: Binding { state, secret, via: Reads::default() }, provenance }
     }
 
-    /// By its name, or by what was copied into its value.
+    /// By its key, or by its value.
     pub(super) fn is_secret(&self, key: &str, entry: Option<&Entry>) -> bool {
         self.declarations.secrecy(key) == Secrecy::Secret || entry.is_some_and(|entry| entry.secret)
     }
@@ -122,6 +125,7 @@ impl Settings<'_> {
             Fallback::None => Ok(String::new()),
             Fallback::Default(text, place) => {
                 setting.provenance = Provenance::Default(place.clone());
+                setting.binding.secret |= is_secret_value(text);
                 Ok(text.clone())
             }
             Fallback::Derive(snippet) => {
@@ -237,7 +241,7 @@ impl Settings<'_> {
                 };
                 (name.as_str(), [how.as_str(), meaning].join(". ").trim_end().to_owned())
             }
-            None if known::sounds_secret(key) || self.latest([key]).is_some() => {
+            None if is_secret_name(key) || self.latest([key]).is_some() => {
                 (key, format!("give it a value in the kube-env, or pass `--set {key}=...`"))
             }
             None => {

@@ -16,7 +16,9 @@ impl Scope for Settings<'_> {
         match input {
             Input::Setting(key) => self.get(key).binding,
             Input::Fact(name) => {
-                of_fact(self.distro.facts.get(name).map(|fact| &fact.value)).into()
+                let fact = self.distro.facts.get(name);
+                let secret = fact.is_some_and(|fact| fact.secret);
+                Binding { secret, ..of_fact(fact.map(|fact| &fact.value)).into() }
             }
             Input::Release(name) => {
                 let version = Input::Setting(known::KUBERNETES_VERSION.to_owned());
@@ -28,6 +30,11 @@ impl Scope for Settings<'_> {
                 Binding { state, secret: false, via: [version].into_iter().collect() }
             }
         }
+    }
+
+    fn knows(&self, input: &Input) -> bool {
+        let Input::Setting(key) = input else { return true };
+        self.declarations.get(key).is_some() || self.latest([key.as_str()]).is_some()
     }
 
     fn absent(&self, input: &Input) -> Diagnostic {

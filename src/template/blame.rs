@@ -4,7 +4,7 @@ use super::program::{Failure, MAX_OUTPUT};
 use super::run::Run;
 use super::{Site, State};
 use crate::diagnostic::Diagnostic;
-use crate::yaml::Input;
+use crate::yaml::{Input, Reads};
 
 impl Run<'_, '_> {
     /// Explains a site that met an undefined value by its inputs; false if they all have values.
@@ -12,14 +12,20 @@ impl Run<'_, '_> {
         let is_guarded =
             |input: &&Input| site.mentions.iter().any(|m| m.input == **input && m.guarded);
         let state = |input: &Input| &self.bindings[input].state;
-        let suspects = || site.carries.iter().filter(|input| !is_guarded(input));
+        let named: Reads = site.mentions.iter().map(|mention| mention.input.clone()).collect();
+        let inputs = site.carries.union(&named);
+        let suspects = || inputs.iter().filter(|input| !is_guarded(input));
         // In `A or B`, an optional A is not to blame for a bad B, which has been reported.
         let is_reported = |input| matches!(state(input), State::Invalid(_) | State::Absent);
         if !self.found.is_empty() && suspects().any(is_reported) {
             return true;
         }
-        for input in suspects().filter(|input| matches!(self.bindings[*input].state, State::Unset))
-        {
+        let is_missing = |input: &&Input| match self.bindings[*input].state {
+            State::Unset => true,
+            State::Absent => self.scope.knows(input),
+            _ => false,
+        };
+        for input in suspects().filter(is_missing) {
             self.found.push(self.scope.absent(input).at(site.place()));
         }
         !self.found.is_empty()
@@ -44,7 +50,7 @@ impl Run<'_, '_> {
         }
         // A fact is misspelt for every kube-env, whichever branch this one takes.
         for site in sites {
-            for mention in site.mentions.iter().filter(|mention| !mention.guarded) {
+            for mention in site.mentions.iter().filter(|it| !it.guarded && !it.may_be_variable) {
                 let is_absent = matches!(self.bindings[&mention.input].state, State::Absent);
                 if is_absent && matches!(mention.input, Input::Fact(_)) {
                     let place = site.source.place(mention.span.clone());

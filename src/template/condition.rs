@@ -1,7 +1,9 @@
 //! The conditions that are simple enough to be decided without starting Tera.
 
 use super::State;
-use super::names::{Mention, Token};
+use super::expression::Expression;
+use super::lexer::Token;
+use super::mention::Mention;
 use crate::yaml::Input;
 
 const MOST_TOKENS: usize = 64;
@@ -24,14 +26,21 @@ enum Test {
 impl Condition {
     /// Of `X`, `not X`, `X is defined` and `X == "text"`, joined by `and` and `or`. Each X must be
     /// one of the `inputs`, and no variable.
-    pub fn parse(tokens: &[Token], inputs: &[Mention]) -> Option<Self> {
+    pub fn parse(tokens: &[Token], expression: &Expression, inputs: &[Mention]) -> Option<Self> {
         if tokens.len() > MOST_TOKENS {
             return None;
         }
-        let alternative = |tokens: &[Token]| {
-            tokens.split(|it| it.text == "and").map(|term| Term::parse(term, inputs)).collect()
-        };
-        tokens.split(|it| it.text == "or").map(alternative).collect::<Option<_>>().map(Self)
+        let (mut alternatives, mut terms, mut start) = (Vec::new(), Vec::new(), 0);
+        for end in expression.outer_operators.iter().copied().chain([tokens.len()]) {
+            terms.push(Term::parse(&tokens[start..end], inputs)?);
+            match tokens.get(end).map(|operator| operator.text) {
+                Some("and") => {}
+                Some("or") | None => alternatives.push(std::mem::take(&mut terms)),
+                Some(_) => return None,
+            }
+            start = end + 1;
+        }
+        Some(Self(alternatives))
     }
 
     pub fn holds<'a>(&self, state_of: impl Fn(&Input) -> &'a State) -> bool {
@@ -52,8 +61,9 @@ impl Term {
     fn parse(tokens: &[Token], inputs: &[Mention]) -> Option<Self> {
         let has_not = tokens.first()?.text == "not";
         let start = tokens.get(usize::from(has_not))?.span.start;
-        let mention =
-            inputs.iter().find(|mention| mention.span.start == start && mention.is_plain())?;
+        let mention = inputs
+            .iter()
+            .find(|mention| mention.span.start == start && !mention.may_be_variable)?;
         let rest = &tokens[tokens.partition_point(|token| token.span.start < mention.span.end)..];
         let (test, is_negated) = match Vec::from_iter(rest.iter().map(|token| token.text))[..] {
             [] => (Test::Truthy, has_not),

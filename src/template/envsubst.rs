@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::compile::Compiler;
-use super::names::Mention;
-use super::{Scope, Shortcut, Site, State};
+use super::mention::Mention;
+use super::{Scope, Site, State};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::env::{is_key, leading_key, unquoted};
 use crate::yaml::Input;
@@ -39,13 +39,14 @@ pub fn compile(compiler: &mut Compiler, source: &Arc<Source>, start: usize) -> R
         let guarded = default.is_some();
         let mention = Mention {
             input,
-            span: span.clone(),
+            span,
+            may_be_variable: false,
             guarded,
-            presence_only: false,
+            reveals_nothing: false,
             has_default_text: default.is_some_and(|text| !text.is_empty()),
         };
         compiler.text(source, text_start..dollar, 0);
-        compiler.hole(source, span, vec![mention]).shortcut = Some(Shortcut::Placeholder);
+        compiler.placeholder(source, mention);
         text_start = position;
     }
     compiler.text(source, text_start..text.len(), 0);

@@ -39,20 +39,20 @@ impl Expansion<'_> {
                 })?;
                 out.push_str(&escaped);
             } else {
-                piece.write_text(&mut out, |_, _| {});
+                piece.site.write_text(&mut out, |_, _| {});
             }
         }
         Ok(out)
     }
 }
 
-impl Piece<'_> {
+impl Site {
     /// Appends a run of text, telling `mark` where each stretch of it starts, in `out` and in
     /// the source.
     pub fn write_text(&self, out: &mut String, mut mark: impl FnMut(usize, usize)) {
-        let SiteKind::Text(indent) = self.site.kind else { return };
-        let mut offset = self.site.span.start;
-        let text = &self.site.source.text()[self.site.span.clone()];
+        let SiteKind::Text(indent) = self.kind else { return };
+        let mut offset = self.span.start;
+        let text = &self.source.text()[self.span.clone()];
         if indent == 0 && !text.is_empty() {
             mark(out.len(), offset);
             return out.push_str(text);

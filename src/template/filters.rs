@@ -13,6 +13,7 @@ pub fn register(tera: &mut Tera) {
     tera.register_filter("base64", base64);
     tera.register_filter("json", json);
     tera.register_filter("nth_address", nth_address);
+    tera.register_filter("token_id", token_id);
     tera.register_filter("url_host", url_host);
     tera.register_test("at_least", at_least);
     tera.register_test("ipv6", ipv6);
@@ -44,6 +45,12 @@ fn nth_address(range: &str, arguments: Kwargs, _: &State) -> TeraResult<String> 
         Some(address) => Ok(address.to_string()),
         None => Err(Error::message(format!("{range} is too small to have an address number {n}"))),
     }
+}
+
+/// Its result counts as public, so it must never pass on anything but the id. Nor may its error.
+fn token_id(token: &str, _: Kwargs, _: &State) -> TeraResult<String> {
+    let halves = token.split_once('.').filter(|(id, secret)| (id.len(), secret.len()) == (6, 16));
+    halves.map(|(id, _)| id.to_owned()).ok_or_else(|| Error::message("it is no bootstrap token"))
 }
 
 fn url_host(host: &str, _: Kwargs, _: &State) -> String {

@@ -7,9 +7,7 @@ use std::time::{Duration, Instant};
 
 use tera::{Error, Kwargs, State, Tera, TeraResult, Value};
 
-use super::names::Token;
 use super::program::MAX_OUTPUT;
-use crate::diagnostic::Source;
 
 const MAX_TURNS: usize = 1_000_000;
 /// The bytes that may pass through filters and variables.
@@ -21,6 +19,12 @@ const IN_TIME: &str = "__in_time";
 /// The tag that starts each turn of a loop.
 pub const TURN: &str = "set __turn = true | __in_time";
 const TURNS: &str = "__turns";
+/// The code that goes ahead of a filter.
+pub const WEIGH_INPUT: &str = "| __weigh ";
+/// The code that goes around the item, the list and the condition of a list comprehension.
+pub const WEIGH_ITEM: [&str; 2] = ["(", ") | __weigh "];
+pub const COUNT_TURNS: [&str; 2] = ["(", ") | __turns "];
+pub const CHECK_TIME: [&str; 2] = ["(true | __in_time) and (", ")"];
 
 thread_local! {
     static TURNS_TAKEN: Cell<usize> = const { Cell::new(0) };
@@ -56,58 +60,14 @@ fn check_time() -> TeraResult<()> {
     Ok(())
 }
 
-/// The code of a tag, from the words before its expression and that expression.
-pub fn tag(source: &Source, head: &[&str], tokens: &[Token]) -> String {
-    let (start, code) = (head.join(" "), expression(source, tokens));
+/// The code of a tag, from the words before its expression and the code of that expression.
+pub fn tag(head: &[&str], code: &str) -> String {
+    let start = head.join(" ");
     match head {
-        _ if tokens.is_empty() => start,
-        ["for", ..] => [&start, " (", &code, ") | ", TURNS].concat(),
-        ["set" | "set_global", ..] => [&start, " (", &code, ") | ", WEIGH].concat(),
-        _ => [&start, " ", &code].concat(),
+        ["for", ..] => [&start, " (", code, ") | ", TURNS].concat(),
+        ["set" | "set_global", ..] => [&start, " (", code, ") | ", WEIGH].concat(),
+        _ => [&start, " ", code].concat(),
     }
-}
-
-pub fn expression(source: &Source, tokens: &[Token]) -> String {
-    let mut code = String::with_capacity(128);
-    // For each open bracket: where its contents start, and whether a comprehension's list is open.
-    let mut brackets: Vec<(usize, Option<bool>)> = Vec::new();
-    let mut end = tokens.first().map_or(0, |first| first.span.start);
-    for (index, token) in tokens.iter().enumerate() {
-        code += &source.text()[std::mem::replace(&mut end, token.span.end)..token.span.start];
-        let feeds_default = tokens.get(index + 1).is_some_and(|next| next.text == "default");
-        let is_field = tokens[..index].last().is_some_and(|before| before.text == ".")
-            || tokens.get(index + 1).is_some_and(|next| next.text == "=");
-        match (token.text, brackets.last_mut()) {
-            ("for" | "in" | "if", _) if is_field => {}
-            ("|", _) if !feeds_default => code.extend(["| ", WEIGH, " "]),
-            ("for", Some((start, is_in_list @ None))) => {
-                code.insert(*start, '(');
-                code.extend([") | ", WEIGH, " "]);
-                *is_in_list = Some(false);
-            }
-            ("in", Some((_, Some(is_in_list @ false)))) => {
-                *is_in_list = true;
-                code += "in (";
-                continue;
-            }
-            ("if" | "]", Some((_, is_in_list @ Some(true)))) => {
-                code.extend([") | ", TURNS, " "]);
-                *is_in_list = None;
-                if token.text == "if" {
-                    code.extend(["if (true | ", IN_TIME, ") and "]);
-                    continue;
-                }
-            }
-            _ => {}
-        }
-        code += token.text;
-        match token.text {
-            "(" | "[" | "{" => brackets.push((code.len(), None)),
-            ")" | "]" | "}" => _ = brackets.pop(),
-            _ => {}
-        }
-    }
-    code
 }
 
 fn count_turns(list: Value, _: Kwargs, _: &State) -> TeraResult<Value> {

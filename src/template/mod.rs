@@ -9,13 +9,16 @@
 mod blame;
 mod compile;
 mod condition;
+mod dollars;
 mod entries;
 mod envsubst;
 mod escape;
 mod expansion;
+mod expression;
 mod filters;
+mod lexer;
+mod mention;
 mod meter;
-mod names;
 mod program;
 mod run;
 mod scan;
@@ -56,6 +59,11 @@ pub trait Scope {
 
     /// The error for needing an input that is unset or unknown, without a place.
     fn absent(&self, input: &Input) -> Diagnostic;
+
+    /// Whether the name is that of a declared or a given setting.
+    fn knows(&self, _: &Input) -> bool {
+        true
+    }
 
     /// What the default of a `${KEY:-default}` comes to.
     fn literal(&self, text: &str) -> tera::Value {
@@ -135,7 +143,7 @@ struct Site {
     source: Arc<Source>,
     span: Range<usize>,
     /// The inputs that it names itself.
-    mentions: Vec<names::Mention>,
+    mentions: Vec<mention::Mention>,
     /// The inputs whose values flow into it, also through `set` and `for`.
     carries: Reads,
     /// All that it depends on, the conditions around it included.
@@ -179,15 +187,17 @@ impl Template {
         syntax: Syntax,
         partials: Partials,
     ) -> Result<Self> {
-        let mut compiler = compile::Compiler::new(partials);
         let start = header.end;
-        compiler.text(source, 0..header.start, 0);
-        match syntax {
-            Syntax::Plain => compiler.text(source, start..source.text().len(), 0),
-            Syntax::Tera => compiler.tera(source, start, 0)?,
-            Syntax::Envsubst => envsubst::compile(&mut compiler, source, start)?,
-        }
-        compiler.finish()
+        let compiled = compile::compile(partials, |compiler| {
+            compiler.text(source, 0..header.start, 0);
+            match syntax {
+                Syntax::Plain => compiler.text(source, start..source.text().len(), 0),
+                Syntax::Tera => compiler.tera(source, start, 0)?,
+                Syntax::Envsubst => envsubst::compile(compiler, source, start)?,
+            }
+            Ok(())
+        });
+        compiled.map_err(|failure| failure.or_at(&source.start()))
     }
 
     /// A text that is taken as it is.
@@ -213,6 +223,12 @@ impl Template {
         mentions.map(|mention| mention.input.clone()).collect()
     }
 
+    /// The inputs whose values it may print, in any branch.
+    pub fn printed_inputs(&self) -> Reads {
+        let holes = self.sites.iter().filter(|site| site.kind == SiteKind::Hole);
+        holes.flat_map(|hole| hole.carries.iter().cloned()).collect()
+    }
+
     /// The inputs that fall back on a text written in the template.
     pub fn inputs_with_defaults(&self) -> Reads {
         let mentions = self
@@ -223,17 +239,18 @@ impl Template {
         mentions.map(|mention| mention.input.clone()).collect()
     }
 
-    /// The text of all branches in a row, with `fill` of what flows into each hole. Nothing
-    /// counts as flowing into a hole that has a default of its own.
-    pub fn outline(&self, fill: impl Fn(&Reads) -> &'static str) -> String {
-        let parts = self.sites.iter().map(|site| match site.kind {
-            SiteKind::Text(_) => &site.source.text()[site.span.clone()],
-            SiteKind::Hole if site.mentions.iter().any(|mention| mention.has_default_text) => {
-                fill(&Reads::default())
+    /// The text of all branches in a row. `fill` is given the inputs that flow into each hole, and
+    /// whether the hole has a default text of its own.
+    pub fn outline(&self, mut fill: impl FnMut(&Reads, bool) -> String) -> String {
+        let mut outline = String::new();
+        for site in &self.sites {
+            let has_default = site.mentions.iter().any(|mention| mention.has_default_text);
+            match site.kind {
+                SiteKind::Text(_) => site.write_text(&mut outline, |_, _| {}),
+                SiteKind::Hole => outline += &fill(&site.carries, has_default),
+                SiteKind::Tag => {}
             }
-            SiteKind::Hole => fill(&site.carries),
-            SiteKind::Tag => "",
-        });
-        parts.collect()
+        }
+        outline
     }
 }

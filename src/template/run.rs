@@ -15,7 +15,14 @@ use crate::yaml::{Input, Reads};
 impl Template {
     pub fn expand(&self, scope: &dyn Scope) -> Result<Expansion<'_>> {
         let inputs = self.inputs();
-        let bindings = inputs.iter().map(|input| (input.clone(), scope.lookup(input))).collect();
+        let mut bindings: BTreeMap<_, _> =
+            inputs.iter().map(|input| (input.clone(), scope.lookup(input))).collect();
+        // A variable called `token` is no secret setting, and no example stands in for it.
+        for mention in self.sites.iter().flat_map(|site| &site.mentions) {
+            if mention.may_be_variable && !scope.knows(&mention.input) {
+                bindings.insert(mention.input.clone(), State::Absent.into());
+            }
+        }
         let mut run = Run { template: self, scope, bindings, found: Diagnostics::default() };
         let (trace, failure) = self.program.run(|| run.context());
         let pieces = run.follow(&trace);
@@ -25,7 +32,7 @@ impl Template {
         }
         let mentions = pieces.iter().flat_map(|piece| &piece.site.mentions);
         let secrets =
-            mentions.filter(|mention| !mention.presence_only).map(|mention| &mention.input);
+            mentions.filter(|mention| !mention.reveals_nothing).map(|mention| &mention.input);
         let secrets = secrets.filter(|input| run.bindings[input].secret).cloned().collect();
         Ok(Expansion { pieces, secrets })
     }
@@ -143,7 +150,7 @@ impl<'a> Run<'a, '_> {
                         found
                     });
                 }),
-                State::Absent if !mention.guarded => {
+                State::Absent if !mention.guarded && !mention.may_be_variable => {
                     self.found.push(self.scope.absent(&mention.input).at(place()));
                 }
                 _ => {}

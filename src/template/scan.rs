@@ -22,21 +22,32 @@ pub struct Delimited {
 pub fn segments(source: &Arc<Source>, start: usize) -> Result<Vec<Segment>> {
     let text = source.text();
     let mut segments = Vec::with_capacity((text.len() - start).min(1 << 16) / 32);
-    let (mut position, mut trims_start) = (start, false);
+    let (mut position, mut trims_start, mut follows_raw) = (start, false, false);
     while let Some(open) = next_opening(text, position) {
-        let mut found = delimited(text, open).ok_or_else(|| unclosed(source, open..open + 2))?;
-        segments.extend(trimmed(text, position..open, trims_start, found.trims_before));
+        let found = delimited(text, open).ok_or_else(|| unclosed(source, open..open + 2))?;
         let is_tag = text[open..].starts_with("{%");
+        // With no text in between, a `-` reaches into a `raw` block and through a comment.
+        let is_adjacent = position == open;
+        if let (true, true, Some(Segment::Text(span))) =
+            (is_adjacent && follows_raw, found.trims_before, segments.last_mut())
+        {
+            span.end = span.start + text[span.clone()].trim_end().len();
+        }
+        segments.extend(trimmed(text, position..open, trims_start, found.trims_before));
+        trims_start &= is_adjacent;
+        follows_raw = false;
         if is_tag && text[found.inner.clone()].trim() == "raw" {
             let end = end_of_raw(text, found.outer.end);
             let end = end.ok_or_else(|| unclosed(source, found.outer.clone()))?;
             let body = found.outer.end..end.outer.start;
-            segments.extend(trimmed(text, body, found.trims_after, end.trims_before));
-            found = end;
-            (position, trims_start) = (found.outer.end, found.trims_after);
+            let body = trimmed(text, body, trims_start || found.trims_after, end.trims_before);
+            follows_raw = body.is_some();
+            segments.extend(body);
+            (position, trims_start) = (end.outer.end, end.trims_after);
             continue;
         }
-        (position, trims_start) = (found.outer.end, found.trims_after);
+        trims_start = found.trims_after || (trims_start && text[open..].starts_with("{#"));
+        position = found.outer.end;
         if is_tag {
             segments.push(Segment::Tag(found));
         } else if text[open..].starts_with("{{") {

@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{Scope, State, Syntax, Template, TextFormat, names};
+use super::expression::Expression;
+use super::{Scope, State, Syntax, Template, TextFormat, lexer};
 use crate::diagnostic::{Diagnostic, Place, Result, Source};
 use crate::yaml::{Field, Reads};
 
@@ -44,12 +45,21 @@ impl Snippet {
         self.source.text()
     }
 
+    /// Whether it is the condition `false`.
+    pub fn is_never(&self) -> bool {
+        self.code().eq_ignore_ascii_case(&[IF, "false", THEN].concat())
+    }
+
     pub fn place(&self) -> &Place {
         &self.place
     }
 
     pub fn inputs(&self) -> Result<Reads> {
         self.with_template(|template| Ok(template.inputs()))
+    }
+
+    pub fn printed_inputs(&self) -> Result<Reads> {
+        self.with_template(|template| Ok(template.printed_inputs()))
     }
 
     /// `A and B` is false if one is false, however bad the value of the other: a setting for
@@ -59,16 +69,27 @@ impl Snippet {
         holds(self).or_else(|failure| {
             let is_bad = |input| matches!(scope.lookup(input).state, State::Invalid(_));
             let is_false = |part: Self| matches!(holds(&part), Ok(false));
-            let is_moot = self.inputs()?.iter().any(is_bad) && self.conjuncts().any(is_false);
+            let is_moot =
+                self.inputs()?.iter().any(is_bad) && self.conjuncts().into_iter().any(is_false);
             if is_moot { Ok(false) } else { Err(failure) }
         })
     }
 
-    fn conjuncts(&self) -> impl Iterator<Item = Self> {
-        let expression = IF.len()..self.code().len().saturating_sub(THEN.len());
-        names::conjuncts(&self.source, expression)
-            .into_iter()
-            .map(|part| Self::new([IF, &self.code()[part], THEN].concat(), self.place.clone()))
+    /// The `A` and the `B` of `A and B`; nothing if the condition as a whole is of another kind.
+    fn conjuncts(&self) -> Vec<Self> {
+        let whole = IF.len()..self.code().len().saturating_sub(THEN.len());
+        let tokens = lexer::tokens(&self.source, whole.clone());
+        let Ok(expression) = Expression::parse(&self.source, &whole, &tokens) else {
+            return Vec::new();
+        };
+        let operators = expression.outer_operators.iter().map(|position| &tokens[*position]);
+        if operators.clone().any(|operator| operator.text != "and") {
+            return Vec::new();
+        }
+        let starts = [whole.start].into_iter().chain(operators.clone().map(|it| it.span.end));
+        let ends = operators.map(|operator| operator.span.start).chain([whole.end]);
+        let part = |(start, end)| [IF, &self.code()[start..end], THEN].concat();
+        starts.zip(ends).map(|span| Self::new(part(span), self.place.clone())).collect()
     }
 
     pub fn evaluate(&self, scope: &dyn Scope) -> Result<Evaluated> {

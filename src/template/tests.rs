@@ -1,4 +1,6 @@
-//! What is decided without Tera must be what Tera would decide. Brackets force the long way.
+//! A template must mean what it means in Tera. These tests give the same code to both.
+
+mod generator;
 
 use super::*;
 
@@ -15,6 +17,11 @@ impl Scope for Values {
             "EMPTY" => State::Set("".into()),
             "TEXT" => State::Set("1".into()),
             "LIST" => State::Set(vec!["1"].into()),
+            "MAP" => State::Set(generator::map()),
+            "PASSWORD" => {
+                let state = State::Set(generator::CANARY.into());
+                return Binding { secret: true, ..state.into() };
+            }
             "UNSET" => State::Unset,
             _ => State::Absent,
         })
@@ -28,10 +35,11 @@ impl Scope for Values {
 /// Whether it needs Tera, and its text or its errors.
 fn expand(code: String) -> (bool, Result<String, Vec<String>>) {
     let source = Arc::new(Source::new("test", code));
-    let template = Template::compile(&source, 0..0, Syntax::Tera, &|_| unreachable!()).unwrap();
-    let text = template.expand(&Values).and_then(|it| it.text(TextFormat::Plain));
+    let template = Template::compile(&source, 0..0, Syntax::Tera, &|_| unreachable!());
+    let needs_tera = template.as_ref().is_ok_and(|it| it.program.needs_tera());
+    let text = template.and_then(|it| it.expand(&Values)?.text(TextFormat::Plain));
     let messages = |found: Diagnostics| found.iter().map(|it| it.message.clone()).collect();
-    (template.program.needs_tera(), text.map_err(messages))
+    (needs_tera, text.map_err(messages))
 }
 
 #[test]
@@ -71,5 +79,52 @@ fn a_shortcut_hides_no_syntax_error() {
     for code in ["{% if distro.+ is defined %}{% endif %}", "{% if NO %}{{ release.1 }}{% endif %}"]
     {
         assert!(expand(code.into()).1.is_err(), "{code}");
+    }
+}
+
+/// Tera's own result, or None if it fails.
+fn in_tera(code: &str) -> Option<String> {
+    let mut context = tera::Context::new();
+    for name in generator::SETTINGS {
+        if let State::Set(value) = Values.lookup(&Input::Setting(name.into())).state {
+            context.insert_value(name, value);
+        }
+    }
+    tera::Tera::one_off(code, &context, false).ok()
+}
+
+#[test]
+fn random_templates_give_what_tera_gives_and_keep_track_of_secrets() {
+    let (mut generator, mut rendered) = (generator::Generator::new(1), 0);
+    for _ in 0..6000 {
+        let code = generator.template();
+        let source = Arc::new(Source::new("test", code.clone()));
+        let template = Template::compile(&source, 0..0, Syntax::Tera, &|_| unreachable!());
+        let expansion = template.as_ref().map_err(Clone::clone).and_then(|it| it.expand(&Values));
+        let text = expansion.as_ref().ok().map(|it| it.text(TextFormat::Plain).unwrap());
+        assert_eq!(text, in_tera(&code), "{code}\n{:?}", expansion.as_ref().err());
+        rendered += usize::from(text.is_some());
+        for piece in expansion.iter().flat_map(|expansion| &expansion.pieces) {
+            let shows_secret = text_of(&piece.value).to_lowercase().contains(generator::CANARY);
+            assert!(piece.secret || !shows_secret, "{code}");
+        }
+    }
+    assert!(rendered > 3000, "{rendered}");
+}
+
+#[test]
+fn a_name_means_the_setting_until_a_set_has_run() {
+    for (code, text) in [
+        ("{% if false %}{% set ONE = 7 %}{% endif %}{{ ONE }}", "1"),
+        ("{% if NO %}{% set YES = 0 %}{% endif %}{% if YES %}a{% endif %}", "a"),
+        ("{% if NO %}{% set ONE = 7 %}{% else %}{{ ONE | default(value=2) }}{% endif %}", "1"),
+        ("{{ MAP.for ~ ONE }}{{ [ONE for ONE in [ONE + 1]] | first }}", "f12"),
+        (
+            "{% set release = MAP %}{{ release.if }}{% for distro in LIST %}{{ distro }}{% endfor %}",
+            "i1",
+        ),
+        ("{{ distro['ONE'] }}{{ distro?.ONE }}", "11"),
+    ] {
+        assert_eq!(expand(code.into()).1.unwrap(), text, "{code}");
     }
 }

@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock};
 use memchr::memmem::Finder;
 
 use super::blame::runaway;
+use super::dollars::{self, Dollars};
 use super::expansion::{Expansion, Piece};
 use super::program::MAX_OUTPUT;
 use super::{SiteKind, text_of};
@@ -54,7 +55,7 @@ impl<'a> Tokenized<'a> {
                 text.extend([TOKEN, &index.to_string(), "_"]);
                 continue;
             }
-            piece.write_text(&mut text, mark);
+            piece.site.write_text(&mut text, mark);
             if has_holes && TOKENS.find(&text.as_bytes()[start..]).is_some() {
                 return Diagnostic::error(format!("a template may not contain `{TOKEN}`"))
                     .at(piece.site.place())
@@ -116,12 +117,20 @@ impl<'a> Tokenized<'a> {
 
     /// Fills the holes of a scalar in one pass, so that a value is never searched for tokens.
     pub(super) fn fill(&self, scalar: &str) -> Filled<'a> {
+        self.fill_for(scalar, Dollars::Kept)
+    }
+
+    pub(super) fn fill_for(&self, scalar: &str, dollars: Dollars) -> Filled<'a> {
         let mut filled = Filled { text: String::new(), holes: Vec::new(), is_one_hole: false };
         let mut rest = scalar;
         while let Some((before, hole, after)) = self.next_hole(rest) {
             filled.is_one_hole = filled.holes.is_empty() && before.is_empty() && after.is_empty();
             filled.text.push_str(before);
-            filled.text.push_str(&text_of(&hole.value));
+            let value = text_of(&hole.value);
+            match dollars == Dollars::Expanded && hole.site.needs_escaping() {
+                true => filled.text.push_str(&dollars::escaped(&value, !after.is_empty())),
+                false => filled.text.push_str(&value),
+            }
             filled.holes.push(hole);
             rest = after;
         }

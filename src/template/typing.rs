@@ -1,10 +1,14 @@
 //! Parsed YAML to nodes: fills the holes, and gives each value the type that the schema wants.
 
+use std::cell::RefCell;
+
 use serde_json::Value as Json;
 
+use super::dollars::{self, Dollars};
 use super::entries::Entries;
+use super::expansion::Piece;
 use super::{Tokenized, text_of};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::kube::{Schema, Shape};
 use crate::yaml::{Node, Origin, Raw, RawValue, Value, is_boolean_word, resolve};
 
@@ -13,6 +17,7 @@ pub struct Typing<'a> {
     pub schema: &'a Schema,
     /// Whether the file's bytes go out as they are, so that nothing in it can be put right.
     pub verbatim: bool,
+    pub warnings: RefCell<Diagnostics>,
 }
 
 impl<'a> Typing<'a> {
@@ -25,28 +30,32 @@ impl<'a> Typing<'a> {
     pub fn document(&self, document: &Raw, shape: Shape<'a>) -> Result<Node> {
         // Even a custom resource has standard metadata, whose labels must stay strings.
         let is_custom = shape == Shape::Any && document.get("kind").is_some();
-        self.node(document, if is_custom { self.schema.custom_resource() } else { shape })
+        self.node(
+            document,
+            if is_custom { self.schema.custom_resource() } else { shape },
+            Dollars::Kept,
+        )
     }
 
-    fn node(&self, raw: &Raw, shape: Shape<'a>) -> Result<Node> {
+    fn node(&self, raw: &Raw, shape: Shape<'a>, dollars: Dollars) -> Result<Node> {
         let origin = self.text.origin(&raw.span);
         let value = match &raw.value {
-            RawValue::Plain(text) => return self.scalar(text, true, shape, origin),
-            RawValue::Text(text) => return self.scalar(text, false, shape, origin),
+            RawValue::Plain(text) => return self.scalar(text, true, (shape, dollars), origin),
+            RawValue::Text(text) => return self.scalar(text, false, (shape, dollars), origin),
             RawValue::List(items) => {
                 let shape = self.schema.item(shape);
                 let mut nodes = Vec::with_capacity(items.len());
                 for item in items {
-                    nodes.push(self.node(item, shape)?);
+                    nodes.push(self.node(item, shape, dollars)?);
                 }
                 Value::List(nodes)
             }
-            RawValue::Map(pairs) => self.map(pairs, shape)?,
+            RawValue::Map(pairs) => self.map(pairs, shape, dollars)?,
         };
         Ok(Node { value, origin })
     }
 
-    fn map(&self, pairs: &[(Raw, Raw)], shape: Shape<'a>) -> Result<Value> {
+    fn map(&self, pairs: &[(Raw, Raw)], shape: Shape<'a>, dollars: Dollars) -> Result<Value> {
         let mut entries = Entries::with_capacity(pairs.len());
         for (raw_key, raw_value) in pairs {
             if matches!(&raw_key.value, RawValue::Plain(key) if key == "<<") {
@@ -59,7 +68,7 @@ impl<'a> Typing<'a> {
             // A patch's `$setElementOrder/ports` holds what `ports` holds.
             let directive = key.strip_prefix('$').and_then(|directive| directive.split_once('/'));
             let field = self.schema.field(shape, directive.map_or(&key, |(_, field)| field));
-            let mut node = self.node(raw_value, field)?;
+            let mut node = self.node(raw_value, field, dollars.of_field(shape, &key))?;
             if matches!(raw_value.value, RawValue::List(_) | RawValue::Map(_)) {
                 // A collection starts at its key, not at whichever of its entries is the first.
                 node.origin = key_origin.clone();
@@ -87,7 +96,7 @@ impl<'a> Typing<'a> {
         let maps = if raw.items().is_empty() { std::slice::from_ref(raw) } else { raw.items() };
         let mut merged = Vec::new();
         for map in maps.iter().rev() {
-            let Value::Map(entries) = self.node(map, shape)?.value else {
+            let Value::Map(entries) = self.node(map, shape, Dollars::Kept)?.value else {
                 return Diagnostic::error("`<<` can only merge maps")
                     .at(self.text.place(&map.span))
                     .hint("give it an alias of a map, or quote the key")
@@ -100,7 +109,7 @@ impl<'a> Typing<'a> {
 
     /// Kubernetes types a key like any scalar, and then prints it: `on` becomes `true`.
     fn key(&self, raw: &Raw) -> Result<(String, Origin)> {
-        let Node { value, origin } = self.node(raw, Shape::Any)?;
+        let Node { value, origin } = self.node(raw, Shape::Any, Dollars::Kept)?;
         let key = match value {
             Value::String(text) => text,
             Value::Boolean(boolean) => boolean.to_string(),
@@ -122,7 +131,7 @@ impl<'a> Typing<'a> {
         &self,
         text: &str,
         plain: bool,
-        shape: Shape<'a>,
+        (shape, dollars): (Shape<'a>, Dollars),
         mut origin: Origin,
     ) -> Result<Node> {
         if !self.text.has_hole(text) {
@@ -131,7 +140,8 @@ impl<'a> Typing<'a> {
             let typed = if !plain || is_mended { None } else { resolve(text) };
             return Ok(Node { value: typed.unwrap_or_else(|| Value::String(text.into())), origin });
         }
-        let filled = self.text.fill(text);
+        let filled = self.text.fill_for(text, dollars);
+        filled.holes.iter().for_each(|hole| self.warn_of_dollars(hole, dollars));
         self.text.count(&filled, &origin)?;
         let reads = match filled.holes[..] {
             [hole] => hole.reads.clone(),
@@ -140,21 +150,61 @@ impl<'a> Typing<'a> {
         origin.reads = origin.reads.union(&reads);
         origin.secret |= filled.holes.iter().any(|hole| hole.secret);
         match filled.holes[..] {
-            [hole] if plain && filled.is_one_hole => self.interpolated(&hole.value, shape, origin),
-            _ => self.interpolated(&Json::String(filled.text), shape, origin),
+            [hole] if plain && filled.is_one_hole && !hole.value.is_string() => {
+                let dollars = Some(dollars).filter(|_| hole.site.needs_escaping());
+                self.interpolated(&hole.value, shape, dollars, origin)
+            }
+            _ => self.interpolated(&Json::String(filled.text), shape, None, origin),
         }
     }
 
-    fn interpolated(&self, json: &Json, shape: Shape<'a>, origin: Origin) -> Result<Node> {
-        let child = |json, shape| self.interpolated(json, shape, origin.clone());
+    fn warn_of_dollars(&self, hole: &Piece, dollars: Dollars) {
+        let keys = &hole.site.carries;
+        if dollars == Dollars::Kept
+            || !hole.site.needs_escaping()
+            || keys.settings().next().is_none()
+        {
+            return;
+        }
+        let text = text_of(&hole.value);
+        let (effect, hint) =
+            if dollars::references(&text).any(|it| !hole.site.source.text().contains(it)) {
+                (
+                    "a `$(NAME)`, which Kubernetes replaces if the container has that variable",
+                    "if it is meant as text, pass it through a Secret or a ConfigMap",
+                )
+            } else if dollars == Dollars::PerhapsExpanded && text.contains("$$") {
+                (
+                    "`$$`, which becomes `$` if this field is copied into a container",
+                    "if it is, pass the value through a Secret or a ConfigMap",
+                )
+            } else {
+                return;
+            };
+        let keys = Vec::from_iter(keys.settings()).join(" or ");
+        let warning =
+            Diagnostic::warning(format!("{keys} holds {effect}")).rule(rule::EXPANDED_VALUE);
+        self.warnings.borrow_mut().push(warning.at(hole.site.place()).hint(hint));
+    }
+
+    /// `dollars` is none for a text that needs no more escaping.
+    fn interpolated(
+        &self,
+        json: &Json,
+        shape: Shape<'a>,
+        dollars: Option<Dollars>,
+        origin: Origin,
+    ) -> Result<Node> {
+        let child = |json, shape, dollars| self.interpolated(json, shape, dollars, origin.clone());
         let value = match (json, shape) {
             (Json::Array(items), Shape::List(..) | Shape::Any) => {
-                let items = items.iter().map(|item| child(item, self.schema.item(shape)));
+                let items = items.iter().map(|item| child(item, self.schema.item(shape), dollars));
                 Value::List(items.collect::<Result<_>>()?)
             }
             (Json::Object(entries), Shape::Map(_) | Shape::Object { .. } | Shape::Any) => {
                 let entries = entries.iter().map(|(key, value)| {
-                    Ok((key.clone(), child(value, self.schema.field(shape, key))?))
+                    let dollars = dollars.map(|it| it.of_field(shape, key));
+                    Ok((key.clone(), child(value, self.schema.field(shape, key), dollars)?))
                 });
                 Value::Map(entries.collect::<Result<_>>()?)
             }
@@ -163,7 +213,10 @@ impl<'a> Typing<'a> {
                 resolve(&json.to_string()).unwrap_or(Value::Null)
             }
             _ => {
-                let text = text_of(json);
+                let mut text = text_of(json);
+                if dollars == Some(Dollars::Expanded) {
+                    text = dollars::escaped(&text, false).into_owned();
+                }
                 convert(&text, shape).map_err(|wanted| {
                     let sources: Vec<_> = origin.reads.settings().collect();
                     let hint = match sources[..] {

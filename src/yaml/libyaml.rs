@@ -69,7 +69,7 @@ struct Loader<'a> {
 impl Loader<'_> {
     fn next(&mut self) -> Result<(Event, Range<usize>), SyntaxError> {
         let offset = |mark: Mark| self.prepared.original_offset(mark.index as usize);
-        let mut event = self.parser.parse().map_err(|error| {
+        let event = self.parser.parse().map_err(|error| {
             // An open quote or bracket is noticed only far from where it is to be mended.
             let is_unclosed = error.problem().contains("end of stream")
                 || error.problem().contains("could not find");
@@ -78,14 +78,6 @@ impl Loader<'_> {
                 [error.context(), Some(error.problem())].into_iter().flatten().collect::<Vec<_>>();
             SyntaxError { cause: cause.join(", "), offset: mark.map_or(0, offset) }
         })?;
-        // A block scalar that has swallowed the line break which was added at the end.
-        if let Event::Scalar { value, style: ScalarStyle::Literal | ScalarStyle::Folded, .. } =
-            &mut event.data
-            && event.end_mark.index as usize > self.prepared.original_length
-            && value.ends_with('\n')
-        {
-            value.pop();
-        }
         Ok((event.data, offset(event.start_mark)..offset(event.end_mark)))
     }
 
@@ -98,6 +90,13 @@ impl Loader<'_> {
         let refuse = |cause: &str| SyntaxError { cause: cause.to_owned(), offset: span.start };
         if depth > MAX_DEPTH {
             return Err(refuse(&format!("it nests more than {MAX_DEPTH} levels deep")));
+        }
+        // An anchor counts from the start of its node, so one of the same name inside it wins.
+        if let Event::Scalar { anchor: Some(anchor), .. }
+        | Event::SequenceStart { anchor: Some(anchor), .. }
+        | Event::MappingStart { anchor: Some(anchor), .. } = &event
+        {
+            self.anchors.remove(anchor);
         }
         let (value, anchor) = match event {
             Event::Scalar { value, style, anchor, tag, .. } => {
@@ -136,7 +135,7 @@ impl Loader<'_> {
                     offset: raw.span.start,
                 });
             }
-            self.anchors.insert(anchor, raw.clone());
+            self.anchors.entry(anchor).or_insert_with(|| raw.clone());
         }
         Ok(raw)
     }

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 /// A text as the parser gets it.
 pub struct Prepared<'a> {
     pub text: Cow<'a, str>,
-    pub original_length: usize,
+    original_length: usize,
     /// After each change, the offset in this text and in the original.
     shifts: Vec<(usize, usize)>,
 }
@@ -22,7 +22,7 @@ impl<'a> Prepared<'a> {
         if original.trim_start().starts_with('{') && has_odd_parts() && is_json() {
             prepared.respell_json(original);
         }
-        // The parser panics on a block scalar that ends without a line break.
+        // kubectl adds it too, and the parser panics on a block scalar that ends without one.
         if !prepared.text.ends_with('\n') {
             prepared.text.to_mut().push('\n');
         }

@@ -23,9 +23,14 @@ fn spans_fit_the_original_of_json_that_had_to_be_respelt() {
 
 #[test]
 fn a_block_scalar_may_end_the_text() {
-    for (text, value) in
-        [("|\n a", "a"), ("|\n a\n", "a\n"), (">+\n a", "a"), ("\"a\\n\"", "a\n"), ("|", "")]
-    {
+    for (text, value) in [
+        ("|\n a", "a\n"),
+        ("|\n a\n", "a\n"),
+        (">+\n a", "a\n"),
+        ("|-\n a", "a"),
+        ("\"a\\n\"", "a\n"),
+        ("|", ""),
+    ] {
         assert_eq!(parse(text).unwrap()[0].scalar(), Some(value), "{text:?}");
     }
 }

@@ -230,3 +230,16 @@ fn json_merge_patches_agree_with_kubectl() {
         assert_eq!(ours, kubectl.patch("merge", &target.to_string(), &patch).json(), "{patch}");
     });
 }
+
+#[test]
+fn a_last_line_and_a_repeated_anchor_mean_the_same_after_rendering() {
+    let kubectl = Kubectl::new();
+    for body in
+        ["k: |\n  x", "k: >+\n  x\n  y", "a: &p\n  b: &p 1\nc: *p\n", "a: &p [&p x]\nb: *p\n"]
+    {
+        let manifest = format!("{CUSTOM}{body}");
+        let rendered =
+            kubectl.sandbox.write("mine/addons/a/a.yaml", &manifest).run("render a -c mine").ok();
+        assert_eq!(kubectl.read(&rendered), kubectl.read(&manifest), "{body}");
+    }
+}

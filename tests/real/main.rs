@@ -7,6 +7,7 @@ mod common;
 
 mod addons;
 mod apply;
+mod authorities;
 mod boot;
 mod bundle;
 mod check_flags;

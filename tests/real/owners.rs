@@ -102,3 +102,32 @@ fn masters_take_turns_and_an_older_one_stands_back() {
         host.apply("--prune").fails(&["is not of format 1"]);
     });
 }
+
+#[test]
+fn the_catalog_has_each_kinds_scope_and_apply_masks_no_name() {
+    with_api_server(|host| {
+        let listed = crate::common::documents(include_str!("../../manifests/releases/scopes.yaml"));
+        let resources = host.shell("kubectl api-resources --no-headers").ok();
+        for line in resources.lines() {
+            let [.., version, is_namespaced, kind] = Vec::from_iter(line.split_whitespace())[..]
+            else {
+                panic!("{line}")
+            };
+            let group = version.split_once('/').map_or("core", |(group, _)| group);
+            let is_listed =
+                crate::common::items(&listed[0]["cluster_wide"][group]).contains(&kind.into());
+            assert_eq!(is_listed, is_namespaced == "false", "{line}");
+        }
+        assert!(resources.lines().count() > 50);
+
+        let secret = "--- {apiVersion: v1, kind: Secret, metadata: {name: grafana}, stringData: {user: grafana}}\n";
+        host.sandbox
+            .write("mine/addons/a/a.yaml", format!("{secret}{}", config_map("grafana-ui", "a")));
+        let said = host.apply("a bootstrap").ok();
+        assert!(
+            said.contains("default/grafana-ui") && said.contains("/bootstrap-token-"),
+            "{said}"
+        );
+        assert!(!said.contains("(secret)"), "{said}");
+    });
+}

@@ -191,23 +191,6 @@ fn the_example_catalog_has_an_addon_a_distro_and_a_patch() {
 }
 
 #[test]
-fn a_users_addon_stays_itself_when_a_built_in_one_has_its_name() {
-    let sandbox = Sandbox::new();
-    let names = || -> BTreeSet<_> {
-        let objects = render(&sandbox, "dashboard -c mine");
-        objects.iter().map(|it| it["metadata"]["name"].as_str().unwrap().to_owned()).collect()
-    };
-    sandbox.write(
-        "mine/addons/dashboard/theme.yaml",
-        "{apiVersion: v1, kind: ConfigMap, metadata: {name: theme}}",
-    );
-    assert_eq!(names(), ["headlamp", "theme"].map(String::from).into());
-    let pod = "{apiVersion: v1, kind: Pod, metadata: {name: own}, spec: {containers: [{name: a, image: 'a:1'}]}}";
-    sandbox.write("mine/addons/dashboard/pod.yaml", pod);
-    assert_eq!(names(), ["own", "theme"].map(String::from).into());
-}
-
-#[test]
 fn the_addon_manager_gets_a_mode_and_a_namespace_for_every_object() {
     let sandbox = Sandbox::new();
     let objects = "--- {apiVersion: v1, kind: Namespace, metadata: {name: a}}

@@ -61,7 +61,7 @@ fn no_canary_goes_in_plain_or_encoded() {
 }
 
 #[test]
-fn a_secret_written_into_a_catalog_needs_a_flag_even_in_an_addon_that_is_off() {
+fn a_secret_written_into_a_catalog_needs_a_flag_in_any_branch_and_for_any_distro() {
     let key = format!("-----BEGIN EC PRIVATE KEY-----\ncanary{}\n", "A".repeat(40));
     let cases: [&[(&str, &str)]; 10] = [
         &[("manifests/files/a.tera", "{{ DB_PASSWORD | default(value='canary') }}")],
@@ -73,7 +73,7 @@ fn a_secret_written_into_a_catalog_needs_a_flag_even_in_an_addon_that_is_off() {
         &[("addons/a/s.yaml", &format!("{SECRET}stringData: {{a: canary}}"))],
         &[(
             "addons/a/s.json",
-            r#"{"kind": "List", "items": [{"kind": "Secret", "data": {"a": "canary"}}]}"#,
+            r#"{"kind": "List", "items": [{"apiVersion": "v1", "kind": "Secret", "data": {"a": "canary"}}]}"#,
         )],
         &[(
             "addons/a/s.yaml.tera",
@@ -88,12 +88,14 @@ fn a_secret_written_into_a_catalog_needs_a_flag_even_in_an_addon_that_is_off() {
     ];
     for files in cases {
         let sandbox = Sandbox::new();
+        sandbox.write("on/addons/a/addon.yaml", "when: true");
         files.iter().for_each(|(path, text)| _ = sandbox.write(&format!("mine/{path}"), text));
+        let build = format!("{BUILD} -c on --no-check");
         let refusal =
-            sandbox.run(BUILD).fails(&[files.last().unwrap().0, "--include-literal-secrets"]);
+            sandbox.run(&build).fails(&[files.last().unwrap().0, "--include-literal-secrets"]);
         assert!(!refusal.contains("canary") && !sandbox.path("b.tar.gz").exists());
         sandbox.run("bundle build -c mine -e kube-env --addon coredns -o other.tar.gz").ok();
-        sandbox.run(&format!("{BUILD} --include-literal-secrets")).ok();
+        sandbox.run(&format!("{build} --include-literal-secrets")).ok();
         assert!(unpacked(&sandbox).contains("canary"));
         sandbox.run("bundle extract b.tar.gz -o out").ok();
         assert_eq!(sandbox.path("out/bundle.json").metadata().unwrap().mode() & 0o077, 0);

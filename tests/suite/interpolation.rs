@@ -46,7 +46,8 @@ fn any_string_in_a_built_in_text_setting_comes_back_in_its_place_and_changes_not
     let reference = render("MARKER");
     assert_eq!(reference.to_string().matches("MARKER").count(), 7);
     check_property(150, awkward_text(), |text| {
-        assert_eq!(render(&text), substituted(&reference, "MARKER", &text))
+        // All of these places are in containers, where the kubelet makes one `$` of two.
+        assert_eq!(substituted(&render(&text), "$$", "$"), substituted(&reference, "MARKER", &text))
     });
 }
 

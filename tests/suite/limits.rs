@@ -75,5 +75,4 @@ fn what_is_matched_pair_by_pair_has_a_limit_of_its_own() {
     let patch = format!("spec: {{volumes: [{}]}}", "{name: a},".repeat(10_001));
     sandbox.write("mine/manifests/etcd.patch.yaml", patch);
     sandbox.run("render -e kube-env -c mine").fails(&["more than 10000 entries"]);
-    tera(&"{% set a = 1 %}".repeat(10_001)).fails(&["more than 10000 variables"]);
 }

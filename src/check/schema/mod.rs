@@ -32,10 +32,10 @@ impl Check<'_> {
             let group = object::group_of(api_version).unwrap_or_default();
             if shape != Shape::Any {
                 self.walk(node, shape, Depth::Top);
-                self.identity(node);
+                self.identity(node, self.is_namespaced(node, definitions)?);
             } else if let Some(definition) = definitions.get(&(group, kind)) {
                 self.custom_resource(node, definition);
-                self.identity(node);
+                self.identity(node, self.is_namespaced(node, definitions)?);
             } else if api_version.is_empty() || kind.is_empty() {
                 // Any other YAML may lie among loose files.
                 if is_static(file)
@@ -109,8 +109,17 @@ impl Check<'_> {
         Ok(())
     }
 
+    /// A custom resource whose definition is not in the rendering counts as namespaced.
+    fn is_namespaced(&self, node: &Node, definitions: &Definitions) -> Result<bool> {
+        let group = object::group_of(object::api_version(node)).unwrap_or_default();
+        Ok(match definitions.get(&(group, object::kind(node))) {
+            Some(definition) => definition.text_at(&["scope"]) != Some("Cluster"),
+            None => !self.settings.catalog.scopes()?.is_cluster_wide(node),
+        })
+    }
+
     /// The name and the namespace, whose rules depend on the kind.
-    fn identity(&self, node: &Node) {
+    fn identity(&self, node: &Node, is_namespaced: bool) {
         let kind = object::kind(node);
         let metadata = node.get("metadata").unwrap_or(node);
         match metadata.get("name").filter(|name| !name.is_empty()) {
@@ -123,20 +132,22 @@ impl Check<'_> {
             }
             None => {}
         }
-        if let Some(namespace) =
-            metadata.get("namespace").filter(|_| !object::is_cluster_wide(kind))
-        {
+        if let Some(namespace) = metadata.get("namespace").filter(|_| is_namespaced) {
             self.form(namespace, "the namespace", forms::LABEL);
         }
     }
 
     /// Static pods have a rule of their own.
-    pub(super) fn duplicates(&self, objects: &[Object]) {
+    pub(super) fn duplicates(&self, objects: &[Object], definitions: &Definitions) {
         let applied = objects.iter().filter(|it| {
             it.file.template.group != Group::File && !object::name(it.node).is_empty()
         });
         let applied = applied.filter(|it| object::kind(it.node) != "Pod" || !is_static(it.file));
-        for (first, object) in duplicates(applied, |it| ((), ObjectId::of(it.node))) {
+        let identity = |it: &Object| {
+            let is_namespaced = self.is_namespaced(it.node, definitions).unwrap_or(true);
+            ((), ObjectId::of(it.node).with_scope(is_namespaced))
+        };
+        for (first, object) in duplicates(applied, identity) {
             let (node, kind) = (object.node, object::kind(object.node));
             let name = node.at(&["metadata", "name"]).unwrap_or(node);
             self.turn_to(*object);
@@ -149,7 +160,10 @@ impl Check<'_> {
                 .related(first.node, "first given at")
                 // Folders of loose files may be alternatives.
                 .unsure(folder(first.file) != folder(object.file))
-                .hint("remove or rename one; whichever is applied last would win"),
+                .hint(match [first, object].map(|it| it.file.template.group.addon()) {
+                    [Some(one), Some(other)] if one == other => "remove or rename one; or, if your addon is to replace a built-in one of its name, put `replaces: true` in its addon.yaml",
+                    _ => "remove or rename one; whichever is applied last would win",
+                }),
             );
         }
     }

@@ -71,6 +71,10 @@ impl Build {
         };
         let (index, warnings) = build.run(&inputs)?;
         output::report(&warnings);
+        for left_out in &index.addons_left_out {
+            let (addon, reason) = (&left_out.addon, &left_out.reason);
+            output::note(&format!("left out of the bundle: the addon {addon}, as {reason}"));
+        }
         for left_out in &index.left_out {
             let (template, reason) = (&left_out.template, &left_out.reason);
             output::note(&format!("left out of rendered/: {template}, as {reason}"));

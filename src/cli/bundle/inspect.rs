@@ -36,7 +36,13 @@ fn describe(Bundle { index, signature, .. }: &Bundle) -> String {
     ];
     let left_out =
         index.left_out.iter().map(|out| ("left out", format!("{}: {}", out.template, out.reason)));
-    let summary = rows.into_iter().chain(left_out).map(|(label, text)| [label.to_owned(), text]);
+    let addons = index.addons_left_out.iter();
+    let addons = addons.map(|out| ("left out", format!("the addon {}: {}", out.addon, out.reason)));
+    let summary = rows
+        .into_iter()
+        .chain(addons)
+        .chain(left_out)
+        .map(|(label, text)| [label.to_owned(), text]);
     let images = index.images.iter().map(|image| {
         let platforms = Platform::list(image.platforms.iter().map(|variant| &variant.platform));
         let digest = image.digest.hex()[..12].to_owned();

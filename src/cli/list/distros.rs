@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::catalog::Fact;
 use crate::diagnostic::Result;
 use crate::inputs::Inputs;
+use crate::secret::MASK;
 
 #[derive(Serialize)]
 pub struct Row {
@@ -18,16 +20,18 @@ pub struct Row {
     facts: BTreeMap<String, Option<tera::Value>>,
 }
 
-pub fn list(inputs: &Inputs) -> Result<Vec<Row>> {
+pub fn list(inputs: &Inputs, show_secrets: bool) -> Result<Vec<Row>> {
     let row = |name| {
         let distro = inputs.catalog.distro(name)?;
+        let shown =
+            |fact: Fact| if fact.secret && !show_secrets { Some(MASK.into()) } else { fact.value };
         Ok(Row {
             parent: distro.parent().map(str::to_owned),
             name: distro.name,
             file: distro.file,
             summary: distro.summary,
             os_release: distro.os_release,
-            facts: distro.facts.into_iter().map(|(name, fact)| (name, fact.value)).collect(),
+            facts: distro.facts.into_iter().map(|(name, fact)| (name, shown(fact))).collect(),
         })
     };
     inputs.catalog.distro_names().map(row).collect()

@@ -66,7 +66,9 @@ impl List {
             }
             What::Templates => show(&templates::list(&inputs)?, self.format, templates::text),
             What::Addons => show(&addons::list(&inputs)?, self.format, addons::text),
-            What::Distros => show(&distros::list(&inputs)?, self.format, distros::text),
+            What::Distros => {
+                show(&distros::list(&inputs, self.show_secrets)?, self.format, distros::text)
+            }
             What::Images => {
                 show(&images::list(&inputs, self.all_distros)?, self.format, images::text)
             }

@@ -5,9 +5,8 @@ use serde::Serialize;
 use crate::cli::output;
 use crate::diagnostic::printable;
 use crate::inputs::Inputs;
+use crate::secret::MASK;
 use crate::settings::{Declaration, Fallback, Provenance, Settings};
-
-const MASK: &str = "(secret)";
 
 #[derive(Serialize)]
 pub struct Row {

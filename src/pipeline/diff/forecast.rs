@@ -19,6 +19,7 @@ use crate::pipeline::transition::Change;
 use crate::pipeline::{NodePlan, Restarts, Target, Transition, pod_hash, trust};
 use crate::pki::{self, Authorities};
 use crate::render::{Memo, RenderedFile};
+use crate::secret::{MASK, Mask};
 use crate::settings::{Scene, Settings};
 
 /// One side that is rendered.
@@ -58,7 +59,7 @@ pub(super) fn between_plans<'a>(
         old_pods.filter_map(|pod| pod.at(&["metadata", "name"])).filter(|it| it.origin.secret)
     {
         let named = forecast.pods.iter_mut().filter(|(name, _)| secret.as_str() == Some(name));
-        named.for_each(|(name, _)| *name = diff::MASK.into());
+        named.for_each(|(name, _)| *name = MASK.into());
     }
     drop(items);
     Ok((vec![side(old, warnings), side(new, warnings)], forecast))
@@ -179,14 +180,12 @@ fn forecast(
     show_secrets: bool,
 ) -> Forecast {
     let Transition { changed, restarts, refusals, .. } = transition;
-    let masked = |text: &str| {
-        let secrets = plan.settings.given_secrets().filter(|_| !show_secrets);
-        secrets.fold(text.to_owned(), |text, secret| text.replace(secret, diff::MASK))
-    };
+    let mask =
+        if show_secrets { Mask::default() } else { Mask::new(plan.settings.given_secrets()) };
     let credential = |(path, _): &(String, String)| {
         let (effect, reason) = match plan.credentials.issued.iter().find(|(own, _)| own == path) {
             Some((_, None)) => (CredentialEffect::Issue, None),
-            Some((_, Some(flaw))) => (CredentialEffect::Renew, Some(masked(flaw))),
+            Some((_, Some(flaw))) => (CredentialEffect::Renew, Some(mask.text(flaw))),
             None if changed.contains(path) && disk.mode(path).is_some() => {
                 (CredentialEffect::Change, None)
             }

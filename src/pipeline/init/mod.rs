@@ -9,7 +9,6 @@ use indexmap::IndexMap;
 use super::{NodePlan, PlanRequest};
 use crate::catalog::Credential;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
-use crate::env::Secrecy;
 use crate::fs::{self, IoContext, Staged};
 use crate::inputs::{EnvSource, Inputs, Role, Sources};
 use crate::pki;
@@ -41,9 +40,8 @@ impl Starter {
         let own_name =
             |key: String| inputs.declarations.given_by(&key).map_or(key, |it| it.name.clone());
         let set = set.into_iter().map(|(key, value)| (own_name(key), value));
-        let (given, public): (Values, Values) = set.partition(|(key, _)| {
-            inputs.declarations.secrecy(key) == Secrecy::Secret || is_credential(key)
-        });
+        let (given, public): (Values, Values) =
+            set.partition(|(key, _)| settings.get(key).binding.secret || is_credential(key));
 
         let master = inputs.scene(&inputs.distro.name, Some(Role::Master))?;
         let secrets = master_secrets(&credentials, &master.settings(), given)?;

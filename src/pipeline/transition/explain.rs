@@ -29,7 +29,7 @@ impl HarmfulStep<'_> {
     pub fn refusal(&self, plan: &NodePlan) -> Refusal {
         let Self { invariant, rule, old, new, .. } = *self;
         let (subject, loses) = (self.subject(), &invariant.loses);
-        let mut message = printable(&match old.secret || new.secret {
+        let message = printable(&match old.secret || new.secret {
             true => format!("{subject}, which is secret, would change: {loses}"),
             false => format!(
                 "{subject} would change from {} to {}: {loses}",
@@ -37,9 +37,7 @@ impl HarmfulStep<'_> {
                 self.shown(new)
             ),
         });
-        for secret in plan.settings.given_secrets() {
-            message = message.replace(secret, "(secret)");
-        }
+        let message = plan.mask().text(&message);
         let is_of_encryption = invariant.value_type == ValueType::EncryptionKeys;
         let losses = is_of_encryption.then(|| encryption::losses(&old.items, &new.items));
         let foreign = self

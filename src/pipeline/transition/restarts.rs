@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use crate::diagnostic::Result;
-use crate::diff::{Effect, MASK};
+use crate::diff::Effect;
 use crate::kube::command_line::base_name;
 use crate::kube::{ObjectId, object};
 use crate::node::{InstalledNode, runtime_config};
 use crate::pipeline::pod_hash;
 use crate::render::ADDON_DIR;
+use crate::secret::MASK;
 use crate::settings::{Settings, known};
 use crate::unit;
 

@@ -1,10 +1,12 @@
 //! The `if` and `for` blocks of a template: how they nest, and which need no Tera.
 
 use super::Compiler;
+use super::variables::Assignments;
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::template::Shortcut;
 use crate::template::condition::Condition;
-use crate::template::names::Token;
+use crate::template::expression::Expression;
+use crate::template::lexer::Token;
 use crate::yaml::Reads;
 
 /// Tera's parser recurses for each.
@@ -21,6 +23,10 @@ pub struct Block {
     elifs: Vec<usize>,
     has_else: bool,
     simple: Option<SimpleIf>,
+    /// Where the current branch starts among the assignments.
+    branch_start: usize,
+    /// The assignments that every finished branch has made.
+    in_all_branches: Option<Assignments>,
 }
 
 /// An `if` that becomes a shortcut, unless something in it needs Tera.
@@ -38,16 +44,30 @@ impl Compiler<'_> {
         &mut self,
         is_loop: bool,
         site: usize,
-        expression: &[Token],
+        (tokens, expression): (&[Token], &Expression),
         statements: usize,
     ) {
         let opener = &self.sites[site];
         let simple = (!is_loop && self.allows_shortcut())
-            .then(|| Condition::parse(expression, &opener.mentions))
+            .then(|| Condition::parse(tokens, expression, &opener.mentions))
             .flatten()
             .map(|condition| SimpleIf { condition, site, else_site: None, statements });
         let (reads, opener, elifs) = (opener.reads.clone(), opener.place(), Vec::new());
-        self.blocks.push(Block { opener, is_loop, reads, elifs, has_else: false, simple });
+        let (branch_start, in_all_branches) = (self.variables.start_branch(), None);
+        let has_else = false;
+        self.blocks.push(Block {
+            opener,
+            is_loop,
+            reads,
+            elifs,
+            has_else,
+            simple,
+            branch_start,
+            in_all_branches,
+        });
+        if is_loop {
+            self.variables.enter_loop();
+        }
     }
 
     pub(super) fn require_closed_blocks(&self) -> Result<()> {
@@ -59,21 +79,38 @@ impl Compiler<'_> {
             .into()
     }
 
-    pub(super) fn continue_block(&mut self, keyword: &str, site: usize, code: &str) -> Result<()> {
-        let fits = |block: &Block| match keyword {
+    /// Ends the branch that an `elif`, an `else` or an end tag follows.
+    pub(super) fn end_branch(&mut self, keyword: &str, place: Place) -> Result<()> {
+        let fits = |block: &&mut Block| match keyword {
             "endfor" => block.is_loop,
             "endif" => !block.is_loop,
             "elif" => !block.is_loop && !block.has_else,
             _ => !block.has_else,
         };
-        let Some(mut block) = self.blocks.pop().filter(fits) else {
+        let Some(block) = self.blocks.last_mut().filter(fits) else {
             return Diagnostic::error(format!(
                 "this `{keyword}` does not fit the block that it is in"
             ))
-            .at(self.sites[site].place())
+            .at(place)
             .hint("check the `if` and `for` tags above it")
             .into();
         };
+        let mut assigned = self.variables.end_branch(block.branch_start);
+        // A loop's `else` runs outside it, and `break` may skip any assignment inside it.
+        if block.is_loop && !block.has_else {
+            self.variables.leave_loop();
+            assigned.clear();
+        }
+        let in_all = block.in_all_branches.get_or_insert_with(|| assigned.clone());
+        in_all.retain(|assignment| assigned.contains(assignment));
+        if block.has_else {
+            in_all.drain().for_each(|assignment| self.variables.make_certain(assignment));
+        }
+        Ok(())
+    }
+
+    pub(super) fn continue_block(&mut self, keyword: &str, site: usize, code: &str) -> Result<()> {
+        let Some(mut block) = self.blocks.pop() else { return Ok(()) };
         if keyword.starts_with("end") {
             if !block.has_else && !block.elifs.is_empty() {
                 self.program.tag("else");
@@ -81,8 +118,6 @@ impl Compiler<'_> {
             }
             self.program.tag(code);
             block.simple.into_iter().for_each(|simple| self.take_shortcut(simple, site));
-            let depth = self.loop_depth();
-            self.variables.retain(|variable| variable.loop_depth <= depth);
             return Ok(());
         }
         block.elifs.extend((keyword == "elif").then_some(site));
@@ -119,10 +154,5 @@ impl Compiler<'_> {
                 .into_iter()
                 .for_each(|jump| self.sites[jump].shortcut = Some(Shortcut::Jump(end)));
         }
-    }
-
-    /// A loop's `else` runs outside it.
-    pub(super) fn loop_depth(&self) -> usize {
-        self.blocks.iter().filter(|block| block.is_loop && !block.has_else).count()
     }
 }

@@ -1,58 +1,70 @@
 //! Turns a template into its sites, and the Tera program that chooses among them.
 
 mod blocks;
+mod variables;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::names::{self, Mention, Token};
+use super::expression::Expression;
+use super::lexer::{self, Token};
+use super::mention::{self, Mention};
 use super::program::Program;
 use super::scan::{self, Delimited, Segment};
 use super::{Partials, Shortcut, Site, SiteKind, Template, meter};
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source};
-use crate::yaml::{Input, Reads};
+use crate::yaml::Reads;
 use blocks::Block;
+use variables::{Flow, Flows, Variables};
 
 const MAX_INCLUDES: usize = 1000;
-const MAX_VARIABLES: usize = 10_000;
+/// Each pass follows a value through one more `set_global` of a loop.
+const MAX_PASSES: usize = 32;
 
 pub struct Compiler<'a> {
     partials: Partials<'a>,
     sites: Vec<Site>,
     program: Program,
     blocks: Vec<Block>,
-    variables: Vec<Variable>,
+    variables: Variables,
     /// The files being included, outermost first.
     including: Vec<String>,
     includes: usize,
 }
 
-struct Variable {
-    name: String,
-    carries: Reads,
-    reads: Reads,
-    /// The number of loops around it; it ends with the innermost.
-    loop_depth: usize,
-}
-
-impl<'a> Compiler<'a> {
-    pub fn new(partials: Partials<'a>) -> Self {
-        Self {
+/// Compiles what `feed` gives to the compiler. A loop with `set_global` takes several passes.
+pub fn compile(partials: Partials, feed: impl Fn(&mut Compiler) -> Result<()>) -> Result<Template> {
+    let mut across_turns = Flows::default();
+    for _ in 0..MAX_PASSES {
+        let mut compiler = Compiler {
             partials,
             sites: Vec::new(),
             program: Program::default(),
             blocks: Vec::new(),
-            variables: Vec::new(),
+            variables: Variables::new(across_turns),
             including: Vec::new(),
             includes: 0,
+        };
+        feed(&mut compiler)?;
+        compiler.require_closed_blocks()?;
+        if !compiler.variables.needs_another_pass() {
+            return Ok(Template { program: compiler.program, sites: compiler.sites });
         }
+        across_turns = compiler.variables.across_turns;
     }
+    Diagnostic::error(format!("a loop passes a value through over {MAX_PASSES} variables"))
+        .hint("use fewer `set_global` tags")
+        .into()
+}
 
-    pub fn finish(self) -> Result<Template> {
-        self.require_closed_blocks()?;
-        Ok(Template { program: self.program, sites: self.sites })
-    }
+/// The names of one expression, sorted into inputs and variables.
+#[derive(Default)]
+struct Names {
+    mentions: Vec<Mention>,
+    of_variables: Flow,
+}
 
+impl Compiler<'_> {
     pub fn tera(&mut self, source: &Arc<Source>, start: usize, indent: usize) -> Result<()> {
         self.including.push(source.name().to_owned());
         let segments = scan::segments(source, start)?;
@@ -60,7 +72,7 @@ impl<'a> Compiler<'a> {
         for segment in segments {
             match segment {
                 Segment::Text(span) => self.text(source, span, indent),
-                Segment::Hole(hole) => self.expression(source, hole)?,
+                Segment::Hole(hole) => self.hole(source, hole)?,
                 Segment::Tag(tag) => self.tag(source, &tag, indent)?,
             }
         }
@@ -70,84 +82,109 @@ impl<'a> Compiler<'a> {
 
     pub fn text(&mut self, source: &Arc<Source>, span: Range<usize>, indent: usize) {
         if !span.is_empty() {
-            let site = self.add_site(SiteKind::Text(indent), source, span, Vec::new());
+            let site = self.add_site(SiteKind::Text(indent), source, span, Names::default());
             self.program.report(&[site]);
         }
     }
 
-    pub fn hole(
-        &mut self,
-        source: &Arc<Source>,
-        span: Range<usize>,
-        mentions: Vec<Mention>,
-    ) -> &mut Site {
-        let site = self.add_site(SiteKind::Hole, source, span, mentions);
+    /// A `${KEY}`.
+    pub fn placeholder(&mut self, source: &Arc<Source>, mention: Mention) {
+        let span = mention.span.clone();
+        let names = Names { mentions: vec![mention], ..Names::default() };
+        let site = self.add_site(SiteKind::Hole, source, span, names);
         self.program.report(&[site]);
-        &mut self.sites[site]
+        self.sites[site].shortcut = Some(Shortcut::Placeholder);
     }
 
-    fn expression(&mut self, source: &Arc<Source>, hole: Delimited) -> Result<()> {
-        let (tokens, allows_shortcut) = (names::tokens(source, hole.inner), self.allows_shortcut());
-        let site = self.hole(source, hole.outer, names::mentions(source, &tokens)?);
+    fn hole(&mut self, source: &Arc<Source>, hole: Delimited) -> Result<()> {
+        let tokens = lexer::tokens(source, hole.inner);
+        let mut expression = Expression::parse(source, &hole.outer, &tokens)?;
+        let names = self.names(source, &tokens, &expression)?;
         let whole = tokens.first().zip(tokens.last()).map(|(a, b)| a.span.start..b.span.end);
-        if allows_shortcut
-            && matches!(&site.mentions[..], [name] if name.is_plain() && Some(name.span.clone()) == whole)
-        {
-            site.shortcut = Some(Shortcut::Name);
+        let is_one_input = matches!(&names.mentions[..], [only] if !only.may_be_variable && Some(&only.span) == whole.as_ref());
+        let site = self.add_site(SiteKind::Hole, source, hole.outer, names);
+        self.program.report(&[site]);
+        if is_one_input && self.allows_shortcut() {
+            self.sites[site].shortcut = Some(Shortcut::Name);
         } else {
-            self.program.print(&meter::expression(source, &tokens));
+            self.program.print(&expression.code(&tokens));
         }
         Ok(())
     }
 
-    /// In a loop, a name may be that of a variable which is set further down. Deep nesting is
-    /// for Tera to refuse.
+    /// Deep nesting is for Tera to refuse.
     fn allows_shortcut(&self) -> bool {
-        self.blocks.len() < 16 && self.loop_depth() == 0
+        self.blocks.len() < 16
     }
 
     fn tag(&mut self, source: &Arc<Source>, tag: &Delimited, indent: usize) -> Result<()> {
-        let tokens = names::tokens(source, tag.inner.clone());
-        let words: Vec<_> = tokens.iter().map(|token| token.text).collect();
-        let place = source.place(tag.outer.clone());
-        let (declared, expression): (Vec<&str>, &[Token]) = match words[..] {
-            ["include", name] if name.len() > 2 && name.starts_with(['"', '\'', '`']) => {
-                return self.include(source, tag, name.trim_matches(['"', '\'', '`']), indent);
+        let all = lexer::tokens(source, tag.inner.clone());
+        let words: Vec<_> = all.iter().map(|token| token.text).collect();
+        let (declared, head): (Vec<&str>, usize) = match words[..] {
+            ["include", _] if let Some(name) = all[1].string() => {
+                return self.include(source, tag, name, indent);
             }
-            ["if" | "elif", ..] => (Vec::new(), &tokens[1..]),
-            ["for", item, "in", ..] => (vec![item], &tokens[3..]),
-            ["for", key, ",", value, "in", ..] => (vec![key, value], &tokens[5..]),
-            ["set" | "set_global", name, "=", ..] => (vec![name], &tokens[3..]),
-            ["else" | "endif" | "endfor" | "break" | "continue"] => (Vec::new(), &[]),
-            _ => return Err(unsupported(place)),
+            ["if" | "elif", ..] => (Vec::new(), 1),
+            ["for", item, "in", ..] => (vec![item], 3),
+            ["for", key, ",", value, "in", ..] => (vec![key, value], 5),
+            ["set" | "set_global", name, "=", ..] => (vec![name], 3),
+            ["else" | "endif" | "endfor" | "break" | "continue"] => (Vec::new(), 1),
+            _ => return Err(unsupported(source.place(tag.outer.clone()))),
         };
-        if self.variables.len() + declared.len() > MAX_VARIABLES {
-            return Diagnostic::error(format!(
-                "the template sets more than {MAX_VARIABLES} variables"
-            ))
-            .at(place)
-            .hint("split it")
-            .into();
+        let (keyword, tokens) = (words[0], &all[head..]);
+        let mut expression = match matches!(keyword, "if" | "elif") || !declared.is_empty() {
+            true => Expression::parse(source, &tag.outer, tokens)?,
+            false => Expression::default(),
+        };
+        let continues_block = matches!(keyword, "elif" | "else" | "endif" | "endfor");
+        if continues_block {
+            self.end_branch(keyword, source.place(tag.outer.clone()))?;
         }
-        let mentions = names::mentions(source, expression)?;
-        let site = self.add_site(SiteKind::Tag, source, tag.outer.clone(), mentions);
-        let code = &meter::tag(source, &words[..words.len() - expression.len()], expression);
-        match words[0] {
-            "elif" | "else" | "endif" | "endfor" => self.continue_block(words[0], site, code)?,
-            keyword => {
-                let statements = self.program.statements();
-                self.program.report(&[site]);
-                self.program.tag(code);
-                if keyword == "for" {
-                    self.program.tag(meter::TURN);
+        let names = self.names(source, tokens, &expression)?;
+        let site = self.add_site(SiteKind::Tag, source, tag.outer.clone(), names);
+        let code = &meter::tag(&words[..head], &expression.code(tokens));
+        if continues_block {
+            return self.continue_block(keyword, site, code);
+        }
+        let statements = self.program.statements();
+        self.program.report(&[site]);
+        self.program.tag(code);
+        if keyword == "for" {
+            self.program.tag(meter::TURN);
+        }
+        if matches!(keyword, "if" | "for") {
+            self.open_block(keyword == "for", site, (tokens, &expression), statements);
+        }
+        let Site { carries, reads, .. } = &self.sites[site];
+        let flow = Flow { carries: carries.clone(), reads: reads.clone() };
+        for name in declared {
+            self.variables.assign(name, &flow, keyword == "set_global", !self.blocks.is_empty());
+        }
+        Ok(())
+    }
+
+    fn names(
+        &self,
+        source: &Arc<Source>,
+        tokens: &[Token],
+        expression: &Expression,
+    ) -> Result<Names> {
+        let mut names = Names::default();
+        for name in expression.names.iter().filter(|name| name.text != "loop") {
+            let variable = self.variables.find(name.text);
+            variable.iter().for_each(|(flow, _)| names.of_variables.add(flow));
+            match (variable, Mention::of(source, tokens, name)) {
+                // No variable can hide this one.
+                (_, Err(refusal)) if name.text == "__tera_context" => return Err(refusal),
+                (None, mention) => names.mentions.push(mention?),
+                (Some((_, false)), Ok(mention)) => {
+                    names.mentions.push(Mention { may_be_variable: true, ..mention })
                 }
-                if matches!(keyword, "if" | "for") {
-                    self.open_block(keyword == "for", site, expression, statements);
-                }
+                (Some(_), _) => {}
             }
         }
-        declared.into_iter().for_each(|name| self.declare(name, site, words[0] == "set_global"));
-        Ok(())
+        mention::share_guards(&mut names.mentions);
+        Ok(names)
     }
 
     /// Pastes a partial in place, indented as the tag is.
@@ -183,23 +220,15 @@ impl<'a> Compiler<'a> {
         kind: SiteKind,
         source: &Arc<Source>,
         span: Range<usize>,
-        mut mentions: Vec<Mention>,
+        Names { mentions, of_variables }: Names,
     ) -> usize {
-        let mut carries = Reads::default();
-        let mut reads = self.blocks.last().map(|block| block.reads.clone()).unwrap_or_default();
-        mentions.retain(|mention| {
-            let Input::Setting(name) = &mention.input else { return true };
-            let mut is_input = true;
-            for variable in self.variables.iter().filter(|variable| variable.name == *name) {
-                carries = carries.union(&variable.carries);
-                reads = reads.union(&variable.reads);
-                is_input = false;
-            }
-            is_input
-        });
+        let Flow { mut carries, mut reads } = of_variables;
+        if let Some(block) = self.blocks.last() {
+            reads = reads.union(&block.reads);
+        }
         if !mentions.is_empty() {
             let named: Reads = mentions.iter().map(|mention| mention.input.clone()).collect();
-            let flowing = mentions.iter().filter(|mention| !mention.presence_only);
+            let flowing = mentions.iter().filter(|mention| !mention.reveals_nothing);
             carries = carries.union(&match flowing.clone().count() == mentions.len() {
                 true => named.clone(),
                 false => flowing.map(|mention| mention.input.clone()).collect(),
@@ -218,15 +247,6 @@ impl<'a> Compiler<'a> {
             shortcut: None,
         });
         self.sites.len() - 1
-    }
-
-    fn declare(&mut self, name: &str, site: usize, global: bool) {
-        self.variables.push(Variable {
-            name: name.to_owned(),
-            carries: self.sites[site].carries.clone(),
-            reads: self.sites[site].reads.clone(),
-            loop_depth: if global { 0 } else { self.loop_depth() },
-        });
     }
 }
 

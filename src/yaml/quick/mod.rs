@@ -158,6 +158,10 @@ impl<'a> Reader<'a> {
         } else {
             let mut value = self.value(column, depth)??;
             value.span.start = start;
+            // A name that is used twice has rules of its own, which are left to libyaml.
+            if self.anchors.iter().any(|(own, _)| *own == name) {
+                return None;
+            }
             self.anchors.push((name, value.clone()));
             value
         };

@@ -1,0 +1,177 @@
+//! What a template could render in any of its branches, for finding secrets without a kube-env.
+
+use std::sync::Arc;
+
+use super::{Catalog, File, GENERIC, Part, Slot};
+use crate::diagnostic::{Result, Source};
+use crate::kube::object;
+use crate::secret::{self, Reason};
+use crate::template::{Syntax, Template};
+use crate::yaml::{Node, Origin, Raw, RawValue, Reads, Value, parse};
+
+/// Stands for a hole, with the hole's number and `__` after it.
+const HOLE: &str = "__KUBEKILN_";
+
+pub struct Outline {
+    pub template: Template,
+    /// The text of all branches in a row, with a mark for each hole that settings fill.
+    pub text: String,
+    /// The documents of that text, with the items of a `List` in its place.
+    pub objects: Vec<Node>,
+    /// The documents that may be Secrets, but whose branches do not add up to YAML.
+    unparsed_secrets: Vec<String>,
+    /// For each mark, the inputs that flow into it.
+    holes: Vec<Reads>,
+}
+
+pub struct SecretValue {
+    pub reason: Reason,
+    /// With its holes marked.
+    pub text: String,
+    /// The namespace and the name of its object, as far as they are written. None if it did not parse.
+    pub owner: Option<(String, String)>,
+}
+
+impl Catalog {
+    /// A quick test, since few files are worth an outline.
+    pub fn may_make_secret(&self, slot: &Slot, file: &File) -> bool {
+        let is_secret = |file: &File| file.source().is_ok_and(|it| names_secret_kind(it.text()));
+        let includes_secret = || {
+            self.slots().any(|(slot, files)| {
+                matches!(&slot.part, Part::Partial { name, .. } if file.contains(name) && files.iter().any(is_secret))
+            })
+        };
+        is_secret(file)
+            || self.patches_secret(slot)
+            || (file.contains("include") && includes_secret())
+    }
+
+    fn patches_secret(&self, slot: &Slot) -> bool {
+        let Part::Patch(id) = &slot.part else { return false };
+        let targets =
+            self.slots().filter(|(it, _)| matches!(&it.part, Part::Template(own) if own == id));
+        targets
+            .flat_map(|(_, files)| files.iter().map(move |file| file.source()))
+            .any(|source| source.is_ok_and(|it| names_secret_kind(it.text())))
+    }
+
+    pub fn outline(&self, slot: &Slot, file: &File) -> Result<Outline> {
+        let is_partial = matches!(slot.part, Part::Partial { .. });
+        let syntax = if is_partial { Syntax::Tera } else { file.syntax() };
+        let partials = |name: &str| {
+            let distro = self.distro(slot.distro.as_deref().unwrap_or(GENERIC));
+            let partial =
+                distro.and_then(|it| self.partial(name, slot.part.addon(), &it)?.1.source());
+            Ok(partial.unwrap_or_else(|_| Arc::new(Source::new(name, ""))))
+        };
+        let source = file.source()?;
+        let template = Template::compile(&source, file.header()?.span.clone(), syntax, &partials)?;
+        let mut holes = Vec::new();
+        let text = template.outline(|carried, has_default| {
+            if carried.settings().next().is_none() {
+                return "constant".into();
+            }
+            holes.push(carried.clone());
+            format!("{}{HOLE}{}__", if has_default { "default" } else { "" }, holes.len() - 1)
+        });
+        let (patches_secret, origin) = (self.patches_secret(slot), Origin::from(source.start()));
+        let (mut objects, mut unparsed_secrets) = (Vec::new(), Vec::new());
+        for document in text.split("\n---") {
+            match parse(document) {
+                Ok(parsed) => {
+                    objects.extend(parsed.iter().flat_map(unlisted).map(|it| node(it, &origin)))
+                }
+                Err(_) if patches_secret || names_secret_kind(document) => {
+                    unparsed_secrets.push(document.to_owned())
+                }
+                Err(_) => {}
+            }
+        }
+        for kind in objects.iter_mut().filter(|_| patches_secret).filter_map(|it| it.entry("kind"))
+        {
+            if kind.is_empty() {
+                kind.value = Value::String("Secret".into());
+            }
+        }
+        Ok(Outline { template, text, objects, unparsed_secrets, holes })
+    }
+}
+
+impl Outline {
+    pub fn secret_values(&self) -> Vec<SecretValue> {
+        let unparsed = self.unparsed_secrets.iter().map(|text| SecretValue {
+            reason: Reason::SecretData,
+            text: text.split_once("ata:").map_or(&**text, |(_, data)| data).to_owned(),
+            owner: None,
+        });
+        let mut values: Vec<_> = unparsed.collect();
+        for mut object in self.objects.iter().cloned() {
+            let namespace = object::namespace(&object).unwrap_or_default();
+            let owner = Some((namespace.to_owned(), object::name(&object).to_owned()));
+            // The other fields of a bootstrap token only say what it is for.
+            if object.text_at(&["type"]) == Some("bootstrap.kubernetes.io/token") {
+                for field in object::SECRET_FIELDS {
+                    if let Some(Node { value: Value::Map(data), .. }) = object.get_mut(field) {
+                        data.retain(|(key, _)| key == "token-secret");
+                    }
+                }
+            }
+            secret::visit(&mut object, &mut |node, reason| {
+                let text = node.as_str().unwrap_or("a list").to_owned();
+                values.push(SecretValue { reason, text, owner: owner.clone() });
+            });
+        }
+        values
+    }
+
+    /// The settings that flow into a part of its text.
+    pub fn settings_in(&self, text: &str) -> Vec<String> {
+        let numbers = text.split(HOLE).skip(1).filter_map(|it| it.split_once("__")?.0.parse().ok());
+        let holes = numbers.filter_map(|number: usize| self.holes.get(number));
+        holes.flat_map(Reads::settings).map(str::to_owned).collect()
+    }
+
+    /// Whether a part of its text has more than holes.
+    pub fn has_own_text(text: &str) -> bool {
+        let mut parts = text.split(HOLE);
+        let first = parts.next();
+        let mut between =
+            first.into_iter().chain(parts.map(|it| it.split_once("__").map_or(it, |it| it.1)));
+        between.any(|part| !part.trim().is_empty())
+    }
+}
+
+fn names_secret_kind(text: &str) -> bool {
+    text.split("kind")
+        .skip(1)
+        .any(|rest| rest.trim_start_matches(['"', '\'', ':', ' ']).starts_with("Secret"))
+}
+
+fn unlisted<'a>(document: &'a Raw<'a>) -> &'a [Raw<'a>] {
+    let is_list = document.get("kind").and_then(Raw::scalar).is_some_and(|it| it.ends_with("List"));
+    document.get("items").filter(|_| is_list).map_or(std::slice::from_ref(document), Raw::items)
+}
+
+/// Every scalar stays text. The maps that several branches write under one key are joined.
+fn node(raw: &Raw, origin: &Origin) -> Node {
+    let value = match &raw.value {
+        RawValue::Plain(text) if matches!(&**text, "" | "null" | "~") => Value::Null,
+        RawValue::Plain(text) | RawValue::Text(text) => Value::String(text.to_string()),
+        RawValue::List(items) => Value::List(items.iter().map(|item| node(item, origin)).collect()),
+        RawValue::Map(pairs) => {
+            let mut entries: Vec<(String, Node)> = Vec::new();
+            for (key, value) in pairs {
+                let (key, value) = (key.scalar().unwrap_or_default(), node(value, origin));
+                let is_data = object::SECRET_FIELDS.contains(&key);
+                match entries.iter_mut().filter(|_| is_data).find(|(own, _)| own == key) {
+                    Some((_, Node { value: Value::Map(first), .. })) => {
+                        first.extend_from_slice(value.entries())
+                    }
+                    _ => entries.push((key.to_owned(), value)),
+                }
+            }
+            Value::Map(entries)
+        }
+    };
+    Node { value, origin: origin.clone() }
+}

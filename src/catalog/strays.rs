@@ -1,0 +1,223 @@
+//! Reports the files of a user's catalog that can have no effect, with the name that would give them one.
+
+use super::layer::FOLDERS;
+use super::slot::{is_editor_leftover, manifest_stem, split_syntax, strip_yaml};
+use super::{Catalog, File, FileFormat, Group, LayerKind, Part, Slot, TemplateId};
+use crate::diagnostic::{Diagnostic, Diagnostics, did_you_mean, nearest};
+use crate::template::Syntax;
+
+const LAYOUT: &str = "a pod is manifests/NAME.yaml, an addon addons/NAME/*.yaml, and a distro distros/NAME/distro.yaml; keep other files outside the catalog";
+const SUBFOLDERS: [&str; 6] = ["files", "partials", "settings", "pki", "invariants", "releases"];
+const DOCUMENTS: [&str; 9] = [
+    "README",
+    "LICENSE",
+    "NOTICE",
+    "COPYING",
+    "CHANGELOG",
+    "CONTRIBUTING",
+    "AUTHORS",
+    "OWNERS",
+    "CODEOWNERS",
+];
+
+/// `etcd.patch.yaml.txt` is not documentation: an editor has added that ending.
+pub(super) fn is_documentation(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let (stem, ending) = name.rsplit_once('.').unwrap_or((name, ""));
+    let is_prose = ["md", "txt", "rst", "adoc"].iter().any(|it| ending.eq_ignore_ascii_case(it));
+    (is_prose && !is_manifest_name(stem) && !stem.ends_with(".patch"))
+        || DOCUMENTS.iter().any(|document| stem.eq_ignore_ascii_case(document))
+        || matches!(path.split('/').next(), Some("docs" | "doc"))
+}
+
+fn is_manifest_name(name: &str) -> bool {
+    manifest_stem(split_syntax(&name.to_ascii_lowercase()).0).is_some()
+}
+
+/// Warns of the files whose path gives them no job. Those in one unknown folder share a warning.
+pub(super) fn without_job(files: &[File]) -> Diagnostics {
+    let mut found = Diagnostics::default();
+    let mut others: Vec<&File> = Vec::new();
+    for file in files.iter().filter(|file| !is_documentation(&file.path)) {
+        match right_name(&file.path) {
+            Some(right) => found.push(ignored(file).hint(format!("did you mean `{right}`?"))),
+            None => others.push(file),
+        }
+    }
+    let unknown_folder = |file: &File| {
+        let (top, _) = file.path.split_once('/')?;
+        (!FOLDERS.contains(&top)).then(|| top.to_owned())
+    };
+    let share =
+        |a: &&File, b: &&File| unknown_folder(a).is_some_and(|it| Some(it) == unknown_folder(b));
+    for group in others.chunk_by(share) {
+        let folder = unknown_folder(group[0]).filter(|_| group.len() > 1);
+        let rest = folder.map(|folder| format!("the same goes for the other files in {folder}/"));
+        found.push(ignored(group[0]).notes(rest).hint(LAYOUT));
+    }
+    found
+}
+
+fn ignored(file: &File) -> Diagnostic {
+    Diagnostic::warning(format!("{} has no job in a catalog, and is ignored", file.name()))
+}
+
+/// The path with a job that is closest to one without.
+fn right_name(path: &str) -> Option<String> {
+    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let name = right_file_name(name);
+    let is_patch = name.contains(".patch.");
+    let respelt = |folder| nearest(folder, FOLDERS.into_iter().chain(SUBFOLDERS)).unwrap_or(folder);
+    let mut folders: Vec<_> = folders.split('/').filter(|it| !it.is_empty()).map(respelt).collect();
+    match folders[..] {
+        _ if is_editor_leftover(path) => return None,
+        [] if nearest(&name, ["catalog.yaml"]).is_some() => return Some("catalog.yaml".into()),
+        [] if is_manifest_name(&name) && !name.contains("env") => folders.push("manifests"),
+        ["distros", _] if name != "distro.yaml" => folders.push("manifests"),
+        ["distros"] if let Some(distro) = strip_yaml(&name) => {
+            return Some(format!("distros/{distro}/distro.yaml"));
+        }
+        ["addons"] if let Some(addon) = manifest_stem(split_syntax(&name).0) => {
+            return Some(format!("addons/{addon}/{name}"));
+        }
+        [top, ..] if SUBFOLDERS.contains(&top) => folders.insert(0, "manifests"),
+        _ => {}
+    }
+    let has_job = |path: &String| Slot::of(path).is_some();
+    let nearby = Some(format!("{}/{name}", folders.join("/"))).filter(has_job);
+    nearby.or(Some(format!("manifests/{name}")).filter(|path| is_patch && has_job(path)))
+}
+
+fn right_file_name(name: &str) -> String {
+    let mut parts: Vec<_> = name.trim_end().split('.').collect();
+    for part in parts.iter_mut().skip(1).filter(|part| **part != "yml") {
+        *part = nearest(part, ["yaml", "json", "tera", "envsubst", "patch", "txt"]).unwrap_or(part);
+    }
+    parts.pop_if(|last| *last == "txt");
+    let is_unfinished = parts.len() > 1 && parts.last() == Some(&"patch");
+    parts.extend(is_unfinished.then_some("yaml"));
+    let name = parts.join(".").replace(".patch.tera", ".patch.yaml.tera");
+    let name = name.replace(".yaml.patch.yaml", ".patch.yaml").replace(".tera.yaml", ".tera");
+    nearest(&name, ["addon.yaml", "distro.yaml"]).map_or(name.clone(), str::to_owned)
+}
+
+impl Catalog {
+    /// Reports the users' files that have a job by their path, and still cannot do it.
+    pub fn strays(&self) -> Diagnostics {
+        let mut found = Diagnostics::default();
+        for (slot, files) in &self.slots {
+            for file in files.iter().filter(|file| file.layer_kind() == LayerKind::Folder) {
+                found.extend(self.of_unknown_distro(slot, file));
+                // A file that is not text is reported when it is needed.
+                if file.source().is_err() || found.keep(file.header()).is_none() {
+                    continue;
+                }
+                found.extend(match &slot.part {
+                    Part::Template(id) => self.empty_template(id, file).or(self.misnamed(id, file)),
+                    Part::Patch(id) => self.lost_patch(id, file),
+                    Part::Partial { name, .. } => self.unused_partial(name, file),
+                    Part::Addon(_) => super::addon::retired_field(file),
+                    _ => None,
+                });
+            }
+        }
+        found
+    }
+
+    fn of_unknown_distro(&self, slot: &Slot, file: &File) -> Option<Diagnostic> {
+        let distro =
+            slot.distro.as_ref().filter(|it| self.stack(Some(it), Part::Distro).is_empty())?;
+        let hint = did_you_mean(distro, self.distro_names())
+            .unwrap_or_else(|| format!("add distros/{distro}/distro.yaml"));
+        let message = format!("{} is for the distro `{distro}`, which does not exist", file.name());
+        Some(Diagnostic::warning(message).hint(hint))
+    }
+
+    fn lost_patch(&self, id: &TemplateId, file: &File) -> Option<Diagnostic> {
+        if self.all_template_ids().any(|known| known == id) {
+            let empty =
+                Diagnostic::warning(format!("{} is empty, and changes nothing", file.name()));
+            return is_empty(file, true).then(|| empty.hint("write it again, or delete it"));
+        }
+        let siblings = self.all_template_ids().filter(|known| known.group == id.group);
+        let elsewhere = || self.all_template_ids().find(|known| known.stem == id.stem);
+        let hint = did_you_mean(&id.stem, siblings.map(|known| known.stem.as_str()))
+            .or_else(|| Some(format!("did you mean `{}.patch.yaml`?", elsewhere()?)))
+            .unwrap_or_else(|| "`kubekiln list templates` shows what there is".into());
+        Some(
+            Diagnostic::warning(format!("{} patches {id}, which does not exist", file.name()))
+                .hint(hint),
+        )
+    }
+
+    /// An empty file is what a failed command or a full disk leaves, so it must not remove anything.
+    fn empty_template(&self, id: &TemplateId, file: &File) -> Option<Diagnostic> {
+        let header = file.header().ok()?;
+        let is_yaml = id.group != Group::File
+            || FileFormat::of_destination(split_syntax(&file.path).0) == FileFormat::Yaml;
+        let is_off = header.when.as_ref().is_some_and(|when| when.is_never());
+        if is_off || header.content_from.is_some() || !is_empty(file, is_yaml) {
+            return None;
+        }
+        let versions =
+            self.slots().filter(|(slot, _)| matches!(&slot.part, Part::Template(it) if it == id));
+        let removes =
+            id.group == Group::Pod || versions.flat_map(|(_, files)| files).nth(1).is_some();
+        let hint = "write it again, or delete it; to turn it off, give it the two lines `# kubekiln:` and `#   when: false`";
+        let empty = Diagnostic::error(format!("{} is empty", file.name())).hint(hint);
+        Some(if removes { empty } else { empty.into_warning() })
+    }
+
+    /// A description or a patch whose name makes it a template.
+    fn misnamed(&self, id: &TemplateId, file: &File) -> Option<Diagnostic> {
+        let (folder, name) = file.path.rsplit_once('/')?;
+        let (right, taken_for) = match &id.group {
+            Group::Addon(addon)
+                if nearest(&id.stem, ["addon"]).is_some() && !file.contains("kind") =>
+            {
+                (
+                    format!("addons/{addon}/addon.yaml"),
+                    "a manifest, and not for the addon's description",
+                )
+            }
+            Group::File if name.to_ascii_lowercase().contains(".patch") => {
+                let right = format!("{folder}/{}", right_file_name(name));
+                let Part::Patch(target) = Slot::of(&right)?.part else { return None };
+                self.all_template_ids().find(|known| **known == target)?;
+                (right, "a file of the node, and not for a patch")
+            }
+            _ => return None,
+        };
+        let misread = Diagnostic::warning(format!("{} is taken for {taken_for}", file.name()));
+        Some(misread.hint(format!("did you mean `{right}`?")))
+    }
+
+    fn unused_partial(&self, name: &str, file: &File) -> Option<Diagnostic> {
+        let may_include = |(slot, files): (&Slot, &[File])| {
+            let is_partial = matches!(slot.part, Part::Partial { .. });
+            files.iter().any(|it| (is_partial || it.syntax() == Syntax::Tera) && it.contains(name))
+        };
+        if is_documentation(name) || self.slots().any(may_include) {
+            return None;
+        }
+        let others = self.slots.keys().filter_map(|slot| match &slot.part {
+            Part::Partial { name: other, .. } if other != name => Some(other.as_str()),
+            _ => None,
+        });
+        let hint = did_you_mean(name, others).unwrap_or("include it, or delete it".into());
+        Some(Diagnostic::warning(format!("no template includes {}", file.name())).hint(hint))
+    }
+}
+
+/// Whether nothing but its header is in a file. In YAML, comments count for nothing too.
+fn is_empty(file: &File, is_yaml: bool) -> bool {
+    let (Ok(source), Ok(header)) = (file.source(), file.header()) else { return false };
+    let parts = [&source.text()[..header.span.start], &source.text()[header.span.end..]];
+    let is_blank = |line: &str| match line.trim() {
+        line if is_yaml => {
+            matches!(line, "" | "---" | "..." | "null" | "~") || line.starts_with('#')
+        }
+        line => line.is_empty(),
+    };
+    parts.iter().flat_map(|part| part.lines()).all(is_blank)
+}

@@ -1,0 +1,43 @@
+//! Verifies a certificate's signature, with the algorithms that Go accepts.
+
+use p256::ecdsa::signature::hazmat::PrehashVerifier;
+use sha2::{Digest, Sha256, Sha384, Sha512};
+use x509_parser::oid_registry as oid;
+use x509_parser::prelude::X509Certificate;
+
+pub fn is_signed_by(certificate: &X509Certificate, issuer: &X509Certificate) -> bool {
+    certificate.issuer().as_raw() == issuer.subject().as_raw()
+        && (certificate.verify_signature(Some(issuer.public_key())).is_ok()
+            || has_ecdsa_signature(certificate, issuer).is_some())
+}
+
+/// Go refuses these on any certificate that it does not trust outright.
+pub fn uses_sha1(certificate: &X509Certificate) -> bool {
+    [oid::OID_PKCS1_SHA1WITHRSA, oid::OID_SHA1_WITH_RSA]
+        .contains(&certificate.signature_algorithm.algorithm)
+}
+
+/// `ring` has neither ECDSA with SHA-512 nor the curve P-521.
+fn has_ecdsa_signature(certificate: &X509Certificate, issuer: &X509Certificate) -> Option<()> {
+    let signed = certificate.tbs_certificate.as_ref();
+    let hash = match &certificate.signature_algorithm.algorithm {
+        it if *it == oid::OID_SIG_ECDSA_WITH_SHA256 => Sha256::digest(signed).to_vec(),
+        it if *it == oid::OID_SIG_ECDSA_WITH_SHA384 => Sha384::digest(signed).to_vec(),
+        it if *it == oid::OID_SIG_ECDSA_WITH_SHA512 => Sha512::digest(signed).to_vec(),
+        _ => return None,
+    };
+    let (key, signature) = (issuer.public_key(), &certificate.signature_value.data);
+    macro_rules! verify {
+        ($curve:ident) => {{
+            let key =
+                $curve::ecdsa::VerifyingKey::from_sec1_bytes(&key.subject_public_key.data).ok()?;
+            key.verify_prehash(&hash, &$curve::ecdsa::Signature::from_der(signature).ok()?).ok()
+        }};
+    }
+    match key.algorithm.parameters.as_ref()?.as_oid().ok()? {
+        curve if curve == oid::OID_EC_P256 => verify!(p256),
+        curve if curve == oid::OID_NIST_EC_P384 => verify!(p384),
+        curve if curve == oid::OID_NIST_EC_P521 => verify!(p521),
+        _ => None,
+    }
+}

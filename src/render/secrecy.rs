@@ -1,0 +1,47 @@
+//! Decides a rendered file's mode, and how much of it a diff may show.
+
+use crate::catalog::{Group, Served};
+use crate::fs::{PRIVATE, PUBLIC};
+use crate::kube::object;
+use crate::secret;
+use crate::yaml::{Node, Reads};
+
+pub struct Secrecy {
+    pub mode: u32,
+    /// Whether it holds secrets with no telling where, so that all of it is masked.
+    pub is_opaque: bool,
+}
+
+impl Secrecy {
+    /// Also marks the secret values of the `objects`. `read` are the secret inputs that went into it.
+    pub fn of(served: &Served, objects: &mut [Node], contents: &str, read: &Reads) -> Self {
+        let header = &served.header;
+        let is_searched = header.secret != Some(false);
+        let mut holds_secret = false;
+        for object in objects.iter_mut().filter(|it| is_searched || object::kind(it) == "Secret") {
+            holds_secret |= secret::mark(object);
+        }
+        // A manifest's secrets are all in its objects, but a node's file may be one as a whole.
+        let is_node_file = matches!(served.id.group, Group::File | Group::Loose);
+        let is_found = is_searched && is_node_file && secret::secret_in(contents).is_some();
+        let says_secret = header.secret == Some(true)
+            || served
+                .patches
+                .iter()
+                .any(|(_, it)| it.header().is_ok_and(|it| it.secret == Some(true)));
+        let mode = header.mode.unwrap_or(PUBLIC);
+        let is_private = holds_secret || is_found || says_secret || !read.is_empty();
+        let has_objects = served.id.group == Group::Loose
+            && objects.iter().any(|it| !object::name(it).is_empty());
+        // With no secret input to explain it, the secret must be in the file's own text.
+        let is_opaque_file = || {
+            let is_likely =
+                header.marks_secret() || (is_searched && secret::is_secret_value(contents));
+            is_found || (read.is_empty() && is_likely)
+        };
+        Self {
+            mode: if is_private { mode & 0o700 | PRIVATE } else { mode },
+            is_opaque: says_secret || (is_node_file && !has_objects && is_opaque_file()),
+        }
+    }
+}

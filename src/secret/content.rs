@@ -1,0 +1,219 @@
+//! Tells from a text itself that it is secret. The text may be a template, or YAML inside a string,
+//! so it is searched and not parsed.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+use super::name::{is_password_name, is_secret_name};
+
+const KUBECONFIG_LOGINS: [&str; 6] =
+    ["token", "password", "client-secret", "id-token", "refresh-token", "access-token"];
+/// How many fields may stand between a kubeconfig's `user` and its login.
+const FIELDS_OF_USER: usize = 12;
+/// A key in a kubeconfig in a Secret is in base64 twice.
+const MOST_ENCODINGS: usize = 2;
+
+/// The kind of secret that a text holds, plain or in base64. It completes "the file holds ...".
+pub fn secret_in(text: &str) -> Option<&'static str> {
+    secret_at_depth(text, 0)
+}
+
+/// Whether the value of a setting or of a fact is secret, whatever its name.
+pub fn is_secret_value(text: &str) -> bool {
+    text.contains("PRIVATE KEY-----")
+        || secret_in(text).is_some()
+        || has_url_with_password(text)
+        || fields(text).any(|(name, value)| is_literal(value) && is_password_name(name))
+}
+
+/// Whether a file that has not been parsed may hold a secret. If in doubt, it may.
+pub fn may_be_in(text: &str) -> bool {
+    let has_any = |words: &[&str]| words.iter().any(|word| text.contains(word));
+    let mut words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
+    let is_secret_key = |word: &str| !word.contains(char::is_lowercase) && is_secret_name(word);
+    has_any(&["Secret", "secret:", "stringData"])
+        || is_secret_value(text)
+        || fields(text).any(|(field, value)| field == "name" && is_secret_name(value))
+        || (has_any(&["default", ":-"]) && words.any(is_secret_key))
+}
+
+/// False for what only stands in for a secret: nothing, a placeholder, a path or a switch.
+pub(super) fn is_literal(value: &str) -> bool {
+    !(value.starts_with(['$', '{', '<', '%', '/', '*'])
+        || value.starts_with("__")
+        || value.starts_with("...")
+        || matches!(value, "" | "true" | "false" | "null" | "~" | "REDACTED" | "DATA+OMITTED"))
+}
+
+pub(super) fn has_url_with_password(text: &str) -> bool {
+    text.split("://").skip(1).any(|rest| {
+        let authority = rest.split(['/', ' ', '\n', '"', '\'']).next().unwrap_or_default();
+        let login = authority.rsplit_once('@').and_then(|(login, _)| login.split_once(':'));
+        login.is_some_and(|(_, password)| is_literal(password))
+    })
+}
+
+fn secret_at_depth(text: &str, encodings: usize) -> Option<&'static str> {
+    let has_field = |name: &str, fits: fn(&str) -> bool| {
+        text.contains(name) && fields(text).any(|(own, value)| own == name && fits(value))
+    };
+    if has_private_key(text) {
+        Some("a private key")
+    } else if has_field("client-key-data", is_literal) || has_kubeconfig_login(text) {
+        Some("a kubeconfig with credentials")
+    } else if text.contains("EncryptionConfig")
+        && has_field("kind", |kind| kind.starts_with("EncryptionConfig"))
+        && has_field("secret", is_literal)
+    {
+        Some("an EncryptionConfiguration with its keys")
+    } else if text.contains("\"auths\"")
+        && ["auth", "password"].iter().any(|name| has_field(name, is_literal))
+    {
+        Some("a registry's login")
+    } else if encodings < MOST_ENCODINGS {
+        decoded_runs(text).find_map(|decoded| secret_at_depth(&decoded, encodings + 1))
+    } else {
+        None
+    }
+}
+
+fn has_private_key(text: &str) -> bool {
+    let has_body = |after: &str| {
+        let Some(rest) = after.trim_start_matches(" BLOCK").strip_prefix("-----") else {
+            return false;
+        };
+        let body = rest.trim_start().trim_start_matches("\\r").trim_start_matches("\\n");
+        let length = body.bytes().take_while(is_base64).count();
+        length >= 16 || (length >= 4 && rest.starts_with(['\r', '\n', '\\']))
+    };
+    let begins = |at: usize| {
+        let label = text[..at].trim_end_matches(|it: char| it.is_ascii_uppercase() || it == ' ');
+        text[label.len()..].starts_with("BEGIN")
+    };
+    let mut labels = text.match_indices("PRIVATE KEY");
+    labels.any(|(at, label)| has_body(&text[at + label.len()..]) && begins(at))
+        || text.contains("AGE-SECRET-KEY-1")
+}
+
+fn has_kubeconfig_login(text: &str) -> bool {
+    let (mut has_users, mut since_user) = (false, usize::MAX);
+    text.contains("users")
+        && fields(text).any(|(name, value)| {
+            has_users |= name == "users";
+            let is_user = has_users && name == "user" && !is_literal(value);
+            since_user = if is_user { 0 } else { since_user.saturating_add(1) };
+            since_user <= FIELDS_OF_USER && KUBECONFIG_LOGINS.contains(&name) && is_literal(value)
+        })
+}
+
+/// Each `name: value`, `"name": "value"` and `name=value`, with the first word of the value.
+fn fields(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    const QUOTES: [char; 3] = ['"', '\'', '\\'];
+    let is_name = |it: char| it.is_ascii_alphanumeric() || it == '_' || it == '-';
+    memchr::memchr2_iter(b':', b'=', text.as_bytes()).map(move |at| {
+        let before = text[..at].trim_end_matches(' ').trim_end_matches(QUOTES);
+        let name = &before[before.trim_end_matches(is_name).len()..];
+        let after = &text[at + 1..];
+        let rest = match after.trim_start() {
+            _ if text[at..].starts_with('=') => after.trim_start_matches(' '),
+            block if block.starts_with(['|', '>']) => {
+                block.trim_start_matches(['|', '>', '-', '+']).trim_start()
+            }
+            rest => rest,
+        };
+        let rest = rest.trim_start_matches(QUOTES);
+        let is_end = |it: char| it.is_whitespace() || QUOTES.contains(&it) || ",:=}[#".contains(it);
+        let (value, beyond) = rest.split_at(rest.find(is_end).unwrap_or(rest.len()));
+        // On a later line, a key or a list item starts a collection.
+        let is_collection = after[..after.len() - rest.len()].contains('\n')
+            && (value == "-" || beyond.trim_start_matches(QUOTES).starts_with(':'));
+        (name, if is_collection { "" } else { value })
+    })
+}
+
+/// The texts that long runs of base64 decode to. A run may be wrapped over several lines.
+fn decoded_runs(text: &str) -> impl Iterator<Item = String> {
+    const SHORTEST: usize = 48;
+    let mut rest = text.as_bytes();
+    std::iter::from_fn(move || {
+        while let Some(start) = rest.iter().position(is_base64) {
+            let mut run = Vec::new();
+            rest = &rest[start..];
+            loop {
+                let line;
+                (line, rest) = rest.split_at(rest.iter().take_while(|it| is_base64(it)).count());
+                if line.len() < SHORTEST && run.is_empty() {
+                    break;
+                }
+                run.extend(line);
+                if line.len() < SHORTEST || !rest.first().is_some_and(u8::is_ascii_whitespace) {
+                    break;
+                }
+                rest = rest.trim_ascii_start();
+            }
+            if !run.is_empty()
+                && let Ok(bytes) = BASE64_STANDARD.decode(&run[..run.len() / 4 * 4])
+                && let Some(chunk) = bytes.utf8_chunks().next()
+            {
+                return Some(chunk.valid().to_owned());
+            }
+        }
+        None
+    })
+}
+
+fn is_base64(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SECRETS: [&str; 7] = [
+        "-----BEGIN EC PRIVATE KEY-----\nMHcCAQEEIExample\n-----END EC PRIVATE KEY-----\n",
+        "-----BEGIN RSA PRIVATE KEY-----\r\nProc-Type: 4,ENCRYPTED\r\n\r\nMIIEexample",
+        "kind: Config\nusers:\n- name: a\n  user:\n    token: >-\n      abc.def\n",
+        r#"{"kind":"Config","users":[{"name":"a","user":{"password":"abc"}}]}"#,
+        "users: [{name: somebody, user: {client-key-data: YWJj}}]",
+        "kind: EncryptionConfiguration\nresources: [{providers: [{aescbc: {keys: [{secret: YQ==}]}}]}]",
+        r#"{"auths": {"registry.example": {"auth": "YTpi"}}}"#,
+    ];
+
+    #[test]
+    fn a_secret_is_found_plain_in_base64_and_wrapped() {
+        for text in SECRETS {
+            let encoded = BASE64_STANDARD.encode(text);
+            let lines = encoded.as_bytes().chunks(64).map(|line| str::from_utf8(line).unwrap());
+            let wrapped = format!("a: |\n  {}\nb: c\n", Vec::from_iter(lines).join("\n  "));
+            for form in [text, &encoded, &wrapped, &BASE64_STANDARD.encode(&encoded)] {
+                assert!(secret_in(form).is_some(), "{form}");
+            }
+        }
+    }
+
+    #[test]
+    fn placeholders_schemas_and_prose_are_no_secrets() {
+        for text in [
+            "It starts with -----BEGIN PRIVATE KEY----- and goes on",
+            "-----BEGIN PRIVATE KEY-----\n{{ BODY }}\n-----END PRIVATE KEY-----\nnext: a",
+            "users:\n- user:\n    token: {{ A_TOKEN }}\n    client-key-data: ${A_KEY}",
+            "users:\n- user:\n    token: __TOKEN__\n    tokenFile: /a\n    client-key: /b",
+            "users:\n  properties:\n    user:\n      type: string\n    password:\n      type: string",
+            "kind: EncryptionConfiguration\nproviders: [{kms: {name: a}}]",
+        ] {
+            assert_eq!(secret_in(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_value_with_a_password_in_it_is_secret() {
+        for text in ["postgres://a:b@db/x", "--v=2 --oidc-client-secret=abc", "host=a password=b"] {
+            assert!(is_secret_value(text), "{text}");
+        }
+        for text in ["key=value:NoSchedule", "--token-auth-file=/a", "AToken=true", "ssh://a@b:22"]
+        {
+            assert!(!is_secret_value(text), "{text}");
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Hides known secret values in texts that carry no origin, such as another program's messages.
+
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::yaml::Node;
+
+/// What is shown in place of a secret.
+pub const MASK: &str = "(secret)";
+
+/// The texts to hide, with the longest first, since one may contain another.
+#[derive(Clone, Default)]
+pub struct Mask(Vec<String>);
+
+impl Mask {
+    pub fn new(secrets: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let mut secrets: Vec<String> = secrets.into_iter().map(Into::into).collect();
+        // As Go quotes them, in a message and in JSON.
+        for secret in secrets.clone() {
+            let json = serde_json::Value::from(secret).to_string();
+            let inner = &json[1..json.len() - 1];
+            let for_html =
+                inner.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
+            secrets.extend([inner.to_owned(), for_html]);
+        }
+        secrets.retain(|secret| !secret.is_empty());
+        secrets.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
+        secrets.dedup();
+        Self(secrets)
+    }
+
+    /// The `given` secrets, and the secret values of the objects.
+    pub fn of_objects<'a>(
+        objects: impl Iterator<Item = &'a Node> + Clone,
+        given: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        let mut secrets: Vec<_> = given.into_iter().map(str::to_owned).collect();
+        for object in objects.clone() {
+            object.walk(&mut |node| {
+                secrets.extend(node.scalar_text().filter(|it| node.origin.secret && it.len() >= 4));
+                let keys = node.entries().iter().filter(|(_, value)| value.origin.secret_key);
+                secrets.extend(keys.map(|(key, _)| key.clone()));
+            });
+        }
+        Self::new(secrets).sparing_names(objects)
+    }
+
+    /// Leaves out each text that is part of an object's public name, such as the user `grafana` in
+    /// Grafana's Secret. Masking it would hide which object is meant, and give the value away.
+    pub fn sparing_names<'a>(mut self, objects: impl Iterator<Item = &'a Node>) -> Self {
+        const NAMES: [&[&str]; 3] = [&["kind"], &["metadata", "name"], &["metadata", "namespace"]];
+        let names = objects.flat_map(|object| NAMES.iter().filter_map(|path| object.at(path)));
+        for name in names.filter(|name| !name.origin.secret).filter_map(Node::as_str) {
+            self.0.retain(|secret| !name.contains(secret));
+        }
+        self
+    }
+
+    pub fn finds(&self, text: &str) -> bool {
+        self.0.iter().any(|secret| text.contains(secret))
+    }
+
+    pub fn text(&self, text: &str) -> String {
+        self.0.iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
+    }
+
+    pub fn diagnostic(&self, diagnostic: Diagnostic) -> Diagnostic {
+        Diagnostic {
+            message: self.text(&diagnostic.message),
+            notes: diagnostic.notes.iter().map(|note| self.text(note)).collect(),
+            hint: diagnostic.hint.as_ref().map(|hint| self.text(hint)),
+            ..diagnostic
+        }
+    }
+
+    pub fn diagnostics(&self, all: Diagnostics) -> Diagnostics {
+        all.map(|diagnostic| self.diagnostic(diagnostic))
+    }
+}

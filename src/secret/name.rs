@@ -1,0 +1,137 @@
+//! Tells from the name of a setting, a variable or a flag that its value is secret.
+
+/// Also at the end of a longer word, as in `PGPASSWORD`.
+const PASSWORDS: [&str; 13] = [
+    "PASSWORD",
+    "PASSWORDS",
+    "PASSWD",
+    "PASSPHRASE",
+    "TOKEN",
+    "APIKEY",
+    "ACCESSKEY",
+    "PRIVATEKEY",
+    "PRIVKEY",
+    "CLIENTSECRET",
+    "DBPASS",
+    "PGPASS",
+    "SSHPASS",
+];
+/// The same, but third-party manifests also use these for the name of a Secret or of a file.
+const SECRETS: [&str; 9] = [
+    "SECRET",
+    "SECRETS",
+    "SECRETKEY",
+    "AUTHKEY",
+    "LICENSEKEY",
+    "MASTERKEY",
+    "TOKENS",
+    "CREDENTIAL",
+    "CREDENTIALS",
+];
+/// Abbreviations, which need a word before them: `DB_PASS` is a password, and `PWD` is a folder.
+const SHORT_PASSWORDS: [&str; 3] = ["PASS", "PWD", "PW"];
+/// Secret only as the last word, since `KEY_SIZE` and `AUTH_METHOD` are not.
+const LAST_WORDS: [&str; 8] = ["KEY", "KEYS", "PASS", "AUTH", "CREDS", "DSN", "PSK", "SALT"];
+/// Before `KEY`, these make it secret wherever it stands, as in `API_KEY_GITHUB`.
+const KINDS_OF_KEY: [&str; 6] = ["API", "PRIVATE", "ACCESS", "ENCRYPTION", "SIGNING", "LICENSE"];
+/// Endings that only say how a value is written, or which of several it is. `B` is that of `B64`.
+const NEUTRAL_ENDINGS: [&str; 15] = [
+    "B",
+    "BASE",
+    "HEX",
+    "PEM",
+    "JSON",
+    "DATA",
+    "VALUE",
+    "ENCODED",
+    "HASH",
+    "OLD",
+    "NEW",
+    "PROD",
+    "PRIMARY",
+    "SECONDARY",
+    "V",
+];
+/// After a secret word, these make the value a fact about the secret, as in `TOKEN_TTL`.
+const ATTRIBUTES: &str = "\
+    ALGORITHM AUDIENCE AUDIENCES AUTH COMMAND DAYS DIR DIRECTORY DISABLED DURATION ENABLED ENDPOINT \
+    EXPIRATION EXPIRY FIELD FILE FILENAME FORMAT GROUP GROUPS HEADER HOST ID INTERVAL ISSUER LENGTH \
+    LIFETIME MAX METHOD MIN MODE NAME NAMESPACE PATH PERIOD POLICY PORT PREFIX PROVIDER REF REGION \
+    REQUIRED SECONDS SIZE TIMEOUT TTL TYPE URI URL USER USERNAME VERSION";
+const SWITCHES: [&str; 6] = ["ENABLE", "DISABLE", "USE", "ALLOW", "REQUIRE", "SKIP"];
+
+pub fn is_secret_name(name: &str) -> bool {
+    let ending = name.rsplit('_').next().unwrap_or_default();
+    if ["KEY", "TOKEN", "PASSWORD", "SECRET"].iter().any(|word| ending.eq_ignore_ascii_case(word)) {
+        return true;
+    }
+    let words = words(name);
+    let is_secret = |index: usize| {
+        let (before, word) = (index.checked_sub(1).map_or("", |it| &words[it]), &*words[index]);
+        let is_last = index + 1 == words.len();
+        (is_password(&words[..=index]) && (is_last || !SHORT_PASSWORDS.contains(&word)))
+            || SECRETS.iter().any(|secret| word.ends_with(secret))
+            || (word == "KEY" && KINDS_OF_KEY.contains(&before))
+            || (is_last && LAST_WORDS.contains(&word) && !matches!(before, "PUBLIC" | "PUB"))
+            || (word == "STRING" && before == "CONNECTION")
+    };
+    let is_attribute = |word: &String| ATTRIBUTES.split(' ').any(|attribute| attribute == word);
+    let last_secret = (0..words.len()).rev().find(|index| is_secret(*index));
+    last_secret.is_some_and(|index| !words[index + 1..].iter().any(is_attribute))
+        && !SWITCHES.contains(&&*words[0])
+}
+
+/// The part of [`is_secret_name`] that leaves no doubt, for names that are not the user's own.
+pub fn is_password_name(name: &str) -> bool {
+    let words = words(name);
+    is_password(&words) && !SWITCHES.contains(&&*words[0])
+}
+
+fn is_password(words: &[String]) -> bool {
+    match words {
+        [.., kind, word] if word == "KEY" => matches!(&**kind, "API" | "ACCESS" | "PRIVATE"),
+        [.., kind, word] if word == "SECRET" => kind == "CLIENT",
+        [.., _, word] if SHORT_PASSWORDS.contains(&&**word) => true,
+        [.., word] => PASSWORDS.iter().any(|password| word.ends_with(password)),
+        [] => false,
+    }
+}
+
+/// The words of `db_password`, `db-password` or `dbPassword` in upper case, less digits and endings.
+fn words(name: &str) -> Vec<String> {
+    let (mut words, mut previous) = (Vec::<String>::new(), '_');
+    for character in name.chars() {
+        let starts_word = !previous.is_ascii_alphabetic()
+            || (previous.is_ascii_lowercase() && character.is_ascii_uppercase());
+        match words.last_mut() {
+            _ if !character.is_ascii_alphabetic() => {}
+            Some(word) if !starts_word => word.push(character.to_ascii_uppercase()),
+            _ => words.push(character.to_ascii_uppercase().into()),
+        }
+        previous = character;
+    }
+    while words.pop_if(|word| NEUTRAL_ENDINGS.contains(&&**word)).is_some() {}
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_spellings_that_people_use_are_secret() {
+        let names = "PGPASSWORD DB_PASS APIKEY dbPassword DB_PASSWORD_B64 SECRET_KEY_BASE MYSQL_PWD \
+            apiKey API_KEY_GITHUB GITHUB_TOKEN_2 TLS_KEY_PEM client-secret AWS_SECRET_ACCESS_KEY \
+            SENTRY_DSN GPG_PASSPHRASE REDIS_AUTH GOOGLE_CREDENTIALS_JSON TOKEN_BODY PASSWORD_ADMIN \
+            AZURE_CONNECTION_STRING smtpPass WIFI_PSK JWTSECRET accessToken DB_PASSWORD2";
+        names.split(' ').for_each(|name| assert!(is_secret_name(name), "{name}"));
+    }
+
+    #[test]
+    fn facts_about_a_secret_and_lookalikes_are_not() {
+        let names = "BOOTSTRAP_TOKEN_EXPIRATION PASSWORD_FILE KEY_SIZE secretName AWS_ACCESS_KEY_ID \
+            MONKEY BYPASS PWD KEYCLOAK_HOST AUTH_METHOD ENABLE_BASIC_AUTH TOKEN_URL sshPublicKey \
+            PASS_THROUGH TOKENIZER NODE_NAME enable-bootstrap-token-auth _ 7";
+        names.split(' ').for_each(|name| assert!(!is_secret_name(name), "{name}"));
+    }
+}

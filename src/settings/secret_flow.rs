@@ -1,0 +1,79 @@
+//! Finds the settings that are secret because a template puts them into a Secret, in any branch.
+
+use std::collections::BTreeSet;
+
+use super::{Declarations, Fallback};
+use crate::catalog::{Catalog, File, LayerKind, Outline, Part, Slot};
+use crate::secret::Reason;
+use crate::template::Syntax;
+
+/// By their declared names. A file that does not compile is skipped: rendering it reports that.
+pub fn settings_in_secrets(catalog: &Catalog, declarations: &Declarations) -> BTreeSet<String> {
+    let mut keys = BTreeSet::new();
+    for (slot, file) in
+        templates(catalog).filter(|(slot, file)| catalog.may_make_secret(slot, file))
+    {
+        let Ok(outline) = catalog.outline(slot, file) else { continue };
+        for value in outline.secret_values().iter().filter(|it| it.reason == Reason::SecretData) {
+            keys.extend(outline.settings_in(&value.text));
+        }
+    }
+    let mut keys = with_their_sources(keys, declarations);
+    if keys.is_empty() {
+        return keys;
+    }
+    // What names an object is public, although a Secret may repeat it.
+    for (slot, file) in templates(catalog) {
+        if keys.iter().any(|key| file.contains(key))
+            && let Ok(outline) = catalog.outline(slot, file)
+        {
+            let public = with_their_sources(names_in(&outline), declarations);
+            keys.retain(|key| !public.contains(key));
+        }
+    }
+    keys
+}
+
+/// The built-in templates are left out, since all their settings are declared.
+fn templates(catalog: &Catalog) -> impl Iterator<Item = (&Slot, &File)> {
+    let slots =
+        catalog.slots().filter(|(slot, _)| matches!(slot.part, Part::Template(_) | Part::Patch(_)));
+    let files = slots.flat_map(|(slot, files)| files.iter().map(move |file| (slot, file)));
+    files.filter(|(_, file)| {
+        file.layer_kind() != LayerKind::BuiltIn && file.syntax() != Syntax::Plain
+    })
+}
+
+fn names_in(outline: &Outline) -> BTreeSet<String> {
+    let names = outline.objects.iter().flat_map(|object| {
+        ["name", "namespace"].into_iter().filter_map(|field| object.text_at(&["metadata", field]))
+    });
+    names.flat_map(|name| outline.settings_in(name)).collect()
+}
+
+/// Adds the settings that these are derived from, and drops those that cannot be secret by flow:
+/// the cluster's own, those that a catalog declares otherwise, and addresses, ports and the like.
+fn with_their_sources(keys: BTreeSet<String>, declarations: &Declarations) -> BTreeSet<String> {
+    let (mut pending, mut found) = (Vec::from_iter(keys), BTreeSet::new());
+    while let Some(key) = pending.pop() {
+        let Some(declared) = declarations.get(&key) else {
+            found.insert(key);
+            continue;
+        };
+        if !declared.is_of_cluster
+            && declared.declared_secret.is_none()
+            && declared.value_type.values.is_empty()
+            && match declared.value_type.kind.name {
+                "text" | "base64" => true,
+                "url" | "integer" => !matches!(declared.fallback, Fallback::Default(..)),
+                _ => false,
+            }
+            && found.insert(declared.name.clone())
+            && let Fallback::Derive(snippet) = &declared.fallback
+        {
+            let sources = snippet.printed_inputs().unwrap_or_default();
+            pending.extend(sources.settings().map(str::to_owned));
+        }
+    }
+    found
+}
