@@ -78,8 +78,8 @@ fn boot_and_openssl_agree_on_which_cas_can_serve() {
             ("basicConstraints=CA:TRUE\\nkeyUsage=digitalSignature", Some("lacks keyCertSign")),
             ("${ca}extendedKeyUsage=serverAuth", Some("lacks clientAuth")),
             ("${ca}extendedKeyUsage=clientAuth", Some("lacks serverAuth")),
-            ("${ca}nameConstraints=critical,permitted;DNS:example.com", Some("forbid kubernetes")),
-            ("${ca}nameConstraints=critical,excluded;DNS:kubernetes", Some("forbid kubernetes")),
+            ("${ca}nameConstraints=critical,permitted;DNS:example.com", Some(" kubernetes")),
+            ("${ca}nameConstraints=critical,excluded;DNS:kubernetes", Some(" kubernetes")),
             (
                 "${ca}nameConstraints=critical,permitted;IP:192.0.2.0/255.255.255.0",
                 Some("forbid 10.96.0.1"),

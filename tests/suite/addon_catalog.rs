@@ -1,7 +1,5 @@
 //! The built-in addons, the example catalog, and what the addon manager needs.
 
-use std::collections::BTreeSet;
-
 use serde_json::{Value, json};
 
 use crate::common::addons::*;
