@@ -66,6 +66,7 @@ impl Client {
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(&self.program);
         command.args(&self.options).args(arguments).envs(self.variables.iter().cloned());
+        log_run(&command);
         command
     }
 
@@ -94,6 +95,12 @@ impl Client {
             .hint(self.hints.missing)
             .into()
     }
+}
+
+/// Logs a program's command line. No caller puts a secret there, where other users could see it.
+pub fn log_run(command: &Command) {
+    let words = std::iter::once(command.get_program()).chain(command.get_args());
+    log::info!("running {}", Vec::from_iter(words.map(|it| it.to_string_lossy())).join(" "));
 }
 
 /// The first and last lines, less warnings and the pieces of objects that a message goes on with.

@@ -91,7 +91,10 @@ impl Sources {
         let env_files = self.env.iter().filter_map(EnvSource::path);
         let paths = self.bundles.iter().chain(&self.catalogs).map(PathBuf::as_path);
         let paths: Vec<_> = paths.chain(env_files).collect();
-        let read_folder = |folder: &Path| Layer::folder(folder, &paths);
+        let read_folder = |folder: &Path| {
+            log::info!("reading the catalog {}", folder.display());
+            Layer::folder(folder, &paths)
+        };
         let base = match whole_layer {
             Some(layer) => layer,
             None => self.base.as_deref().map_or_else(|| Ok(Layer::built_in()), read_folder)?,
@@ -106,6 +109,9 @@ impl Sources {
         let warnings = warnings.checked()?;
         let mut warnings = warnings.map(|stray| stray.rule(rule::STRAY_FILE));
         let declarations = Declarations::load(&catalog)?;
+        warnings.append(
+            declarations.misspelt_defaults(&catalog).map(|it| it.rule(rule::UNKNOWN_SETTING)),
+        );
         warnings.append(
             self.load_env(&mut env, &declarations)?.map(|it| it.rule(rule::KUBE_ENV_SYNTAX)),
         );
@@ -187,7 +193,8 @@ impl EnvSource {
 
     pub fn read(&self) -> Result<Source> {
         let (name, bytes) = self.name_and_bytes()?;
-        Source::decode(&name, bytes.into())
+        log::info!("reading the kube-env {name}");
+        Source::decode(&name, &bytes)
     }
 
     fn name_and_bytes(&self) -> Result<(String, Vec<u8>)> {

@@ -62,6 +62,9 @@ mod pipeline;
 mod api;
 mod cli;
 
+#[cfg(any(test, feature = "fuzzing"))]
+#[doc(hidden)]
+pub mod fuzzing;
 #[cfg(test)]
 mod reference;
 

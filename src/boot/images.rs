@@ -14,7 +14,7 @@ pub fn runtime(settings: &Settings) -> Result<Images> {
     let endpoint = settings.get(known::CONTAINER_RUNTIME_ENDPOINT).text()?;
     let endpoint = endpoint.filter(|_| settings.is_given(known::CONTAINER_RUNTIME_ENDPOINT));
     let socket = endpoint.as_deref().and_then(|endpoint| endpoint.strip_prefix("unix://"));
-    Ok(Images::of(kind(settings), socket))
+    Ok(Images::of(kind(settings), socket, settings.catalog.runtime_paths()?))
 }
 
 fn kind(settings: &Settings) -> Runtime {

@@ -95,6 +95,7 @@ pub fn versions(
 }
 
 fn ask(name: &str, program: &str, stamp: String) -> Option<(String, Answer)> {
+    log::info!("running {program} --version, for the version of {name}");
     let said =
         String::from_utf8(Command::new(program).arg("--version").output().ok()?.stdout).ok()?;
     let version = said.split_whitespace().find(|word| Version::parse(word).is_some())?;

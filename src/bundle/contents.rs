@@ -97,6 +97,7 @@ fn needs<'a>(
                 name,
                 Some(addon),
                 own_distro.as_ref().unwrap_or(settings.distro),
+                None,
             )?;
             used.borrow_mut().insert(part);
             file.source()

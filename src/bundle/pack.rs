@@ -2,12 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::index::{AddonLeftOut, CATALOG, FORMAT, FileEntry, Index, Kind, LeftOut, RENDERED};
+use super::index::{
+    AddonLeftOut, CATALOG, FORMAT, FileEntry, INDEX, Index, Kind, LeftOut, RENDERED,
+};
+use super::parts::MAX_CATALOG_SIZE;
 use super::secrets::LiteralSecret;
 use super::signature::Signer;
 use super::{archive, contents, programs, secrets};
 use crate::catalog::{CATALOG_FORMAT, Group};
-use crate::diagnostic::{Diagnostics, Result};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::fs::{self, Staged};
 use crate::oci::{self, Gathering, Platform};
 use crate::render::{RenderedFile, Rendering};
@@ -60,6 +63,7 @@ impl Packing {
                 rendering.addons.clone(),
             ),
         };
+        require_readable_size(catalog.values())?;
         let mut addons_left_out = Vec::new();
         if kind == Kind::Whole {
             let reason = "the bundle that this one is built from lacks it";
@@ -83,6 +87,7 @@ impl Packing {
         let mut files: Vec<_> =
             catalog.into_iter().map(|(path, bytes)| (format!("{CATALOG}{path}"), bytes)).collect();
         let left_out = add_rendered(&mut files, rendering);
+        require_readable_size(files.iter().map(|(_, bytes)| bytes))?;
         let packed =
             settings.catalog.addons()?.iter().filter(|it| rendering.addons.contains(&it.name));
         let required: Vec<_> = packed.flat_map(|it| &it.requires).map(|(name, _)| name).collect();
@@ -138,6 +143,14 @@ impl Packing {
 
     /// Whole, or not at all.
     pub fn write(self, output: &Path, signer: Option<&Signer>) -> Result<Index> {
+        if self.index.to_json().len() as u64 > fs::MAX_FILE_SIZE {
+            let limit = fs::MAX_FILE_SIZE >> 20;
+            return Diagnostic::error(format!(
+                "the bundle's {INDEX} would be larger than {limit} MiB"
+            ))
+            .hint("split its images and files among several addon bundles")
+            .into();
+        }
         let fill = |file: &_| archive::write(file, output, &self.index, &self.contents, signer);
         Staged::write(output, self.mode, fill)?.commit()?;
         Ok(self.index)
@@ -148,9 +161,22 @@ impl Packing {
     }
 
     fn add(&mut self, path: String, sha256: String, data: Slice) {
+        log::info!("packing {path}");
         self.index.files.push(FileEntry { path, size: data.size, sha256 });
         self.contents.push(data);
     }
+}
+
+/// A bundle that no reader would open must not be built.
+fn require_readable_size<'a>(files: impl Iterator<Item = &'a Vec<u8>>) -> Result<()> {
+    let size: u64 = files.map(|bytes| bytes.len() as u64).sum();
+    if size <= MAX_CATALOG_SIZE {
+        return Ok(());
+    }
+    let (size, limit) = (size.div_ceil(1 << 20), MAX_CATALOG_SIZE >> 20);
+    Diagnostic::error(format!("the catalog and its rendered files take {size} MiB, but a bundle holds at most {limit} MiB of them"))
+        .hint("move large addons into addon bundles of their own, with `--addon`; pack programs with `--binary`")
+        .into()
 }
 
 /// The addons that are off and hold secrets. A secret anywhere else is an error.
@@ -187,7 +213,7 @@ fn add_rendered(files: &mut Vec<(String, Vec<u8>)>, rendering: &Rendering) -> Ve
             (None, Group::Pod) => format!("manifests/{}.yaml", file.template.stem),
             (None, Group::Addon(_)) => file.path.trim_start_matches("etc/kubernetes/").to_owned(),
         };
-        files.push((format!("{RENDERED}{path}"), file.contents.clone().into_bytes()));
+        files.push((format!("{RENDERED}{path}"), file.contents.as_bytes().to_vec()));
     }
     left_out.sort_by(|a, b| a.template.cmp(&b.template));
     left_out.dedup_by(|a, b| a.template == b.template);
@@ -205,4 +231,17 @@ fn withheld(file: &RenderedFile) -> Option<String> {
         secret::visit(&mut object, &mut |value, _| is_filled |= !value.origin.reads.is_empty());
     }
     is_filled.then(|| "it holds a secret".to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_build_refuses_more_catalog_than_a_reader_would_open() {
+        let mebibyte = vec![0; 1 << 20];
+        assert!(require_readable_size(std::iter::repeat_n(&mebibyte, 512)).is_ok());
+        let refusal = require_readable_size(std::iter::repeat_n(&mebibyte, 540)).unwrap_err();
+        assert!(refusal.report(false).contains("take 540 MiB"));
+    }
 }

@@ -12,7 +12,8 @@ use crate::diagnostic::Result;
 use crate::fs;
 use crate::render::Stored;
 
-const MAX_CATALOG_SIZE: u64 = 512 << 20;
+/// The size of `catalog/` and `rendered/` together, which a reader holds in memory.
+pub(super) const MAX_CATALOG_SIZE: u64 = 512 << 20;
 
 type Files = Vec<(String, Vec<u8>)>;
 

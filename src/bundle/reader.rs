@@ -67,6 +67,12 @@ impl Bundle {
         let json = entries.read_small()?;
         let signed = if entries.is_at(SIGNATURE) { Some(entries.read_small()?) } else { None };
         let (index, signature) = vouch::index(&json, signed.as_deref(), trust, path)?;
+        let standing = match &signature {
+            Some(Signature { trusted: true, .. }) => "signed by a trusted key",
+            Some(_) => "signed, but not checked against a trusted key",
+            None => "not signed",
+        };
+        log::info!("opened the bundle {name}, which is {standing}");
         let head = [(INDEX, json)].into_iter().chain(signed.map(|it| (SIGNATURE, it))).collect();
         Ok(Self { index, signature, is_private, head, entries })
     }

@@ -60,13 +60,13 @@ impl<'a> Search<'_, 'a> {
         let is_searched = header.secret != Some(false);
         let holds = |what: &str| format!("{} holds {what}", file.name());
         let if_harmless = "if it is none, put `secret: false` in the file's header; ";
+        let is_node_file = matches!(&slot.part, Part::Template(id) if id.group == Group::File);
         if let Some(what) = secret::secret_in(source.text()).filter(|_| is_searched) {
             self.found.push(LiteralSecret::new(slot, holds(what), ""));
             return Ok(());
         }
         let is_template =
             matches!(slot.part, Part::Template(_) | Part::Patch(_) | Part::Partial { .. });
-        let is_node_file = matches!(&slot.part, Part::Template(id) if id.group == Group::File);
         let is_marked = header.secret == Some(true) || (is_node_file && header.marks_secret());
         if !is_template {
             return Ok(());
@@ -81,6 +81,11 @@ impl<'a> Search<'_, 'a> {
             self.found.push(LiteralSecret::new(slot, holds("a default for a secret setting"), ""));
         } else if is_marked && self.is_written_out(&outline, &outline.text) {
             let what = "a text that its header marks as secret, by `secret` or `mode`";
+            self.found.push(LiteralSecret::new(slot, holds(what), if_harmless));
+        } else if is_node_file
+            && is_searched
+            && let Some(what) = secret::secret_in_file(&file.path, &outline.text)
+        {
             self.found.push(LiteralSecret::new(slot, holds(what), if_harmless));
         } else {
             self.objects(slot, file, &outline, is_searched)?;
@@ -109,7 +114,7 @@ impl<'a> Search<'_, 'a> {
                     format!("a Secret{shown} whose data is written out")
                 }
                 Reason::Password if !is_excepted && is_searched => {
-                    format!("an object{shown} with a password in its `env`")
+                    format!("an object{shown} with a password written out")
                 }
                 Reason::Holds(what) if is_searched => what.to_owned(),
                 _ => continue,
@@ -120,6 +125,9 @@ impl<'a> Search<'_, 'a> {
                     Some(addon) => format!(
                         "if it is only configuration, add{shown} to `not_secrets` in addons/{addon}/addon.yaml; "
                     ),
+                    None if value.reason == Reason::Password => {
+                        "if it is none, put `secret: false` in the file's header; ".into()
+                    }
                     None => String::new(),
                 };
                 self.found.push(LiteralSecret::new(

@@ -54,6 +54,7 @@ impl Signer {
         std::fs::write(&signed, message).cannot("write", &signed)?;
         let mut command = Command::new("ssh-keygen");
         command.args(["-q", "-Y", "sign", "-n", NAMESPACE, "-f"]).args([&self.path, &signed]);
+        crate::client::log_run(&command);
         let (cause, hint) = match command.stdout(Stdio::null()).status() {
             Ok(status) if status.success() => return read_text(&folder.path().join(SIGNATURE)),
             Ok(_) => {
@@ -80,8 +81,7 @@ pub struct Trust {
 
 impl Trust {
     pub fn load(files: &[PathBuf]) -> Result<Self> {
-        let source =
-            |path: &PathBuf| Source::decode(&path.display().to_string(), fs::read(path)?.into());
+        let source = |path: &PathBuf| Source::decode(&path.display().to_string(), &fs::read(path)?);
         Self::read(&files.iter().map(source).collect::<Result<Vec<_>>>()?)
     }
 
@@ -157,5 +157,5 @@ impl Signature {
 }
 
 fn read_text(path: &Path) -> Result<String> {
-    Ok(Source::decode(&path.display().to_string(), fs::read(path)?.into())?.text().to_owned())
+    Ok(Source::decode(&path.display().to_string(), &fs::read(path)?)?.text().to_owned())
 }

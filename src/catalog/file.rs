@@ -45,6 +45,11 @@ impl File {
         Self::new(Arc::new((LayerKind::Loose(syntax), prefix.to_owned())), 0, path, bytes.into())
     }
 
+    /// Whether `other` is this very file of this catalog.
+    pub fn is(&self, other: Option<&Self>) -> bool {
+        other.is_some_and(|other| (other.level, &other.path) == (self.level, &self.path))
+    }
+
     pub fn is_loose(&self) -> bool {
         matches!(self.layer_kind(), LayerKind::Loose(_))
     }
@@ -106,7 +111,7 @@ impl File {
         if let Some(source) = self.source.get() {
             return Ok(Arc::clone(source));
         }
-        let mut source = Source::decode(&self.name(), self.bytes.clone())?;
+        let mut source = Source::decode(&self.name(), &self.bytes)?;
         if self.layer_kind() != LayerKind::BuiltIn {
             source = source.with_line_feeds().confidential_if(may_hold_secrets);
         }
@@ -114,7 +119,8 @@ impl File {
     }
 }
 
-fn may_hold_secrets(text: &str) -> bool {
+fn may_hold_secrets(source: &Source) -> bool {
+    let (path, text) = (source.name(), source.text());
     let header = Header::read(&Arc::new(Source::new("", text.to_owned())));
-    header.is_ok_and(|header| header.marks_secret()) || secret::may_be_in(text)
+    header.is_ok_and(|header| header.marks_secret()) || secret::may_be_in(path, text)
 }

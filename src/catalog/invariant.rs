@@ -183,7 +183,7 @@ fn built_in() -> Result<Vec<Arc<Source>>> {
     let files = Layer::built_in().files.into_iter();
     files
         .filter(|(path, _)| Slot::of(path).is_some_and(|slot| slot.part == Part::Invariants))
-        .map(|(path, bytes)| Source::decode(&format!("built-in:{path}"), bytes).map(Arc::new))
+        .map(|(path, bytes)| Source::decode(&format!("built-in:{path}"), &bytes).map(Arc::new))
         .collect()
 }
 

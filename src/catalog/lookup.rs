@@ -18,6 +18,8 @@ pub struct Served<'a> {
     pub partials: &'a [File],
     /// The file's own header, over those of the files that it replaces.
     pub header: Header,
+    /// A file to treat as absent, in order to see what difference it makes.
+    pub skipped: Option<&'a File>,
 }
 
 impl Served<'_> {
@@ -56,9 +58,19 @@ impl Catalog {
     }
 
     pub fn serve<'a>(&'a self, id: &'a TemplateId, distro: &'a Distro) -> Result<Served<'a>> {
+        self.serve_without(id, distro, None)
+    }
+
+    pub fn serve_without<'a>(
+        &'a self,
+        id: &'a TemplateId,
+        distro: &'a Distro,
+        skipped: Option<&'a File>,
+    ) -> Result<Served<'a>> {
+        let candidates = |part| self.candidates(distro, part).filter(|(_, file)| !file.is(skipped));
         let mut header = Header::default();
         let mut top = None;
-        for (owner, file) in self.candidates(distro, Part::Template(id.clone())) {
+        for (owner, file) in candidates(Part::Template(id.clone())) {
             header = file.header()?.clone().over(header);
             top = Some((owner, file));
         }
@@ -67,8 +79,8 @@ impl Catalog {
                 .hint("`kubekiln list templates` shows what there is")
                 .into();
         };
-        let patches = self.candidates(distro, Part::Patch(id.clone())).collect();
-        Ok(Served { id, file, replaced_by, patches, partials: &[], header })
+        let patches = candidates(Part::Patch(id.clone())).collect();
+        Ok(Served { id, file, replaced_by, patches, partials: &[], header, skipped })
     }
 
     /// Compiles a template or a patch of `served`, with the partials that the distro sees.
@@ -77,7 +89,9 @@ impl Catalog {
             let path = format!("partials/{}", name.trim_start_matches("partials/"));
             match served.partials.iter().find(|partial| partial.path == path) {
                 Some(partial) => partial.source(),
-                None => self.partial(name, served.id.group.addon(), distro)?.1.source(),
+                None => {
+                    self.partial(name, served.id.group.addon(), distro, served.skipped)?.1.source()
+                }
             }
         };
         file.template(&partials)
@@ -89,12 +103,14 @@ impl Catalog {
         included: &str,
         addon: Option<&str>,
         distro: &'a Distro,
+        skipped: Option<&File>,
     ) -> Result<(Part, &'a File)> {
         let name = included.strip_prefix("manifests/").unwrap_or(included);
         let name = name.strip_prefix("partials/").unwrap_or(name);
         let find = |addon: Option<&str>| {
             let part = Part::Partial { addon: addon.map(str::to_owned), name: name.to_owned() };
-            self.candidates(distro, part.clone()).last().map(|(_, file)| (part, file))
+            let files = self.candidates(distro, part.clone()).map(|(_, file)| file);
+            files.filter(|file| !file.is(skipped)).last().map(|file| (part, file))
         };
         find(addon).or_else(|| find(None)).ok_or_else(|| {
             let known = self.slots.keys().filter_map(|slot| match &slot.part {
@@ -109,6 +125,10 @@ impl Catalog {
     /// An addon's `addon.yaml` files, lowest first.
     pub fn addon_files(&self, addon: &str) -> &[File] {
         self.stack(None, Part::Addon(addon.to_owned()))
+    }
+
+    pub fn has_template(&self, distro: &Distro, id: &TemplateId) -> bool {
+        self.candidates(distro, Part::Template(id.clone())).next().is_some()
     }
 
     /// Every file for a part: the shared ones, then each ancestor's, then the distro's own.

@@ -7,7 +7,7 @@ use super::folder::walk;
 use super::slot::{is_editor_leftover, manifest_stem, split_syntax};
 use super::strays::is_documentation;
 use super::{File, FileFormat, Group, Served, TemplateId};
-use crate::diagnostic::{Diagnostic, Diagnostics, Result, did_you_mean};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, Source, did_you_mean};
 use crate::fs::{self, IoContext};
 use crate::template::{Syntax, TextFormat};
 use crate::yaml;
@@ -122,6 +122,7 @@ impl Loose {
                 patches: patches.map(|patch| (None, patch)).collect(),
                 partials: &self.partials,
                 header: file.header()?.clone(),
+                skipped: None,
             };
             // Text gets no protection, so `pod.yaml.in` must not pass for it.
             let source = file.source()?;
@@ -137,8 +138,9 @@ impl Loose {
 }
 
 fn holds_pod(path: &Path) -> bool {
-    let text =
-        fs::read(path).ok().and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default();
-    let first = yaml::parse(&text).ok().and_then(|documents| documents.into_iter().next());
+    let Ok(source) = fs::read(path).and_then(|bytes| Source::decode("", &bytes)) else {
+        return false;
+    };
+    let first = yaml::parse(source.text()).ok().and_then(|documents| documents.into_iter().next());
     first.is_some_and(|first| first.get("kind").and_then(yaml::Raw::scalar) == Some("Pod"))
 }

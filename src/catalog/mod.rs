@@ -9,11 +9,14 @@ mod header;
 mod header_mistakes;
 mod invariant;
 mod layer;
+mod limits;
 mod lookup;
 mod loose;
 mod outline;
 mod programs;
 mod release;
+mod release_data;
+mod runtimes;
 mod scopes;
 mod slot;
 mod strays;
@@ -31,11 +34,13 @@ pub use file::File;
 pub use header::{FileFormat, Header};
 pub use invariant::{Invariant, ValueSource, ValueType};
 pub use layer::{CATALOG_FORMAT, Layer, LayerKind, UNDER};
+pub use limits::{Limit, Limits};
 pub use lookup::Served;
 pub use loose::Loose;
 pub use outline::Outline;
 pub use programs::{Change, FlagRole, ProgramNotes};
 pub use release::Release;
+pub use runtimes::RuntimePaths;
 pub use scopes::Scopes;
 pub use slot::{Group, Part, Slot, TemplateId};
 
@@ -47,6 +52,8 @@ pub struct Catalog {
     pub turned_on: Vec<String>,
     /// The addons whose files a bundle lacks, because they held secrets.
     pub left_out: Vec<String>,
+    /// The names under `distros/` that have any file.
+    distro_folders: BTreeSet<String>,
     levels: usize,
     addons: OnceLock<Result<Vec<Addon>>>,
     scopes: OnceLock<Result<Scopes>>,
@@ -76,6 +83,7 @@ impl Catalog {
         for (slot, file) in files {
             let shares_slot =
                 matches!(slot.part, Part::Settings | Part::Credentials | Part::Invariants);
+            self.distro_folders.extend(slot.distro.clone());
             let hides_lower = hides_lower_descriptions && matches!(slot.part, Part::Addon(_));
             let stack = self.slots.entry(slot).or_default();
             if hides_lower {
@@ -139,13 +147,25 @@ impl Catalog {
         })
     }
 
-    pub fn without(&self, unwanted: &File) -> Self {
-        let others = |files: &[File]| {
-            files.iter().filter(|file| !std::ptr::eq(*file, unwanted)).cloned().collect()
+    /// Every file for a part: the shared ones, and those of every distro.
+    fn versions(&self, part: Part) -> impl Iterator<Item = &File> {
+        let owners =
+            [None].into_iter().chain(self.distro_folders.iter().map(|it| Some(it.as_str())));
+        owners.flat_map(move |owner| self.stack(owner, part.clone()))
+    }
+
+    /// The partials of one distro's folder, or the shared ones.
+    pub fn partials(&self, distro: Option<&str>) -> impl Iterator<Item = (&str, &File)> + use<'_> {
+        let distro = distro.map(str::to_owned);
+        let first = Slot {
+            distro: distro.clone(),
+            part: Part::Partial { addon: None, name: String::new() },
         };
-        let slots = self.slots().map(|(slot, files)| (slot.clone(), others(files))).collect();
-        let (turned_on, left_out) = (self.turned_on.clone(), self.left_out.clone());
-        Self { slots, turned_on, left_out, levels: self.levels, ..Self::default() }
+        let slots = self.slots.range(first..).map_while(move |(slot, files)| match &slot.part {
+            Part::Partial { name, .. } if slot.distro == distro => Some((name.as_str(), files)),
+            _ => None,
+        });
+        slots.flat_map(|(name, files)| files.iter().map(move |file| (name, file)))
     }
 
     fn stack(&self, distro: Option<&str>, part: Part) -> &[File] {

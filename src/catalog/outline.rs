@@ -37,9 +37,8 @@ impl Catalog {
     pub fn may_make_secret(&self, slot: &Slot, file: &File) -> bool {
         let is_secret = |file: &File| file.source().is_ok_and(|it| names_secret_kind(it.text()));
         let includes_secret = || {
-            self.slots().any(|(slot, files)| {
-                matches!(&slot.part, Part::Partial { name, .. } if file.contains(name) && files.iter().any(is_secret))
-            })
+            let mut partials = self.partials(None).chain(self.partials(slot.distro.as_deref()));
+            partials.any(|(name, partial)| file.contains(name) && is_secret(partial))
         };
         is_secret(file)
             || self.patches_secret(slot)
@@ -48,11 +47,8 @@ impl Catalog {
 
     fn patches_secret(&self, slot: &Slot) -> bool {
         let Part::Patch(id) = &slot.part else { return false };
-        let targets =
-            self.slots().filter(|(it, _)| matches!(&it.part, Part::Template(own) if own == id));
-        targets
-            .flat_map(|(_, files)| files.iter().map(move |file| file.source()))
-            .any(|source| source.is_ok_and(|it| names_secret_kind(it.text())))
+        let mut targets = self.versions(Part::Template(id.clone()));
+        targets.any(|file| file.source().is_ok_and(|it| names_secret_kind(it.text())))
     }
 
     pub fn outline(&self, slot: &Slot, file: &File) -> Result<Outline> {
@@ -61,7 +57,7 @@ impl Catalog {
         let partials = |name: &str| {
             let distro = self.distro(slot.distro.as_deref().unwrap_or(GENERIC));
             let partial =
-                distro.and_then(|it| self.partial(name, slot.part.addon(), &it)?.1.source());
+                distro.and_then(|it| self.partial(name, slot.part.addon(), &it, None)?.1.source());
             Ok(partial.unwrap_or_else(|_| Arc::new(Source::new(name, ""))))
         };
         let source = file.source()?;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::release_data;
 use crate::kube::Version;
 use crate::template::Syntax;
 
@@ -28,7 +29,8 @@ pub enum Part {
     Invariants,
     FlagRules,
     RetiredKeys,
-    Scopes,
+    /// With the file's name.
+    ReleaseData(&'static str),
     Release(Version),
     Schema(Version),
     /// With the program, if it has releases of its own.
@@ -103,7 +105,11 @@ impl Slot {
             }
             ["manifests", "releases", "flags.yaml"] => (None, Part::FlagRules),
             ["manifests", "releases", "retired-keys.yaml"] => (None, Part::RetiredKeys),
-            ["manifests", "releases", "scopes.yaml"] => (None, Part::Scopes),
+            ["manifests", "releases", file]
+                if let Some((name, _)) = release_data::ALL.iter().find(|it| it.0 == file) =>
+            {
+                (None, Part::ReleaseData(name))
+            }
             ["manifests", "releases", "programs.yaml"] => (None, Part::ProgramNotes),
             ["manifests", "releases", "changes", "kubernetes.yaml"] => {
                 (None, Part::Changes(String::new()))

@@ -116,7 +116,16 @@ impl Catalog {
                     Part::Template(id) => self.empty_template(id, file).or(self.misnamed(id, file)),
                     Part::Patch(id) => self.lost_patch(id, file),
                     Part::Partial { name, .. } => self.unused_partial(name, file),
-                    Part::Addon(_) => super::addon::retired_field(file),
+                    Part::Addon(name) => {
+                        super::addon::retired_field(file).or(self.misspelt_rival(name, file))
+                    }
+                    Part::Distro if files.len() > 1 && is_empty(file, true) => Some(
+                        Diagnostic::error(format!(
+                            "{} is empty, and would replace the distro of its name",
+                            file.name()
+                        ))
+                        .hint("write it again, or delete it"),
+                    ),
                     _ => None,
                 });
             }
@@ -133,8 +142,19 @@ impl Catalog {
         Some(Diagnostic::warning(message).hint(hint))
     }
 
+    /// An addon may exclude one from another catalog, so only a near miss is reported.
+    fn misspelt_rival(&self, addon: &str, file: &File) -> Option<Diagnostic> {
+        let known = self.addon_names();
+        let excluded = self.addon(addon).ok()?.excludes;
+        excluded.iter().filter(|name| !known.contains(name.as_str())).find_map(|name| {
+            let hint = did_you_mean(name, known.iter().copied().filter(|it| *it != addon))?;
+            let message = format!("{} excludes `{name}`, which is no addon", file.name());
+            Some(Diagnostic::warning(message).hint(hint))
+        })
+    }
+
     fn lost_patch(&self, id: &TemplateId, file: &File) -> Option<Diagnostic> {
-        if self.all_template_ids().any(|known| known == id) {
+        if self.versions(Part::Template(id.clone())).next().is_some() {
             let empty =
                 Diagnostic::warning(format!("{} is empty, and changes nothing", file.name()));
             return is_empty(file, true).then(|| empty.hint("write it again, or delete it"));
@@ -159,10 +179,8 @@ impl Catalog {
         if is_off || header.content_from.is_some() || !is_empty(file, is_yaml) {
             return None;
         }
-        let versions =
-            self.slots().filter(|(slot, _)| matches!(&slot.part, Part::Template(it) if it == id));
         let removes =
-            id.group == Group::Pod || versions.flat_map(|(_, files)| files).nth(1).is_some();
+            id.group == Group::Pod || self.versions(Part::Template(id.clone())).nth(1).is_some();
         let hint = "write it again, or delete it; to turn it off, give it the two lines `# kubekiln:` and `#   when: false`";
         let empty = Diagnostic::error(format!("{} is empty", file.name())).hint(hint);
         Some(if removes { empty } else { empty.into_warning() })
@@ -180,10 +198,11 @@ impl Catalog {
                     "a manifest, and not for the addon's description",
                 )
             }
-            Group::File if name.to_ascii_lowercase().contains(".patch") => {
-                let right = format!("{folder}/{}", right_file_name(name));
+            Group::File if name.to_ascii_lowercase().contains("patch") => {
+                let name = name.replace("-patch.", ".patch.").replace("_patch.", ".patch.");
+                let right = format!("{folder}/{}", right_file_name(&name));
                 let Part::Patch(target) = Slot::of(&right)?.part else { return None };
-                self.all_template_ids().find(|known| **known == target)?;
+                self.versions(Part::Template(target)).next()?;
                 (right, "a file of the node, and not for a patch")
             }
             _ => return None,

@@ -9,9 +9,9 @@ use super::Check;
 use super::command::{Command, GivenFlag, Program, Word};
 use super::finding::{finding, shown};
 use super::lifetime::{FLAGS, GATES, PLUGINS};
-use super::schema::forms;
 use crate::catalog::FlagRole;
 use crate::diagnostic::{Result, one_of, rule};
+use crate::kube::forms;
 use crate::kube::{address, go, node_label, quantity};
 use crate::yaml::{Node, Value};
 

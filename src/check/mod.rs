@@ -13,7 +13,7 @@ mod verdict;
 
 use std::cell::{Cell, RefCell};
 
-use crate::catalog::{ProgramNotes, Release};
+use crate::catalog::{Limits, ProgramNotes, Release};
 use crate::diagnostic::Result;
 use crate::kube::mounts::Volumes;
 use crate::kube::{ObjectId, Schema, Shape, Version, object};
@@ -31,6 +31,7 @@ struct Check<'a> {
     settings: &'a Settings<'a>,
     schema: &'a Schema,
     notes: &'a ProgramNotes,
+    limits: &'a Limits,
     /// None if it is not set, or is older than the catalog's releases.
     version: Option<Version>,
     /// Whether the schema is of that very release.
@@ -63,7 +64,8 @@ pub fn findings(files: &[RenderedFile], settings: &Settings) -> Result<Vec<Findi
     // A bad version has been reported, and without one there is nothing to check against.
     let Ok(release) = settings.release() else { return Ok(Vec::new()) };
     let (schema, notes) = (settings.schema()?, settings.catalog.program_notes()?);
-    let check = Check::new(settings, schema, notes, release);
+    let limits = &settings.catalog.limits(release.version)?;
+    let check = Check::new(settings, schema, notes, limits, release);
     let objects = files.iter().flat_map(|file| {
         file.objects.iter().chain(&file.pod).map(move |node| Object { file, node })
     });
@@ -71,7 +73,7 @@ pub fn findings(files: &[RenderedFile], settings: &Settings) -> Result<Vec<Findi
     let definitions = schema::definitions(&objects);
     let batches: Vec<_> = objects.chunks(OBJECTS_PER_BATCH).collect();
     for found in settings.on_threads(batches.len(), &batches, |settings, batch| {
-        let check = Check::new(settings, schema, notes, release);
+        let check = Check::new(settings, schema, notes, limits, release);
         check.objects(batch, &definitions).map(|()| check.found.take())
     }) {
         check.found.borrow_mut().extend(found?);
@@ -124,12 +126,14 @@ impl<'a> Check<'a> {
         settings: &'a Settings,
         schema: &'a Schema,
         notes: &'a ProgramNotes,
+        limits: &'a Limits,
         release: &Release,
     ) -> Self {
         Self {
             settings,
             schema,
             notes,
+            limits,
             version: release.version,
             schema_is_exact: release.schema_is_exact,
             subject: RefCell::default(),
@@ -140,12 +144,9 @@ impl<'a> Check<'a> {
     }
 
     fn turn_to(&self, object: Object) {
-        const VALIDATES_STATEFUL_SETS: Version = Version { major: 1, minor: 34, patch: 0 };
         self.subject.replace(Some((object.file.path.clone(), ObjectId::of(object.node))));
-        self.subject_is_unvalidated.set(
-            object::kind(object.node) == "StatefulSet"
-                && self.version < Some(VALIDATES_STATEFUL_SETS),
-        );
+        let kind = object::kind(object.node);
+        self.subject_is_unvalidated.set(self.limits.unvalidated.iter().any(|it| it == kind));
     }
 
     fn pod(&self, object: Object<'a>) -> Result<Option<Pod<'a>>> {

@@ -10,6 +10,7 @@ mod diff;
 mod env;
 mod init;
 mod list;
+mod logger;
 mod man_pages;
 mod output;
 mod render;
@@ -47,6 +48,9 @@ Or with a kube-env that you have:
 `kubekiln COMMAND --help` has more examples."
 )]
 pub struct Cli {
+    /// Log each step, each file and each program that is run, to standard error
+    #[arg(short, long, global = true, display_order = 900)]
+    verbose: bool,
     #[command(subcommand)]
     command: Command,
 }
@@ -70,7 +74,12 @@ enum Command {
 /// The `kubekiln` program itself.
 pub fn run() -> ExitCode {
     let outcome = match Cli::try_parse() {
-        Ok(cli) => dispatch(cli.command),
+        Ok(cli) => {
+            if cli.verbose {
+                logger::start();
+            }
+            dispatch(cli.command)
+        }
         Err(usage) if usage.use_stderr() => usage_error(&usage),
         Err(help) => {
             _ = help.print();

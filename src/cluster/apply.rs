@@ -23,6 +23,7 @@ pub fn apply(kubectl: &Kubectl, job: Job, report: &mut Report) -> Result<()> {
 
 fn run(kubectl: &Kubectl, job: Job, lock: Option<&Lock>, report: &mut Report) -> Result<()> {
     let mut kinds = Kinds::discover(kubectl)?;
+    log::info!("reading the inventories of the cluster's addons");
     let stored = inventory::read(kubectl, &kinds)?;
     let job = &job.less_requirements_in(&stored, report);
     let wanted = wanted::collect(job, &mut kinds, report)?;
@@ -44,6 +45,7 @@ fn run(kubectl: &Kubectl, job: Job, lock: Option<&Lock>, report: &mut Report) ->
     if lock.is_some() {
         inventory::write(kubectl, &stored, &ahead)?;
     }
+    log::info!("applying {} objects", wanted.len());
     sender.send(&wanted, report)?;
 
     let claimed = listed(&others).chain(wanted_ids()).collect();
@@ -56,6 +58,7 @@ fn run(kubectl: &Kubectl, job: Job, lock: Option<&Lock>, report: &mut Report) ->
         }
         lock.renew()?;
     }
+    log::info!("removing {} objects that are no longer rendered", leftovers.doomed.len());
     leftovers.delete(kubectl, job, report)?;
     if lock.is_some() {
         let written = stored.into_iter().chain(ahead).collect();

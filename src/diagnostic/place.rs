@@ -13,7 +13,7 @@ pub struct Source {
     name: String,
     text: Cow<'static, str>,
     /// Tells whether the text may hold secrets. It runs only when a line is about to be shown.
-    may_hold_secrets: fn(&str) -> bool,
+    may_hold_secrets: fn(&Self) -> bool,
     confidential: OnceLock<bool>,
     line_breaks: OnceLock<Vec<usize>>,
 }
@@ -30,42 +30,23 @@ impl Source {
     }
 
     /// Reads UTF-8, with or without a byte order mark, or UTF-16 with one.
-    pub fn decode(name: &str, bytes: Cow<'static, [u8]>) -> Result<Self> {
-        let is_gzip = bytes.starts_with(&[0x1f, 0x8b]);
-        let refuse = |encoding: &str, valid: &[u8]| {
-            let line = valid.iter().filter(|byte| **byte == b'\n').count() + 1;
-            Diagnostic::error(format!("{name} is not {encoding} text, from line {line} on")).hint(
-                if is_gzip {
-                    "it is gzipped; a bundle goes after `-b`"
-                } else {
-                    "save it as UTF-8"
-                },
-            )
-        };
-        let text = match bytes {
-            _ if let [mark @ (0xff | 0xfe), second, rest @ ..] = &bytes[..]
-                && mark ^ second == 1 =>
-            {
-                let unit = if *mark == 0xff { u16::from_le_bytes } else { u16::from_be_bytes };
-                let (pairs, odd_byte) = rest.as_chunks();
-                let units = pairs.iter().copied().map(unit).chain(odd_byte.iter().map(|_| 0xd800));
-                let mut text = String::new();
-                for character in char::decode_utf16(units) {
-                    text.push(character.map_err(|_| refuse("UTF-16", text.as_bytes()))?);
-                }
-                Cow::Owned(text)
-            }
-            Cow::Borrowed(bytes) => str::from_utf8(bytes)
-                .map_err(|error| refuse("UTF-8", &bytes[..error.valid_up_to()]))?
-                .into(),
-            Cow::Owned(bytes) => String::from_utf8(bytes)
-                .map_err(|e| refuse("UTF-8", &e.as_bytes()[..e.utf8_error().valid_up_to()]))?
-                .into(),
-        };
-        Ok(match text.strip_prefix('\u{feff}') {
-            Some(unmarked) => Self::new(name, unmarked.to_owned()),
-            None => Self::new(name, text),
-        })
+    pub fn decode(name: &str, bytes: &[u8]) -> Result<Self> {
+        let (text, encoding, has_errors) = encoding_rs::UTF_8.decode(bytes);
+        if has_errors {
+            let line = text
+                .split(char::REPLACEMENT_CHARACTER)
+                .next()
+                .unwrap_or_default()
+                .split('\n')
+                .count();
+            return Diagnostic::error(format!(
+                "{name} is not {} text, from line {line} on",
+                encoding.name()
+            ))
+            .hint("save it as UTF-8; if it is a bundle, pass it with `-b`")
+            .into();
+        }
+        Ok(Self::new(name, text.into_owned()))
     }
 
     /// Marks a text that may hold secrets: messages point into it but do not quote it.
@@ -73,12 +54,12 @@ impl Source {
         self.confidential_if(|_| true)
     }
 
-    pub fn confidential_if(self, may_hold_secrets: fn(&str) -> bool) -> Self {
+    pub fn confidential_if(self, may_hold_secrets: fn(&Self) -> bool) -> Self {
         Self { may_hold_secrets, ..self }
     }
 
     pub fn is_confidential(&self) -> bool {
-        *self.confidential.get_or_init(|| (self.may_hold_secrets)(&self.text))
+        *self.confidential.get_or_init(|| (self.may_hold_secrets)(self))
     }
 
     /// The same text with a line feed at each line's end, however an editor has saved it.

@@ -2,16 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use indexmap::IndexMap;
+
 use super::report::{Context, Finding, FindingKind};
 use super::{Case, Side, compare};
 use crate::catalog::{Catalog, File, Part, Slot, TemplateId};
 use crate::diagnostic::{Diagnostics, Result};
 use crate::render::{RenderedFile, render_regardless};
-use crate::settings::{Scene, Settings};
+use crate::settings::Scene;
 
 pub fn audit(scenes: &[&Scene]) -> Result<Vec<Finding>> {
     let Some(catalog) = scenes.first().map(|scene| scene.catalog) else { return Ok(Vec::new()) };
-    let mut findings = Findings(Vec::new());
+    let mut findings = Findings(IndexMap::new());
     for (slot, stack) in catalog.slots() {
         let in_reach =
             || scenes.iter().copied().filter(|scene| scene.distro.inherits(slot.distro.as_deref()));
@@ -20,17 +22,16 @@ pub fn audit(scenes: &[&Scene]) -> Result<Vec<Finding>> {
             audit.run(catalog)?;
         }
     }
-    Ok(findings.0)
+    Ok(findings.0.into_values().collect())
 }
 
-struct Findings(Vec<Finding>);
+/// Each finding once, by its place and its message.
+struct Findings(IndexMap<(String, String), Finding>);
 
 impl Findings {
     fn add(&mut self, kind: FindingKind, place: impl ToString, message: impl Into<String>) {
         let finding = Finding { kind, place: place.to_string(), message: message.into() };
-        if !self.0.contains(&finding) {
-            self.0.push(finding);
-        }
+        self.0.entry((finding.place.clone(), finding.message.clone())).or_insert(finding);
     }
 }
 
@@ -52,7 +53,7 @@ impl Audit<'_> {
                     .as_ref()
                     .is_none_or(|name| catalog.distro_names().any(|known| known == name));
                 let reached = self.scenes.len();
-                self.scenes.retain(|scene| catalog.templates(&scene.distro).contains(id));
+                self.scenes.retain(|scene| catalog.has_template(&scene.distro, id));
                 if !has_distro || (reached > 0 && self.scenes.is_empty()) {
                     let lost = if has_distro {
                         format!("there is no template {id}")
@@ -110,19 +111,16 @@ impl Audit<'_> {
         if self.scenes.is_empty() {
             return Ok(());
         }
-        let lesser = catalog.without(self.file);
         let (mut cases, mut is_lost) = (Vec::new(), false);
         let scenes = self.scenes.clone();
         for (scene, id) in
             scenes.into_iter().flat_map(|scene| ids.iter().map(move |id| (scene, *id)))
         {
-            if !catalog.templates(&scene.distro).contains(id) {
+            if !catalog.has_template(&scene.distro, id) {
                 continue;
             }
             let settings = scene.settings();
-            let without = Settings::new(&lesser, scene.declarations, &scene.distro, &scene.env)
-                .with_stand_ins();
-            let with = match render_regardless(&settings, id) {
+            let with = match render_regardless(&settings, id, None) {
                 Ok(files) => files,
                 Err(failure) => {
                     is_lost |= self.failed(failure)?;
@@ -131,7 +129,9 @@ impl Audit<'_> {
             };
             is_lost |= self.misses(&with);
             // What lies beneath may well be broken, and that may be why it is overridden.
-            let Ok(without) = render_regardless(&without, id) else { return Ok(()) };
+            let Ok(without) = render_regardless(&settings, id, Some(self.file)) else {
+                return Ok(());
+            };
             if !(with.is_empty() && without.is_empty()) {
                 let sides = [without, with].map(|files| Side { files, ..Side::default() });
                 cases.push(Case {

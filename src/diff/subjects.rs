@@ -132,7 +132,7 @@ fn nodes(file: &RenderedFile) -> Vec<Cow<'_, Node>> {
     }
     let origin =
         Origin { secret: file.origin.secret || !file.secrets.is_empty(), ..file.origin.clone() };
-    vec![Cow::Owned(Node { value: Value::String(file.contents.clone()), origin })]
+    vec![Cow::Owned(Node { value: Value::String(file.contents.to_string()), origin })]
 }
 
 /// The plain title and the masked one.

@@ -17,10 +17,7 @@ pub fn split(text: &str) -> Result<Vec<String>, &'static str> {
         Argument::Flag(flag) => Ok(words[flag.words].join("=")),
         Argument::Positional(_) => Err("it has a word that is neither a flag nor a flag's value"),
     };
-    let flags =
-        CommandLine::parse(&words).0.into_iter().map(joined).collect::<Result<Vec<_>, _>>()?;
-    // Merging looks for each among all the others.
-    if flags.len() > 1000 { Err("it has more than 1000 flags") } else { Ok(flags) }
+    CommandLine::parse(&words).0.into_iter().map(joined).collect()
 }
 
 fn next_word(text: &str) -> Result<(String, &str), &'static str> {

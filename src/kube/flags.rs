@@ -1,9 +1,9 @@
 //! Command lines as lists of flags that merge by name.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::command_line::{CommandLine, Flag};
+use super::command_line::{Argument, CommandLine, Flag};
 use crate::diagnostic::Result;
 use crate::yaml::{Field, Node, Value};
 
@@ -61,7 +61,10 @@ impl FlagRules {
         if let Some(words) =
             fields.iter_mut().find(|(name, _)| name == other).and_then(|(_, list)| list.items_mut())
         {
-            let namesakes = flags.extract_if(.., |flag| has_namesake(words, flag)).collect();
+            let present: HashSet<_> = flag_names(words).collect();
+            let is_present =
+                |word: &mut Node| flag_of(word).is_some_and(|it| present.contains(&it.name));
+            let namesakes = flags.extract_if(.., is_present).collect();
             self.merge(words, namesakes);
         }
         let Some(origin) = flags.first().map(|flag| flag.origin.clone()) else { return };
@@ -78,34 +81,73 @@ impl FlagRules {
     /// Lays `flags` over a command line. A flag takes the place of its namesakes, a new one goes
     /// at the end, and `--name-` removes.
     pub fn merge(&self, command: &mut Vec<Node>, flags: Vec<Node>) {
-        // Flags that `flags` itself repeats must all stay.
-        let mut placed: Vec<String> = Vec::new();
-        for node in flags {
-            let Some(flag) = flag_of(&node) else { continue };
+        let words: Vec<_> = command.iter().map(|word| word.as_str().unwrap_or_default()).collect();
+        let mut merges = HashMap::<String, FlagMerge>::new();
+        for argument in CommandLine::parse(&words).0 {
+            if let Argument::Flag(flag) = argument {
+                merges.entry(flag.name).or_default().old.push(flag.words);
+            }
+        }
+        let mut is_dropped = vec![false; command.len()];
+        for (number, word) in flags.into_iter().enumerate() {
+            let Some(flag) = flag_of(&word) else { continue };
             let join = self.joins.get(&flag.name).copied().unwrap_or(Join::Replace);
-            let earlier = placed.iter().filter(|name| **name == flag.name).count();
-            let (namesakes, name) = (occurrences(command, &flag), flag.name);
-            if flag.removes {
-                remove(command, &namesakes);
-                placed.retain(|placed| *placed != name);
+            let (is_switch, removes) = (flag.is_switch(), flag.removes);
+            let merge = merges.entry(flag.name).or_default();
+            if removes {
+                std::mem::take(merge)
+                    .old
+                    .into_iter()
+                    .flatten()
+                    .for_each(|it| is_dropped[it] = true);
                 continue;
             }
-            match (namesakes.last(), join) {
-                (None, _) => command.push(node),
-                (Some(last), Join::Items) => add_items(&mut command[last.end - 1], node),
-                // Ahead of the template's, since programs prefer the first.
-                (Some(last), Join::Repeat) => {
-                    command.insert(namesakes.get(earlier).map_or(last.end, |at| at.start), node);
-                }
-                (Some(last), Join::Replace) if earlier > 0 => command.insert(last.end, node),
-                (Some(_), Join::Replace) => {
-                    remove(command, &namesakes);
-                    command.insert(namesakes[0].start, node);
-                }
+            if merge.new.is_empty() {
+                merge.position = merge.old.first().map_or(command.len() + number, |it| it.start);
+                merge.adds_up = join == Join::Items;
             }
-            placed.push(name);
+            // The word after a switch is an argument of its own.
+            merge
+                .old
+                .iter_mut()
+                .filter(|_| is_switch && merge.new.is_empty())
+                .for_each(|it| it.end = it.start + 1);
+            if join == Join::Replace {
+                merge.old.drain(..).flatten().for_each(|it| is_dropped[it] = true);
+            }
+            merge.new.push(word);
         }
+        // Repeated flags go ahead of the template's, since programs prefer the first.
+        let mut placed = Vec::new();
+        for FlagMerge { old, mut new, position, adds_up } in merges.into_values() {
+            match (adds_up, old.last()) {
+                (true, Some(last)) => {
+                    add_items(&mut command[last.end - 1], std::mem::take(&mut new))
+                }
+                (true, None) => {
+                    let more = new.split_off(1);
+                    add_items(&mut new[0], more);
+                }
+                (false, _) => {}
+            }
+            placed.extend(new.into_iter().map(|word| ((position, false), word)));
+        }
+        let kept = command.drain(..).enumerate().filter(|(position, _)| !is_dropped[*position]);
+        placed.extend(kept.map(|(position, word)| ((position, true), word)));
+        placed.sort_by_key(|(place, _)| *place);
+        command.extend(placed.into_iter().map(|(_, word)| word));
     }
+}
+
+/// All the words of one flag name, in the command line and among the flags that are laid over it.
+#[derive(Default)]
+struct FlagMerge {
+    /// The occurrences in the command line that stay: one word each, or two for `--name value`.
+    old: Vec<Range<usize>>,
+    new: Vec<Node>,
+    /// The word of the command line that the new ones go before. Past its end, they are appended.
+    position: usize,
+    adds_up: bool,
 }
 
 /// Reads one word of a command line as a flag.
@@ -113,45 +155,31 @@ pub fn flag_of(word: &Node) -> Option<Flag<'_>> {
     Flag::parse(word.as_str()?)
 }
 
-pub fn has_namesake(command: &[Node], word: &Node) -> bool {
-    flag_of(word).is_some_and(|flag| !occurrences(command, &flag).is_empty())
+pub fn flag_names(words: &[Node]) -> impl Iterator<Item = String> {
+    words.iter().filter_map(|word| Some(flag_of(word)?.name))
 }
 
 pub fn are_all_flags(words: &[Node]) -> bool {
     !words.is_empty() && words.iter().all(|word| flag_of(word).is_some())
 }
 
-/// Where a command line gives `wanted`: one word each time, or two for `--name value`.
-fn occurrences(command: &[Node], wanted: &Flag) -> Vec<Range<usize>> {
-    let words: Vec<_> = command.iter().map(|word| word.as_str().unwrap_or_default()).collect();
-    // The word after a switch is an argument of its own.
-    let words_of = |flag: &Flag| match wanted.is_switch() {
-        true => flag.words.start..flag.words.start + 1,
-        false => flag.words.clone(),
-    };
-    CommandLine::parse(&words).named(&wanted.name).map(words_of).collect()
-}
-
-fn remove(command: &mut Vec<Node>, ranges: &[Range<usize>]) {
-    for range in ranges.iter().rev() {
-        command.drain(range.clone());
-    }
-}
-
-/// Merges the items of `addition` into `word`, which is `--name=ITEMS` or just `ITEMS`.
-fn add_items(word: &mut Node, mut addition: Node) {
+/// Merges the items of the `additions` into `word`, which is `--name=ITEMS` or just `ITEMS`.
+fn add_items(word: &mut Node, additions: Vec<Node>) {
     fn split(word: &Node) -> (&str, impl Iterator<Item = &str>) {
         let text = word.as_str().unwrap_or_default();
         let name = if text.starts_with('-') { text.split('=').next().unwrap_or(text) } else { "" };
         let items = text[name.len()..].strip_prefix('=').unwrap_or(&text[name.len()..]);
         (name, items.split(',').filter(|item| !item.is_empty()))
     }
+    if additions.is_empty() {
+        return;
+    }
     let key = |item: &str| item.split(['=', '<']).next().unwrap_or(item).trim().to_owned();
     let (name, old) = split(word);
     let mut items: Vec<_> = old.collect();
     let mut positions: HashMap<_, _> =
         items.iter().map(|item| key(item)).zip(0..items.len()).rev().collect();
-    for item in split(&addition).1 {
+    for item in additions.iter().flat_map(|addition| split(addition).1) {
         let position = *positions.entry(key(item)).or_insert(items.len());
         match items.get_mut(position) {
             Some(known) => *known = item,
@@ -159,9 +187,12 @@ fn add_items(word: &mut Node, mut addition: Node) {
         }
     }
     let equals = if name.is_empty() { "" } else { "=" };
-    addition.value = Value::String(format!("{name}{equals}{}", items.join(",")));
-    addition.origin.absorb(&word.origin);
-    *word = addition;
+    let value = Value::String(format!("{name}{equals}{}", items.join(",")));
+    for mut addition in additions {
+        addition.origin.absorb(&word.origin);
+        *word = addition;
+    }
+    word.value = value;
 }
 
 #[cfg(test)]

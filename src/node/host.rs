@@ -12,10 +12,11 @@ use crate::fs::Disk;
 
 /// What os-release says that the machine is, the most exact first: `ID/VARIANT_ID`, `ID`, each `ID_LIKE`.
 pub fn os_ids(root: &Root) -> Result<Vec<String>> {
-    let text =
-        root.text("etc/os-release")?.or(root.text("usr/lib/os-release")?).unwrap_or_default();
+    let bytes =
+        root.read("etc/os-release")?.or(root.read("usr/lib/os-release")?).unwrap_or_default();
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     let field = |name: &str| {
-        let mut lines = text.trim_start_matches('\u{feff}').lines().rev().map(str::trim);
+        let mut lines = text.lines().rev().map(str::trim);
         let value = lines.find_map(|line| line.strip_prefix(name)?.strip_prefix('='))?;
         Some(unquoted(value).unwrap_or(value).to_ascii_lowercase()).filter(|it| !it.is_empty())
     };
@@ -77,6 +78,7 @@ pub fn has_kvm(root: &Root) -> bool {
 pub fn restart(units: &[String]) -> bool {
     let mut systemctl = std::process::Command::new("systemctl");
     systemctl.args(["try-restart", "--no-block", "--"]).args(units);
+    crate::client::log_run(&systemctl);
     systemctl.output().is_ok_and(|it| it.status.success())
 }
 

@@ -64,7 +64,7 @@ pub fn static_pods(
                     let (name, path) = (format!("/{path}"), path.clone());
                     let stored =
                         Stored { name, path, bytes, mode: fs::PUBLIC, may_hold_secrets: false };
-                    stored.parse(Some(true), schema).objects.into_iter().next()
+                    stored.parse(Some(true), schema).objects.first().cloned()
                 }),
             };
         let object = object.filter(|object| object::kind(object) == "Pod");

@@ -74,7 +74,7 @@ impl<'a> Item<'a> {
     pub fn rendered(file: &'a RenderedFile) -> Self {
         let stage = match file.template.group {
             Group::Pod => Stage::Pod,
-            _ if super::runtime_config::is_seed(file) => Stage::Lasting,
+            _ if file.is_seed => Stage::Lasting,
             _ => Stage::File,
         };
         Self::text(&file.path, &file.contents, file.mode, stage)
@@ -101,6 +101,7 @@ impl<'a> WritePlan<'a> {
             let target = place.read_link().ok();
             // That is how `systemctl mask` turns a unit off.
             if unit::is_path(path) && target.as_ref().is_some_and(|it| it == "/dev/null") {
+                log::info!("/{path} is masked, and is left alone");
                 plan.record_after.files.remove(path);
                 masked.insert(path);
                 continue;
@@ -113,13 +114,19 @@ impl<'a> WritePlan<'a> {
             let old = inspect(root, path, &place)?;
             match old {
                 Some(old) if old.sha256 != *sha256 => {
+                    log::info!("/{path} has other contents, and is to be replaced");
                     plan.keep(path, old, record, matches!(item.body, Body::Text(_)))
                 }
                 Some(old) if old.mode == Some(item.mode) => {
+                    log::info!("/{path} is up to date");
                     plan.unchanged += 1;
                     continue;
                 }
-                _ => {}
+                Some(_) => log::info!("/{path} has another mode, and is to get {:04o}", item.mode),
+                None => log::info!(
+                    "/{path} is missing, and is to be written with mode {:04o}",
+                    item.mode
+                ),
             }
             plan.writes.push((place, item));
         }
@@ -130,6 +137,7 @@ impl<'a> WritePlan<'a> {
             }
             let place = locate(&root.path, path)?;
             if let Some(old) = inspect(root, path, &place)? {
+                log::info!("/{path} is no longer rendered, and is to be removed");
                 plan.keep(path, old, record, true);
                 plan.removals.push((place, path.clone()));
             }

@@ -48,6 +48,12 @@ pub fn commit(root: &Root, plan: &WritePlan, bundles: Vec<Bundle>, keep: Keep) -
     if plan.record_after != plan.record_during {
         closing.stage(&record_path, plan.record_after.to_json().as_bytes(), fs::PRIVATE)?;
     }
+    log::info!(
+        "writing {} files and removing {} in {}",
+        plan.writes.len(),
+        plan.removals.len(),
+        root.path.display()
+    );
     safeguards.commit()?;
     files.commit()?;
 

@@ -41,8 +41,12 @@ impl Gathering {
     /// Takes what a layout or an archive has, in place of what an earlier one had. Returns whether
     /// it is one at all.
     pub fn add_local(&mut self, path: &Path, files: Files) -> Result<bool> {
+        log::info!("looking for images in {}", path.display());
         let Some(mut local) = Local::new(files)? else { return Ok(false) };
         let (source, known) = (path.display().to_string(), local.names().collect::<BTreeSet<_>>());
+        let last_part = |name: &Name| name.path.rsplit('/').next().map(str::to_owned);
+        let mut by_last_part = BTreeMap::<_, Vec<&Name>>::new();
+        known.iter().for_each(|name| by_last_part.entry(last_part(name)).or_default().push(name));
         for (name, wanted) in &mut self.images {
             let mut offer = look_up(&mut local, name, &self.platforms)?;
             for platform in &self.platforms {
@@ -54,8 +58,8 @@ impl Gathering {
                     offer.found.extend(look_up(&mut local, &alias, platform)?.found);
                 }
             }
-            let last_part = |name: &Name| name.path.rsplit('/').next().map(str::to_owned);
-            let similar = known.iter().filter(|it| *it != name && last_part(it) == last_part(name));
+            let similar =
+                by_last_part.get(&last_part(name)).into_iter().flatten().filter(|it| **it != name);
             wanted.remarks.extend(similar.take(3).map(|other| format!("{source} has {other}")));
             if name.digest.is_some() && known.contains(name) && local.roots(name)?.is_empty() {
                 wanted.remarks.insert(format!("{source} has that name, but with another digest"));

@@ -1,6 +1,6 @@
 //! An OCI layout or the output of `docker save`, as a folder or an archive.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::de::DeserializeOwned;
 
@@ -16,6 +16,9 @@ pub struct Local {
     files: Files,
     layout: Option<(Slice, Document)>,
     saved: Option<(Slice, Vec<Saved>)>,
+    /// The positions of the layout's entries and of the saved images, by name without a digest.
+    entries_by_name: BTreeMap<Name, Vec<usize>>,
+    saved_by_name: BTreeMap<Name, Vec<usize>>,
     /// The blobs of the images that were converted from Docker's format.
     converted: HashMap<Digest, Slice>,
 }
@@ -35,7 +38,20 @@ impl Local {
             None => None,
         };
         let has_images = layout.is_some() || saved.is_some();
-        Ok(has_images.then(|| Self { files, layout, saved, converted: HashMap::new() }))
+        let entries =
+            layout.iter().flat_map(|(_, index): &(_, Document)| index.manifests.iter().flatten());
+        let entries_by_name = by_name(entries.map(name_of));
+        let images = saved.iter().flat_map(|(_, images): &(_, Vec<Saved>)| images);
+        let saved_by_name = by_name(images.map(Saved::names));
+        let converted = HashMap::new();
+        Ok(has_images.then_some(Self {
+            files,
+            layout,
+            saved,
+            entries_by_name,
+            saved_by_name,
+            converted,
+        }))
     }
 
     pub fn names(&self) -> impl Iterator<Item = Name> {
@@ -66,18 +82,16 @@ impl Store for Local {
         if let Some(digest) = &name.digest {
             return Ok(self.blob(digest)?.into_iter().collect());
         }
-        let is_it = |other: Name| Name { digest: None, ..other } == *name;
         let mut roots = Vec::new();
-        if let Some((index, _)) = &self.layout {
-            for Descriptor { digest, .. } in
-                self.entries().filter(|it| name_of(it).is_some_and(is_it))
-            {
+        if let Some((index, Document { manifests: Some(entries), .. })) = &self.layout {
+            for position in self.entries_by_name.get(name).into_iter().flatten() {
+                let digest = &entries[*position].digest;
                 let lacking = || damaged(index, format!("it lists {digest}, which is missing"));
                 roots.push(self.blob(digest)?.ok_or_else(lacking)?);
             }
         }
         if let (true, Some((list, saved))) = (roots.is_empty(), &self.saved) {
-            for image in saved.iter().filter(|image| image.names().any(is_it)) {
+            for image in self.saved_by_name.get(name).into_iter().flatten().map(|it| &saved[*it]) {
                 let (manifest, blobs) = image.convert(&self.files, list)?;
                 self.converted.extend(blobs.into_iter().map(|blob| (blob.digest, blob.data)));
                 roots.push(manifest);
@@ -89,6 +103,19 @@ impl Store for Local {
     fn data(&mut self, _: &Name, descriptor: &Descriptor) -> Result<Option<Slice>> {
         Ok(self.blob(&descriptor.digest)?.map(|blob| blob.data))
     }
+}
+
+fn by_name(
+    images: impl Iterator<Item = impl IntoIterator<Item = Name>>,
+) -> BTreeMap<Name, Vec<usize>> {
+    let mut positions = BTreeMap::<Name, Vec<usize>>::new();
+    for (position, names) in images.enumerate() {
+        for name in names {
+            let known = positions.entry(Name { digest: None, ..name }).or_default();
+            known.extend((known.last() != Some(&position)).then_some(position));
+        }
+    }
+    positions
 }
 
 fn read<T: DeserializeOwned>(files: &Files, name: &str) -> Result<Option<(Slice, T)>> {

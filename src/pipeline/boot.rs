@@ -47,6 +47,7 @@ impl<'a> Boot<'a> {
                 .into();
         }
         let programs = Programs::of(&inputs.bundles)?;
+        log::info!("detecting the distro, name and address of the host");
         let host_env = boot::learn(&mut inputs, root, invocation.distro.as_deref(), &programs)?;
         if !invocation.allow.is_empty() {
             // A step is allowed for one boot, and not for those that repeat it.
@@ -83,12 +84,14 @@ impl<'a> Boot<'a> {
         let answers = found.keep(answers).unwrap_or_default();
         let change =
             Change { inputs, plan: &plan, disk: *root, items: &items, answers, is_node: true };
+        log::info!("comparing the plan with the files of the node");
         let Some(transition) = found.keep(Transition::new(change)) else { return Err(found) };
         found.append(transition.errors());
 
         if plan.rendering.warnings.has_errors() {
             return Err(found);
         }
+        log::info!("checking the host");
         let mut of_host = boot::doubts(root, &plan.rendering, &items, settings)?;
         if imports && !found.has_errors() {
             match boot::missing_images(plan.rendering.images(), &inputs.bundles, settings) {

@@ -59,6 +59,7 @@ impl<'a> NodePlan<'a> {
         let PlanRequest { names, loose, leave_out_incomplete, memo, policy, target } = request;
         let settings = settings.unchecked(policy.no_check);
         let settings = if loose.is_some() { settings.for_loose_files() } else { settings };
+        log::info!("planning a node of the distro {}", settings.distro.name);
         let mut rendering = match loose {
             Some(loose) => render::attempt_loose(&settings, loose)?,
             None => render::attempt(&settings, &Request { names, leave_out_incomplete, memo })?,
@@ -81,6 +82,7 @@ impl<'a> NodePlan<'a> {
         };
         plan.complete(target)?;
         if !policy.no_check {
+            log::info!("checking {} files", plan.rendering.files.len());
             let findings = check::findings(&plan.rendering.files, &plan.settings);
             plan.findings = plan.rendering.warnings.keep(findings).unwrap_or_default();
         }
@@ -90,8 +92,10 @@ impl<'a> NodePlan<'a> {
     fn complete(&mut self, target: Target) -> Result<()> {
         let (Target::Tree(disk) | Target::Boot(disk, _)) = target else { return Ok(()) };
         let files = &mut self.rendering.files;
-        let mut warnings = node::runtime_config::fit(disk, files)?;
+        let mut warnings =
+            node::runtime_config::fit(disk, &self.settings.catalog.runtime_paths()?, files)?;
         if let Target::Boot(_, authorities) = target {
+            log::info!("checking the certificates and keys");
             let declared = self.settings.catalog.credentials()?;
             let provided = pki::provide(&declared, &self.settings, disk, authorities);
             self.credentials = self.credential_errors.keep(provided).unwrap_or_default();

@@ -21,7 +21,7 @@ type Planned = BTreeMap<PathBuf, Vec<u8>>;
 /// Returns the paths of the pods that it has changed.
 pub fn add(files: &mut [RenderedFile], credentials: &pki::Outcome, disk: &dyn Disk) -> Vec<String> {
     let others = files.iter().filter(|file| file.template.group == Group::File);
-    let others = others.map(|file| (&file.path, &file.contents));
+    let others = others.map(|file| (&file.path, &*file.contents));
     let credentials = credentials.files.iter().chain(&credentials.kept);
     let planned = others.chain(credentials.map(|(path, contents)| (path, contents)));
     let planned: Planned = planned.map(|(path, text)| (clean(path), text.clone().into())).collect();
@@ -40,7 +40,7 @@ pub fn add(files: &mut [RenderedFile], credentials: &pki::Outcome, disk: &dyn Di
             && node.value != hash
         {
             node.value = hash;
-            file.contents = emit(&file.objects);
+            *file.contents = emit(&file.objects);
             changed.push(file.path.clone());
         }
     }
@@ -52,6 +52,9 @@ pub fn of(pod: &Node) -> Option<&str> {
 }
 
 pub fn remove(file: &mut RenderedFile) {
+    if file.objects.iter().all(|object| of(object).is_none()) {
+        return;
+    }
     for metadata in file.objects.iter_mut().filter_map(|object| object.get_mut("metadata")) {
         let Some(annotations) = metadata.get_mut("annotations") else { continue };
         if annotations.remove(ANNOTATION).is_some() && annotations.is_empty() {

@@ -19,7 +19,7 @@ pub fn apply(files: &mut [RenderedFile], redirect: &FlagRedirect) {
             });
         }
         for (old, new) in changes {
-            file.contents = match file.objects.is_empty() {
+            *file.contents = match file.objects.is_empty() {
                 true => file.contents.replace(&old, &new),
                 false => emit(&file.objects),
             };

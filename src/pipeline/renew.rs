@@ -31,6 +31,7 @@ pub fn run(root: &Root) -> Result<Renewal> {
         Some(list) => (list, Diagnostics::default()),
         None => list_from_inputs(root)?,
     };
+    log::info!("looking for certificates that are due");
     let mut credentials = pki::renew(&list, root)?;
     credentials.warnings.append(warnings);
     if credentials.issued.is_empty() && !root.is_unfinished() {

@@ -17,7 +17,7 @@ pub fn in_force(root: &Path, given: Trust, allow: &[String]) -> Result<Trust> {
     }
     let place = fs::resolve_under(root, Path::new(PATH))?;
     let remembered = if place.exists() {
-        let source = Source::decode(&place.display().to_string(), fs::read(&place)?.into())?;
+        let source = Source::decode(&place.display().to_string(), &fs::read(&place)?)?;
         if source.text() == FIRST_LINE { Trust::default() } else { Trust::read(&[source])? }
     } else {
         // Before a node has this file, its last boot's flags are all that it remembers.

@@ -169,6 +169,11 @@ impl Store<'_> {
             let hint = "use a CA with keyCertSign, whose extended key usage and name constraints are absent or allow this";
             return Err(order.authority.source.error(&format!("cannot be used: {flaw}"), hint));
         }
+        log::info!(
+            "issuing a certificate for /{}, which {}",
+            order.path,
+            if certificate.is_some() { "needs a new one" } else { "is missing" }
+        );
         self.outcome.issued.push((order.path.clone(), certificate.map(|_| reason)));
         Ok((chain, key))
     }

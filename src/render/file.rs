@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::draft::Draft;
 use super::secrecy::Secrecy;
-use super::{ADDON_DIR, RenderedFile, delivery, extra_flags, objects, service, unfilled};
+use super::{ADDON_DIR, RenderedFile, delivery, extra_flags, objects, patch, service, unfilled};
 use crate::catalog::{File, FileFormat, Group, Header, Served};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Source};
 use crate::kube::flags::FlagRules;
@@ -119,7 +119,7 @@ impl FileRenderer<'_> {
         let declared = self.settings.declarations.get(key);
         let is_base64 = declared.is_some_and(|declared| declared.value_type.kind.name == "base64");
         let bytes = is_base64.then(|| decode_base64(&text)).flatten().unwrap_or(text.into_bytes());
-        let source = Source::decode(&format!("the value of {key}"), bytes.into())?;
+        let source = Source::decode(&format!("the value of {key}"), &bytes)?;
         let secret = setting.binding.secret.then_some(key);
         let source = if secret.is_some() { source.confidential() } else { source };
         Ok(Some((Template::literal(Arc::new(source)), Reads::of_settings(secret))))
@@ -149,7 +149,7 @@ impl FileRenderer<'_> {
             let mut warnings = self.unfilled(file)?;
             let by = Origin { reads: expansion.reads().union(&condition), ..source.start().into() };
             draft.change(by, |objects| {
-                objects::patch(objects, &expansion, &condition, &patcher, &mut warnings)
+                patch::apply(objects, &expansion, &condition, &patcher, &mut warnings)
             })?;
             draft.warnings.append(warnings);
             draft.secrets = draft.secrets.union(&expansion.secrets);
@@ -180,9 +180,10 @@ impl FileRenderer<'_> {
             RenderedFile {
                 path,
                 mode,
-                contents,
+                contents: contents.into(),
                 template: served.id.clone(),
-                objects,
+                objects: objects.into(),
+                is_seed: false,
                 pod: None,
                 command: command.clone(),
                 yields: served.header.yields == Some(true),

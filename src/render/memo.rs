@@ -2,7 +2,7 @@
 //! of them would otherwise spend its time making the same files again.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::RenderedFile;
 use crate::catalog::{File, Part, TemplateId};
@@ -11,9 +11,9 @@ use crate::settings::{Settings, known};
 use crate::template::{Binding, Scope};
 use crate::yaml::Input;
 
-/// It may serve only catalogs that outlive it, since it knows their files by address.
+/// It identifies catalog files by their address, so the catalogs must outlive it.
 #[derive(Default)]
-pub struct Memo(Mutex<BTreeMap<Vec<usize>, Vec<Arc<Outcome>>>>);
+pub struct Memo(Mutex<BTreeMap<Vec<usize>, Arc<Mutex<Vec<Outcome>>>>>);
 
 struct Outcome {
     inputs: Vec<(Input, Binding)>,
@@ -29,8 +29,11 @@ impl Memo {
         render: impl FnOnce() -> Result<Vec<RenderedFile>>,
     ) -> Result<Vec<RenderedFile>> {
         let key = sources(settings, id);
-        let known = self.0.lock().ok().and_then(|memo| memo.get(&key).cloned()).unwrap_or_default();
-        let fits = |known: &&Arc<Outcome>| {
+        let entry =
+            self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
+        // The lock is held during the render, so that two threads do not make the same files twice.
+        let mut known = entry.lock().unwrap_or_else(PoisonError::into_inner);
+        let fits = |known: &&Outcome| {
             known.inputs.iter().all(|(input, was)| settings.lookup(input).is_same(was))
         };
         if let Some(outcome) = known.iter().find(fits) {
@@ -44,26 +47,18 @@ impl Memo {
             .map(|input| (settings.lookup(&input), input))
             .map(|(binding, input)| (input, binding))
             .collect();
-        if let Ok(mut memo) = self.0.lock() {
-            memo.entry(key).or_default().push(Arc::new(Outcome { inputs, files: files.clone() }));
-        }
+        known.push(Outcome { inputs, files: files.clone() });
         Ok(files)
     }
 }
 
 /// The template's files and patches on this distro, and any partial that it might include.
 fn sources(settings: &Settings, id: &TemplateId) -> Vec<usize> {
-    let is_source = |part: &Part| match part {
-        Part::Template(own) | Part::Patch(own) => own == id,
-        Part::Partial { .. } => true,
-        _ => false,
-    };
-    let slots = settings.catalog.slots();
-    let visible = slots.filter(|(slot, _)| {
-        is_source(&slot.part) && settings.distro.inherits(slot.distro.as_deref())
-    });
-    visible
-        .flat_map(|(_, files)| files)
-        .map(|file| std::ptr::from_ref::<File>(file).addr())
-        .collect()
+    let Settings { catalog, distro, .. } = *settings;
+    let parts = [Part::Template(id.clone()), Part::Patch(id.clone())];
+    let own = parts.into_iter().flat_map(|part| catalog.candidates(distro, part));
+    let owners = std::iter::once(None).chain(distro.lineage.iter().map(|it| Some(it.as_str())));
+    let partials = owners.flat_map(|owner| catalog.partials(owner));
+    let files = own.map(|(_, file)| file).chain(partials.map(|(_, file)| file));
+    files.map(|file| std::ptr::from_ref::<File>(file).addr()).collect()
 }

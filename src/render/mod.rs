@@ -7,17 +7,19 @@ mod file;
 mod loose;
 mod memo;
 mod objects;
+mod patch;
 mod rendering;
 mod sanity;
 mod secrecy;
 mod select;
 mod service;
+mod shared;
 mod stored;
 #[cfg(test)]
 mod tests;
 mod unfilled;
 
-use crate::catalog::TemplateId;
+use crate::catalog::{File, TemplateId};
 use crate::diagnostic::{Diagnostics, Result};
 use crate::kube::Schema;
 use crate::settings::Settings;
@@ -92,11 +94,15 @@ pub fn attempt(settings: &Settings, request: &Request) -> Result<Rendering> {
     Ok(rendering)
 }
 
-/// The files of one template, whatever its condition says.
-pub fn render_regardless(settings: &Settings, id: &TemplateId) -> Result<Vec<RenderedFile>> {
+/// The files of one template, whatever its condition says, and as if `skipped` were not in the catalog.
+pub fn render_regardless(
+    settings: &Settings,
+    id: &TemplateId,
+    skipped: Option<&File>,
+) -> Result<Vec<RenderedFile>> {
     let schema = settings.schema()?;
     let renderer = FileRenderer { settings, schema, flags: &settings.catalog.flag_rules()? };
-    renderer.render(&settings.catalog.serve(id, settings.distro)?)
+    renderer.render(&settings.catalog.serve_without(id, settings.distro, skipped)?)
 }
 
 /// The files of a template, and the images that its header declares.
@@ -112,10 +118,15 @@ fn render_template(
     let files = || memo.map_or_else(render, |memo| memo.files(settings, id, render));
     match select::is_on(&served, settings)? {
         true => {
+            let patches = served.patches.iter().map(|(_, patch)| format!(" and {}", patch.name()));
+            log::info!("rendering {id} from {}{}", served.file.name(), String::from_iter(patches));
             Ok((files()?, images(served.header.images.as_deref().unwrap_or_default(), settings)?))
         }
         false if is_named => Err(select::named_but_off(&served)),
-        false => Ok(Default::default()),
+        false => {
+            log::info!("skipping {id}, since its condition does not hold");
+            Ok(Default::default())
+        }
     }
 }
 

@@ -2,11 +2,10 @@
 
 use crate::catalog::Group;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
-use crate::kube::patch::Patcher;
 use crate::kube::{Schema, Shape, object};
 use crate::settings::{Settings, known};
 use crate::template::{Expansion, Tokenized, Typing};
-use crate::yaml::{Node, Raw, RawValue, Reads, Value};
+use crate::yaml::{Node, Raw, Reads, Value};
 
 pub fn read(
     expansion: &Expansion,
@@ -51,68 +50,6 @@ fn unlisted<'r>(document: &'r Raw, typing: &Typing) -> &'r [Raw<'r>] {
     };
     let is_list = field("kind").strip_suffix("List").is_some_and(is_built_in);
     document.get("items").filter(|_| is_list).map_or(std::slice::from_ref(document), Raw::items)
-}
-
-/// Applies each document of a patch to the object that it names by kind and name. It may leave
-/// out whatever is not needed to tell the objects apart.
-pub fn patch(
-    objects: &mut Vec<Node>,
-    expansion: &Expansion,
-    condition: &Reads,
-    patcher: &Patcher,
-    warnings: &mut Diagnostics,
-) -> Result<()> {
-    let Some(text) = Tokenized::new(expansion)? else { return Ok(()) };
-    let typing = Typing {
-        text: &text,
-        schema: patcher.schema,
-        verbatim: false,
-        warnings: Default::default(),
-    };
-    for raw in &text.documents()? {
-        text.warn_of_shell_syntax(raw, warnings);
-        let index = target_of(raw, &text, objects)?;
-        if text.text_at(raw, &["$patch"]).as_deref() == Some("delete") {
-            objects.remove(index);
-            continue;
-        }
-        let target = &mut objects[index];
-        let shape =
-            patcher.schema.kind_or_successor(object::api_version(target), object::kind(target));
-        let mut patch = typing.document(raw, shape)?;
-        patch.walk_mut(&mut |node| node.origin.reads = node.origin.reads.union(condition));
-        let renames = !["", object::name(target)].contains(&object::name(&patch));
-        patcher.misfire(
-            renames,
-            &patch,
-            "no object has this name, so it renames the one that is there",
-        );
-        patcher.apply(target, patch, shape)?;
-    }
-    warnings.append(typing.warnings.take());
-    Ok(())
-}
-
-fn target_of(patch: &Raw, text: &Tokenized, objects: &[Node]) -> Result<usize> {
-    let (kind, name) = (text.text_at(patch, &["kind"]), text.text_at(patch, &["metadata", "name"]));
-    let fits = |object: &Node| {
-        kind.as_ref().is_none_or(|kind| kind == object::kind(object))
-            && (objects.len() == 1 || name.as_ref().is_none_or(|name| name == object::name(object)))
-    };
-    let fitting: Vec<_> = (0..objects.len()).filter(|index| fits(&objects[*index])).collect();
-    let problem = match (&patch.value, &fitting[..]) {
-        (RawValue::Map(_), [index]) => return Ok(*index),
-        (RawValue::Map(_), []) => "this patch fits no object of its template",
-        (RawValue::Map(_), _) => "this patch fits several objects of its template",
-        _ => "a patch must be a partial object, as for `kubectl patch`",
-    };
-    let describe = |object| format!("{} {}", object::kind(object), object::name(object));
-    let choices = objects.iter().map(describe).collect::<Vec<_>>().join(", ");
-    let lost_patch = !patch.pairs().is_empty() && fitting.is_empty();
-    Diagnostic { lost_patch, ..Diagnostic::error(problem) }
-        .at(text.place(&patch.span))
-        .hint(format!("give it the `kind` and `metadata.name` of one of these: {choices}"))
-        .into()
 }
 
 /// The kubelet would silently run only the first document of a file.

@@ -1,5 +1,6 @@
 //! The result of a render, which every command prints, writes or packs.
 
+use super::shared::Shared;
 use crate::catalog::{Group, TemplateId};
 use crate::diagnostic::{Diagnostics, Place};
 use crate::kube::patch::Miss;
@@ -31,16 +32,18 @@ pub struct RenderedFile {
     /// Relative to the node's root.
     pub path: String,
     pub mode: u32,
-    pub contents: String,
+    pub contents: Shared<String>,
     pub template: TemplateId,
     /// Empty for a file that is not YAML or JSON.
-    pub objects: Vec<Node>,
+    pub objects: Shared<Vec<Node>>,
     /// Of a unit that was made from a static pod, that pod.
     pub pod: Option<Node>,
     /// Of a unit that takes extra flags, the words that start its program.
     pub command: Option<Node>,
     /// Whether it gives way to someone else's file or template for its path.
     pub yields: bool,
+    /// Whether it only starts a file of the node's own, which is never replaced or removed.
+    pub is_seed: bool,
     /// The secret settings whose values went into it.
     pub secrets: Reads,
     /// Of the file as a whole. If that is secret, there is no telling which parts are.

@@ -23,7 +23,14 @@ impl Secrecy {
         }
         // A manifest's secrets are all in its objects, but a node's file may be one as a whole.
         let is_node_file = matches!(served.id.group, Group::File | Group::Loose);
-        let is_found = is_searched && is_node_file && secret::secret_in(contents).is_some();
+        let has_objects = served.id.group == Group::Loose
+            && objects.iter().any(|it| !object::name(it).is_empty());
+        // A password that a secret input has filled in can be masked alone.
+        let find = || match read.is_empty() && !has_objects {
+            true => secret::secret_in_file(&served.file.path, contents),
+            false => secret::secret_in(contents),
+        };
+        let is_found = is_searched && is_node_file && find().is_some();
         let says_secret = header.secret == Some(true)
             || served
                 .patches
@@ -31,17 +38,11 @@ impl Secrecy {
                 .any(|(_, it)| it.header().is_ok_and(|it| it.secret == Some(true)));
         let mode = header.mode.unwrap_or(PUBLIC);
         let is_private = holds_secret || is_found || says_secret || !read.is_empty();
-        let has_objects = served.id.group == Group::Loose
-            && objects.iter().any(|it| !object::name(it).is_empty());
         // With no secret input to explain it, the secret must be in the file's own text.
-        let is_opaque_file = || {
-            let is_likely =
-                header.marks_secret() || (is_searched && secret::is_secret_value(contents));
-            is_found || (read.is_empty() && is_likely)
-        };
+        let is_opaque_file = is_found || (read.is_empty() && header.marks_secret());
         Self {
             mode: if is_private { mode & 0o700 | PRIVATE } else { mode },
-            is_opaque: says_secret || (is_node_file && !has_objects && is_opaque_file()),
+            is_opaque: says_secret || (is_node_file && !has_objects && is_opaque_file),
         }
     }
 }

@@ -45,7 +45,9 @@ pub fn select<'a>(
         (false, false) => named_addons(settings, &addon_names),
         (false, true) => Ok(Vec::new()),
     };
-    let addons: Vec<_> = found.keep(addons).into_iter().flatten().map(|(addon, _)| addon).collect();
+    let addons = found.keep(addons).unwrap_or_default();
+    addons.iter().for_each(|(addon, why)| log::info!("the addon {} is on: {why}", addon.name));
+    let addons: Vec<_> = addons.into_iter().map(|(addon, _)| addon).collect();
     let is_on = |id: &&TemplateId| addons.iter().any(|addon| id.group.addon() == Some(&addon.name));
     templates.extend(of_addons.into_iter().filter(is_on).map(|id| (id, false)));
     Ok(Selection { templates, addons })

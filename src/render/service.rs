@@ -19,10 +19,10 @@ pub fn of_pod(mut file: RenderedFile, settings: &Settings) -> Result<Vec<Rendere
     let (name, folder) = (file.template.stem.clone(), unit::FOLDERS[0]);
     let programs = settings.get(known::KUBE_BIN_DIR).text()?.unwrap_or_default();
     file.path = format!("{folder}/{name}.service");
-    file.contents = Service::of(&pod)?.text(&name, &file.path, &programs)?;
+    file.contents = Service::of(&pod)?.text(&name, &file.path, &programs)?.into();
     let wish = RenderedFile {
         path: format!("{folder}/kubelet.service.d/{name}.conf"),
-        contents: format!("[Unit]\nWants={name}.service\n"),
+        contents: format!("[Unit]\nWants={name}.service\n").into(),
         mode: PUBLIC,
         secrets: Reads::default(),
         ..file.clone()

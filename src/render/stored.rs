@@ -26,7 +26,7 @@ pub fn first_document(text: String) -> Option<Node> {
     let (path, name) = (String::new(), String::new());
     let stored =
         Stored { path, name, bytes: text.into(), mode: fs::PUBLIC, may_hold_secrets: false };
-    stored.parse(Some(true), &Schema::default()).objects.into_iter().next()
+    stored.parse(Some(true), &Schema::default()).objects.first().cloned()
 }
 
 impl Stored {
@@ -47,8 +47,10 @@ impl Stored {
         let contents = String::from_utf8(bytes).unwrap_or_else(|binary| {
             format!("binary, with the SHA-256 {}", fs::sha256(binary.as_bytes()))
         });
-        let source =
-            Arc::new(Source::new(name, contents.trim_start_matches('\u{feff}').to_owned()));
+        let source = Arc::new(Source::new(
+            name,
+            encoding_rs::UTF_8.decode(contents.as_bytes()).0.into_owned(),
+        ));
         let is_yaml = group != Group::File
             || !matches!(FileFormat::of_destination(&path), FileFormat::Text(_));
         let template = Template::literal(Arc::clone(&source));
@@ -59,15 +61,16 @@ impl Stored {
         let mut objects = as_objects.unwrap_or(is_yaml).then(read).flatten().unwrap_or_default();
         objects.iter_mut().for_each(|object| _ = secret::mark(object));
         let secret = may_hold_secrets
-            || (objects.is_empty() && secret::may_be_in(&contents))
+            || (objects.is_empty() && secret::may_be_in(&path, &contents))
             || (group == Group::File && secret::is_secret_value(&contents));
         RenderedFile {
             template: TemplateId { group, stem: path.clone() },
             origin: Origin { secret, ..source.start().into() },
             path,
             mode,
-            contents,
-            objects,
+            contents: contents.into(),
+            objects: objects.into(),
+            is_seed: false,
             pod: None,
             command: None,
             yields: false,

@@ -4,7 +4,8 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use super::name::{is_password_name, is_secret_name};
+use super::name::is_secret_name;
+use super::password::{fields, has_password, is_literal};
 
 const KUBECONFIG_LOGINS: [&str; 6] =
     ["token", "password", "client-secret", "id-token", "refresh-token", "access-token"];
@@ -20,37 +21,32 @@ pub fn secret_in(text: &str) -> Option<&'static str> {
 
 /// Whether the value of a setting or of a fact is secret, whatever its name.
 pub fn is_secret_value(text: &str) -> bool {
-    text.contains("PRIVATE KEY-----")
-        || secret_in(text).is_some()
-        || has_url_with_password(text)
-        || fields(text).any(|(name, value)| is_literal(value) && is_password_name(name))
+    text.contains("PRIVATE KEY-----") || secret_in(text).is_some() || has_password(text)
+}
+
+/// The kind of secret that a node's file holds. Such a file may be in any format.
+pub fn secret_in_file(path: &str, text: &str) -> Option<&'static str> {
+    let has_password = || is_token_list(path, text) || has_password(text);
+    secret_in(text).or_else(|| has_password().then_some("a password or a token"))
+}
+
+/// A file such as the API server's `known_tokens.csv`, whose lines do not name their fields.
+fn is_token_list(path: &str, text: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.split_once(".csv").is_some_and(|(stem, _)| is_secret_name(stem))
+        && text.lines().any(|line| !line.starts_with('#') && is_literal(line.trim()))
 }
 
 /// Whether a file that has not been parsed may hold a secret. If in doubt, it may.
-pub fn may_be_in(text: &str) -> bool {
+pub fn may_be_in(path: &str, text: &str) -> bool {
     let has_any = |words: &[&str]| words.iter().any(|word| text.contains(word));
     let mut words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
     let is_secret_key = |word: &str| !word.contains(char::is_lowercase) && is_secret_name(word);
     has_any(&["Secret", "secret:", "stringData"])
         || is_secret_value(text)
+        || is_token_list(path, text)
         || fields(text).any(|(field, value)| field == "name" && is_secret_name(value))
         || (has_any(&["default", ":-"]) && words.any(is_secret_key))
-}
-
-/// False for what only stands in for a secret: nothing, a placeholder, a path or a switch.
-pub(super) fn is_literal(value: &str) -> bool {
-    !(value.starts_with(['$', '{', '<', '%', '/', '*'])
-        || value.starts_with("__")
-        || value.starts_with("...")
-        || matches!(value, "" | "true" | "false" | "null" | "~" | "REDACTED" | "DATA+OMITTED"))
-}
-
-pub(super) fn has_url_with_password(text: &str) -> bool {
-    text.split("://").skip(1).any(|rest| {
-        let authority = rest.split(['/', ' ', '\n', '"', '\'']).next().unwrap_or_default();
-        let login = authority.rsplit_once('@').and_then(|(login, _)| login.split_once(':'));
-        login.is_some_and(|(_, password)| is_literal(password))
-    })
 }
 
 fn secret_at_depth(text: &str, encodings: usize) -> Option<&'static str> {
@@ -104,31 +100,6 @@ fn has_kubeconfig_login(text: &str) -> bool {
             since_user = if is_user { 0 } else { since_user.saturating_add(1) };
             since_user <= FIELDS_OF_USER && KUBECONFIG_LOGINS.contains(&name) && is_literal(value)
         })
-}
-
-/// Each `name: value`, `"name": "value"` and `name=value`, with the first word of the value.
-fn fields(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    const QUOTES: [char; 3] = ['"', '\'', '\\'];
-    let is_name = |it: char| it.is_ascii_alphanumeric() || it == '_' || it == '-';
-    memchr::memchr2_iter(b':', b'=', text.as_bytes()).map(move |at| {
-        let before = text[..at].trim_end_matches(' ').trim_end_matches(QUOTES);
-        let name = &before[before.trim_end_matches(is_name).len()..];
-        let after = &text[at + 1..];
-        let rest = match after.trim_start() {
-            _ if text[at..].starts_with('=') => after.trim_start_matches(' '),
-            block if block.starts_with(['|', '>']) => {
-                block.trim_start_matches(['|', '>', '-', '+']).trim_start()
-            }
-            rest => rest,
-        };
-        let rest = rest.trim_start_matches(QUOTES);
-        let is_end = |it: char| it.is_whitespace() || QUOTES.contains(&it) || ",:=}[#".contains(it);
-        let (value, beyond) = rest.split_at(rest.find(is_end).unwrap_or(rest.len()));
-        // On a later line, a key or a list item starts a collection.
-        let is_collection = after[..after.len() - rest.len()].contains('\n')
-            && (value == "-" || beyond.trim_start_matches(QUOTES).starts_with(':'));
-        (name, if is_collection { "" } else { value })
-    })
 }
 
 /// The texts that long runs of base64 decode to. A run may be wrapped over several lines.
@@ -203,17 +174,6 @@ mod tests {
             "kind: EncryptionConfiguration\nproviders: [{kms: {name: a}}]",
         ] {
             assert_eq!(secret_in(text), None, "{text}");
-        }
-    }
-
-    #[test]
-    fn a_value_with_a_password_in_it_is_secret() {
-        for text in ["postgres://a:b@db/x", "--v=2 --oidc-client-secret=abc", "host=a password=b"] {
-            assert!(is_secret_value(text), "{text}");
-        }
-        for text in ["key=value:NoSchedule", "--token-auth-file=/a", "AToken=true", "ssh://a@b:22"]
-        {
-            assert!(!is_secret_value(text), "{text}");
         }
     }
 }

@@ -7,8 +7,10 @@ mod content;
 mod mask;
 mod name;
 mod object;
+mod password;
 
-pub use content::{is_secret_value, may_be_in, secret_in};
+pub use content::{is_secret_value, may_be_in, secret_in, secret_in_file};
 pub use mask::{MASK, Mask};
 pub use name::is_secret_name;
 pub use object::{Reason, mark, visit};
+pub use password::password_values;

@@ -1,7 +1,11 @@
 //! Tells from the name of a setting, a variable or a flag that its value is secret.
 
 /// Also at the end of a longer word, as in `PGPASSWORD`.
-const PASSWORDS: [&str; 13] = [
+const PASSWORDS: [&str; 17] = [
+    "AUTHORIZATION",
+    "BINDPW",
+    "STOREPASS",
+    "KEYPASS",
     "PASSWORD",
     "PASSWORDS",
     "PASSWD",
@@ -31,7 +35,8 @@ const SECRETS: [&str; 9] = [
 /// Abbreviations, which need a word before them: `DB_PASS` is a password, and `PWD` is a folder.
 const SHORT_PASSWORDS: [&str; 3] = ["PASS", "PWD", "PW"];
 /// Secret only as the last word, since `KEY_SIZE` and `AUTH_METHOD` are not.
-const LAST_WORDS: [&str; 8] = ["KEY", "KEYS", "PASS", "AUTH", "CREDS", "DSN", "PSK", "SALT"];
+const LAST_WORDS: [&str; 11] =
+    ["PAT", "PIN", "COOKIE", "KEY", "KEYS", "PASS", "AUTH", "CREDS", "DSN", "PSK", "SALT"];
 /// Before `KEY`, these make it secret wherever it stands, as in `API_KEY_GITHUB`.
 const KINDS_OF_KEY: [&str; 6] = ["API", "PRIVATE", "ACCESS", "ENCRYPTION", "SIGNING", "LICENSE"];
 /// Endings that only say how a value is written, or which of several it is. `B` is that of `B64`.
@@ -58,7 +63,10 @@ const ATTRIBUTES: &str = "\
     EXPIRATION EXPIRY FIELD FILE FILENAME FORMAT GROUP GROUPS HEADER HOST ID INTERVAL ISSUER LENGTH \
     LIFETIME MAX METHOD MIN MODE NAME NAMESPACE PATH PERIOD POLICY PORT PREFIX PROVIDER REF REGION \
     REQUIRED SECONDS SIZE TIMEOUT TTL TYPE URI URL USER USERNAME VERSION";
-const SWITCHES: [&str; 6] = ["ENABLE", "DISABLE", "USE", "ALLOW", "REQUIRE", "SKIP"];
+/// Secret together, although an attribute such as `ID` or `URL` may be part of the name.
+const SECRET_PAIRS: [[&str; 2]; 4] =
+    [["SECRET", "ID"], ["SLACK", "WEBHOOK"], ["TEAMS", "WEBHOOK"], ["DISCORD", "WEBHOOK"]];
+const SWITCHES: [&str; 7] = ["AUTOMOUNT", "ENABLE", "DISABLE", "USE", "ALLOW", "REQUIRE", "SKIP"];
 
 pub fn is_secret_name(name: &str) -> bool {
     let ending = name.rsplit('_').next().unwrap_or_default();
@@ -66,6 +74,9 @@ pub fn is_secret_name(name: &str) -> bool {
         return true;
     }
     let words = words(name);
+    if SECRET_PAIRS.iter().any(|pair| words.windows(2).any(|own| own == pair)) {
+        return true;
+    }
     let is_secret = |index: usize| {
         let (before, word) = (index.checked_sub(1).map_or("", |it| &words[it]), &*words[index]);
         let is_last = index + 1 == words.len();
@@ -83,13 +94,22 @@ pub fn is_secret_name(name: &str) -> bool {
 
 /// The part of [`is_secret_name`] that leaves no doubt, for names that are not the user's own.
 pub fn is_password_name(name: &str) -> bool {
+    // This runs on every key of every object, so most names leave here, before any allocation.
+    let starts: [&[u8]; 6] = [b"pas", b"tok", b"key", b"sec", b"pw", b"aut"];
+    let has =
+        |part: &&[u8]| name.as_bytes().windows(part.len()).any(|it| it.eq_ignore_ascii_case(part));
+    if !starts.iter().any(has) {
+        return false;
+    }
     let words = words(name);
     is_password(&words) && !SWITCHES.contains(&&*words[0])
 }
 
 fn is_password(words: &[String]) -> bool {
     match words {
-        [.., kind, word] if word == "KEY" => matches!(&**kind, "API" | "ACCESS" | "PRIVATE"),
+        [.., kind, word] if word == "KEY" => {
+            matches!(&**kind, "API" | "ACCESS" | "ACCOUNT" | "PRIVATE")
+        }
         [.., kind, word] if word == "SECRET" => kind == "CLIENT",
         [.., _, word] if SHORT_PASSWORDS.contains(&&**word) => true,
         [.., word] => PASSWORDS.iter().any(|password| word.ends_with(password)),
@@ -123,7 +143,8 @@ mod tests {
         let names = "PGPASSWORD DB_PASS APIKEY dbPassword DB_PASSWORD_B64 SECRET_KEY_BASE MYSQL_PWD \
             apiKey API_KEY_GITHUB GITHUB_TOKEN_2 TLS_KEY_PEM client-secret AWS_SECRET_ACCESS_KEY \
             SENTRY_DSN GPG_PASSPHRASE REDIS_AUTH GOOGLE_CREDENTIALS_JSON TOKEN_BODY PASSWORD_ADMIN \
-            AZURE_CONNECTION_STRING smtpPass WIFI_PSK JWTSECRET accessToken DB_PASSWORD2";
+            AZURE_CONNECTION_STRING smtpPass WIFI_PSK JWTSECRET accessToken DB_PASSWORD2 \
+            LDAP_BINDPW GITHUB_PAT VAULT_SECRET_ID SLACK_WEBHOOK_URL KEYSTORE_STOREPASS HSM_PIN";
         names.split(' ').for_each(|name| assert!(is_secret_name(name), "{name}"));
     }
 

@@ -6,8 +6,10 @@ use indexmap::IndexMap;
 
 use super::kind::{KINDS, Plurality, Type};
 use super::secret_flow;
-use crate::catalog::{ADDON_FIELDS, Catalog};
-use crate::diagnostic::{Diagnostic, Place, Result, Severity, one_of, quoted};
+use crate::catalog::{ADDON_FIELDS, Catalog, File, LayerKind, Part};
+use crate::diagnostic::{
+    Diagnostic, Diagnostics, Place, Result, Severity, did_you_mean, one_of, quoted,
+};
 use crate::env::{KEY_RULE, Secrecy, is_key};
 use crate::secret::is_secret_name;
 use crate::template::Snippet;
@@ -99,6 +101,29 @@ impl Declarations {
             }
         }
         Ok(all)
+    }
+
+    /// Warns of a default that nothing reads, whose name is close to that of a built-in setting.
+    pub fn misspelt_defaults(&self, catalog: &Catalog) -> Diagnostics {
+        let misspelt = |declaration: &Declaration| {
+            let Fallback::Default(_, place) = &declaration.fallback else { return None };
+            let (name, (part, file)) = (&declaration.name, catalog.file_at(place)?);
+            if *part != Part::Settings || file.layer_kind() != LayerKind::Folder {
+                return None;
+            }
+            let documented = self.iter().filter(|it| !it.meaning.is_empty());
+            let hint = did_you_mean(name, documented.map(|it| it.name.as_str()))?;
+            let is_reader = |other: &File| {
+                other.layer_kind() != LayerKind::BuiltIn
+                    && other.source().is_ok_and(|it| {
+                        it.text().matches(name).count() > usize::from(other.is(Some(file)))
+                    })
+            };
+            let is_read = catalog.slots().flat_map(|(_, files)| files).any(is_reader);
+            let unused = Diagnostic::warning(format!("{name} has a default, but nothing reads it"));
+            (!is_read).then(|| unused.at(place.clone()).hint(hint))
+        };
+        self.iter().filter(|it| it.meaning.is_empty()).filter_map(misspelt).collect()
     }
 
     /// By its name or by an alias.

@@ -1,21 +1,28 @@
-//! Finds the settings that are secret because a template puts them into a Secret, in any branch.
+//! Finds the settings that are secret because some branch of a template puts them into a Secret,
+//! into a secret file, or where a password belongs.
 
 use std::collections::BTreeSet;
 
 use super::{Declarations, Fallback};
 use crate::catalog::{Catalog, File, LayerKind, Outline, Part, Slot};
-use crate::secret::Reason;
+use crate::secret::{Reason, password_values};
 use crate::template::Syntax;
 
 /// By their declared names. A file that does not compile is skipped: rendering it reports that.
 pub fn settings_in_secrets(catalog: &Catalog, declarations: &Declarations) -> BTreeSet<String> {
     let mut keys = BTreeSet::new();
-    for (slot, file) in
-        templates(catalog).filter(|(slot, file)| catalog.may_make_secret(slot, file))
-    {
+    for (slot, file) in templates(catalog) {
+        let is_secret_file = file.header().is_ok_and(|header| header.secret == Some(true));
+        if !is_secret_file && !fills_in_password(file) && !catalog.may_make_secret(slot, file) {
+            continue;
+        }
         let Ok(outline) = catalog.outline(slot, file) else { continue };
         for value in outline.secret_values().iter().filter(|it| it.reason == Reason::SecretData) {
             keys.extend(outline.settings_in(&value.text));
+        }
+        keys.extend(password_values(&outline.text).flat_map(|value| outline.settings_in(value)));
+        if is_secret_file && !Outline::has_own_text(&outline.text) {
+            keys.extend(outline.settings_in(&outline.text));
         }
     }
     let mut keys = with_their_sources(keys, declarations);
@@ -32,6 +39,10 @@ pub fn settings_in_secrets(catalog: &Catalog, declarations: &Declarations) -> BT
         }
     }
     keys
+}
+
+fn fills_in_password(file: &File) -> bool {
+    file.source().is_ok_and(|it| password_values(it.text()).any(|it| it.starts_with(['{', '$'])))
 }
 
 /// The built-in templates are left out, since all their settings are declared.

@@ -12,6 +12,9 @@ use super::{Binding, Scope, Shortcut, Site, SiteKind, State, Template, envsubst,
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::yaml::{Input, Reads};
 
+/// Each takes about 100 bytes of memory, however short its text is.
+const MAX_PIECES: usize = 5_000_000;
+
 impl Template {
     pub fn expand(&self, scope: &dyn Scope) -> Result<Expansion<'_>> {
         let inputs = self.inputs();
@@ -90,9 +93,20 @@ impl<'a> Run<'a, '_> {
                     self.found.push(nothing.hint("guard it with `default`, or with an `if`"));
                 }
             }
-            text_length += site.span.len() + size_of::<Piece>();
+            // A tag prints nothing, so one piece is enough to record what it reads.
+            if site.kind == SiteKind::Tag && !is_first_visit {
+                continue;
+            }
+            text_length += if site.kind == SiteKind::Hole { 0 } else { site.span.len() };
             if value_length > MAX_OUTPUT || (text_length > MAX_OUTPUT && !is_first_visit) {
                 self.found.push(runaway().at(site.place()));
+                break;
+            }
+            if pieces.len() == MAX_PIECES {
+                let message =
+                    format!("the template prints more than {MAX_PIECES} texts and values");
+                self.found
+                    .push(Diagnostic::error(message).at(site.place()).hint("check its loops"));
                 break;
             }
             pieces.push(Piece { site, value, reads, secret: self.carries_secret(site) });

@@ -9,6 +9,8 @@ use super::quirks::Prepared;
 use super::raw::{Raw, RawValue, SyntaxError};
 
 const MAX_DEPTH: usize = 128;
+/// The keys and values of one file. Each takes about 150 bytes of memory once it is rendered.
+pub const MAX_NODES: usize = 3_000_000;
 /// The bytes of memory that aliases may add to one file.
 const MAX_ALIAS_WEIGHT: usize = 32 << 20;
 const MAX_ANCHOR_WEIGHT: usize = 256 << 20;
@@ -36,6 +38,7 @@ fn load(text: &str, prepared: &Prepared) -> Result<Vec<Raw<'static>>, SyntaxErro
         parser: Parser::new(),
         prepared,
         anchors: HashMap::new(),
+        nodes: 0,
         alias_weight: 0,
         anchor_weight: 0,
     };
@@ -62,6 +65,7 @@ struct Loader<'a> {
     parser: Parser<&'a [u8]>,
     prepared: &'a Prepared<'a>,
     anchors: HashMap<String, Raw<'static>>,
+    nodes: usize,
     alias_weight: usize,
     anchor_weight: usize,
 }
@@ -88,6 +92,12 @@ impl Loader<'_> {
         depth: usize,
     ) -> Result<Raw<'static>, SyntaxError> {
         let refuse = |cause: &str| SyntaxError { cause: cause.to_owned(), offset: span.start };
+        self.nodes += 1;
+        if self.nodes > MAX_NODES {
+            return Err(refuse(&format!(
+                "it has more than {MAX_NODES} keys and values, which is too many for one file"
+            )));
+        }
         if depth > MAX_DEPTH {
             return Err(refuse(&format!("it nests more than {MAX_DEPTH} levels deep")));
         }

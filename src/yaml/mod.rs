@@ -15,7 +15,15 @@ mod scalar;
 mod tests;
 
 pub use emit::{emit, emit_json, emit_string, flow, to_json};
-pub use fields::Field;
+pub use fields::{Field, Fields};
 pub use node::{Input, Node, Origin, Reads, Value};
 pub use raw::{Raw, RawValue, parse};
 pub use scalar::{is_boolean_word, resolve};
+
+/// Panics if the quick reader gives another tree than libyaml. Returns whether it took the text.
+#[cfg(any(test, feature = "fuzzing"))]
+pub fn assert_readers_agree(text: &str) -> bool {
+    let (by_quick_reader, by_libyaml) = (quick::documents(text), libyaml::documents(text).ok());
+    assert!(by_quick_reader.is_none() || by_quick_reader == by_libyaml, "{text:?}");
+    by_quick_reader.is_some()
+}

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use super::{Raw, libyaml, parse, quick};
+use super::{Raw, assert_readers_agree, parse};
 
 #[test]
 fn spans_are_byte_offsets_after_wide_characters() {
@@ -74,13 +74,6 @@ fn deep_nesting_is_refused() {
     assert!(parse(&"- ".repeat(100_000)).unwrap_err().cause.contains("levels deep"));
 }
 
-/// Whether the quick reader took it.
-fn is_read_alike(text: &str) -> bool {
-    let Some(documents) = quick::documents(text) else { return false };
-    assert_eq!(Some(documents), libyaml::documents(text).ok(), "{text:?}");
-    true
-}
-
 const PIECES: &str = "a|b c|k: |k:|k:\n|- |-|-\n|\n|\n |\n  |\n    | |#| #c|:|?|,|, |[|]|{|}|[a, b]|{a: b}|\"q\"|'q'|\"|'|''|\\|\\n|>\n |>-\n  |---\n|---|...|&|*|!|%|1|é|\u{a0}|\t|k: &a |k: *a\n";
 
 fn piece(random: &mut fastrand::Rng) -> &'static str {
@@ -92,7 +85,7 @@ fn the_quick_reader_agrees_with_libyaml_on_random_text() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut text =
         || String::from_iter((0..random.usize(1..12)).map(|_| piece(&mut random))) + "\n";
-    assert!((0..200_000).filter(|_| is_read_alike(&text())).count() > 10_000);
+    assert!((0..200_000).filter(|_| assert_readers_agree(&text())).count() > 10_000);
 }
 
 #[test]
@@ -116,14 +109,14 @@ fn the_quick_reader_agrees_with_libyaml_on_damaged_manifests() {
         }
         text
     };
-    assert!((0..30_000).filter(|_| is_read_alike(&text())).count() > 5_000);
+    assert!((0..30_000).filter(|_| assert_readers_agree(&text())).count() > 5_000);
 }
 
 #[test]
 fn the_files_that_every_command_reads_suit_the_quick_reader() {
     for (path, bytes) in crate::catalog::Layer::built_in().files {
         if path.contains("/settings/") || path.ends_with("/addon.yaml") {
-            assert!(is_read_alike(str::from_utf8(&bytes).unwrap()), "{path}");
+            assert!(assert_readers_agree(str::from_utf8(&bytes).unwrap()), "{path}");
         }
     }
 }

@@ -155,7 +155,7 @@ impl Canaries {
     /// `render` and `env` print secrets by design, but only as their data.
     #[track_caller]
     fn run(&self, line: &str) -> Option<i32> {
-        let Outcome { code, stdout, stderr } = self.sandbox.run(line);
+        let Outcome { code, stdout, stderr } = self.sandbox.run(&format!("-v {line}"));
         self.search(&stderr, line);
         if !line.starts_with("render") && !line.starts_with("env") {
             self.search(&stdout, line);

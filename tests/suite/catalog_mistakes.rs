@@ -249,3 +249,22 @@ fn an_empty_file_removes_nothing_and_when_false_does() {
             .warns(&[&format!("{path} is empty")]);
     }
 }
+
+#[test]
+fn a_misspelt_name_in_a_description_is_reported() {
+    for (path, text, meant) in [
+        ("addons/a/addon.yaml", "excludes: [flanel]", "`flannel`"),
+        ("manifests/settings/a.yaml", "DNS_REPLICA: {default: 7}", "`DNS_REPLICAS`"),
+        ("manifests/files/kubelet-config-patch.yaml", "maxPods: 9", "kubelet-config.patch.yaml"),
+        ("manifests/etcd.patch.yaml", "", "is empty"),
+    ] {
+        Sandbox::new().write(&format!("mine/{path}"), text).run(RENDER).warns(&[meant]);
+    }
+}
+
+#[test]
+fn an_empty_description_does_not_replace_a_distro() {
+    let sandbox = Sandbox::new();
+    sandbox.write("mine/distros/flatcar/distro.yaml", "");
+    sandbox.run(&format!("{RENDER} -d flatcar")).fails(&["distro.yaml is empty"]);
+}

@@ -67,7 +67,7 @@ fn a_first_try_is_told_what_is_missing() {
     sandbox.run("diff kube-env kube-env").fails(&["`--from` and `--to`"]);
     sandbox.run("bundle build -e kube-env -o cluster.tar.gz").ok();
     for flag in ["-e", "-c"] {
-        sandbox.run(&format!("render {flag} cluster.tar.gz")).fails(&["a bundle goes after `-b`"]);
+        sandbox.run(&format!("render {flag} cluster.tar.gz")).fails(&["pass it with `-b`"]);
     }
     sandbox.write("old.yaml", "a: $DNS_DOMAIN\nb: NODE_IP=1; echo $NODE_IP");
     let said = sandbox
@@ -140,4 +140,23 @@ fn a_value_cannot_steer_the_terminal() {
         + &listing.stdout
         + &listing.stderr;
     assert!(!all.contains(['\u{1b}', '\u{9b}']), "{all:?}");
+}
+
+#[test]
+fn the_log_tells_each_step_and_file_of_a_boot_and_is_off_by_default() {
+    let sandbox = Sandbox::new();
+    sandbox.run(node::INIT).ok();
+    let boot = "boot -e cluster/kube-env -e cluster/kube-master-certs -d debian --root root --set NODE_NAME=m --set NODE_IP=192.0.2.10";
+    sandbox.write("root/etc/hostname", "m\n");
+    let log = sandbox.run(&format!("-v {boot}")).stderr;
+    for step in [
+        "reading the kube-env cluster/kube-env",
+        "rendering manifests/etcd",
+        "skipping",
+        "checking",
+        "manifests/etcd.yaml",
+    ] {
+        assert!(log.contains(step), "{step} is not in {log}");
+    }
+    assert!(!sandbox.run(boot).stderr.contains("rendering"));
 }

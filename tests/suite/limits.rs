@@ -68,11 +68,34 @@ fn a_value_may_not_be_repeated_without_end() {
 }
 
 #[test]
-fn what_is_matched_pair_by_pair_has_a_limit_of_its_own() {
+fn long_lists_of_flags_and_patch_entries_are_merged() {
     let sandbox = Sandbox::new();
-    let flags = format!("APISERVER_EXTRA_ARGS={}", "--v=1 ".repeat(1001));
-    sandbox.run_with("render -e kube-env", &[&flags]).fails(&["more than 1000 flags"]);
-    let patch = format!("spec: {{volumes: [{}]}}", "{name: a},".repeat(10_001));
+    let flags = format!("APISERVER_EXTRA_ARGS={}--v=7", "--v=1 ".repeat(2000));
+    assert!(
+        sandbox.run_with("render kube-apiserver -e kube-env", &[&flags]).ok().contains("--v=7")
+    );
+    let variables = String::from_iter((0..12_000).map(|n| format!("{{name: V{n}, value: a}},")));
+    let patch = format!("spec: {{containers: [{{name: etcd, env: [{variables}]}}]}}");
     sandbox.write("mine/manifests/etcd.patch.yaml", patch);
-    sandbox.run("render -e kube-env -c mine").fails(&["more than 10000 entries"]);
+    assert_eq!(
+        sandbox.run("render etcd -e kube-env -c mine").ok().matches("name: V").count(),
+        12_000
+    );
+}
+
+#[test]
+fn a_yaml_file_has_a_limit_on_its_nodes() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.yaml", format!("a: [{}1]", "1,".repeat(3_100_000)));
+    sandbox.run("render -f a.yaml").fails(&["a.yaml:1", "3000000"]);
+}
+
+#[test]
+fn many_turns_that_each_write_little_are_within_the_limits() {
+    let sandbox = Sandbox::new();
+    let template =
+        "{% for a in range(end=999) %}{% for b in range(end=999) %}x{% endfor %}{% endfor %}";
+    let rendered =
+        sandbox.write("a.txt.tera", template).run("render -f a.txt.tera").ok().to_owned();
+    assert!(rendered.contains(&"x".repeat(999 * 999)));
 }

@@ -84,6 +84,11 @@ fn a_node_file_that_is_a_secret_is_private_masked_and_not_packed() {
         ("webhook.yaml", login("client-key-data")),
         ("keys.yaml", encryption),
         ("tokens.csv", "# kubekiln:\n#   mode: 0600\ncanary,admin,1\n".into()),
+        ("known_tokens.csv", "canary,admin,1\n".into()),
+        ("cloud.conf", "[Global]\npassword=canary\n".into()),
+        ("hosts.toml", "authorization = \"Basic canary\"\n".into()),
+        ("proxy.conf", "Environment=HTTPS_PROXY=http://a:canary@proxy:3128\n".into()),
+        ("exec.conf", "env:\n- name: AWS_SECRET_ACCESS_KEY\n  value: canary\n".into()),
         ("licence", "# kubekiln:\n#   secret: true\ncanary\n".into()),
     ] {
         let sandbox = Sandbox::new();
@@ -246,4 +251,45 @@ fn an_addon_that_is_off_and_holds_a_secret_is_left_out_of_the_bundle() {
     sandbox
         .run(&format!("{BUILD} --set ADDONS=shop"))
         .fails(&["addons/shop/s.yaml holds a Secret"]);
+}
+
+#[test]
+fn a_password_in_an_object_is_private_masked_and_not_packed() {
+    for field in [
+        "args: [--password=canary]",
+        "args: [--password, canary]",
+        "env: [{name: DATABASE_URL, value: 'postgres://a:canary@db/x'}]",
+        "httpHeaders: [{name: Authorization, value: Bearer canary}]",
+        "password: canary",
+    ] {
+        let sandbox = Sandbox::new();
+        let object = format!(
+            "{{apiVersion: example.com/v1, kind: Shop, metadata: {{name: a}}, spec: {{{field}}}}}"
+        );
+        sandbox
+            .write("mine/addons/a/shop.yaml", object)
+            .write("mine/addons/a/addon.yaml", "when: true");
+        sandbox.write("empty/addons/README.md", "");
+        let diff = sandbox.run("diff -e kube-env -d debian --from empty --to mine").stdout;
+        assert!(diff.contains("Shop") && !diff.contains("canary"), "{diff}");
+        sandbox.run(BUILD).fails(&["shop.yaml", "password", "not_secrets"]);
+        sandbox.write("mine/addons/a/addon.yaml", "{when: true, not_secrets: [a]}").run(BUILD).ok();
+    }
+}
+
+#[test]
+fn a_setting_that_stands_where_a_password_belongs_is_secret() {
+    for (path, text) in [
+        ("files/w.conf.tera", "users:\n- user:\n    token: {{ FOO }}\n"),
+        ("files/w.tera", "# kubekiln:\n#   secret: true\n{{ FOO }}\n"),
+        (
+            "etcd.patch.yaml.tera",
+            "spec:\n  containers:\n  - name: etcd\n    env:\n    - name: DB_PASSWORD\n      value: {{ FOO }}\n",
+        ),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(&format!("mine/manifests/{path}"), text);
+        assert!(is_secret(&sandbox, "-c mine --set FOO=canary", "FOO"), "{path}");
+        sandbox.run_with(BUILD, &["FOO=canary"]).warns(&["as it reads the secret FOO"]);
+    }
 }

@@ -1,7 +1,7 @@
 //! What the parts of a role, a binding or a Secret must agree on.
 
-use super::forms::SUBDOMAIN;
 use crate::check::Check;
+use crate::kube::forms::SUBDOMAIN;
 use crate::kube::object::SECRET_FIELDS;
 use crate::yaml::Node;
 

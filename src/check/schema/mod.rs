@@ -2,8 +2,6 @@
 
 mod access;
 mod custom;
-pub(super) mod forms;
-mod limits;
 mod pods;
 mod services;
 mod values;
@@ -17,7 +15,7 @@ use super::static_pods::{folder, is_static};
 use super::{Check, Object};
 use crate::catalog::Group;
 use crate::diagnostic::{Result, did_you_mean, rule};
-use crate::kube::{ObjectId, Shape, Version, duplicates, object};
+use crate::kube::{ObjectId, Shape, Version, duplicates, forms, object};
 use crate::yaml::Node;
 use custom::Definitions;
 pub(super) use custom::definitions;
@@ -124,9 +122,7 @@ impl Check<'_> {
         let metadata = node.get("metadata").unwrap_or(node);
         match metadata.get("name").filter(|name| !name.is_empty()) {
             _ if kind == "KubeletConfiguration" => {}
-            Some(name) => {
-                self.form(name, "the name", forms::of_name(kind, self.schema.has_borrowed()))
-            }
+            Some(name) => self.form(name, "the name", self.limits.form_of_name(kind)),
             None if metadata.get("generateName").is_none() => {
                 self.require(metadata, "An object", "metadata.name")
             }

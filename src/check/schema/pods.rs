@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::forms::LABEL_VALUE;
 use crate::check::Check;
 use crate::check::finding::{finding, shown};
 use crate::diagnostic::{did_you_mean, rule};
+use crate::kube::forms::LABEL_VALUE;
 use crate::kube::{object, quantity};
 use crate::yaml::{Node, Value};
 

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::forms::ABSOLUTE;
 use crate::check::Check;
+use crate::kube::forms::ABSOLUTE;
 use crate::kube::object;
 use crate::yaml::Node;
 

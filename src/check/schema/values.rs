@@ -3,11 +3,11 @@
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 
-use super::forms::Form;
-use super::limits::Limit;
+use crate::catalog::Limit;
 use crate::check::Check;
 use crate::check::finding::{finding, shown, shown_key};
 use crate::diagnostic::{one_of, rule};
+use crate::kube::forms::Form;
 use crate::kube::{Declared, quantity};
 use crate::yaml::Node;
 
@@ -64,14 +64,17 @@ impl Check<'_> {
         }
     }
 
-    pub(super) fn limit(&self, node: &Node, field: &str, limit: Limit) {
+    pub(super) fn limit(&self, node: &Node, field: &str, limit: &Limit) {
         let items = node.items().iter().chain([node]);
-        match limit {
+        match *limit {
             Limit::Spelt(form) => items.for_each(|item| self.form(item, field, form)),
             Limit::Values(form) => {
                 node.entries().iter().for_each(|(_, value)| self.form(value, "this value", form))
             }
-            Limit::Among(values) => self.among(node, field, values, !self.schema_is_exact),
+            Limit::Among(ref values) => {
+                let values = Vec::from_iter(values.iter().map(String::as_str));
+                self.among(node, field, &values, !self.schema_is_exact)
+            }
             Limit::Within(least, most) => {
                 let is_outside = |item: &&Node| {
                     item.as_integer().is_some_and(|it| it < least.into() || it > most.into())

@@ -1,6 +1,6 @@
 //! A value beside its shape, down to the leaves.
 
-use super::limits::{self, Limit};
+use crate::catalog::Limit;
 use crate::check::Check;
 use crate::check::finding::{finding, shown_key};
 use crate::diagnostic::{did_you_mean, rule};
@@ -90,6 +90,7 @@ impl<'a> Check<'a> {
 
     fn object(&self, node: &Node, name: &'a str, shape: Shape<'a>, depth: Depth) {
         let owner = short(name);
+        let limits = self.limits.of_type(owner);
         for (key, child) in node.entries() {
             let Some(declared) = self.schema.declared(shape, key) else {
                 let is_unsure = !self.schema_is_exact
@@ -119,7 +120,7 @@ impl<'a> Check<'a> {
             }
             if inner != Depth::Dropped {
                 self.marks(child, key, declared);
-                limits::of(owner, key).iter().for_each(|limit| self.limit(child, key, *limit));
+                limits.of_field(key).for_each(|limit| self.limit(child, key, limit));
             }
         }
         if depth == Depth::Dropped {
@@ -127,7 +128,7 @@ impl<'a> Check<'a> {
         }
         for (field, is_marked) in self.schema.fields(shape) {
             let is_required = is_marked || (depth == Depth::Top && field == "spec");
-            if limits::is_required(owner, field).unwrap_or(is_required)
+            if limits.is_required(field).unwrap_or(is_required)
                 && self.lacks(node, owner, field, shape)
             {
                 self.require(node, owner, field);
@@ -160,18 +161,20 @@ impl<'a> Check<'a> {
                 child.is_none_or(Node::is_empty)
             }
             (_, Some(_)) => false,
-            (Shape::Integer, None) => limits::of(owner, field)
-                .iter()
+            (Shape::Integer, None) => self
+                .limits
+                .of_type(owner)
+                .of_field(field)
                 .any(|limit| matches!(limit, Limit::Within(least, _) if *least > 0)),
             (shape @ Shape::Object { name, .. }, None) => {
                 let (empty, owner) =
                     (Node { value: Value::Null, origin: node.origin.clone() }, short(name));
                 let is_needed = |(field, is_marked): (&str, bool)| {
-                    limits::is_required(owner, field).unwrap_or(is_marked)
+                    self.limits.of_type(owner).is_required(field).unwrap_or(is_marked)
                         && self.lacks(&empty, owner, field, shape)
                 };
                 matches!(owner, "ServiceSpec" | "IngressSpec")
-                    || !limits::alternatives(owner).is_empty()
+                    || !self.limits.of_type(owner).alternatives.is_empty()
                     || self.schema.fields(shape).any(is_needed)
             }
             _ => false,
@@ -179,8 +182,8 @@ impl<'a> Check<'a> {
     }
 
     fn alternatives(&self, node: &Node, owner: &str) {
-        let fields = limits::alternatives(owner);
-        let is_given = |field: &&&str| {
+        let fields = &self.limits.of_type(owner).alternatives;
+        let is_given = |field: &&String| {
             node.get(field).is_some_and(|it| !it.is_empty() || matches!(it.value, Value::Map(_)))
         };
         if !fields.is_empty() && fields.iter().filter(is_given).count() != 1 {

@@ -10,6 +10,7 @@ use std::process::ExitCode;
 use super::arguments::{Format, TrustArguments};
 use super::output::{self, count};
 use crate::bundle::{self, Bundle, Index};
+use crate::catalog::Catalog;
 use crate::diagnostic::Result;
 use crate::node::{Images, Runtime};
 
@@ -74,7 +75,8 @@ impl Command {
                 output::note(&format!("{}: {files} verified and extracted", out.display()));
             }
             Self::Import { bundle, runtime } => {
-                let imported = Images::of(runtime, None).import(bundle.open()?)?;
+                let paths = Catalog::default().runtime_paths()?;
+                let imported = Images::of(runtime, None, paths).import(bundle.open()?)?;
                 imported.loaded.iter().for_each(|name| output::note(&format!("imported {name}")));
                 let (loaded, skipped) = (count(imported.loaded.len(), "image"), imported.skipped);
                 let file = bundle.file.display();

@@ -9,25 +9,19 @@ use serde::Deserialize;
 
 use super::{Needed, Store, client};
 use crate::bundle::{Bundle, Sink};
+use crate::catalog::RuntimePaths;
 use crate::client::Client;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::fs::{self, IoContext};
 use crate::oci::Digest;
 use crate::scratch::Scratch;
 
-const CONFIG: &str = "/etc/crio/crio.conf";
-const DROP_INS: &str = "/etc/crio/crio.conf.d";
-const OWN_DROP_IN: &str = "99-kubekiln-pinned.conf";
-
-pub struct CriO(Client);
+pub struct CriO(Client, RuntimePaths);
 
 impl CriO {
-    pub fn new() -> Self {
-        Self(client(
-            "skopeo",
-            &[],
-            "run this as root; /etc/containers/policy.json must accept the `dir` transport",
-        ))
+    pub fn new(paths: RuntimePaths) -> Self {
+        let hint = "run this as root; /etc/containers/policy.json must accept the `dir` transport";
+        Self(client("skopeo", &[], hint), paths)
     }
 }
 
@@ -64,12 +58,14 @@ impl Store for CriO {
     }
 
     fn pin(&self, images: &[&Needed]) -> Result<Option<String>> {
-        let own = Path::new(DROP_INS).join(OWN_DROP_IN);
-        std::fs::create_dir_all(DROP_INS).cannot("create the folder", Path::new(DROP_INS))?;
-        let drop_ins = walkdir::WalkDir::new(DROP_INS).sort_by_file_name().into_iter().flatten();
-        let files = [CONFIG.into()].into_iter().chain(drop_ins.map(|entry| entry.into_path()));
+        let RuntimePaths { cri_o_config, cri_o_drop_ins, cri_o_pins, .. } = &self.1;
+        let [config, folder, own] =
+            [cri_o_config, cri_o_drop_ins, cri_o_pins].map(|it| Path::new("/").join(it));
+        std::fs::create_dir_all(&folder).cannot("create the folder", &folder)?;
+        let drop_ins = walkdir::WalkDir::new(&folder).sort_by_file_name().into_iter().flatten();
+        let files = [config.clone()].into_iter().chain(drop_ins.map(|entry| entry.into_path()));
         // The last list replaces those before it, so this one repeats the user's.
-        let (mut users, mut last) = (BTreeSet::new(), CONFIG.into());
+        let (mut users, mut last) = (BTreeSet::new(), config);
         for file in files.filter(|file| file.is_file() && *file != own) {
             if let Some(list) = pinned_in(&file)? {
                 (users, last) = (list, file);
@@ -79,10 +75,11 @@ impl Store for CriO {
             if own.exists() { pinned_in(&own)?.unwrap_or_default() } else { BTreeSet::new() };
         let mut all = &users | &before;
         all.extend(images.iter().map(|image| image.name.clone()));
-        if last.starts_with(DROP_INS) && last > own && all != users {
+        if last.starts_with(&folder) && last > own && all != users {
             return Diagnostic::error(format!(
-                "{} would undo the pins of {OWN_DROP_IN}",
-                last.display()
+                "{} would undo the pins of {}",
+                last.display(),
+                own.display()
             ))
             .hint("rename it so that it sorts earlier, and run this again")
             .into();

@@ -8,6 +8,7 @@ mod transfer;
 use std::collections::{BTreeMap, HashSet};
 
 use crate::bundle::Bundle;
+use crate::catalog::RuntimePaths;
 use crate::client::{Client, Hints};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::oci::{Digest, Image, Name, Platform, Variant};
@@ -67,10 +68,10 @@ pub struct Images(Box<dyn Store>);
 
 impl Images {
     /// `socket` is containerd's, if it is not the usual one.
-    pub fn of(runtime: Runtime, socket: Option<&str>) -> Self {
+    pub fn of(runtime: Runtime, socket: Option<&str>, paths: RuntimePaths) -> Self {
         Self(match runtime {
             Runtime::Containerd => Box::new(containerd::Containerd::new(socket)),
-            Runtime::CriO => Box::new(cri_o::CriO::new()),
+            Runtime::CriO => Box::new(cri_o::CriO::new(paths)),
             Runtime::Docker => Box::new(docker::Docker::new()),
         })
     }
@@ -104,6 +105,7 @@ fn import(bundle: Bundle, store: &dyn Store) -> Result<Imported> {
     let all: BTreeMap<_, _> = needed.iter().map(|image| (&image.name, image)).collect();
     let all: Vec<_> = all.into_values().collect();
     let lacking = store.lacking(&all)?;
+    log::info!("the runtime lacks {} of the {} images of the bundle", lacking.len(), all.len());
     let mut failed = Vec::new();
     if !lacking.is_empty() {
         store.load(bundle, &lacking)?;

@@ -2,7 +2,7 @@
 
 use toml::{Table, Value};
 
-use super::{CONTAINERD, CONTAINERD_DROP_IN};
+use crate::catalog::RuntimePaths;
 use crate::diagnostic::Diagnostic;
 use crate::fs::{Disk, PRIVATE};
 use crate::render::RenderedFile;
@@ -15,13 +15,18 @@ const IMAGES: &str = "io.containerd.cri.v1.images";
 /// `main` is `config.toml`, which `is_seeded` if kubekiln wrote all of it. Returns what is amiss there.
 pub fn fit(
     disk: &dyn Disk,
+    paths: &RuntimePaths,
     main: &Table,
     is_seeded: bool,
     drop_in: &mut RenderedFile,
 ) -> Option<Diagnostic> {
     let mut ours = cri_table(&drop_in.contents.parse().ok()?)?;
-    let imports = imports(disk, main);
-    let position = imports.iter().position(|path| path == CONTAINERD_DROP_IN);
+    let imports = imports(disk, paths, main);
+    let drop_ins = paths.containerd_drop_in.rsplit_once('/').unwrap_or_default().0;
+    let how_to_import = format!(
+        "put `imports = [\"/{drop_ins}/*.toml\"]` at its top, and restart containerd; or set CONFIGURE_RUNTIME=false"
+    );
+    let position = imports.iter().position(|path| *path == paths.containerd_drop_in);
     let earlier = imports[..position.unwrap_or(imports.len())].iter();
     let earlier = earlier.filter_map(|path| disk.text(path).ok()??.parse().ok());
     let own: Vec<Table> = (!is_seeded).then(|| main.clone()).into_iter().chain(earlier).collect();
@@ -32,10 +37,10 @@ pub fn fit(
     overlay(&mut merged, &ours);
 
     if version(main) >= 3 || newer.iter().any(|it| it.contains_key("containerd")) {
-        drop_in.contents = in_version_3(ours, &newer).to_string();
+        *drop_in.contents = in_version_3(ours, &newer).to_string();
     } else if theirs.is_some() || has_short_names(main) {
         let (version, name) = if has_short_names(main) { (1, "cri") } else { (2, CRI) };
-        drop_in.contents = format!(
+        *drop_in.contents = format!(
             "# This repeats the node's own CRI settings, since containerd 1 reads only the last such table.\n\
              # After changing those, run `kubekiln boot --again`.\n{}",
             config(version, [(name, merged.clone().into())])
@@ -51,7 +56,7 @@ pub fn fit(
     } else if position.is_none() && theirs != Some(merged) {
         (
             "does not import the pause image, cgroup driver and sandboxes that kubekiln sets",
-            "put `imports = [\"/etc/containerd/conf.d/*.toml\"]` at its top, and restart containerd; or set CONFIGURE_RUNTIME=false",
+            how_to_import.as_str(),
         )
     } else if has_short_names(main) {
         (
@@ -61,7 +66,7 @@ pub fn fit(
     } else {
         return None;
     };
-    Some(Diagnostic::warning(format!("/{CONTAINERD} {flaw}")).hint(hint))
+    Some(Diagnostic::warning(format!("/{} {flaw}", paths.containerd_config)).hint(hint))
 }
 
 /// A handler that the node has defined keeps its fields, but for its options.
@@ -125,19 +130,23 @@ fn cri_table(config: &Table) -> Option<Table> {
 }
 
 /// The files that containerd reads after `main`, in that order, the drop-in among them if it is to come.
-fn imports(disk: &dyn Disk, main: &Table) -> Vec<String> {
+fn imports(disk: &dyn Disk, known: &RuntimePaths, main: &Table) -> Vec<String> {
+    let (own_folder, _) = known.containerd_config.rsplit_once('/').unwrap_or_default();
     let expand = |pattern: &str| {
         let path =
-            pattern.strip_prefix('/').map_or(format!("etc/containerd/{pattern}"), str::to_owned);
+            pattern.strip_prefix('/').map_or(format!("{own_folder}/{pattern}"), str::to_owned);
         let (folder, name) = path.rsplit_once('/').unwrap_or_default();
         let Some((start, end)) = name.split_once('*') else { return vec![path] };
         let mut paths = disk.paths_in(folder);
-        paths.push(CONTAINERD_DROP_IN.into());
+        paths.push(known.containerd_drop_in.clone());
         paths.retain(|path| path.starts_with(&format!("{folder}/{start}")) && path.ends_with(end));
         paths.sort();
         paths
     };
-    names(main, "imports").flat_map(expand).filter(|path| path != CONTAINERD).collect()
+    names(main, "imports")
+        .flat_map(expand)
+        .filter(|path| *path != known.containerd_config)
+        .collect()
 }
 
 fn overlay(base: &mut Table, top: &Table) {

@@ -98,6 +98,7 @@ impl Client {
     }
 
     pub fn manifest(&self, name: &Name) -> Result<Blob, Failure> {
+        log::info!("fetching the manifest of {name}");
         let (reference, auth) = (reference(name), self.auth(name));
         let (bytes, _) =
             retry(|| self.wait(name, self.inner.pull_manifest_raw(&reference, auth, &DOCUMENTS)))?;
@@ -114,6 +115,7 @@ impl Client {
         digest: &Digest,
         offset: u64,
     ) -> Result<Download<'a>, Failure> {
+        log::info!("fetching {digest} of {name}, from byte {offset}");
         let reference = reference(name);
         let request =
             || self.inner.pull_blob_stream_partial(&reference, digest.as_str(), offset, None);

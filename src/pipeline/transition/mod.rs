@@ -71,7 +71,7 @@ impl Transition {
         }
         if is_node {
             history.note_programs(answers, inputs, settings);
-            refusals.extend(versions::refusals(&history, &after, settings));
+            refusals.extend(versions::refusals(&history, &after, settings)?);
             let is_of_bundle = |it: &&Diagnostic| it.rule_id() == rule::BUNDLE_VERSION.id;
             let of_bundle = rendering.warnings.iter().filter(is_of_bundle).cloned();
             refusals

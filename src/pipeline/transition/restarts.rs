@@ -6,7 +6,7 @@ use crate::diagnostic::Result;
 use crate::diff::Effect;
 use crate::kube::command_line::base_name;
 use crate::kube::{ObjectId, object};
-use crate::node::{InstalledNode, runtime_config};
+use crate::node::InstalledNode;
 use crate::pipeline::pod_hash;
 use crate::render::ADDON_DIR;
 use crate::secret::MASK;
@@ -40,10 +40,11 @@ impl Restarts {
         let setting = |key| settings.and_then(|it| it.get(key).text().ok()?);
         let (kubekiln, runtime) =
             (setting(known::KUBEKILN_PATH), setting(known::CONTAINER_RUNTIME_UNIT));
+        let paths = settings.map(|it| it.catalog.runtime_paths()).transpose()?.unwrap_or_default();
         let is_runtimes = |unit: &String| {
             changed
                 .iter()
-                .any(|path| runtime_config::is_path(path) || path.contains(&format!("/{unit}.d/")))
+                .any(|path| paths.is_runtime_file(path) || path.contains(&format!("/{unit}.d/")))
         };
         let mut services = Vec::from_iter(runtime.filter(is_runtimes));
         let rendered = after.disk.rendered_paths();

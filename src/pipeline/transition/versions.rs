@@ -2,18 +2,16 @@
 
 use super::value::{minors_between, version_of};
 use super::{API_SERVER, History, Refusal, refusal};
-use crate::diagnostic::rule;
+use crate::diagnostic::{Result, rule};
 use crate::node::InstalledNode;
 use crate::settings::{Settings, known};
-
-/// How many minor releases a kubelet may be behind.
-const KUBELET_LAG: i64 = 3;
 
 pub(super) fn refusals(
     history: &History,
     after: &InstalledNode,
     settings: &Settings,
-) -> Vec<Refusal> {
+) -> Result<Vec<Refusal>> {
+    let lag = settings.catalog.limits(settings.release()?.version)?.kubelet_lag;
     // The pod's image comes first, since a patch overrules a setting.
     let planned = |component: &str, key| {
         let setting = || Some(settings.get(key)).filter(|it| !it.binding.secret)?.text().ok()?;
@@ -29,11 +27,11 @@ pub(super) fn refusals(
     let mut found = Vec::new();
     if let Some(kubelet) = &history.state.kubelet
         && let Some(cluster) = planned(API_SERVER, known::KUBERNETES_VERSION)
-        && !(0..=KUBELET_LAG).contains(&minors_between(kubelet, &cluster))
+        && !(0..=lag).contains(&minors_between(kubelet, &cluster))
     {
         let message = format!("the kubelet {kubelet} is not supported with Kubernetes {cluster}");
         let advice = format!(
-            "it may be up to {KUBELET_LAG} minor releases older, and never newer, so bundle or install another"
+            "it may be up to {lag} minor releases older, and never newer, so bundle or install another"
         );
         let error = refusal(rule::KUBELET_SKEW, &message, &advice, settings);
         found.extend(error.map(|it| it.at(place(known::KUBELET_VERSION)).into()));
@@ -56,5 +54,5 @@ pub(super) fn refusals(
             found.extend(error.map(|it| it.at(place(key)).into()));
         }
     }
-    found
+    Ok(found)
 }

@@ -5,6 +5,7 @@
 
 mod scalars;
 
+use super::libyaml::MAX_NODES;
 use super::{Raw, RawValue};
 
 const DEEPEST: usize = 64;
@@ -18,6 +19,11 @@ pub fn documents(text: &str) -> Option<Vec<Raw<'_>>> {
     let is_ordinary =
         |it| matches!(it, '\n' | ' '..='~' | '\u{a0}'..='\u{2027}' | '\u{2030}'..='\u{d7ff}');
     if !(is_ascii || text.chars().all(is_ordinary)) || !text.ends_with('\n') {
+        return None;
+    }
+    // Each node needs one of these signs. A text that may be past the limit is left to libyaml.
+    let signs = || text.bytes().filter(|byte| b"\n,:-[{".contains(byte)).count();
+    if text.len() > MAX_NODES / 2 && signs() > MAX_NODES / 2 {
         return None;
     }
     let (mut reader, mut documents) = (Reader { text, ..Reader::default() }, Vec::new());

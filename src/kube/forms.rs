@@ -89,33 +89,42 @@ pub const CONTAINER_RESOURCE: Form = value(
     "a limit or a request, such as limits.cpu",
 );
 
-/// A later release may let the name of a Service start with a digit.
-pub fn of_name(kind: &str, is_later_release: bool) -> Form {
-    match kind {
-        "Service" if !is_later_release => name(
-            |text| is_label(text) && text.starts_with(|first: char| first.is_ascii_lowercase()),
-            "up to 63 lower-case letters, digits and inner dashes, starting with a letter",
-        ),
-        "Namespace" | "Service" | "StatefulSet" => LABEL,
-        "CronJob" => name(
-            |text| text.len() <= 52 && is_subdomain(text),
-            "up to 52 lower-case letters, digits, inner dashes and dots",
-        ),
-        "APIService"
-        | "CSIDriver"
-        | "CertificateSigningRequest"
-        | "ClusterRole"
-        | "ClusterRoleBinding"
-        | "ClusterTrustBundle"
-        | "Event"
-        | "IPAddress"
-        | "LeaseCandidate"
-        | "PodDisruptionBudget"
-        | "Role"
-        | "RoleBinding" => SEGMENT,
-        _ => SUBDOMAIN,
-    }
-}
+pub const SERVICE_NAME: Form = name(
+    |text| is_label(text) && text.starts_with(|first: char| first.is_ascii_lowercase()),
+    "up to 63 lower-case letters, digits and inner dashes, starting with a letter",
+);
+pub const CRON_JOB_NAME: Form = name(
+    |text| text.len() <= 52 && is_subdomain(text),
+    "up to 52 lower-case letters, digits, inner dashes and dots",
+);
+
+/// Each form by the name that the catalog's `limits.yaml` calls it.
+pub const BY_NAME: &[(&str, Form)] = &[
+    ("absolute", ABSOLUTE),
+    ("any-case-qualified", ANY_CASE_QUALIFIED),
+    ("cidr", CIDR),
+    ("cluster-ip", CLUSTER_IP),
+    ("container-resource", CONTAINER_RESOURCE),
+    ("cron-job-name", CRON_JOB_NAME),
+    ("data-key", DATA_KEY),
+    ("host", HOST),
+    ("ip", IP),
+    ("label", LABEL),
+    ("label-value", LABEL_VALUE),
+    ("no-way-up", NO_WAY_UP),
+    ("percent", PERCENT),
+    ("pod-field", POD_FIELD),
+    ("port-name", PORT_NAME),
+    ("qualified", QUALIFIED),
+    ("relative", RELATIVE),
+    ("resource", RESOURCE),
+    ("schedule", SCHEDULE),
+    ("segment", SEGMENT),
+    ("service-name", SERVICE_NAME),
+    ("subdomain", SUBDOMAIN),
+    ("threshold", THRESHOLD),
+    ("variable", VARIABLE),
+];
 
 fn is_word(text: &str, is_letter: fn(&u8) -> bool, inner: &[u8]) -> bool {
     let is_end = |byte: &u8| is_letter(byte) || byte.is_ascii_digit();

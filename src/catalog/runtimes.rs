@@ -1,0 +1,61 @@
+//! Where the container runtimes keep their configuration, from `manifests/releases/runtimes.yaml`.
+
+use std::path::Path;
+
+use super::Catalog;
+use super::header::destination;
+use super::release_data::RUNTIMES;
+use crate::diagnostic::Result;
+
+const FIELDS: [&str; 8] = [
+    "containerd_config",
+    "containerd_drop_in",
+    "cri_o_config",
+    "cri_o_drop_ins",
+    "cri_o_pins",
+    "cri_dockerd_drop_in",
+    "folders",
+    "overruling_texts",
+];
+
+/// All paths are from the node's root. The catalog's file explains each.
+#[derive(Clone, Default)]
+pub struct RuntimePaths {
+    pub containerd_config: String,
+    pub containerd_drop_in: String,
+    pub cri_o_config: String,
+    pub cri_o_drop_ins: String,
+    pub cri_o_pins: String,
+    pub cri_dockerd_drop_in: String,
+    folders: Vec<String>,
+    pub overruling_texts: Vec<String>,
+}
+
+impl RuntimePaths {
+    /// Whether a runtime has to restart for a change to this file.
+    pub fn is_runtime_file(&self, path: &str) -> bool {
+        self.folders.iter().any(|folder| Path::new(path).starts_with(folder))
+    }
+}
+
+impl Catalog {
+    pub fn runtime_paths(&self) -> Result<RuntimePaths> {
+        let mut paths = RuntimePaths::default();
+        self.read_release_data(RUNTIMES, |file| {
+            for (key, field) in file.fields(&FIELDS)?.iter() {
+                match key {
+                    "containerd_config" => paths.containerd_config = destination(field)?,
+                    "containerd_drop_in" => paths.containerd_drop_in = destination(field)?,
+                    "cri_o_config" => paths.cri_o_config = destination(field)?,
+                    "cri_o_drop_ins" => paths.cri_o_drop_ins = destination(field)?,
+                    "cri_o_pins" => paths.cri_o_pins = destination(field)?,
+                    "cri_dockerd_drop_in" => paths.cri_dockerd_drop_in = destination(field)?,
+                    "folders" => paths.folders.extend(field.texts()?),
+                    _ => paths.overruling_texts.extend(field.texts()?),
+                }
+            }
+            Ok(())
+        })?;
+        Ok(paths)
+    }
+}
