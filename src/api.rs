@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::bundle::Trust;
 use crate::diagnostic::Diagnostics;
-use crate::inputs::{EnvSource, Sources};
+use crate::pipeline::inputs::{EnvSource, Sources};
 use crate::pipeline::{NodePlan, PlanRequest};
 use crate::render::{self, RenderedFile};
 

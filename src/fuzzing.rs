@@ -9,9 +9,9 @@ use flate2::write::GzEncoder;
 
 use crate::bundle::{Bundle, Trust};
 use crate::diagnostic::{Diagnostic, Source};
-use crate::env::{Env, Form, Format, Secrecy};
+use crate::format::env::{Env, Form, Format, Secrecy};
+use crate::model::Input;
 use crate::template::{Binding, Scope, State, Syntax, Template, TextFormat, Tokenized};
-use crate::yaml::Input;
 
 /// Reads a kube-env in every form. What `env` prints of it must read back the same.
 pub fn kube_env(bytes: &[u8]) {
@@ -46,7 +46,7 @@ pub fn kube_env(bytes: &[u8]) {
 /// The quick YAML reader must give libyaml's tree, or none.
 pub fn yaml(bytes: &[u8]) {
     if let Ok(text) = str::from_utf8(bytes) {
-        crate::yaml::assert_readers_agree(text);
+        crate::format::yaml::assert_readers_agree(text);
     }
 }
 

@@ -14,24 +14,18 @@
 //! # Ok::<(), kubekiln::Error>(())
 //! ```
 
-// Each module uses only those above it.
+// The layers, lowest first. Each uses only those above it, which `tests/suite/structure.rs` enforces.
 mod diagnostic;
 
-mod fs;
-mod parallel;
-mod progress;
+mod sys;
 
-mod client;
-mod scratch;
-mod stream;
-mod unit;
-mod yaml;
-
-mod kube;
+mod model;
 
 mod secret;
 
-mod env;
+mod format;
+
+mod kube;
 
 mod template;
 
@@ -43,23 +37,20 @@ mod render;
 
 mod check;
 
-mod oci;
-
 mod bundle;
 
-mod diff;
 mod pki;
 
+mod diff;
+
 mod cluster;
-mod node;
 
-mod inputs;
-
-mod boot;
+mod host;
 
 mod pipeline;
 
 mod api;
+
 mod cli;
 
 #[cfg(any(test, feature = "fuzzing"))]

@@ -12,9 +12,9 @@ use super::index::{CHECKSUMS, FileEntry, INDEX, Index, SIGNATURE};
 use super::signature::Signer;
 use super::tar::Writer;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::fs::{self, IoContext};
-use crate::progress;
-use crate::stream::{self, CHUNK, Slice};
+use crate::sys::fs::{self, IoContext};
+use crate::sys::progress;
+use crate::sys::stream::{self, CHUNK, Slice};
 
 /// `contents` has the data of each of the index's files.
 pub fn write(

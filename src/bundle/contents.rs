@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::catalog::{ADDON_FIELDS, File, Header, LayerKind, Part, Slot, UNDER};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::format::yaml::Field;
+use crate::model::{Input, Reads};
 use crate::settings::Settings;
 use crate::template::Snippet;
-use crate::yaml::{Field, Input, Reads};
 
 /// By path under `catalog/`.
 pub type Contents = BTreeMap<String, Vec<u8>>;

@@ -8,8 +8,8 @@ use std::path::Path;
 use super::Index;
 use super::reader::{Bundle, Sink};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::fs::{self, IoContext};
-use crate::scratch::Scratch;
+use crate::sys::fs::{self, IoContext};
+use crate::sys::scratch::Scratch;
 
 struct Folder<'a> {
     root: &'a Path,

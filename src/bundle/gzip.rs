@@ -6,8 +6,8 @@ use std::io::{self, Write};
 
 use flate2::{Compress, Compression, Crc, FlushCompress};
 
-use crate::parallel;
-use crate::stream::CHUNK;
+use crate::sys::parallel;
+use crate::sys::stream::CHUNK;
 
 /// No name, no time, and an unknown system.
 const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use crate::bundle::oci::{Digest, Image};
 use crate::catalog::CATALOG_FORMAT;
 use crate::diagnostic::quoted;
-use crate::fs;
-use crate::oci::{Digest, Image};
+use crate::sys::fs;
 
 pub const FORMAT: u32 = 1;
 pub const INDEX: &str = "bundle.json";

@@ -9,16 +9,16 @@ use super::parts::MAX_CATALOG_SIZE;
 use super::secrets::LiteralSecret;
 use super::signature::Signer;
 use super::{archive, contents, programs, secrets};
+use crate::bundle::oci::{self, Gathering, Platform};
 use crate::catalog::{CATALOG_FORMAT, Group};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
-use crate::fs::{self, Staged};
-use crate::oci::{self, Gathering, Platform};
+use crate::kube;
+use crate::model::Input;
 use crate::render::{RenderedFile, Rendering};
-use crate::secret;
 use crate::settings::{Settings, known};
-use crate::stream::Slice;
+use crate::sys::fs::{self, Staged};
+use crate::sys::stream::Slice;
 use crate::template::Scope;
-use crate::yaml::Input;
 
 pub struct Options<'a> {
     /// With any, the bundle is an addon bundle.
@@ -228,7 +228,9 @@ fn withheld(file: &RenderedFile) -> Option<String> {
     // The catalog's own text has been searched, but any setting may fill a secret's place.
     let mut is_filled = file.origin.secret;
     for mut object in file.objects.iter().filter(|_| file.mode & 0o004 == 0).cloned() {
-        secret::visit(&mut object, &mut |value, _| is_filled |= !value.origin.reads.is_empty());
+        kube::secrets::visit(&mut object, &mut |value, _| {
+            is_filled |= !value.origin.reads.is_empty()
+        });
     }
     is_filled.then(|| "it holds a secret".to_owned())
 }

@@ -6,11 +6,11 @@ use indicatif::ProgressBar;
 
 use super::index::{CATALOG, Index, Kind, RENDERED};
 use super::reader::{Bundle, Sink};
-use super::vouch::damaged;
+use super::verify::damaged;
 use crate::catalog::{Layer, LayerKind};
 use crate::diagnostic::Result;
-use crate::fs;
 use crate::render::Stored;
+use crate::sys::fs;
 
 /// The size of `catalog/` and `rendered/` together, which a reader holds in memory.
 pub(super) const MAX_CATALOG_SIZE: u64 = 512 << 20;

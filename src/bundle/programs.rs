@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::index::PROGRAMS;
+use crate::bundle::oci::Platform;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, quoted, rule};
-use crate::fs::{self, IoContext};
-use crate::oci::Platform;
-use crate::stream::Slice;
+use crate::sys::fs::{self, IoContext};
+use crate::sys::stream::Slice;
 
 /// By their paths in the bundle. Each is `given` as a name with a file, or with a folder of them.
 pub fn collect(

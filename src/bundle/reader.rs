@@ -11,10 +11,10 @@ use indicatif::ProgressBar;
 use super::index::{CHECKSUMS, FileEntry, INDEX, Index, PROGRAMS, SIGNATURE};
 use super::signature::{Signature, Trust};
 use super::tar;
-use super::vouch::{self, damaged};
+use super::verify::{self, damaged};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, quoted};
-use crate::fs::{self, IoContext};
-use crate::{progress, stream};
+use crate::sys::fs::{self, IoContext};
+use crate::sys::{progress, stream};
 
 /// A bundle whose index has been read, and held to its signature.
 pub struct Bundle {
@@ -66,7 +66,7 @@ impl Bundle {
         }
         let json = entries.read_small()?;
         let signed = if entries.is_at(SIGNATURE) { Some(entries.read_small()?) } else { None };
-        let (index, signature) = vouch::index(&json, signed.as_deref(), trust, path)?;
+        let (index, signature) = verify::index(&json, signed.as_deref(), trust, path)?;
         let standing = match &signature {
             Some(Signature { trusted: true, .. }) => "signed by a trusted key",
             Some(_) => "signed, but not checked against a trusted key",

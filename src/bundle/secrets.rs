@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use super::contents::Contents;
 use crate::catalog::{File, Group, LayerKind, Outline, Part, Slot};
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, did_you_mean, quoted, rule};
-use crate::secret::{self, Reason};
+use crate::kube::secrets::Reason;
+use crate::secret;
 use crate::settings::{Fallback, Settings};
 
 const MAKE_SETTING: &str = "make it a secret setting, which each node gets from its kube-env";

@@ -9,7 +9,7 @@ use ssh_key::{HashAlg, LineEnding, PrivateKey, PublicKey, SshSig};
 
 use super::index::{INDEX, SIGNATURE};
 use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::fs::{self, IoContext};
+use crate::sys::fs::{self, IoContext};
 
 const NAMESPACE: &str = "kubekiln";
 
@@ -54,7 +54,7 @@ impl Signer {
         std::fs::write(&signed, message).cannot("write", &signed)?;
         let mut command = Command::new("ssh-keygen");
         command.args(["-q", "-Y", "sign", "-n", NAMESPACE, "-f"]).args([&self.path, &signed]);
-        crate::client::log_run(&command);
+        crate::sys::client::log_run(&command);
         let (cause, hint) = match command.stdout(Stdio::null()).status() {
             Ok(status) if status.success() => return read_text(&folder.path().join(SIGNATURE)),
             Ok(_) => {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::{Catalog, File, LayerKind, Part, Slot};
 use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::format::yaml::Field;
 use crate::template::Snippet;
-use crate::yaml::Field;
 
 /// `yields` has no effect, but stored bundles and catalogs have it.
 pub const ADDON_FIELDS: [&str; 10] = [

@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 use super::header::destination;
 use super::{Catalog, Part};
 use crate::diagnostic::{Diagnostic, Place, Result, Source, one_of, quoted};
+use crate::format::yaml::Field;
 use crate::template::Snippet;
-use crate::yaml::Field;
 
 const FIELDS: [&str; 20] = [
     "kind",

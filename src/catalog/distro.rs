@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::{Catalog, Part};
 use crate::diagnostic::{Diagnostic, Place, Result, Source, nearest, one_of, quoted};
+use crate::format::yaml::{Field, RawValue};
+use crate::model::Value;
 use crate::secret::{is_secret_name, is_secret_value};
-use crate::yaml::{Field, RawValue, Value};
 
 /// The default distro, and the ancestor of all others.
 pub const GENERIC: &str = "generic";

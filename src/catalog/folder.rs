@@ -9,7 +9,7 @@ use super::layer::{FOLDERS, FORMAT_FILE, Layer, LayerKind, UNDER, split_depth};
 use super::slot::Slot;
 use super::strays::is_documentation;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::fs::{self, IoContext};
+use crate::sys::fs::{self, IoContext};
 
 /// Enough to report a folder that has no job, which may be large.
 const MOST_LISTED: usize = 200;

@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Place, Result, Source, one_of, quoted};
-use crate::fs;
+use crate::format::yaml::Field;
+use crate::sys::fs;
 use crate::template::{Snippet, TextFormat};
-use crate::yaml::Field;
 
 pub(super) const FIRST_LINE: &str = "# kubekiln:";
 pub(super) const FIELDS: [&str; 11] = [

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::header::{FIELDS, FIRST_LINE};
 use super::{Group, Header, Part};
 use crate::diagnostic::{Diagnostic, Result, Source, nearest};
-use crate::env::leading_key;
+use crate::format::env::leading_key;
 
 const COMMENT_SIGNS: [char; 6] = ['#', '/', ';', '{', '-', '*'];
 

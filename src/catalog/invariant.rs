@@ -9,7 +9,7 @@ use super::credential::choice;
 use super::header::destination;
 use super::{Catalog, Layer, LayerKind, Part, Slot};
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source, quoted, rule};
-use crate::yaml::Field;
+use crate::format::yaml::Field;
 
 const FORMAT: &str = "1";
 const SOURCE_FIELDS: [&str; 9] = [

@@ -8,8 +8,8 @@ use include_dir::{Dir, DirEntry, include_dir};
 use super::folder::is_hidden;
 use super::{Catalog, File, Slot, strays};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::format::yaml::Field;
 use crate::template::Syntax;
-use crate::yaml::Field;
 
 pub const CATALOG_FORMAT: u32 = 1;
 /// `under/N/` holds a catalog's own lower layers: N counts down from the top.

@@ -7,9 +7,9 @@ use super::Catalog;
 use super::credential::choice;
 use super::release_data::LIMITS;
 use crate::diagnostic::Result;
+use crate::format::yaml::{Field, Fields};
 use crate::kube::Version;
 use crate::kube::forms::{self, Form};
-use crate::yaml::{Field, Fields};
 
 #[derive(Clone)]
 pub enum Limit {

@@ -8,9 +8,9 @@ use super::slot::{is_editor_leftover, manifest_stem, split_syntax};
 use super::strays::is_documentation;
 use super::{File, FileFormat, Group, Served, TemplateId};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Source, did_you_mean};
-use crate::fs::{self, IoContext};
+use crate::format::yaml;
+use crate::sys::fs::{self, IoContext};
 use crate::template::{Syntax, TextFormat};
-use crate::yaml;
 
 const PARTIALS: &str = "partials/";
 

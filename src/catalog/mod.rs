@@ -25,8 +25,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source};
+use crate::format::yaml::Field;
 use crate::kube::flags::FlagRules;
-use crate::yaml::Field;
 pub use addon::{ADDON_FIELDS, Addon};
 pub use credential::{Credential, CredentialKind, Usage};
 pub use distro::{Distro, Fact, GENERIC};

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::{Catalog, File, GENERIC, Part, Slot};
 use crate::diagnostic::{Result, Source};
+use crate::format::yaml::{Raw, RawValue, parse};
 use crate::kube::object;
-use crate::secret::{self, Reason};
+use crate::kube::secrets::{self, Reason};
+use crate::model::{Node, Origin, Reads, Value};
 use crate::template::{Syntax, Template};
-use crate::yaml::{Node, Origin, Raw, RawValue, Reads, Value, parse};
 
 /// Stands for a hole, with the hole's number and `__` after it.
 const HOLE: &str = "__KUBEKILN_";
@@ -112,7 +113,7 @@ impl Outline {
                     }
                 }
             }
-            secret::visit(&mut object, &mut |node, reason| {
+            secrets::visit(&mut object, &mut |node, reason| {
                 let text = node.as_str().unwrap_or("a list").to_owned();
                 values.push(SecretValue { reason, text, owner: owner.clone() });
             });

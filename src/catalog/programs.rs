@@ -5,9 +5,9 @@ use std::sync::{Arc, PoisonError};
 
 use super::{Catalog, Part};
 use crate::diagnostic::{Diagnostic, Result, one_of, quoted};
+use crate::format::yaml::Field;
 use crate::kube::Version;
 use crate::kube::programs::Table;
-use crate::yaml::Field;
 
 /// What a flag's value is.
 #[derive(Clone, Copy, Debug, PartialEq)]

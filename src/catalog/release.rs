@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::distro::fact_value;
 use super::{Catalog, File, Part};
 use crate::diagnostic::Result;
+use crate::format::yaml::Field;
 use crate::kube::{Schema, Version};
-use crate::yaml::Field;
 
 pub struct Release {
     /// What templates see under `release.`.

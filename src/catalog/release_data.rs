@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Catalog, LayerKind, Part};
 use crate::diagnostic::{Result, Source};
-use crate::yaml::Field;
+use crate::format::yaml::Field;
 
 /// A file's name, and the built-in text.
 pub(super) type DataFile = (&'static str, &'static str);

@@ -6,7 +6,7 @@ use super::Catalog;
 use super::release_data::SCOPES;
 use crate::diagnostic::Result;
 use crate::kube::object;
-use crate::yaml::Node;
+use crate::model::Node;
 
 /// The cluster-wide kinds, by API group.
 #[derive(Default)]

@@ -12,7 +12,7 @@ use super::{Check, Object, Pod};
 use crate::catalog::FlagRole;
 use crate::diagnostic::rule;
 use crate::kube::object;
-use crate::yaml::Node;
+use crate::model::Node;
 
 impl Check<'_> {
     pub(super) fn cluster(&self, objects: &[Object], pods: &[Pod]) {

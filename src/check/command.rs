@@ -6,7 +6,7 @@ use crate::diagnostic::Result;
 use crate::kube::command_line::{Argument, CommandLine, KnownFlags, ProgramCall, base_name};
 use crate::kube::programs::{Table, Words};
 use crate::kube::{Version, image, object};
-use crate::yaml::Node;
+use crate::model::Node;
 
 pub(super) struct Program {
     pub name: String,

@@ -3,9 +3,9 @@
 use super::Check;
 use crate::diagnostic::{Diagnostic, Place, Rule, Severity, quoted, rule};
 use crate::kube::ObjectId;
+use crate::model::Node;
 use crate::secret::Mask;
 use crate::settings::Provenance;
-use crate::yaml::Node;
 
 pub struct Finding {
     pub diagnostic: Diagnostic,

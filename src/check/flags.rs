@@ -11,9 +11,8 @@ use super::finding::{finding, shown};
 use super::lifetime::{FLAGS, GATES, PLUGINS};
 use crate::catalog::FlagRole;
 use crate::diagnostic::{Result, one_of, rule};
-use crate::kube::forms;
-use crate::kube::{address, go, node_label, quantity};
-use crate::yaml::{Node, Value};
+use crate::kube::{address, forms, go, node_label, quantity};
+use crate::model::{Node, Value};
 
 impl Check<'_> {
     pub(super) fn flags(&self, command: &Command) -> Result<()> {

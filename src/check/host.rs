@@ -9,10 +9,10 @@ use crate::catalog::{FileFormat, FlagRole};
 use crate::diagnostic::rule;
 use crate::kube::mounts::{Mount, clean, holder, on_host};
 use crate::kube::object;
+use crate::model::{Node, Value};
 use crate::render::RenderedFile;
 use crate::settings::known;
 use crate::template::TextFormat;
-use crate::yaml::{Node, Value};
 
 impl Check<'_> {
     pub(super) fn host(&self, pod: &Pod) {

@@ -6,7 +6,7 @@ use super::finding::finding;
 use crate::catalog::Change;
 use crate::diagnostic::{Result, Rule, did_you_mean, rule};
 use crate::kube::Version;
-use crate::yaml::Node;
+use crate::model::Node;
 
 pub(super) struct Topic {
     /// The word for its lines in the tables.

@@ -10,7 +10,7 @@ use super::{Check, Object, Pod};
 use crate::catalog::FlagRole;
 use crate::diagnostic::rule;
 use crate::kube::{address, object};
-use crate::yaml::Node;
+use crate::model::Node;
 
 struct Claim<'a> {
     node: &'a Node,

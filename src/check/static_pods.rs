@@ -7,8 +7,8 @@ use super::{Check, Object, Pod};
 use crate::catalog::Group;
 use crate::diagnostic::rule;
 use crate::kube::{ObjectId, duplicates, object};
+use crate::model::{Node, Value};
 use crate::render::RenderedFile;
-use crate::yaml::{Node, Value};
 
 /// The fields of a pod's spec, at any depth, that name an object of the API.
 const REFERENCES: [&str; 15] = [

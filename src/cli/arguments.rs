@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 
 use super::output;
-use crate::boot::{Invocation, Saved};
 use crate::bundle::Trust;
 use crate::catalog::Loose;
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::env::Form;
-use crate::inputs::{EnvSource, Inputs, Sources};
+use crate::format::env::Form;
+use crate::pipeline::boot::{Invocation, Saved};
+use crate::pipeline::inputs::{EnvSource, Inputs, Sources};
 use crate::template::Syntax;
 
 #[derive(Args)]

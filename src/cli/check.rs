@@ -8,8 +8,8 @@ use indexmap::IndexMap;
 use super::arguments::{CheckArguments, Format, InputArguments, LooseArguments};
 use super::output::{self, count};
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Severity};
-use crate::inputs::{Role, Sources};
 use crate::pipeline::check::{self, Case, CheckReport};
+use crate::pipeline::inputs::{Role, Sources};
 
 /// Report what would keep the node from booting; exit 1 if there is an error
 #[derive(clap::Args)]

@@ -4,8 +4,8 @@ use super::arguments::EnvArguments;
 use super::output;
 use crate::catalog::GENERIC;
 use crate::diagnostic::Result;
-use crate::env::Format;
-use crate::inputs::Sources;
+use crate::format::env::Format;
+use crate::pipeline::inputs::Sources;
 
 /// Print the merged kube-env as it was read, secrets included
 #[derive(clap::Args)]

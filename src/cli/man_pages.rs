@@ -6,7 +6,7 @@ use clap::CommandFactory;
 
 use super::{Cli, EXIT_CODES};
 use crate::diagnostic::Result;
-use crate::fs::{self, IoContext};
+use crate::sys::fs::{self, IoContext};
 
 /// Write a man page for each command
 #[derive(clap::Args)]

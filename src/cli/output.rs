@@ -4,8 +4,8 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use crate::diagnostic::{Diagnostics, Result, printable};
-use crate::fs::IoContext;
-use crate::node;
+use crate::host;
+use crate::sys::fs::IoContext;
 
 pub fn print(data: &str) -> Result<()> {
     let mut stdout = std::io::stdout().lock();
@@ -35,8 +35,8 @@ pub fn note(line: &str) {
     _ = writeln!(std::io::stderr(), "{}", printable(line));
 }
 
-pub fn written(root: &Path, report: &node::Report) {
-    let node::Report { written, unchanged, removed, warnings } = report;
+pub fn written(root: &Path, report: &host::Report) {
+    let host::Report { written, unchanged, removed, warnings } = report;
     self::report(warnings);
     let (root, written) = (root.display(), count(*written, "file"));
     note(&format!("{root}: {written} written, {unchanged} unchanged, {removed} removed"));

@@ -8,8 +8,8 @@ use super::Kubectl;
 use super::kinds::{Kinds, text};
 use super::kubectl::HOME;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::fs;
 use crate::kube::ObjectId;
+use crate::sys::fs;
 
 const FORMAT: &str = "1";
 const LABEL: &str = "kubekiln/inventory";

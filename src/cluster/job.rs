@@ -11,7 +11,7 @@ use super::wanted::Wanted;
 use crate::catalog::Addon;
 use crate::diagnostic::{Diagnostic, Result, one_of, quoted, rule};
 use crate::kube::{ObjectId, Schema, Version, object};
-use crate::yaml::Node;
+use crate::model::Node;
 
 pub struct Job<'a> {
     pub addons: BTreeMap<&'a str, Rendered<'a>>,

@@ -9,10 +9,10 @@ use serde_json::Value as Json;
 use tempfile::TempDir;
 
 use super::kinds::Live;
-use crate::client::{Client, Hints};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
-use crate::fs::IoContext;
 use crate::kube::ObjectId;
+use crate::sys::client::{Client, Hints};
+use crate::sys::fs::IoContext;
 
 pub const MANAGER: &str = "kubekiln";
 /// The namespace of the inventories and the lock.

@@ -8,8 +8,8 @@ use serde_json::Value as Json;
 use super::kinds::{DEFINITION, Kinds, text};
 use super::{Job, Report};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::format::yaml::to_json;
 use crate::kube::{ObjectId, object};
-use crate::yaml::to_json;
 
 pub struct Wanted<'a> {
     pub id: ObjectId,

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::report::{Cell, Difference, Report};
 use crate::catalog::{Catalog, File, Part, Slot};
 use crate::diagnostic::{Diagnostic, Diagnostics, Source};
+use crate::model::{Node, Value};
 use crate::secret::MASK;
-use crate::yaml::{Node, Value};
 
 /// Warns of the changed files that are behind no difference, which a reviewer would take as safe.
 pub fn unseen_changes([old, new]: [&Catalog; 2], report: &Report) -> Diagnostics {

@@ -9,10 +9,10 @@ use super::subjects::Subject;
 use super::walk::Sides;
 use crate::catalog::{File, Part, TemplateId};
 use crate::diagnostic::Place;
+use crate::model::{Input, Node, Origin, Reads};
 use crate::render::{Removal, RenderedFile};
 use crate::settings::{Provenance, Settings, known};
 use crate::template::{Scope, State, renders_alike};
-use crate::yaml::{Input, Node, Origin, Reads};
 
 pub struct Investigator<'a> {
     sides: &'a [Side<'a>],

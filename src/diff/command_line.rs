@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use indexmap::IndexMap;
 
 use super::meaning::{Form, Meaning, Step};
+use crate::format::yaml::flow;
 use crate::kube::command_line::{Argument, CommandLine, Flag};
 use crate::kube::flags::FlagRules;
-use crate::yaml::{Node, Value, flow};
+use crate::model::{Node, Value};
 
 /// The values of one flag, or the positional words.
 struct Group {

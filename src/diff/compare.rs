@@ -10,11 +10,11 @@ use super::meaning::Interpreter;
 use super::report::{Context, Difference, PodChange, Report};
 use super::rows::Rows;
 use super::subjects::subjects;
-use super::{Side, harm};
+use super::{Side, side_findings};
 use crate::diagnostic::Result;
-use crate::parallel;
 use crate::secret::Mask;
 use crate::settings::Settings;
+use crate::sys::parallel;
 
 const SIDES_PER_THREAD: usize = 4;
 
@@ -56,9 +56,12 @@ pub fn compare(
             let rows =
                 Rows { names, subject, investigator: &investigator, mask: &mask, show_secrets };
             let mut rows = rows.differences(meanings);
-            for harm in
-                harm::assign(subject, sides, names, rows.iter_mut().map(|(_, row)| row).collect())
-            {
+            for harm in side_findings::assign(
+                subject,
+                sides,
+                names,
+                rows.iter_mut().map(|(_, row)| row).collect(),
+            ) {
                 checks.extend((!checks.contains(&harm)).then_some(harm));
             }
             objects.entry(subject.title.clone()).or_default().add(context, rows);

@@ -7,9 +7,10 @@ use std::collections::HashMap;
 use sha2::{Digest, Sha256};
 
 use super::command_line;
+use crate::format::yaml::flow;
 use crate::kube::flags::FlagRules;
 use crate::kube::{ListMerge, Schema, Shape, object, quantity};
-use crate::yaml::{Node, Origin, Value, flow};
+use crate::model::{Node, Origin, Value};
 
 pub struct Meaning<'a> {
     pub node: Cow<'a, Node>,

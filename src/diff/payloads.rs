@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::report::{Cell, Difference, Report, number_variants};
 use crate::bundle::Index;
+use crate::bundle::oci::Digest;
 use crate::diagnostic::Source;
-use crate::oci::Digest;
-use crate::yaml::{Node, Value};
+use crate::model::{Node, Value};
 
 /// Adds a row for each platform of an image, and each program, whose digests differ.
 pub fn with_payloads(mut report: Report, bundles: [&Index; 2]) -> Report {

@@ -3,7 +3,8 @@
 use serde::{Serialize, Serializer};
 
 use super::forecast::Consequences;
-use crate::yaml::{Node, to_json};
+use crate::format::yaml::to_json;
+use crate::model::Node;
 
 #[derive(Default, Serialize)]
 pub struct Report {

@@ -6,9 +6,10 @@ use super::meaning::{Meaning, Step};
 use super::report::{Cell, Difference, number_variants};
 use super::subjects::{Instance, Subject};
 use super::walk::{Parting, Sides, walk};
+use crate::format::yaml::emit_string;
+use crate::model::{Node, Value};
 use crate::render::RenderedFile;
 use crate::secret::{MASK, Mask};
-use crate::yaml::{Node, Value, emit_string};
 
 /// What makes a difference the same one in another case: its path and its values.
 pub type Identity = (Vec<String>, Vec<Option<[u8; 32]>>);

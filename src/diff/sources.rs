@@ -6,8 +6,8 @@ use super::report::{Cell, Difference, Report, number_variants};
 use super::{lines, overrides};
 use crate::catalog::{File, Part};
 use crate::diagnostic::Result;
+use crate::model::{Node, Value};
 use crate::settings::Scene;
-use crate::yaml::{Node, Value};
 
 /// `scenes` has, for each distro, one scene for each role.
 pub fn compare_sources(scenes: &[Vec<Scene>], show_secrets: bool) -> Result<Report> {

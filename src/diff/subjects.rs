@@ -9,9 +9,9 @@ use super::Side;
 use super::meaning::{Interpreter, Meaning};
 use crate::catalog::Group;
 use crate::kube::object;
+use crate::model::{Node, Origin, Value};
 use crate::render::RenderedFile;
 use crate::secret::{MASK, Mask};
-use crate::yaml::{Node, Origin, Value};
 
 pub struct Subject<'a> {
     pub title: String,

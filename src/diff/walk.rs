@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 
 use super::meaning::{Form, Meaning, Step};
-use crate::yaml::{Node, Value};
+use crate::model::{Node, Value};
 
 /// One for each side; none where the side lacks the thing.
 pub type Sides<'m, 'a> = Vec<Option<&'m Meaning<'a>>>;

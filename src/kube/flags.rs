@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use super::command_line::{Argument, CommandLine, Flag};
 use crate::diagnostic::Result;
-use crate::yaml::{Field, Node, Value};
+use crate::format::yaml::Field;
+use crate::model::{Node, Value};
 
 /// How a flag that is given again joins the first, where it does not simply replace it.
 #[derive(Clone, Copy, Debug, PartialEq)]

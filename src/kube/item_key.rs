@@ -5,7 +5,8 @@ use std::collections::HashMap;
 
 use super::{ListMerge, Shape, object};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::yaml::{Node, flow};
+use crate::format::yaml::flow;
+use crate::model::Node;
 
 /// The name of a list's merge key. Without one, items are compared by their whole value.
 #[derive(Clone, Copy)]

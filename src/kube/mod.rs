@@ -17,6 +17,7 @@ pub mod programs;
 pub mod quantity;
 mod schema;
 mod script;
+pub mod secrets;
 mod version;
 
 pub use object_id::{ObjectId, duplicates};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
-use crate::yaml::Node;
+use crate::model::Node;
 
 pub struct Mount<'a> {
     pub node: &'a Node,

@@ -2,7 +2,7 @@
 
 use super::{ListMerge, Shape};
 use crate::diagnostic::quoted;
-use crate::yaml::{Node, Value};
+use crate::model::{Node, Value};
 
 /// The addon manager's label, which `apply` heeds too.
 pub const MODE_LABEL: &str = "addonmanager.kubernetes.io/mode";

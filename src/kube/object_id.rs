@@ -5,7 +5,7 @@ use std::fmt;
 use serde_json::Value as Json;
 
 use super::object;
-use crate::yaml::Node;
+use crate::model::Node;
 
 /// The API version is no part of it, since one object is served in several versions.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -11,7 +11,7 @@ use super::flags::{FlagRules, are_all_flags, flag_names, flag_of};
 use super::item_key::ItemKey;
 use super::{ListMerge, Schema, Shape, object};
 use crate::diagnostic::{Diagnostic, Place, Result};
-use crate::yaml::{Node, Value};
+use crate::model::{Node, Value};
 
 const PATCH: &str = "$patch";
 const RETAIN_KEYS: &str = "$retainKeys";

@@ -1,6 +1,6 @@
 //! The simple commands of an `sh -c` script, as far as they can be told without a shell.
 
-use crate::env::unquoted;
+use crate::format::env::unquoted;
 
 /// The words of each command. A quoted word loses its quotes. The reading stops at what would take
 /// a shell to follow, such as a here-document.

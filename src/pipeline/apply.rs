@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{NodePlan, PlanRequest, trust};
-use crate::boot::{self, Invocation};
 use crate::bundle::BundleStack;
 use crate::catalog::Addon;
 use crate::check::Policy;
 use crate::cluster::{self, Job, Kubectl, Prune, Rendered, Report};
 use crate::diagnostic::{Diagnostic, Result, rule};
-use crate::fs;
-use crate::inputs::{EnvSource, Inputs, Sources};
+use crate::pipeline::boot::{self, Invocation};
+use crate::pipeline::inputs::{EnvSource, Inputs, Sources};
 use crate::render::Rendering;
 use crate::settings::{known, named_addons};
+use crate::sys::fs;
 
 const KUBECONFIG: &str = "etc/kubernetes/super-admin.conf";
 

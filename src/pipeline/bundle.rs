@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::{NodePlan, PlanRequest, images};
+use crate::bundle::oci::{Gathering, Platform};
 use crate::bundle::{Index, Options, Packing, Signer};
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
-use crate::fs;
-use crate::inputs::Inputs;
-use crate::oci::{Gathering, Platform};
-use crate::stream::{GZIP, Slice};
+use crate::pipeline::inputs::Inputs;
+use crate::sys::fs;
+use crate::sys::stream::{GZIP, Slice};
 
 /// Adds every image to a gathering, or fails. The path is that of the bundle being built.
 pub type GatherImages<'a> = &'a dyn Fn(&mut Gathering, &Path) -> Result<()>;

@@ -8,10 +8,10 @@ use serde::Serialize;
 use super::{NodePlan, PlanRequest};
 use crate::catalog::{File, LayerKind, Loose};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Severity, rule};
-use crate::inputs::{Inputs, Role};
-use crate::parallel;
+use crate::pipeline::inputs::{Inputs, Role};
 use crate::render::Memo;
 use crate::settings::Scene;
+use crate::sys::parallel;
 
 #[derive(Clone, Serialize)]
 pub struct Case {

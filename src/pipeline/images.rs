@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::{NodePlan, PlanRequest};
+use crate::bundle::oci::Name;
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, quoted, rule};
-use crate::inputs::{Inputs, Role};
-use crate::oci::Name;
+use crate::pipeline::inputs::{Inputs, Role};
 use crate::render::{ImageUse, Memo};
 use crate::settings::{Provenance, Settings};
 

@@ -10,6 +10,7 @@ pub mod check;
 pub mod diff;
 pub mod images;
 pub mod init;
+pub mod inputs;
 mod plan;
 mod pod_hash;
 mod redirect_flags;

@@ -4,13 +4,13 @@ use super::{pod_hash, redirect_flags};
 use crate::catalog::Loose;
 use crate::check::{self, Finding, Policy};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
-use crate::fs::{self, Disk};
-use crate::inputs::Inputs;
-use crate::node::{self, Item, Stage};
+use crate::host::{self, Item, Stage};
+use crate::pipeline::inputs::Inputs;
 use crate::pki::{self, Authorities};
 use crate::render::{self, Memo, Rendering, Request};
 use crate::secret::Mask;
 use crate::settings::{Settings, known};
+use crate::sys::fs::{self, Disk};
 
 /// A node's files, credentials and findings. Nothing changes a file after the checks.
 pub struct NodePlan<'a> {
@@ -93,7 +93,7 @@ impl<'a> NodePlan<'a> {
         let (Target::Tree(disk) | Target::Boot(disk, _)) = target else { return Ok(()) };
         let files = &mut self.rendering.files;
         let mut warnings =
-            node::runtime_config::fit(disk, &self.settings.catalog.runtime_paths()?, files)?;
+            host::runtime_config::fit(disk, &self.settings.catalog.runtime_paths()?, files)?;
         if let Target::Boot(_, authorities) = target {
             log::info!("checking the certificates and keys");
             let declared = self.settings.catalog.credentials()?;
@@ -103,7 +103,7 @@ impl<'a> NodePlan<'a> {
             self.credentials.redirects.iter().for_each(|it| redirect_flags::apply(files, it));
             pod_hash::add(files, &self.credentials, disk);
         } else {
-            warnings.append(node::yield_to_own_files(disk, files));
+            warnings.append(host::yield_to_own_files(disk, files));
         }
         self.host_warnings = Policy::less_allowed(warnings, &self.settings);
         Ok(())

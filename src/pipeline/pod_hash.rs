@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use crate::catalog::Group;
-use crate::fs::{self, Disk};
+use crate::format::yaml::emit;
 use crate::kube::mounts::{Mount, Volumes, clean, holder, on_host};
 use crate::kube::object;
+use crate::model::{Node, Value};
 use crate::pki;
 use crate::render::RenderedFile;
-use crate::yaml::{Node, Value, emit};
+use crate::sys::fs::{self, Disk};
 
 const ANNOTATION: &str = "kubekiln/files-hash";
 

@@ -1,11 +1,12 @@
 //! Points the flags of static pods, and of the units made from them, at the files that the
 //! credentials call for. Only a boot knows whether the node's CA file holds a chain.
 
+use crate::format::yaml::emit;
 use crate::kube::command_line::CommandLine;
 use crate::kube::object;
+use crate::model::{Node, Value};
 use crate::pki::FlagRedirect;
 use crate::render::RenderedFile;
-use crate::yaml::{Node, Value, emit};
 
 pub fn apply(files: &mut [RenderedFile], redirect: &FlagRedirect) {
     for file in files.iter_mut().filter(|file| file.static_pod().is_some()) {

@@ -5,11 +5,11 @@ use std::path::Path;
 use super::boot::for_node;
 use super::transition::Change;
 use super::{NodePlan, PlanRequest, Target, Transition};
-use crate::boot::{self, Answers};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::diff::Effect;
-use crate::inputs::Sources;
-use crate::node::{self, Item, Keep, Root, Stage};
+use crate::host::{self, Item, Keep, Root, Stage};
+use crate::pipeline::boot::{self, Answers};
+use crate::pipeline::inputs::Sources;
 use crate::settings::known;
 
 /// A tree with one of these has been set up to run, and is more than a folder of output.
@@ -17,12 +17,12 @@ const SIGNS_OF_A_NODE: [&str; 3] =
     [boot::INVOCATION, "etc/kubernetes/pki", "etc/kubernetes/kubelet.conf"];
 
 /// Returns the warnings with the report.
-pub fn write(sources: Sources, request: PlanRequest, folder: &Path) -> Result<node::Report> {
+pub fn write(sources: Sources, request: PlanRequest, folder: &Path) -> Result<host::Report> {
     let (warnings, mut report) = match request.loose {
         Some(loose) => {
             let inputs = sources.load()?;
             let plan = NodePlan::new(&inputs, inputs.settings(), request)?;
-            (plan.verdict()?, node::write_loose(folder, &plan.rendering, &loose.paths)?)
+            (plan.verdict()?, host::write_loose(folder, &plan.rendering, &loose.paths)?)
         }
         None => {
             let missing = Vec::from_iter(folder.ancestors().take_while(|it| !it.exists()));
@@ -41,7 +41,7 @@ fn write_tree(
     sources: Sources,
     request: PlanRequest,
     root: &Root,
-) -> Result<(Diagnostics, node::Report)> {
+) -> Result<(Diagnostics, host::Report)> {
     let inputs = &for_node(sources, root)?.load()?;
     let plan = NodePlan::new(
         inputs,
@@ -64,7 +64,7 @@ fn write_tree(
     found.append(transition.errors());
     let mut warnings = plan.policy.judge(found)?;
     warnings.append(plan.host_warnings.clone());
-    warnings.append(node::stray_pods(root, &plan.rendering, plan.settings.schema()?)?);
+    warnings.append(host::stray_pods(root, &plan.rendering, plan.settings.schema()?)?);
     // The pods and units tell all that the next render must know, until one of them is turned off.
     let [(path, remembered, mode), _] = transition.history.files();
     let restarts = &transition.restarts;
@@ -75,5 +75,5 @@ fn write_tree(
         items.push(Item::text(path, &remembered, mode, Stage::Conclusion));
     }
     let keep = if is_node { Keep::All } else { Keep::OnlyKeys };
-    Ok((warnings, node::commit(root, &root.plan(&items, plan.rendering.whole)?, Vec::new(), keep)?))
+    Ok((warnings, host::commit(root, &root.plan(&items, plan.rendering.whole)?, Vec::new(), keep)?))
 }

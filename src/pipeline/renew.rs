@@ -3,13 +3,13 @@
 
 use super::plan::credential_items;
 use super::{Restarts, pod_hash};
-use crate::boot::{self, Invocation};
 use crate::catalog::{Catalog, GENERIC, Layer};
 use crate::diagnostic::{Diagnostics, Result};
-use crate::fs::Disk;
-use crate::inputs::EnvSource;
-use crate::node::{self, InstalledNode, Item, Keep, Overlay, Root, StoredJson, host};
+use crate::host::{self, InstalledNode, Item, Keep, Overlay, Root, StoredJson, machine};
+use crate::pipeline::boot::{self, Invocation};
+use crate::pipeline::inputs::EnvSource;
 use crate::pki::{self, Authorities, RenewalList};
+use crate::sys::fs::Disk;
 
 pub(super) const LIST: StoredJson = StoredJson {
     path: "var/lib/kubekiln/renewal.json",
@@ -20,7 +20,7 @@ pub(super) const LIST: StoredJson = StoredJson {
 pub struct Renewal {
     pub credentials: pki::Outcome,
     /// None if no certificate was due.
-    pub written: Option<node::Report>,
+    pub written: Option<host::Report>,
     pub restarts: Restarts,
     /// The services that systemd has been told to restart; `restarts` has the others.
     pub restarted: Vec<String>,
@@ -45,7 +45,7 @@ pub fn run(root: &Root) -> Result<Renewal> {
     let mut catalog = Catalog::default();
     catalog.push(Layer::built_in())?;
     let schema = catalog.release(None)?.schema;
-    let stored = node::read_tree(&root.path, [])?.files.into_iter();
+    let stored = host::read_tree(&root.path, [])?.files.into_iter();
     let own = stored.filter(|file| root.owns(&file.path));
     let mut files: Vec<_> = own.map(|file| file.parse(None, &schema)).collect();
     let rehashed = pod_hash::add(&mut files, &credentials, root);
@@ -57,10 +57,10 @@ pub fn run(root: &Root) -> Result<Renewal> {
     let before = InstalledNode::read(root, &[], &schema)?;
     let after = InstalledNode::read(&overlay, &files, &schema)?;
     let mut restarts = Restarts::between(&before, &after, &overlay.changed_paths()?, None)?;
-    let written = node::commit(root, &root.plan(&items, false)?, Vec::new(), Keep::All)?;
+    let written = host::commit(root, &root.plan(&items, false)?, Vec::new(), Keep::All)?;
     // A timer runs this, and nobody is there to read what to do.
     let has_restarted =
-        root.is_live() && !restarts.services.is_empty() && host::restart(&restarts.services);
+        root.is_live() && !restarts.services.is_empty() && machine::restart(&restarts.services);
     let restarted = if has_restarted { std::mem::take(&mut restarts.services) } else { Vec::new() };
     Ok(Renewal { credentials, written: Some(written), restarts, restarted })
 }

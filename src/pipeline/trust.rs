@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use crate::boot::Invocation;
 use crate::bundle::Trust;
 use crate::diagnostic::{Result, Source, rule};
-use crate::fs;
+use crate::pipeline::boot::Invocation;
+use crate::sys::fs;
 
 pub const PATH: &str = "var/lib/kubekiln/trusted-keys";
 const FIRST_LINE: &str = "# kubekiln-trusted-keys 1\n";

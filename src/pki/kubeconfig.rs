@@ -3,8 +3,8 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
+use crate::format::yaml::{emit_string, parse};
 use crate::settings::decode_base64;
-use crate::yaml::{emit_string, parse};
 
 const CERTIFICATE: &str = "client-certificate-data";
 const KEY: &str = "client-key-data";

@@ -21,8 +21,8 @@ use time::OffsetDateTime;
 
 use crate::catalog::{Credential, CredentialKind};
 use crate::diagnostic::{Diagnostics, Result};
-use crate::fs::{Disk, EmptyDisk};
 use crate::settings::{Settings, known};
+use crate::sys::fs::{Disk, EmptyDisk};
 use crate::template::Snippet;
 pub use inspect::{private_keys_in, public_keys_in};
 pub use issue::bootstrap_token;

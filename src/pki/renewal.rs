@@ -15,7 +15,7 @@ use super::leaf::Order;
 use super::source::Source;
 use super::store::Store;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
-use crate::fs::Disk;
+use crate::sys::fs::Disk;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct RenewalList {

@@ -5,7 +5,7 @@ use time::OffsetDateTime;
 use super::Outcome;
 use super::source::{Found, Parse, Source};
 use crate::diagnostic::Result;
-use crate::fs::Disk;
+use crate::sys::fs::Disk;
 
 pub(super) struct Store<'a> {
     pub disk: &'a dyn Disk,

@@ -1,7 +1,7 @@
 use super::{require_current, table};
 use crate::catalog::Invariant;
 use crate::diagnostic::rule;
-use crate::inputs::{Inputs, Sources};
+use crate::pipeline::inputs::{Inputs, Sources};
 
 #[test]
 fn is_current() {

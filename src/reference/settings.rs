@@ -1,5 +1,5 @@
 use super::{require_current, table};
-use crate::inputs::Sources;
+use crate::pipeline::inputs::Sources;
 use crate::settings::{Declaration, Fallback};
 
 fn row(setting: &&Declaration) -> [String; 4] {

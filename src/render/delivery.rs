@@ -2,9 +2,10 @@
 
 use super::draft::Draft;
 use crate::diagnostic::{Diagnostic, Result, rule};
+use crate::format::yaml::to_json;
 use crate::kube::object::{self, CREATE_ONCE, MODE_LABEL};
+use crate::model::{Node, Origin, Reads, Value};
 use crate::settings::{Settings, known};
-use crate::yaml::{Node, Origin, Reads, Value, to_json};
 
 /// The addon manager keeps a copy of each object in its annotations, which hold no more than this.
 const LARGEST_RECONCILED: usize = 256 << 10;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::rendering::Removal;
 use crate::diagnostic::{Diagnostics, Place, Result};
 use crate::kube::patch::Miss;
-use crate::yaml::{Node, Origin, Reads};
+use crate::model::{Node, Origin, Reads};
 
 #[derive(Default)]
 pub struct Draft {

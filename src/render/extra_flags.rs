@@ -3,12 +3,12 @@
 use super::draft::Draft;
 use crate::catalog::Served;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
+use crate::format::unit;
 use crate::kube::flags::FlagRules;
 use crate::kube::{flag_text, object};
+use crate::model::{Node, Origin, Reads, Value};
 use crate::settings::Settings;
 use crate::template::unit_word;
-use crate::unit;
-use crate::yaml::{Node, Origin, Reads, Value};
 
 #[derive(Default)]
 pub struct ExtraFlags {

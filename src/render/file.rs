@@ -8,12 +8,13 @@ use super::secrecy::Secrecy;
 use super::{ADDON_DIR, RenderedFile, delivery, extra_flags, objects, patch, service, unfilled};
 use crate::catalog::{File, FileFormat, Group, Header, Served};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Source};
+use crate::format::yaml::{emit, emit_json};
 use crate::kube::flags::FlagRules;
 use crate::kube::patch::Patcher;
 use crate::kube::{Schema, object};
+use crate::model::{Node, Origin, Reads};
 use crate::settings::{Placeholders, Settings, decode_base64};
 use crate::template::{Expansion, Snippet, Syntax, Template, TextFormat};
-use crate::yaml::{Node, Origin, Reads, emit, emit_json};
 
 pub struct FileRenderer<'a> {
     pub settings: &'a Settings<'a>,

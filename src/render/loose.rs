@@ -1,7 +1,7 @@
 //! Loose files to a [`Rendering`].
 
 use super::file::FileRenderer;
-use super::{Rendering, TEMPLATES_PER_THREAD, sanity, select};
+use super::{Rendering, TEMPLATES_PER_THREAD, conflicts, select};
 use crate::catalog::Loose;
 use crate::diagnostic::{Result, rule};
 use crate::settings::Settings;
@@ -21,7 +21,7 @@ pub fn attempt_loose(settings: &Settings, loose: &Loose) -> Result<Rendering> {
         }
     });
     rendering.files.extend(outcomes.into_iter().filter_map(|files| found.keep(files)).flatten());
-    found.append(sanity::warnings(&rendering.files));
+    found.append(conflicts::warnings(&rendering.files));
     // The rest of the kube-env is no concern of these files.
     found.append(settings.warnings());
     rendering.warnings = found;

@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::RenderedFile;
 use crate::catalog::{File, Part, TemplateId};
 use crate::diagnostic::Result;
+use crate::model::Input;
 use crate::settings::{Settings, known};
 use crate::template::{Binding, Scope};
-use crate::yaml::Input;
 
 /// It identifies catalog files by their address, so the catalogs must outlive it.
 #[derive(Default)]

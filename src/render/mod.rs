@@ -1,5 +1,6 @@
 //! From settings and a catalog to a [`Rendering`], all in memory.
 
+mod conflicts;
 mod delivery;
 mod draft;
 mod extra_flags;
@@ -9,7 +10,6 @@ mod memo;
 mod objects;
 mod patch;
 mod rendering;
-mod sanity;
 mod secrecy;
 mod select;
 mod service;
@@ -22,14 +22,14 @@ mod unfilled;
 use crate::catalog::{File, TemplateId};
 use crate::diagnostic::{Diagnostics, Result};
 use crate::kube::Schema;
+use crate::model::Origin;
 use crate::settings::Settings;
 use crate::template::{Evaluated, Snippet};
-use crate::yaml::Origin;
+pub use conflicts::clashes;
 use file::FileRenderer;
 pub use loose::attempt_loose;
 pub use memo::Memo;
 pub use rendering::{ADDON_DIR, ImageUse, Removal, RenderedFile, Rendering, STATIC_POD_DIR};
-pub use sanity::clashes;
 pub use stored::{Stored, first_document};
 
 /// With fewer, starting a thread costs more than it saves.
@@ -86,9 +86,9 @@ pub fn attempt(settings: &Settings, request: &Request) -> Result<Rendering> {
         rendering.addons.push(addon.name.clone());
     }
 
-    sanity::give_way(&mut rendering.files);
+    conflicts::give_way(&mut rendering.files);
     rendering.files.sort_by(|a, b| (&a.template.group, &a.path).cmp(&(&b.template.group, &b.path)));
-    found.append(sanity::check(&rendering.files));
+    found.append(conflicts::check(&rendering.files));
     found.append(settings.review());
     rendering.warnings = found;
     Ok(rendering)

@@ -2,10 +2,11 @@
 
 use crate::catalog::Group;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
+use crate::format::yaml::Raw;
 use crate::kube::{Schema, Shape, object};
+use crate::model::{Node, Reads, Value};
 use crate::settings::{Settings, known};
 use crate::template::{Expansion, Tokenized, Typing};
-use crate::yaml::{Node, Raw, Reads, Value};
 
 pub fn read(
     expansion: &Expansion,

@@ -3,10 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::format::yaml::{Raw, RawValue};
 use crate::kube::object;
 use crate::kube::patch::Patcher;
+use crate::model::{Node, Reads};
 use crate::template::{Expansion, Tokenized, Typing};
-use crate::yaml::{Node, Raw, RawValue, Reads};
 
 /// Applies each document of a patch to the object that it names by kind and name. A document may
 /// leave out whatever is not needed to tell the objects apart.

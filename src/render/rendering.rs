@@ -3,10 +3,10 @@
 use super::shared::Shared;
 use crate::catalog::{Group, TemplateId};
 use crate::diagnostic::{Diagnostics, Place};
+use crate::format::unit;
 use crate::kube::patch::Miss;
 use crate::kube::{image, object};
-use crate::unit;
-use crate::yaml::{Node, Origin, Reads};
+use crate::model::{Node, Origin, Reads};
 
 pub const STATIC_POD_DIR: &str = "etc/kubernetes/manifests";
 pub const ADDON_DIR: &str = "etc/kubernetes/addons";

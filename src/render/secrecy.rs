@@ -1,10 +1,10 @@
 //! Decides a rendered file's mode, and how much of it a diff may show.
 
 use crate::catalog::{Group, Served};
-use crate::fs::{PRIVATE, PUBLIC};
-use crate::kube::object;
+use crate::kube::{object, secrets};
+use crate::model::{Node, Reads};
 use crate::secret;
-use crate::yaml::{Node, Reads};
+use crate::sys::fs::{PRIVATE, PUBLIC};
 
 pub struct Secrecy {
     pub mode: u32,
@@ -19,7 +19,7 @@ impl Secrecy {
         let is_searched = header.secret != Some(false);
         let mut holds_secret = false;
         for object in objects.iter_mut().filter(|it| is_searched || object::kind(it) == "Secret") {
-            holds_secret |= secret::mark(object);
+            holds_secret |= secrets::mark(object);
         }
         // A manifest's secrets are all in its objects, but a node's file may be one as a whole.
         let is_node_file = matches!(served.id.group, Group::File | Group::Loose);

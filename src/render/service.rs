@@ -4,14 +4,14 @@ use std::path::Path;
 
 use super::RenderedFile;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::fs::PUBLIC;
+use crate::format::unit;
 use crate::kube::command_line::expand_variables;
 use crate::kube::mounts::Volumes;
 use crate::kube::{object, quantity};
+use crate::model::{Node, Reads};
 use crate::settings::{Settings, known};
+use crate::sys::fs::PUBLIC;
 use crate::template::{unit_setting, unit_word};
-use crate::unit;
-use crate::yaml::{Node, Reads};
 
 /// The unit, and the drop-in by which the kubelet's pulls it in.
 pub fn of_pod(mut file: RenderedFile, settings: &Settings) -> Result<Vec<RenderedFile>> {

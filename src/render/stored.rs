@@ -5,11 +5,11 @@ use std::sync::Arc;
 use super::{ADDON_DIR, RenderedFile, STATIC_POD_DIR, objects};
 use crate::catalog::{FileFormat, Group, TemplateId};
 use crate::diagnostic::{Diagnostics, Source};
-use crate::fs;
-use crate::kube::Schema;
+use crate::kube::{Schema, secrets};
+use crate::model::{Node, Origin, Reads};
 use crate::secret;
+use crate::sys::fs;
 use crate::template::{NoInputs, Template};
-use crate::yaml::{Node, Origin, Reads};
 
 pub struct Stored {
     /// Relative to the node's root.
@@ -59,7 +59,7 @@ impl Stored {
             objects::read(&expansion, schema, &group, false, &mut Diagnostics::default()).ok()
         };
         let mut objects = as_objects.unwrap_or(is_yaml).then(read).flatten().unwrap_or_default();
-        objects.iter_mut().for_each(|object| _ = secret::mark(object));
+        objects.iter_mut().for_each(|object| _ = secrets::mark(object));
         let secret = may_hold_secrets
             || (objects.is_empty() && secret::may_be_in(&path, &contents))
             || (group == Group::File && secret::is_secret_value(&contents));

@@ -2,8 +2,8 @@
 
 use super::*;
 use crate::catalog::{Layer, LayerKind};
-use crate::inputs::{EnvSource, Sources};
-use crate::yaml::{Input, Node};
+use crate::model::{Input, Node};
+use crate::pipeline::inputs::{EnvSource, Sources};
 
 fn controller_manager(patch: &'static str, extra_flags: &str) -> Node {
     let text = format!(

@@ -2,7 +2,7 @@
 
 use crate::catalog::File;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
-use crate::env::leading_key;
+use crate::format::env::leading_key;
 use crate::settings::{Provenance, Settings};
 
 /// Warns only of keys that are set, since third-party YAML is full of other programs' placeholders.

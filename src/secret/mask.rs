@@ -1,7 +1,7 @@
 //! Hides known secret values in texts that carry no origin, such as another program's messages.
 
 use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::yaml::Node;
+use crate::model::Node;
 
 /// What is shown in place of a secret.
 pub const MASK: &str = "(secret)";

@@ -9,7 +9,7 @@ const TOKEN_PREFIXES: [&str; 5] = ["ghp_", "gho_", "ghs_", "github_pat_", "glpat
 const SECRET_STORES: [&str; 3] = ["vault:", "ref+", "arn:"];
 
 /// Whether a password is written out in the text.
-pub(super) fn has_password(text: &str) -> bool {
+pub fn has_password(text: &str) -> bool {
     has_address_with_password(text) || password_values(text).any(is_literal)
 }
 
@@ -32,7 +32,7 @@ pub fn password_values(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// False for a text that only stands in for a secret: a placeholder, a path, a switch or a reference.
-pub(super) fn is_literal(value: &str) -> bool {
+pub fn is_literal(value: &str) -> bool {
     let value = without_scheme(value);
     !(value.starts_with(['$', '{', '<', '%', '/', '*', '`'])
         || value.starts_with("__")
@@ -52,7 +52,7 @@ fn is_reference(value: &str) -> bool {
 }
 
 /// Finds `https://user:password@host`, `https://token@host` and `user:password@host:port`.
-pub(super) fn has_address_with_password(text: &str) -> bool {
+pub fn has_address_with_password(text: &str) -> bool {
     let is_border = |it: char| it.is_whitespace() || QUOTES.contains(&it) || it == '@';
     memchr::memchr_iter(b'@', text.as_bytes()).any(|at| {
         let before = text[..at].rsplit(is_border).next().unwrap_or_default();

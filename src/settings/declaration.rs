@@ -10,10 +10,11 @@ use crate::catalog::{ADDON_FIELDS, Catalog, File, LayerKind, Part};
 use crate::diagnostic::{
     Diagnostic, Diagnostics, Place, Result, Severity, did_you_mean, one_of, quoted,
 };
-use crate::env::{KEY_RULE, Secrecy, is_key};
+use crate::format::env::{KEY_RULE, Secrecy, is_key};
+use crate::format::yaml::Field;
+use crate::model::Reads;
 use crate::secret::is_secret_name;
 use crate::template::Snippet;
-use crate::yaml::{Field, Reads};
 
 const FIELDS: [&str; 16] = [
     "meaning", "type", "values", "min", "max", "default", "derive", "required", "example",

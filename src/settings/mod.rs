@@ -7,9 +7,9 @@ mod kind;
 pub mod known;
 mod placeholders;
 mod release;
+mod render_target;
 mod resolve;
 mod review;
-mod scene;
 mod scope;
 mod secret_flow;
 
@@ -20,15 +20,15 @@ use foldhash::HashMap;
 
 use crate::catalog::{Catalog, Distro, Release};
 use crate::diagnostic::{Diagnostics, Place, Result};
-use crate::env::{Env, Secrecy};
-use crate::parallel;
+use crate::format::env::{Env, Secrecy};
+use crate::model::Input;
+use crate::sys::parallel;
 use crate::template::{Binding, State};
-use crate::yaml::Input;
 pub use addons::{enabled_addons, named_addons};
 pub use declaration::{Declaration, Declarations, Fallback};
 pub use kind::decode_base64;
 pub use placeholders::Placeholders;
-pub use scene::Scene;
+pub use render_target::Scene;
 
 pub struct Settings<'a> {
     pub catalog: &'a Catalog,

@@ -2,9 +2,9 @@
 
 use super::Settings;
 use crate::diagnostic::Diagnostic;
-use crate::env::Entry;
+use crate::format::env::Entry;
+use crate::model::{Input, Reads};
 use crate::template::{Binding, Scope, State};
-use crate::yaml::{Input, Reads};
 
 /// In a catalog, a setting. In loose files, the kube-env's own text, as a shell would have it: no
 /// default, and no objection to a value of 2016. In both, a key that is given empty is empty.

@@ -4,10 +4,10 @@ use super::declaration::{Declaration, Fallback, Rule};
 use super::kind::Mismatch;
 use super::{Provenance, Setting, Settings, addons, known, review};
 use crate::diagnostic::{Diagnostic, Place, Result, Severity, did_you_mean, quoted, rule};
-use crate::env::{Entry, Secrecy};
+use crate::format::env::{Entry, Secrecy};
+use crate::model::Reads;
 use crate::secret::{is_secret_name, is_secret_value};
 use crate::template::{Binding, Scope, Snippet, State};
-use crate::yaml::Reads;
 
 impl Settings<'_> {
     pub(super) fn undeclared(&self, key: &str) -> Setting {

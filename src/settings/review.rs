@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use super::Settings;
 use crate::diagnostic::{Diagnostic, Diagnostics, nearest, rule};
-use crate::env::Entry;
+use crate::format::env::Entry;
 use crate::kube::command_line::Flag;
 
 impl Settings<'_> {

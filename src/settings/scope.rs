@@ -2,8 +2,8 @@
 
 use super::{Settings, known};
 use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::model::Input;
 use crate::template::{Binding, Scope, State};
-use crate::yaml::Input;
 
 impl Scope for Settings<'_> {
     fn lookup(&self, input: &Input) -> Binding {

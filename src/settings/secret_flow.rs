@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 
 use super::{Declarations, Fallback};
 use crate::catalog::{Catalog, File, LayerKind, Outline, Part, Slot};
-use crate::secret::{Reason, password_values};
+use crate::kube::secrets::Reason;
+use crate::secret::password_values;
 use crate::template::Syntax;
 
 /// By their declared names. A file that does not compile is skipped: rendering it reports that.

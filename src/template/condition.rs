@@ -4,7 +4,7 @@ use super::State;
 use super::expression::Expression;
 use super::lexer::Token;
 use super::mention::Mention;
-use crate::yaml::Input;
+use crate::model::Input;
 
 const MOST_TOKENS: usize = 64;
 

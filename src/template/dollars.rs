@@ -48,7 +48,7 @@ pub fn escaped(value: &str, is_followed: bool) -> Cow<'_, str> {
 /// Each `$(NAME)` of a value that [`escaped`] leaves to the kubelet.
 pub fn references(value: &str) -> impl Iterator<Item = &str> {
     value.match_indices("$(").filter_map(|(at, _)| {
-        let name = crate::env::leading_key(&value[at + 2..]);
+        let name = crate::format::env::leading_key(&value[at + 2..]);
         let reference = value.get(at..at + name.len() + 3).filter(|it| it.ends_with(')'));
         reference.filter(|_| !name.is_empty() && !value[..at].ends_with('$'))
     })

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::yaml::Node;
+use crate::model::Node;
 
 /// Up to this many, a search is quicker than a table.
 const FEW: usize = 32;

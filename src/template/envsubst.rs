@@ -6,8 +6,8 @@ use super::compile::Compiler;
 use super::mention::Mention;
 use super::{Scope, Site, State};
 use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::env::{is_key, leading_key, unquoted};
-use crate::yaml::Input;
+use crate::format::env::{is_key, leading_key, unquoted};
+use crate::model::Input;
 
 pub fn compile(compiler: &mut Compiler, source: &Arc<Source>, start: usize) -> Result<()> {
     let text = source.text();

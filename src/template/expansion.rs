@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use super::escape::Escaper;
 use super::{Site, SiteKind, TextFormat};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::yaml::Reads;
+use crate::model::Reads;
 
 pub struct Expansion<'a> {
     pub(super) pieces: Vec<Piece<'a>>,

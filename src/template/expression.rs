@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::lexer::Token;
-use super::meter;
+use super::limits;
 use crate::diagnostic::{Diagnostic, Result, Source};
 
 /// Deeper than Tera itself allows.
@@ -87,7 +87,7 @@ impl<'a> Parser<'_, 'a> {
             if self.skip("|") {
                 // `default` must see an undefined value as it is.
                 if self.call()? != "default" {
-                    self.found.counters.push((start, meter::WEIGH_INPUT));
+                    self.found.counters.push((start, limits::WEIGH_INPUT));
                 }
             } else if self.skip("is") {
                 self.skip("not");
@@ -200,17 +200,17 @@ impl<'a> Parser<'_, 'a> {
     /// The rest of `[ITEM for x in LIST if CONDITION]`. Only ITEM and CONDITION can see `x`.
     fn comprehension(&mut self, item_start: usize, first_name: usize) -> Option<()> {
         let mut inside = self.found.names.split_off(first_name);
-        self.count(item_start, meter::WEIGH_ITEM);
+        self.count(item_start, limits::WEIGH_ITEM);
         self.expect("for")?;
         let variables = [self.identifier(), self.skip(",").then(|| self.identifier()).flatten()];
         self.expect("in")?;
         let list_start = self.position;
         self.expression(false)?;
-        self.count(list_start, meter::COUNT_TURNS);
+        self.count(list_start, limits::COUNT_TURNS);
         if self.skip("if") {
             let (condition_start, first_name) = (self.position, self.found.names.len());
             self.expression(false)?;
-            self.count(condition_start, meter::CHECK_TIME);
+            self.count(condition_start, limits::CHECK_TIME);
             inside.extend(self.found.names.split_off(first_name));
         }
         inside.retain(|name| !variables.contains(&Some(name.text)));

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::scan::end_of_string;
 use crate::diagnostic::Source;
-use crate::env::leading_key;
+use crate::format::env::leading_key;
 
 const LONG_OPERATORS: [&str; 9] = ["...", "//", "**", "==", "!=", ">=", "<=", "?.", "?["];
 

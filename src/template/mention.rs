@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::expression::Name;
 use super::lexer::Token;
 use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::yaml::Input;
+use crate::model::Input;
 
 #[derive(Clone)]
 pub struct Mention {

@@ -6,19 +6,19 @@
 //! go into the parsed scalars; other formats escape them by their own rules. The same list of
 //! sites gives every node its origin.
 
-mod blame;
 mod compile;
 mod condition;
 mod dollars;
 mod entries;
 mod envsubst;
+mod errors;
 mod escape;
 mod expansion;
 mod expression;
 mod filters;
 mod lexer;
+mod limits;
 mod mention;
-mod meter;
 mod program;
 mod run;
 mod scan;
@@ -33,7 +33,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source};
-use crate::yaml::{Input, Reads};
+use crate::model::{Input, Reads};
 pub use escape::{TextFormat, unit_setting, unit_word};
 pub use expansion::{Expansion, text_of};
 pub use snippet::{Evaluated, Snippet};

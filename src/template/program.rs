@@ -6,7 +6,7 @@ use std::sync::{LazyLock, Mutex};
 
 use tera::{Context, ErrorKind, Kwargs, State, Tera, TeraResult, Value};
 
-use super::{filters, meter};
+use super::{filters, limits};
 
 pub const MAX_OUTPUT: usize = 64 << 20;
 const HOLE_FILTER: &str = "__hole";
@@ -14,7 +14,7 @@ const HOLE_FILTER: &str = "__hole";
 static TERA: LazyLock<Tera> = LazyLock::new(|| {
     let mut tera = Tera::default();
     filters::register(&mut tera);
-    meter::register(&mut tera);
+    limits::register(&mut tera);
     tera.register_filter(HOLE_FILTER, as_json);
     tera
 });
@@ -93,7 +93,7 @@ impl Program {
         {
             return (trace.clone(), None);
         }
-        meter::reset();
+        limits::reset();
         let mut output = Bounded(Vec::new());
         let outcome = TERA.render_str_to(&self.code, &context, false, &mut output);
         let trace = String::from_utf8(output.0).unwrap_or_default();

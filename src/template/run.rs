@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use serde_json::Value as Json;
 use tera::Context;
 
-use super::blame::runaway;
+use super::errors::runaway;
 use super::expansion::{Expansion, Piece};
 use super::program::MAX_OUTPUT;
 use super::{Binding, Scope, Shortcut, Site, SiteKind, State, Template, envsubst, text_of};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
-use crate::yaml::{Input, Reads};
+use crate::model::{Input, Reads};
 
 /// Each takes about 100 bytes of memory, however short its text is.
 const MAX_PIECES: usize = 5_000_000;

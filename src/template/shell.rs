@@ -2,8 +2,8 @@
 
 use super::{Tokenized, text_of};
 use crate::diagnostic::{Diagnostic, Diagnostics, rule};
+use crate::format::yaml::Raw;
 use crate::kube::object;
-use crate::yaml::Raw;
 
 impl Tokenized<'_> {
     /// Warns of each value that the shell would act on. A space does not count: old templates

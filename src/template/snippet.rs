@@ -5,7 +5,8 @@ use std::sync::{Arc, OnceLock};
 use super::expression::Expression;
 use super::{Scope, State, Syntax, Template, TextFormat, lexer};
 use crate::diagnostic::{Diagnostic, Place, Result, Source};
-use crate::yaml::{Field, Reads};
+use crate::format::yaml::Field;
+use crate::model::Reads;
 
 /// YAML has unquoted and folded the code, so messages point at its field instead of into it.
 const NAME: &str = "snippet";

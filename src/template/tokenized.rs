@@ -6,13 +6,14 @@ use std::sync::{Arc, LazyLock};
 
 use memchr::memmem::Finder;
 
-use super::blame::runaway;
 use super::dollars::{self, Dollars};
+use super::errors::runaway;
 use super::expansion::{Expansion, Piece};
 use super::program::MAX_OUTPUT;
 use super::{SiteKind, text_of};
 use crate::diagnostic::{Diagnostic, Place, Result};
-use crate::yaml::{Origin, Raw, parse};
+use crate::format::yaml::{Raw, parse};
+use crate::model::Origin;
 
 /// Followed by a piece's number and `_`. It is plain in every YAML context, and as a backslash
 /// escape it is an error rather than something else.

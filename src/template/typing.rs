@@ -9,8 +9,9 @@ use super::entries::Entries;
 use super::expansion::Piece;
 use super::{Tokenized, text_of};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
+use crate::format::yaml::{Raw, RawValue, is_boolean_word, resolve};
 use crate::kube::{Schema, Shape};
-use crate::yaml::{Node, Origin, Raw, RawValue, Value, is_boolean_word, resolve};
+use crate::model::{Node, Origin, Value};
 
 pub struct Typing<'a> {
     pub text: &'a Tokenized<'a>,

@@ -45,6 +45,7 @@ mod patches;
 mod runtimes;
 mod secrets;
 mod settings;
+mod structure;
 mod takeover;
 mod templates;
 mod writer;

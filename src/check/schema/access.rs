@@ -3,7 +3,7 @@
 use crate::check::Check;
 use crate::kube::forms::SUBDOMAIN;
 use crate::kube::object::SECRET_FIELDS;
-use crate::yaml::Node;
+use crate::model::Node;
 
 impl Check<'_> {
     pub(super) fn policy_rule(&self, rule: &Node) {

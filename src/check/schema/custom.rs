@@ -7,7 +7,7 @@ use crate::check::finding::{finding, shown};
 use crate::check::{Check, Object};
 use crate::diagnostic::{one_of, rule};
 use crate::kube::object;
-use crate::yaml::{Node, Value};
+use crate::model::{Node, Value};
 
 /// The spec of each, by group and kind.
 pub type Definitions<'a> = HashMap<(&'a str, &'a str), &'a Node>;

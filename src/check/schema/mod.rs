@@ -16,7 +16,7 @@ use super::{Check, Object};
 use crate::catalog::Group;
 use crate::diagnostic::{Result, did_you_mean, rule};
 use crate::kube::{ObjectId, Shape, Version, duplicates, forms, object};
-use crate::yaml::Node;
+use crate::model::Node;
 use custom::Definitions;
 pub(super) use custom::definitions;
 use walk::Depth;

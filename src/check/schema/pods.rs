@@ -7,7 +7,7 @@ use crate::check::finding::{finding, shown};
 use crate::diagnostic::{did_you_mean, rule};
 use crate::kube::forms::LABEL_VALUE;
 use crate::kube::{object, quantity};
-use crate::yaml::{Node, Value};
+use crate::model::{Node, Value};
 
 const PROBES: [&str; 3] = ["livenessProbe", "startupProbe", "readinessProbe"];
 

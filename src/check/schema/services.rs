@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::check::Check;
 use crate::kube::forms::ABSOLUTE;
 use crate::kube::object;
-use crate::yaml::Node;
+use crate::model::Node;
 
 impl Check<'_> {
     pub(super) fn service(&self, spec: &Node) {

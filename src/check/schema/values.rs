@@ -9,7 +9,7 @@ use crate::check::finding::{finding, shown, shown_key};
 use crate::diagnostic::{one_of, rule};
 use crate::kube::forms::Form;
 use crate::kube::{Declared, quantity};
-use crate::yaml::Node;
+use crate::model::Node;
 
 impl Check<'_> {
     pub(super) fn marks(&self, node: &Node, field: &str, declared: Declared) {

@@ -5,7 +5,7 @@ use crate::check::Check;
 use crate::check::finding::{finding, shown_key};
 use crate::diagnostic::{did_you_mean, rule};
 use crate::kube::Shape;
-use crate::yaml::{Node, Value};
+use crate::model::{Node, Value};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Depth {

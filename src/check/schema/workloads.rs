@@ -4,7 +4,7 @@ use crate::check::Check;
 use crate::check::finding::finding;
 use crate::diagnostic::rule;
 use crate::kube::object;
-use crate::yaml::Node;
+use crate::model::Node;
 
 impl Check<'_> {
     pub(super) fn workload(&self, workload: &Node) {

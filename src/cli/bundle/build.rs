@@ -6,12 +6,12 @@ use indicatif::HumanBytes;
 
 use super::images::ImageArguments;
 use crate::bundle::Options;
+use crate::bundle::oci::{Gathering, Platform};
 use crate::cli::arguments::{GateArguments, InputArguments};
 use crate::cli::output::{self, count};
 use crate::diagnostic::Result;
-use crate::fs;
-use crate::oci::{Gathering, Platform};
 use crate::pipeline::bundle::BundleBuild;
+use crate::sys::fs;
 
 /// Pack the catalog, what it renders from this kube-env, programs and images, without any secret
 #[derive(clap::Args)]

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::bundle::oci::{self, Files, Gathering};
 use crate::bundle::{self, Trust};
 use crate::diagnostic::{Diagnostic, Result, rule};
-use crate::fs;
-use crate::oci::{self, Files, Gathering};
+use crate::sys::fs;
 
 #[derive(clap::Args)]
 pub struct ImageArguments {

@@ -3,10 +3,10 @@
 use indicatif::HumanBytes;
 use serde_json::json;
 
+use crate::bundle::oci::Platform;
 use crate::bundle::{Bundle, Kind, Signature};
 use crate::cli::arguments::Format;
 use crate::cli::output;
-use crate::oci::Platform;
 
 pub fn show(bundle: &Bundle, format: Format) -> String {
     if format == Format::Text {

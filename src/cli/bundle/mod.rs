@@ -12,7 +12,7 @@ use super::output::{self, count};
 use crate::bundle::{self, Bundle, Index};
 use crate::catalog::Catalog;
 use crate::diagnostic::Result;
-use crate::node::{Images, Runtime};
+use crate::host::{Images, Runtime};
 
 /// Pack a catalog, programs and images into one file for offline use, or read such a file
 #[derive(clap::Subcommand)]

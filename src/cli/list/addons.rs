@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::catalog::Addon;
 use crate::diagnostic::Result;
-use crate::inputs::Inputs;
+use crate::pipeline::inputs::Inputs;
 use crate::settings::enabled_addons;
 
 #[derive(Serialize)]

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::catalog::Fact;
 use crate::diagnostic::Result;
-use crate::inputs::Inputs;
+use crate::pipeline::inputs::Inputs;
 use crate::secret::MASK;
 
 #[derive(Serialize)]

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use crate::cli::output;
 use crate::diagnostic::Result;
-use crate::inputs::Inputs;
 use crate::kube::image;
 use crate::pipeline::images;
+use crate::pipeline::inputs::Inputs;
 
 pub fn list(inputs: &Inputs, all_distros: bool) -> Result<Vec<String>> {
     let distros = inputs.catalog.distro_names();

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::cli::output;
 use crate::diagnostic::printable;
-use crate::inputs::Inputs;
+use crate::pipeline::inputs::Inputs;
 use crate::secret::MASK;
 use crate::settings::{Declaration, Fallback, Provenance, Settings};
 

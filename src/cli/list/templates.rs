@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use crate::catalog::{File, GENERIC, Served};
 use crate::diagnostic::Result;
-use crate::inputs::Inputs;
-use crate::yaml::{Input, Reads};
+use crate::model::{Input, Reads};
+use crate::pipeline::inputs::Inputs;
 
 #[derive(Serialize)]
 pub struct Row {

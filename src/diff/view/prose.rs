@@ -1,7 +1,8 @@
 //! The words that all views share.
 
 use crate::diff::report::{CauseKind, Cell, Context, Difference, FindingKind, Harm, Report};
-use crate::yaml::{Node, emit, flow, resolve};
+use crate::format::yaml::{emit, flow, resolve};
+use crate::model::Node;
 
 /// The widest value that goes on the line of its name.
 const WIDEST_INLINE: usize = 88;

@@ -5,8 +5,8 @@ use std::path::Path;
 use super::{DiffOptions, for_each, plan, side};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::diff::{self, Case, Context, Report};
-use crate::inputs::{Inputs, Role, Sources};
 use crate::pipeline::Target;
+use crate::pipeline::inputs::{Inputs, Role, Sources};
 use crate::render::Memo;
 use crate::settings::Scene;
 

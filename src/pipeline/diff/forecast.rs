@@ -2,7 +2,6 @@
 //! same transition as `boot`, on a written tree or on a node that exists only in memory.
 
 use super::{plan, side};
-use crate::boot::{self, Answers, Programs};
 use crate::bundle::StackedBundle;
 use crate::check;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
@@ -10,17 +9,17 @@ use crate::diff::{
     self, Case, Context, CredentialChange, CredentialEffect, Effect, Forecast, RefusedStep, Report,
     Side,
 };
-use crate::fs::{Disk, EmptyDisk};
-use crate::inputs::Inputs;
+use crate::host::{self, InstalledNode, Item, Overlay, Root, Stage};
 use crate::kube::Schema;
-use crate::node::{self, InstalledNode, Item, Overlay, Root, Stage};
-use crate::pipeline::boot::ReadyBoot;
+use crate::pipeline::boot::{self, Answers, Programs, ReadyBoot};
+use crate::pipeline::inputs::Inputs;
 use crate::pipeline::transition::Change;
 use crate::pipeline::{NodePlan, Restarts, Target, Transition, pod_hash, trust};
 use crate::pki::{self, Authorities};
 use crate::render::{Memo, RenderedFile};
 use crate::secret::{MASK, Mask};
 use crate::settings::{Scene, Settings};
+use crate::sys::fs::{Disk, EmptyDisk};
 
 /// One side that is rendered.
 pub(super) type Planned<'a> = (&'a Inputs, Scene<'a>);
@@ -141,7 +140,7 @@ pub(super) fn tree_side<'a>(
     settings: &Settings,
     is_wanted: impl Fn(&String) -> bool,
 ) -> Result<Side<'a>> {
-    let mut tree = node::read_tree(&root.path, expected.iter().map(|file| file.path.clone()))?;
+    let mut tree = host::read_tree(&root.path, expected.iter().map(|file| file.path.clone()))?;
     tree.files.retain(|file| is_wanted(&file.path));
     let mut side = Side::stored(tree.files, expected, settings)?;
     side.files.iter_mut().filter(|_| !expected.is_empty()).for_each(pod_hash::remove);

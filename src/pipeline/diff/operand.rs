@@ -5,10 +5,10 @@ use std::path::Path;
 
 use crate::bundle::{Bundle, Kind};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::fs::{self, IoContext};
-use crate::inputs::{EnvSource, Sources};
-use crate::node;
-use crate::stream::GZIP;
+use crate::host;
+use crate::pipeline::inputs::{EnvSource, Sources};
+use crate::sys::fs::{self, IoContext};
+use crate::sys::stream::GZIP;
 
 #[derive(Clone)]
 pub enum Operand<'a> {
@@ -36,7 +36,7 @@ impl<'a> Operand<'a> {
             let bytes = fs::read_all(start.chain(file), path)?;
             return Ok(Self::KubeEnv(EnvSource::Bytes { name: path.display().to_string(), bytes }));
         }
-        if node::is_tree(path) {
+        if host::is_tree(path) {
             Ok(Self::Tree(path))
         } else if path.canonicalize().is_ok_and(|path| path.ends_with("etc/kubernetes")) {
             Diagnostic::error(format!("{} is only a part of a node's tree", path.display()))

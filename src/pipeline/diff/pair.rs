@@ -7,14 +7,15 @@ use super::forecast::{self, Planned};
 use super::operand::Operand;
 use super::{DiffOptions, for_each, plan, side};
 use crate::bundle::{Bundle, Trust};
+use crate::check;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::diff::{self, Case, Context, Report, Side};
-use crate::inputs::{EnvSource, Inputs, Role, Sources};
-use crate::node::Root;
-use crate::pipeline::Target;
+use crate::host::Root;
+use crate::pipeline::inputs::{EnvSource, Inputs, Role, Sources};
+use crate::pipeline::{Target, boot};
 use crate::render::Memo;
 use crate::settings::Scene;
-use crate::{boot, check, fs};
+use crate::sys::fs;
 
 pub fn compare(
     common: &Sources,

@@ -9,11 +9,11 @@ use indexmap::IndexMap;
 use super::{NodePlan, PlanRequest};
 use crate::catalog::Credential;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
-use crate::fs::{self, IoContext, Staged};
-use crate::inputs::{EnvSource, Inputs, Role, Sources};
+use crate::format::yaml::emit_string;
+use crate::pipeline::inputs::{EnvSource, Inputs, Role, Sources};
 use crate::pki;
 use crate::settings::{Settings, known};
-use crate::yaml::emit_string;
+use crate::sys::fs::{self, IoContext, Staged};
 
 /// A key with no value there gets the one that it has by the catalog.
 const STARTER: &str = include_str!("kube-env");

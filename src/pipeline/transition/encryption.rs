@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::fs;
+use crate::model::{Node, Value};
 use crate::render::first_document;
 use crate::settings::decode_base64;
-use crate::yaml::{Node, Value};
+use crate::sys::fs;
 
 /// The provider that reads what is not encrypted, and the only one where a file names none.
 const IDENTITY: Reader = Reader { fingerprint: "", name: "identity" };

@@ -6,13 +6,13 @@ use super::value::Value;
 use super::{Refusal, encryption, hint};
 use crate::catalog::{Invariant, ValueType};
 use crate::diagnostic::{Diagnostic, Place, printable};
+use crate::host::Process;
 use crate::kube::command_line::CommandLine;
 use crate::kube::object;
-use crate::node::Process;
+use crate::model::Node;
 use crate::pipeline::NodePlan;
 use crate::render::RenderedFile;
 use crate::settings::Provenance;
-use crate::yaml::Node;
 
 pub(super) struct HarmfulStep<'a> {
     pub invariant: &'a Invariant,

@@ -7,7 +7,7 @@ use super::value::{Value, ValueReader, is_harmless};
 use super::{History, Refusal};
 use crate::catalog::{Invariant, ProgramNotes};
 use crate::diagnostic::{Result, rule};
-use crate::node::{InstalledNode, Process};
+use crate::host::{InstalledNode, Process};
 use crate::pipeline::NodePlan;
 
 pub(super) struct Guard<'a> {

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::value::Value;
-use crate::boot::{Answers, Programs};
 use crate::diagnostic::{Result, Source};
-use crate::fs::{self, Disk};
-use crate::inputs::Inputs;
-use crate::node::StoredJson;
+use crate::host::StoredJson;
+use crate::pipeline::boot::{Answers, Programs};
+use crate::pipeline::inputs::Inputs;
 use crate::settings::{Settings, known};
+use crate::sys::fs::{self, Disk};
 
 const HINT: &str =
     "remove it; the next boot can then only compare itself with the node's pods and units";

@@ -14,12 +14,12 @@ mod versions;
 use std::collections::BTreeSet;
 
 use super::NodePlan;
-use crate::boot::{self, Answers};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Rule, Severity, rule};
-use crate::fs::Disk;
-use crate::inputs::Inputs;
-use crate::node::{InstalledNode, Item, Overlay};
+use crate::host::{InstalledNode, Item, Overlay};
+use crate::pipeline::boot::{self, Answers};
+use crate::pipeline::inputs::Inputs;
 use crate::settings::Settings;
+use crate::sys::fs::Disk;
 use guard::Guard;
 pub use history::History;
 pub use restarts::Restarts;

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use crate::diagnostic::Result;
 use crate::diff::Effect;
+use crate::format::unit;
+use crate::host::InstalledNode;
 use crate::kube::command_line::base_name;
 use crate::kube::{ObjectId, object};
-use crate::node::InstalledNode;
 use crate::pipeline::pod_hash;
 use crate::render::ADDON_DIR;
 use crate::secret::MASK;
 use crate::settings::{Settings, known};
-use crate::unit;
 
 #[derive(Default)]
 pub struct Restarts {

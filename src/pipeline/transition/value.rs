@@ -10,12 +10,14 @@ use serde::{Deserialize, Serialize};
 use super::encryption;
 use crate::catalog::{Invariant, ValueSource, ValueType};
 use crate::diagnostic::Result;
+use crate::format::yaml;
+use crate::host::{InstalledNode, Process};
 use crate::kube::mounts::clean;
 use crate::kube::{Version, address, image};
-use crate::node::{InstalledNode, Process};
+use crate::model::{self, Node};
+use crate::pki;
 use crate::render::first_document;
-use crate::yaml::{self, Node};
-use crate::{fs, pki};
+use crate::sys::fs;
 
 /// What stands before the name of a component in place of an endpoint that it serves.
 const LOCAL: &str = "(local) ";
@@ -243,7 +245,7 @@ fn endpoint(url: &str) -> String {
 fn field_of(text: String, path: &str) -> Option<Vec<String>> {
     let document = first_document(text)?;
     let text = |node: &Node| match node.value {
-        yaml::Value::Null | yaml::Value::List(_) => None,
+        model::Value::Null | model::Value::List(_) => None,
         _ => node.scalar_text().or_else(|| Some(yaml::flow(node))),
     };
     let field = document.at(&Vec::from_iter(path.split('.')));

@@ -3,7 +3,7 @@
 use super::value::{minors_between, version_of};
 use super::{API_SERVER, History, Refusal, refusal};
 use crate::diagnostic::{Result, rule};
-use crate::node::InstalledNode;
+use crate::host::InstalledNode;
 use crate::settings::{Settings, known};
 
 pub(super) fn refusals(

@@ -3,11 +3,11 @@
 use super::Compiler;
 use super::variables::Assignments;
 use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::model::Reads;
 use crate::template::Shortcut;
 use crate::template::condition::Condition;
 use crate::template::expression::Expression;
 use crate::template::lexer::Token;
-use crate::yaml::Reads;
 
 /// Tera's parser recurses for each.
 const MAX_ELIFS: usize = 250;

@@ -11,9 +11,9 @@ use super::lexer::{self, Token};
 use super::mention::{self, Mention};
 use super::program::Program;
 use super::scan::{self, Delimited, Segment};
-use super::{Partials, Shortcut, Site, SiteKind, Template, meter};
+use super::{Partials, Shortcut, Site, SiteKind, Template, limits};
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source};
-use crate::yaml::Reads;
+use crate::model::Reads;
 use blocks::Block;
 use variables::{Flow, Flows, Variables};
 
@@ -142,7 +142,7 @@ impl Compiler<'_> {
         }
         let names = self.names(source, tokens, &expression)?;
         let site = self.add_site(SiteKind::Tag, source, tag.outer.clone(), names);
-        let code = &meter::tag(&words[..head], &expression.code(tokens));
+        let code = &limits::tag(&words[..head], &expression.code(tokens));
         if continues_block {
             return self.continue_block(keyword, site, code);
         }
@@ -150,7 +150,7 @@ impl Compiler<'_> {
         self.program.report(&[site]);
         self.program.tag(code);
         if keyword == "for" {
-            self.program.tag(meter::TURN);
+            self.program.tag(limits::TURN);
         }
         if matches!(keyword, "if" | "for") {
             self.open_block(keyword == "for", site, (tokens, &expression), statements);

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use foldhash::HashMap;
 
-use crate::yaml::Reads;
+use crate::model::Reads;
 
 /// The inputs behind a value.
 #[derive(Clone, Default, PartialEq)]

@@ -1,0 +1,132 @@
+//! An OCI layout or the output of `docker save`, as a folder or an archive.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::de::DeserializeOwned;
+
+use super::docker_save::{self, Saved};
+use super::files::Files;
+use super::spec::{CONTAINERD_NAME, Descriptor, Document, REF_NAME};
+use super::store::{Blob, Store, damaged, parse_json, read_document};
+use super::{Digest, LAYOUT_FILE, LAYOUT_INDEX, Name};
+use crate::diagnostic::Result;
+use crate::sys::stream::Slice;
+
+pub struct Local {
+    files: Files,
+    layout: Option<(Slice, Document)>,
+    saved: Option<(Slice, Vec<Saved>)>,
+    /// The positions of the layout's entries and of the saved images, by name without a digest.
+    entries_by_name: BTreeMap<Name, Vec<usize>>,
+    saved_by_name: BTreeMap<Name, Vec<usize>>,
+    /// The blobs of the images that were converted from Docker's format.
+    converted: HashMap<Digest, Slice>,
+}
+
+impl Local {
+    /// None if the files are of neither format.
+    pub fn new(files: Files) -> Result<Option<Self>> {
+        let layout = match files.get(LAYOUT_FILE)? {
+            Some(_) => read(&files, LAYOUT_INDEX)?,
+            None => None,
+        };
+        // Other tools have a file of that name too, such as skopeo in its `dir` form.
+        let is_a_list =
+            |data: &Slice| data.start(64).is_ok_and(|it| it.trim_ascii().starts_with(b"["));
+        let saved = match files.get(docker_save::LIST)?.filter(is_a_list) {
+            Some(_) => read(&files, docker_save::LIST)?,
+            None => None,
+        };
+        let has_images = layout.is_some() || saved.is_some();
+        let entries =
+            layout.iter().flat_map(|(_, index): &(_, Document)| index.manifests.iter().flatten());
+        let entries_by_name = by_name(entries.map(name_of));
+        let images = saved.iter().flat_map(|(_, images): &(_, Vec<Saved>)| images);
+        let saved_by_name = by_name(images.map(Saved::names));
+        let converted = HashMap::new();
+        Ok(has_images.then_some(Self {
+            files,
+            layout,
+            saved,
+            entries_by_name,
+            saved_by_name,
+            converted,
+        }))
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = Name> {
+        let saved = self.saved.iter().flat_map(|(_, saved)| saved).flat_map(Saved::names);
+        self.entries().filter_map(name_of).chain(saved)
+    }
+
+    /// The entries of the layout that have only a tag, or no name at all.
+    pub fn nameless(&self) -> usize {
+        self.entries().filter(|entry| name_of(entry).is_none()).count()
+    }
+
+    fn entries(&self) -> impl Iterator<Item = &Descriptor> {
+        self.layout.iter().flat_map(|(_, index)| index.manifests.iter().flatten())
+    }
+
+    fn blob(&self, digest: &Digest) -> Result<Option<Blob>> {
+        let data = match self.converted.get(digest) {
+            Some(data) => Some(data.clone()),
+            None => self.files.get(&digest.path())?,
+        };
+        Ok(data.map(|data| Blob { digest: digest.clone(), data }))
+    }
+}
+
+impl Store for Local {
+    fn roots(&mut self, name: &Name) -> Result<Vec<Blob>> {
+        if let Some(digest) = &name.digest {
+            return Ok(self.blob(digest)?.into_iter().collect());
+        }
+        let mut roots = Vec::new();
+        if let Some((index, Document { manifests: Some(entries), .. })) = &self.layout {
+            for position in self.entries_by_name.get(name).into_iter().flatten() {
+                let digest = &entries[*position].digest;
+                let lacking = || damaged(index, format!("it lists {digest}, which is missing"));
+                roots.push(self.blob(digest)?.ok_or_else(lacking)?);
+            }
+        }
+        if let (true, Some((list, saved))) = (roots.is_empty(), &self.saved) {
+            for image in self.saved_by_name.get(name).into_iter().flatten().map(|it| &saved[*it]) {
+                let (manifest, blobs) = image.convert(&self.files, list)?;
+                self.converted.extend(blobs.into_iter().map(|blob| (blob.digest, blob.data)));
+                roots.push(manifest);
+            }
+        }
+        Ok(roots)
+    }
+
+    fn data(&mut self, _: &Name, descriptor: &Descriptor) -> Result<Option<Slice>> {
+        Ok(self.blob(&descriptor.digest)?.map(|blob| blob.data))
+    }
+}
+
+fn by_name(
+    images: impl Iterator<Item = impl IntoIterator<Item = Name>>,
+) -> BTreeMap<Name, Vec<usize>> {
+    let mut positions = BTreeMap::<Name, Vec<usize>>::new();
+    for (position, names) in images.enumerate() {
+        for name in names {
+            let known = positions.entry(Name { digest: None, ..name }).or_default();
+            known.extend((known.last() != Some(&position)).then_some(position));
+        }
+    }
+    positions
+}
+
+fn read<T: DeserializeOwned>(files: &Files, name: &str) -> Result<Option<(Slice, T)>> {
+    let Some(data) = files.get(name)? else { return Ok(None) };
+    let parsed = parse_json(&data, &read_document(&data)?)?;
+    Ok(Some((data, parsed)))
+}
+
+/// A bare word in OCI's annotation is a tag, of an image that nobody has named.
+fn name_of(entry: &Descriptor) -> Option<Name> {
+    let annotations = entry.annotations.as_ref()?;
+    let reference = || annotations.get(REF_NAME).filter(|name| name.contains([':', '/']));
+    Name::parse(annotations.get(CONTAINERD_NAME).or_else(reference)?)
+}

@@ -1,0 +1,187 @@
+//! `oci-client`, with blocking calls and retries.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use oci_client::client::{
+    BlobResponse, Certificate, CertificateEncoding, ClientConfig, ClientProtocol,
+};
+use oci_client::errors::OciDistributionError;
+use oci_client::secrets::RegistryAuth;
+use oci_client::{Reference, RegistryOperation};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+
+use super::credentials::Credentials;
+use super::failure::Failure;
+use super::{Access, credentials};
+use crate::bundle::oci::spec::DOCUMENTS;
+use crate::bundle::oci::store::Blob;
+use crate::bundle::oci::{Digest, Name};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::sys::fs::{self, IoContext};
+
+/// The pauses between the tries of one request.
+const PAUSES: [Duration; 4] = [
+    Duration::from_millis(250),
+    Duration::from_secs(1),
+    Duration::from_secs(2),
+    Duration::from_secs(4),
+];
+
+pub struct Client {
+    runtime: tokio::runtime::Runtime,
+    inner: oci_client::Client,
+    /// By registry.
+    credentials: HashMap<String, Credentials>,
+}
+
+/// The rest of a blob, as it arrives.
+pub struct Download<'a> {
+    /// Where it starts: at zero, if the registry cannot resume.
+    pub offset: u64,
+    pub chunks: Box<dyn Iterator<Item = Result<Vec<u8>, Failure>> + 'a>,
+}
+
+impl Client {
+    pub fn new(access: &Access) -> Result<Self> {
+        // Without any, oci-client panics, even where it would use none.
+        if rustls_native_certs::load_native_certs().certs.is_empty() {
+            return Diagnostic::error("this machine has no CA certificates, which --pull needs")
+                .hint("install ca-certificates, or name a file of them in SSL_CERT_FILE")
+                .into();
+        }
+        #[allow(
+            deprecated,
+            reason = "ring lacks post-quantum key exchange, but is small and links statically"
+        )]
+        let provider = rustls::crypto::ring::default_provider();
+        _ = provider.install_default();
+        let authorities = access.authorities.iter().map(|path| certificates(path));
+        let config = ClientConfig {
+            protocol: ClientProtocol::HttpsExcept(access.plain_http.to_vec()),
+            extra_root_certificates: authorities.collect::<Result<Vec<_>>>()?.concat(),
+            connect_timeout: Some(Duration::from_secs(15)),
+            read_timeout: Some(Duration::from_secs(60)),
+            user_agent: concat!("kubekiln/", env!("CARGO_PKG_VERSION")),
+            ..ClientConfig::default()
+        };
+        let mut runtime = tokio::runtime::Builder::new_multi_thread();
+        let client = runtime.worker_threads(1).enable_all().build().and_then(|runtime| {
+            let inner = config.try_into().map_err(io::Error::other)?;
+            Ok(Self { runtime, inner, credentials: HashMap::new() })
+        });
+        client.cannot("set up", Path::new("the registry client"))
+    }
+
+    /// Gets a token for the repository, if the registry wants one.
+    pub fn log_in(&mut self, name: &Name) -> Result<(), Failure> {
+        let registry = name.registry.clone();
+        self.credentials.entry(registry).or_insert_with_key(|it| credentials::of_registry(it));
+        self.renew_token(name)
+    }
+
+    fn renew_token(&self, name: &Name) -> Result<(), Failure> {
+        // The library would do this by itself, but keep a failure quiet.
+        let (reference, auth) = (reference(name), self.auth(name));
+        let log_in = || self.wait(name, self.inner.auth(&reference, auth, RegistryOperation::Pull));
+        match retry(log_in)? {
+            // It would panic on a token that cannot stand in a header.
+            Some(token) if !token.bytes().all(|byte| byte.is_ascii_graphic()) => {
+                Err(self.failure(name, OciDistributionError::RegistryTokenDecodeError(token)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn manifest(&self, name: &Name) -> Result<Blob, Failure> {
+        log::info!("fetching the manifest of {name}");
+        let (reference, auth) = (reference(name), self.auth(name));
+        let (bytes, _) =
+            retry(|| self.wait(name, self.inner.pull_manifest_raw(&reference, auth, &DOCUMENTS)))?;
+        if serde_json::from_slice::<serde::de::IgnoredAny>(&bytes).is_err() {
+            return Err(self.failure(name, OciDistributionError::GenericError(None)));
+        }
+        let fetched = Blob::of_bytes(&name.to_string(), bytes.into());
+        Ok(Blob { digest: name.digest.clone().unwrap_or(fetched.digest), ..fetched })
+    }
+
+    pub fn blob<'a>(
+        &'a self,
+        name: &'a Name,
+        digest: &Digest,
+        offset: u64,
+    ) -> Result<Download<'a>, Failure> {
+        log::info!("fetching {digest} of {name}, from byte {offset}");
+        let reference = reference(name);
+        let request =
+            || self.inner.pull_blob_stream_partial(&reference, digest.as_str(), offset, None);
+        let response = match self.runtime.block_on(request()) {
+            Err(OciDistributionError::UnauthorizedError { .. }) => {
+                self.renew_token(name).and_then(|()| self.wait(name, request()))
+            }
+            response => response.map_err(|error| self.failure(name, error)),
+        };
+        let (offset, mut stream) = match response? {
+            BlobResponse::Full(stream) => (0, stream),
+            BlobResponse::Partial(stream) => (offset, stream),
+        };
+        let chunks = std::iter::from_fn(move || self.runtime.block_on(stream.next()))
+            .map(|chunk| chunk.map(Vec::from).map_err(|error| self.failure(name, error.into())));
+        Ok(Download { offset, chunks: Box::new(chunks) })
+    }
+
+    fn auth(&self, name: &Name) -> &RegistryAuth {
+        self.credentials.get(&name.registry).map_or(&RegistryAuth::Anonymous, |found| &found.auth)
+    }
+
+    fn wait<T>(
+        &self,
+        name: &Name,
+        request: impl Future<Output = Result<T, OciDistributionError>>,
+    ) -> Result<T, Failure> {
+        self.runtime.block_on(request).map_err(|error| self.failure(name, error))
+    }
+
+    fn failure(&self, name: &Name, error: OciDistributionError) -> Failure {
+        let advice = self.credentials.get(&name.registry).map_or("", |found| &found.advice);
+        Failure::new(&name.registry, error, advice)
+    }
+}
+
+/// Tries again, after a pause, for as long as the trouble may pass.
+pub fn retry<T>(mut attempt: impl FnMut() -> Result<T, Failure>) -> Result<T, Failure> {
+    for pause in PAUSES {
+        match attempt() {
+            Err(failure) if failure.may_pass => std::thread::sleep(pause),
+            outcome => return outcome,
+        }
+    }
+    attempt()
+}
+
+fn reference(name: &Name) -> Reference {
+    let Name { registry, path, tag, digest } = name.clone();
+    match digest {
+        Some(digest) => Reference::with_digest(registry, path, digest.to_string()),
+        None => Reference::with_tag(registry, path, tag.unwrap_or_default()),
+    }
+}
+
+fn certificates(path: &Path) -> Result<Vec<Certificate>> {
+    let certificate = |der: CertificateDer| {
+        rustls::RootCertStore::empty().add(der.clone()).ok()?;
+        Some(Certificate { encoding: CertificateEncoding::Der, data: der.to_vec() })
+    };
+    let text = fs::read(path)?;
+    let all: Option<Vec<_>> =
+        CertificateDer::pem_slice_iter(&text).map(|der| certificate(der.ok()?)).collect();
+    all.filter(|all| !all.is_empty()).ok_or_else(|| {
+        Diagnostic::error(format!("{} is not a file of certificates", path.display()))
+            .hint("name the CA's certificate in PEM form, which starts `-----BEGIN CERTIFICATE`")
+            .into()
+    })
+}

@@ -1,0 +1,96 @@
+//! Pulls images from registries.
+
+mod cache;
+mod client;
+mod credentials;
+mod failure;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
+use indicatif::ProgressBar;
+
+use super::spec::{CONFIGS, DOCUMENTS, Descriptor};
+use super::store::{Blob, Store};
+use super::{Digest, Gathering, Name};
+use crate::diagnostic::{Diagnostics, Result};
+use crate::sys::stream::Slice;
+use crate::sys::{parallel, progress};
+use cache::Cache;
+use client::Client;
+
+const DOWNLOADS_AT_ONCE: usize = 4;
+
+pub struct Access<'a> {
+    /// Files of certificates to trust, beside the system's.
+    pub authorities: &'a [PathBuf],
+    /// The registries that are spoken to without TLS.
+    pub plain_http: &'a [String],
+    pub cache: PathBuf,
+}
+
+pub struct Registries {
+    client: Client,
+    cache: Cache,
+    /// The layers that have been promised, each with an image to fetch it from.
+    promised: IndexMap<Digest, (Name, u64)>,
+    /// So that each of their images does not wait for them again.
+    unreachable: HashMap<String, Diagnostics>,
+}
+
+impl Registries {
+    /// Adds the images that are still missing. No layer is fetched unless all of them exist.
+    pub fn complete(gathering: &mut Gathering, access: &Access) -> Result<()> {
+        let mut registries = Self {
+            client: Client::new(access)?,
+            cache: Cache::open(&access.cache)?,
+            promised: IndexMap::new(),
+            unreachable: HashMap::new(),
+        };
+        gathering.add_remote(&mut registries);
+        gathering.require_all("mend the name or the access, or bring the image with `--images`")?;
+        registries.download()
+    }
+
+    fn download(&self) -> Result<()> {
+        let layers: Vec<_> = self.promised.iter().collect();
+        let total = layers.iter().map(|(_, (_, size))| *size).fold(0, u64::saturating_add);
+        let bar = progress::bar("pulling", total);
+        let fetch = |_: &(), (digest, (name, size)): &(&Digest, &(Name, u64))| {
+            self.cache.fill(&self.client, name, digest, *size, &bar)
+        };
+        parallel::map(&mut [(); DOWNLOADS_AT_ONCE], &layers, fetch).into_iter().collect()
+    }
+}
+
+impl Store for Registries {
+    fn roots(&mut self, name: &Name) -> Result<Vec<Blob>> {
+        if let Some(failure) = self.unreachable.get(&name.registry) {
+            return Err(failure.clone());
+        }
+        let manifest = self.client.log_in(name).and_then(|()| self.client.manifest(name));
+        let manifest = manifest.map_err(|failure| {
+            let diagnostics = failure.diagnostic;
+            if failure.is_of_the_registry {
+                self.unreachable.insert(name.registry.clone(), diagnostics.clone());
+            }
+            diagnostics
+        })?;
+        Ok(vec![manifest])
+    }
+
+    fn data(&mut self, name: &Name, descriptor: &Descriptor) -> Result<Option<Slice>> {
+        let Descriptor { media_type, digest, size, .. } = descriptor;
+        if DOCUMENTS.contains(&media_type.as_str()) {
+            let name = Name { tag: None, digest: Some(digest.clone()), ..name.clone() };
+            return Ok(Some(self.client.manifest(&name).map_err(|it| it.diagnostic)?.data));
+        }
+        if CONFIGS.contains(&media_type.as_str()) {
+            self.cache.fill(&self.client, name, digest, *size, &ProgressBar::hidden())?;
+        } else {
+            self.promised.entry(digest.clone()).or_insert_with(|| (name.clone(), *size));
+        }
+        Ok(Some(Slice::of_path(&self.cache.path(digest), *size)))
+    }
+}

@@ -1,0 +1,82 @@
+//! Whether `bundle.json` may be believed.
+
+use std::path::Path;
+
+use super::index::{INDEX, Index, SIGNATURE, Unreadable};
+use super::signature::{Signature, Trust};
+use crate::bundle::oci::{DOCKER_LIST, Files, LAYOUT_INDEX};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
+use crate::sys::fs;
+
+/// `signed` is the text of its signature.
+pub(super) fn index(
+    json: &[u8],
+    signed: Option<&[u8]>,
+    trust: &Trust,
+    path: &Path,
+) -> Result<(Index, Option<Signature>)> {
+    let check = |signed| {
+        Signature::check(signed, json, trust)
+            .ok_or_else(|| damaged(path, format!("its signature is not one of its {INDEX}")))
+    };
+    let signature = signed.map(check).transpose();
+    // Before anything is made of what it says.
+    if !trust.is_empty() {
+        require_trusted(signature.clone()?.as_ref(), trust, path)?;
+    }
+    let index = Index::parse(json).map_err(|unreadable| match unreadable {
+        Unreadable::Damaged(cause) => damaged(path, cause),
+        Unreadable::TooNew(what, format) => {
+            let name = path.display();
+            let too_new =
+                format!("{name} is of {what} format {format}, which is newer than this kubekiln");
+            Diagnostic::error(too_new).hint("upgrade kubekiln").into()
+        }
+    })?;
+    Ok((index, signature?))
+}
+
+/// If a source of images is a bundle, in whichever form, holds its list of names to its index. The
+/// blobs are held to their digests as they are packed.
+pub fn check_source(files: &Files, path: &Path, trust: &Trust) -> Result<()> {
+    let read = |name| files.get(name)?.map(|data| data.start(data.size)).transpose();
+    let Some(json) = read(INDEX)? else { return Ok(()) };
+    let (index, _) = index(&json, read(SIGNATURE)?.as_deref(), trust, path)?;
+    for list in [LAYOUT_INDEX, DOCKER_LIST] {
+        let listed = index.files.iter().find(|file| file.path == list);
+        if read(list)?.map(|bytes| fs::sha256(&bytes)).as_ref() != listed.map(|file| &file.sha256) {
+            return Err(damaged(path, format!("its {list} is not what {INDEX} gives")));
+        }
+    }
+    Ok(())
+}
+
+fn require_trusted(signature: Option<&Signature>, trust: &Trust, path: &Path) -> Result<()> {
+    let (state, hint) = match signature {
+        Some(Signature { trusted: true, .. }) => return Ok(()),
+        Some(Signature { fingerprint, .. }) => (
+            format!("is signed by {fingerprint}, which is not a trusted key"),
+            "compare that with `ssh-keygen -lf FILE` of the builder's key before you use the bundle",
+        ),
+        None => ("is not signed".into(), "build it with `--sign KEYFILE`"),
+    };
+    let refusal = Diagnostic::error(format!("the bundle {} {state}", path.display()));
+    if !trust.is_remembered {
+        return refusal.hint(hint).into();
+    }
+    let note = format!(
+        "since an earlier boot with --trust, this node trusts only {}",
+        trust.fingerprints()
+    );
+    let hint = format!(
+        "{hint}. `--trust FILE` replaces the node's keys, and `--allow {}` makes it accept anyone's bundle",
+        rule::DROP_TRUST.id
+    );
+    refusal.rule(rule::DROP_TRUST).notes([note]).hint(hint).into()
+}
+
+pub(super) fn damaged(path: &Path, cause: String) -> Diagnostics {
+    Diagnostic::error(format!("the bundle {} is damaged or altered: {cause}", path.display()))
+        .hint("copy it again from where it was built")
+        .into()
+}

@@ -1,0 +1,5 @@
+//! The text formats that kubekiln reads and writes: YAML, the kube-env and systemd units.
+
+pub mod env;
+pub mod unit;
+pub mod yaml;

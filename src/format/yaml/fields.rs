@@ -1,0 +1,164 @@
+//! Reading the catalog's own files. Unlike serde, it keeps each value's text and place.
+
+use std::sync::Arc;
+
+use foldhash::{HashSet, HashSetExt};
+
+use super::{Raw, RawValue, parse, resolve};
+use crate::diagnostic::{Diagnostic, Place, Result, Source, one_of, quoted};
+use crate::model::Value;
+
+/// One value in a file.
+#[derive(Clone, Copy)]
+pub struct Field<'a> {
+    pub raw: &'a Raw<'a>,
+    source: &'a Arc<Source>,
+}
+
+impl<'a> Field<'a> {
+    /// Parses a file of one document, and hands that to `read`.
+    pub fn read<T>(source: &Arc<Source>, read: impl FnOnce(Field) -> Result<T>) -> Result<T> {
+        Self::read_view(source, source.text(), read)
+    }
+
+    /// Like [`Field::read`], for a text whose offsets are the file's.
+    pub fn read_view<T>(
+        source: &Arc<Source>,
+        view: &str,
+        read: impl FnOnce(Field) -> Result<T>,
+    ) -> Result<T> {
+        let documents = parse(view).map_err(|error| error.in_source(source))?;
+        let blank = Raw { value: RawValue::Plain("".into()), span: 0..0 };
+        if let Some(second) = documents.get(1) {
+            return Diagnostic::error("this file has more than one YAML document")
+                .at(source.place(second.span.clone()))
+                .hint("remove the `---` above")
+                .into();
+        }
+        read(Field { raw: documents.first().unwrap_or(&blank), source })
+    }
+
+    pub fn place(&self) -> Place {
+        self.source.place(self.raw.span.clone())
+    }
+
+    pub fn expected<T>(&self, what: &str) -> Result<T> {
+        Diagnostic::error(format!("expected {what}"))
+            .at(self.place())
+            .hint(format!("write {what} here; quote text that starts with `{{`, `[` or a quote"))
+            .into()
+    }
+
+    pub fn text(&self) -> Result<&'a str> {
+        self.raw.scalar().map_or_else(|| self.expected("text"), Ok)
+    }
+
+    /// The type that the value's spelling gives it, unless it is a string or a collection.
+    pub fn typed(&self) -> Option<Value> {
+        match &self.raw.value {
+            RawValue::Plain(text) => resolve(text),
+            _ => None,
+        }
+    }
+
+    pub fn boolean(&self) -> Result<bool> {
+        match resolve(self.text()?) {
+            Some(Value::Boolean(boolean)) => Ok(boolean),
+            _ => self.expected("`true` or `false`"),
+        }
+    }
+
+    /// The items of a list; a lone value is a list of one.
+    pub fn items(&self) -> Vec<Field<'a>> {
+        match &self.raw.value {
+            RawValue::List(items) => items.iter().map(|raw| Field { raw, ..*self }).collect(),
+            _ if self.raw.is_blank() => Vec::new(),
+            _ => vec![*self],
+        }
+    }
+
+    pub fn texts(&self) -> Result<Vec<String>> {
+        self.items().iter().map(|item| Ok(item.text()?.to_owned())).collect()
+    }
+
+    /// The keys and values of a map.
+    pub fn entries(&self) -> Result<Vec<(Field<'a>, Field<'a>)>> {
+        if !self.raw.is_blank() && !matches!(self.raw.value, RawValue::Map(_)) {
+            return self.expected("`name: value` lines");
+        }
+        let mut seen = HashSet::with_capacity(self.raw.pairs().len());
+        let entry = |(key, value): &'a (Raw, Raw)| {
+            let key = Field { raw: key, ..*self };
+            if !seen.insert(key.text()?) {
+                return Diagnostic::error(format!("{} is given twice", quoted(key.text()?)))
+                    .at(key.place())
+                    .hint("remove one of them")
+                    .into();
+            }
+            Ok((key, Field { raw: value, ..*self }))
+        };
+        self.raw.pairs().iter().map(entry).collect()
+    }
+
+    /// A map whose values are all text.
+    pub fn text_pairs(&self) -> Result<Vec<(String, String)>> {
+        let pair = |(key, value): (Field, Field)| Ok((key.text()?.into(), value.text()?.into()));
+        self.entries()?.into_iter().map(pair).collect()
+    }
+
+    /// The same tree in JSON, with every scalar as text.
+    pub fn to_json(self) -> Result<serde_json::Value> {
+        match (&self.raw.value, self.raw.scalar()) {
+            (_, Some(text)) => Ok(text.into()),
+            (RawValue::List(_), _) => self.items().into_iter().map(Field::to_json).collect(),
+            _ => self
+                .entries()?
+                .into_iter()
+                .map(|(key, value)| Ok((key.text()?, value.to_json()?)))
+                .collect(),
+        }
+    }
+
+    /// A map with no keys but the `known` ones.
+    pub fn fields(&self, known: &[&str]) -> Result<Fields<'a>> {
+        for (key, _) in self.entries()? {
+            let name = key.text()?;
+            if !known.contains(&name) {
+                return Diagnostic::error(format!("unknown field {}", quoted(name)))
+                    .at(key.place())
+                    .hint(one_of(name, known.iter().copied()))
+                    .into();
+            }
+        }
+        Ok(Fields(*self))
+    }
+}
+
+pub struct Fields<'a>(Field<'a>);
+
+impl<'a> Fields<'a> {
+    pub fn iter(&self) -> impl Iterator<Item = (&'a str, Field<'a>)> {
+        let source = self.0.source;
+        let pairs = self.0.raw.pairs().iter();
+        pairs.filter_map(move |(key, raw)| Some((key.scalar()?, Field { raw, source })))
+    }
+
+    pub fn get(&self, name: &str) -> Option<Field<'a>> {
+        self.0.raw.get(name).map(|raw| Field { raw, ..self.0 })
+    }
+
+    pub fn require(&self, name: &str) -> Result<Field<'a>> {
+        self.get(name).ok_or_else(|| {
+            let missing = Diagnostic::error(format!("the field `{name}` is missing"));
+            missing.at(self.0.place()).hint(format!("add a line `{name}: ...`")).into()
+        })
+    }
+
+    pub fn text(&self, name: &str) -> Result<Option<String>> {
+        self.get(name).map(|field| Ok(field.text()?.to_owned())).transpose()
+    }
+
+    pub fn items(&self, name: &str) -> Vec<Field<'a>> {
+        self.get(name).map(|field| field.items()).unwrap_or_default()
+    }
+}

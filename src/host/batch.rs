@@ -1,0 +1,105 @@
+//! Files that are all on the disk before the first takes its place.
+
+use std::collections::BTreeSet;
+use std::fs::{DirBuilder, File};
+use std::io::Write;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use super::plan::{Body, WritePlan};
+use crate::bundle::{Bundle, Sink};
+use crate::diagnostic::Result;
+use crate::sys::fs::{self, IoContext, Staged, Unfinished};
+use crate::sys::stream::Slice;
+
+#[derive(Default)]
+pub struct Batch {
+    staged: Vec<Staged>,
+    folders: BTreeSet<PathBuf>,
+}
+
+/// The files that await a bundle's entries, each with its entry and its mode.
+struct Awaited<'a>(Vec<(&'a str, Unfinished, u32)>);
+
+impl Batch {
+    pub fn of(plan: &WritePlan, bundles: Vec<Bundle>) -> Result<Self> {
+        let mut files = Self::default();
+        for (number, bundle) in bundles.into_iter().enumerate() {
+            let mut awaited = Awaited(Vec::new());
+            for (place, item) in &plan.writes {
+                if let Body::Bundled(from, entry) = &item.body
+                    && *from == number
+                {
+                    awaited.0.push((entry, files.start(place)?, item.mode));
+                }
+            }
+            if !awaited.0.is_empty() {
+                bundle.read_programs(&mut awaited)?;
+            }
+            for (_, file, mode) in awaited.0 {
+                files.staged.push(file.finish(mode)?);
+            }
+        }
+        for (place, item) in &plan.writes {
+            if let Body::Text(contents) = item.body {
+                files.stage(place, contents.as_bytes(), item.mode)?;
+            }
+        }
+        Ok(files)
+    }
+
+    pub fn stage(&mut self, place: &Path, contents: &[u8], mode: u32) -> Result<()> {
+        let mut unfinished = self.start(place)?;
+        unfinished.file.write_all(contents).cannot("write", place)?;
+        self.staged.push(unfinished.finish(mode)?);
+        Ok(())
+    }
+
+    pub fn stage_copy(&mut self, place: &Path, contents: &Slice, mode: u32) -> Result<()> {
+        let mut unfinished = self.start(place)?;
+        contents.pour(|chunk| unfinished.file.write_all(chunk).cannot("write", place))?;
+        self.staged.push(unfinished.finish(mode)?);
+        Ok(())
+    }
+
+    pub fn commit(self) -> Result<()> {
+        self.staged.into_iter().try_for_each(Staged::commit)?;
+        self.folders.iter().try_for_each(|folder| sync_folder(folder))
+    }
+
+    fn start(&mut self, place: &Path) -> Result<Unfinished> {
+        let folder = fs::folder_of(place);
+        if self.folders.insert(folder.to_owned()) {
+            make_folder(folder)?;
+        }
+        Unfinished::new(place)
+    }
+}
+
+impl Sink for Awaited<'_> {
+    fn create(&mut self, path: &str, _: u64) -> Result<Box<dyn Write + '_>> {
+        Ok(match self.0.iter().find(|(entry, ..)| *entry == path) {
+            Some((_, unfinished, _)) => Box::new(&unfinished.file),
+            None => Box::new(std::io::sink()),
+        })
+    }
+}
+
+pub fn make_folder(folder: &Path) -> Result<()> {
+    DirBuilder::new().recursive(true).mode(0o755).create(folder).cannot("create the folder", folder)
+}
+
+pub fn sync_folder(folder: &Path) -> Result<()> {
+    File::open(folder).and_then(|folder| folder.sync_all()).cannot("sync", folder)
+}
+
+/// The temporary files of a run that was killed. The lock shows that none is in use.
+pub fn remove_leftovers<'a>(beside: impl IntoIterator<Item = &'a PathBuf>) {
+    for folder in BTreeSet::from_iter(beside.into_iter().map(|place| fs::folder_of(place))) {
+        for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+            if entry.file_name().as_encoded_bytes().starts_with(fs::TEMPORARY_PREFIX.as_bytes()) {
+                _ = std::fs::remove_file(entry.path());
+            }
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Copies of the files that each write replaced or removed. Only the latest few generations stay,
+//! and a key in an older one is moved aside rather than deleted.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
+
+use super::batch::{Batch, make_folder, sync_folder};
+use super::plan::Existing;
+use super::{Root, STATE_DIR};
+use crate::diagnostic::Result;
+use crate::pki;
+use crate::sys::fs::{self, Disk, IoContext};
+
+const KEPT_GENERATIONS: usize = 10;
+const GENERATIONS: &str = "generations";
+const RETIRED_KEYS: &str = "retired-keys";
+/// It is written last, so a generation without it was cut short before anything was replaced.
+const LISTING: &str = "generation.json";
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Listing {
+    format: u32,
+    files: BTreeMap<String, KeptFile>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+struct KeptFile {
+    /// In octal, as the file had it on the node.
+    mode: String,
+    sha256: String,
+}
+
+/// Stages the files as a new generation. With `only_keys`, only those that hold a key are kept.
+pub(super) fn stage(
+    root: &Root,
+    replaced: &[(String, Existing)],
+    only_keys: bool,
+    batch: &mut Batch,
+) -> Result<()> {
+    let mut kept = Vec::new();
+    for (path, old) in replaced {
+        let mode = old.mode.unwrap_or(fs::PRIVATE);
+        if !only_keys || !keys_in(path, &root.read(path)?.unwrap_or_default(), mode).is_empty() {
+            kept.push((
+                path,
+                old,
+                KeptFile { mode: format!("{mode:04o}"), sha256: old.sha256.clone() },
+            ));
+        }
+    }
+    if kept.is_empty() {
+        return Ok(());
+    }
+    let number = match generations(root)?.pop() {
+        None => 1,
+        Some((number, folder)) => match listing(&folder) {
+            // The write that made this generation was cut short, and this one finishes it.
+            Some(last) if kept.iter().all(|(path, _, it)| last.files.get(*path) == Some(it)) => {
+                return Ok(());
+            }
+            None if !folder.join(LISTING).exists() => retire(root, &folder).map(|()| number)?,
+            _ => number.saturating_add(1),
+        },
+    };
+    let folder = private_folder(root, GENERATIONS)?.join(format!("{number:06}"));
+    let mut files = BTreeMap::new();
+    for (path, old, entry) in kept {
+        batch.stage_copy(&folder.join(path), &old.contents, fs::PRIVATE)?;
+        files.insert(path.clone(), entry);
+    }
+    let listing = format!("{:#}\n", serde_json::json!(Listing { format: FORMAT, files }));
+    batch.stage(&folder.join(LISTING), listing.as_bytes(), fs::PRIVATE)
+}
+
+/// Removes all but the latest generations.
+pub(super) fn prune(root: &Root) -> Result<()> {
+    let all = generations(root)?;
+    all.iter().rev().skip(KEPT_GENERATIONS).try_for_each(|(_, folder)| retire(root, folder))
+}
+
+/// Oldest first.
+fn generations(root: &Root) -> Result<Vec<(u64, PathBuf)>> {
+    let entries = root.place(format!("{STATE_DIR}/{GENERATIONS}"))?.read_dir();
+    let folders = entries.into_iter().flatten().flatten();
+    let folders = folders.filter(|entry| entry.file_type().is_ok_and(|it| it.is_dir()));
+    let mut all: Vec<_> = folders
+        .filter_map(|it| Some((it.file_name().to_str()?.parse().ok()?, it.path())))
+        .collect();
+    all.sort();
+    Ok(all)
+}
+
+fn listing(folder: &Path) -> Option<Listing> {
+    let listing: Listing = serde_json::from_slice(&fs::read(&folder.join(LISTING)).ok()?).ok()?;
+    (listing.format == FORMAT).then_some(listing)
+}
+
+/// Removes a generation, once each file with a key that the node no longer has is safe elsewhere.
+fn retire(root: &Root, folder: &Path) -> Result<()> {
+    let listed = listing(folder).map(|listing| listing.files).unwrap_or_default();
+    for entry in WalkDir::new(folder) {
+        let entry = entry.map_err(Into::into).cannot("read", folder)?;
+        let path = fs::from_root(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
+        let is_staged = entry.file_name().to_string_lossy().starts_with(fs::TEMPORARY_PREFIX);
+        if !entry.file_type().is_file() || path == LISTING || is_staged {
+            continue;
+        }
+        let mode = listed.get(&path).and_then(|it| u32::from_str_radix(&it.mode, 8).ok());
+        let mode = mode.unwrap_or(fs::PRIVATE);
+        let keys = keys_in(&path, &fs::read(entry.path())?, mode);
+        if keys.is_subset(&keys_in(&path, &root.read(&path)?.unwrap_or_default(), mode)) {
+            continue;
+        }
+        // Named by its keys, so that each set of keys is kept once.
+        let name = format!("{path}.{}", &fs::sha256(String::from_iter(keys).as_bytes())[..16]);
+        let kept = private_folder(root, RETIRED_KEYS)?.join(name);
+        make_folder(fs::folder_of(&kept))?;
+        std::fs::rename(entry.path(), &kept).cannot("keep a key as", &kept)?;
+        sync_folder(fs::folder_of(&kept))?;
+    }
+    std::fs::remove_dir_all(folder).cannot("remove", folder)
+}
+
+/// The hashes of a file's keys. A private file of an unknown form counts as one key.
+fn keys_in(path: &str, contents: &[u8], mode: u32) -> BTreeSet<String> {
+    let text = String::from_utf8_lossy(contents);
+    let is_secret = mode & 0o004 == 0 || text.contains("EncryptionConfiguration");
+    match pki::private_keys_in(&text) {
+        _ if path.starts_with(STATE_DIR) => BTreeSet::new(),
+        Some(keys) => keys.iter().map(|key| fs::sha256(key)).collect(),
+        None => BTreeSet::from_iter(is_secret.then(|| fs::sha256(contents))),
+    }
+}
+
+fn private_folder(root: &Root, name: &str) -> Result<PathBuf> {
+    let folder = root.place(format!("{STATE_DIR}/{name}"))?;
+    make_folder(fs::folder_of(&folder))?;
+    DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(&folder)
+        .cannot("create the folder", &folder)?;
+    Ok(folder)
+}

@@ -1,0 +1,40 @@
+//! All that touches a node: its filesystem, its kernel and its container runtime.
+
+mod batch;
+mod generations;
+mod installed;
+mod loose;
+pub mod machine;
+mod overlay;
+mod plan;
+mod process;
+mod record;
+mod root;
+mod runtime;
+pub mod runtime_config;
+mod services;
+mod shadows;
+mod stored;
+mod tree;
+mod writer;
+
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::Result;
+pub use installed::InstalledNode;
+pub use loose::write as write_loose;
+pub use overlay::Overlay;
+pub use plan::{Body, Item, Stage, WritePlan};
+pub use process::Process;
+pub use root::Root;
+pub use runtime::{Images, Imported, Runtime};
+pub use shadows::{overriding_drop_ins, stray_pods, yield_to_own_files};
+pub use stored::StoredJson;
+pub use tree::{is_tree, read as read_tree};
+pub use writer::{Keep, Report, commit};
+
+pub const STATE_DIR: &str = "var/lib/kubekiln";
+
+fn record_path(root: &Path) -> Result<PathBuf> {
+    plan::locate(root, &format!("{STATE_DIR}/record.json"))
+}

@@ -1,0 +1,190 @@
+//! What a write has to do, worked out before anything is touched.
+
+use std::collections::BTreeSet;
+use std::io::ErrorKind;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use super::Root;
+use super::record::Record;
+use crate::catalog::Group;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::format::unit;
+use crate::render::RenderedFile;
+use crate::sys::fs::{self, IoContext};
+use crate::sys::stream::Slice;
+
+/// A file that a tree should have.
+pub struct Item<'a> {
+    /// From the node's root.
+    pub path: String,
+    pub mode: u32,
+    pub sha256: String,
+    pub body: Body<'a>,
+    pub stage: Stage,
+}
+
+pub enum Body<'a> {
+    Text(&'a str),
+    /// The number of a bundle, and the path in it.
+    Bundled(usize, String),
+}
+
+/// In the order of writing, so that nothing starts before what it needs is there.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    /// A program, a credential or state, which stays when a render no longer has it.
+    Lasting,
+    File,
+    Pod,
+    /// What the next boot is compared with. It comes last, so that it is never ahead of the pods.
+    Conclusion,
+}
+
+#[derive(Default)]
+pub struct WritePlan<'a> {
+    pub writes: Vec<(PathBuf, &'a Item<'a>)>,
+    pub removals: Vec<(PathBuf, String)>,
+    pub unchanged: usize,
+    /// What is about to be lost and kubekiln did not write, by path in the tree.
+    pub(super) rescues: Vec<(String, Existing)>,
+    /// Every file that is about to be replaced or removed, programs aside.
+    pub(super) replaced: Vec<(String, Existing)>,
+    /// The symlinks that files are about to replace, each with its target.
+    pub(super) links: Vec<(String, PathBuf)>,
+    /// Owns the old and the new files, so that it is true wherever the write is cut short.
+    pub(super) record_during: Record,
+    pub(super) record_after: Record,
+}
+
+#[derive(Clone)]
+pub(super) struct Existing {
+    pub contents: Slice,
+    pub sha256: String,
+    /// None for a symlink.
+    pub mode: Option<u32>,
+}
+
+impl<'a> Item<'a> {
+    pub fn text(path: &str, contents: &'a str, mode: u32, stage: Stage) -> Self {
+        let sha256 = fs::sha256(contents.as_bytes());
+        Self { path: path.to_owned(), mode, sha256, body: Body::Text(contents), stage }
+    }
+
+    pub fn rendered(file: &'a RenderedFile) -> Self {
+        let stage = match file.template.group {
+            Group::Pod => Stage::Pod,
+            _ if file.is_seed => Stage::Lasting,
+            _ => Stage::File,
+        };
+        Self::text(&file.path, &file.contents, file.mode, stage)
+    }
+}
+
+impl Root {
+    /// `whole` is whether the files that the items do not have are obsolete.
+    pub fn plan<'a>(&self, items: &'a [Item<'a>], whole: bool) -> Result<WritePlan<'a>> {
+        WritePlan::new(self, items, whole)
+    }
+}
+
+impl<'a> WritePlan<'a> {
+    fn new(root: &Root, items: &'a [Item<'a>], whole: bool) -> Result<Self> {
+        let record = &root.record;
+        let (record_during, record_after) = (record.clone(), record.clone());
+        let mut plan = Self { record_during, record_after, ..Self::default() };
+        plan.record_after.files.retain(|_, _| !whole);
+        let mut masked = BTreeSet::new();
+        for item in items {
+            let Item { path, sha256, .. } = item;
+            let place = locate(&root.path, path)?;
+            let target = place.read_link().ok();
+            // That is how `systemctl mask` turns a unit off.
+            if unit::is_path(path) && target.as_ref().is_some_and(|it| it == "/dev/null") {
+                log::info!("/{path} is masked, and is left alone");
+                plan.record_after.files.remove(path);
+                masked.insert(path);
+                continue;
+            }
+            plan.links.extend(target.map(|target| (path.clone(), target)));
+            let is_lasting = matches!(item.stage, Stage::Lasting | Stage::Conclusion);
+            plan.record_during.entry(path, is_lasting).insert(sha256.clone());
+            plan.record_after.lasting.remove(path);
+            *plan.record_after.entry(path, is_lasting) = [sha256.clone()].into();
+            let old = inspect(root, path, &place)?;
+            match old {
+                Some(old) if old.sha256 != *sha256 => {
+                    log::info!("/{path} has other contents, and is to be replaced");
+                    plan.keep(path, old, record, matches!(item.body, Body::Text(_)))
+                }
+                Some(old) if old.mode == Some(item.mode) => {
+                    log::info!("/{path} is up to date");
+                    plan.unchanged += 1;
+                    continue;
+                }
+                Some(_) => log::info!("/{path} has another mode, and is to get {:04o}", item.mode),
+                None => log::info!(
+                    "/{path} is missing, and is to be written with mode {:04o}",
+                    item.mode
+                ),
+            }
+            plan.writes.push((place, item));
+        }
+        plan.writes.sort_by_key(|(_, item)| item.stage);
+        for path in record.files.keys() {
+            if plan.record_after.hashes(path).next().is_some() || masked.contains(path) {
+                continue;
+            }
+            let place = locate(&root.path, path)?;
+            if let Some(old) = inspect(root, path, &place)? {
+                log::info!("/{path} is no longer rendered, and is to be removed");
+                plan.keep(path, old, record, true);
+                plan.removals.push((place, path.clone()));
+            }
+        }
+        Ok(plan)
+    }
+
+    /// The paths that are backed up before they are replaced or removed.
+    pub fn rescued(&self) -> impl Iterator<Item = &str> {
+        self.rescues.iter().map(|(path, _)| path.as_str())
+    }
+
+    fn keep(&mut self, path: &str, old: Existing, record: &Record, is_text: bool) {
+        // What a symlink points at stays where it is.
+        if old.mode.is_none() {
+            return;
+        }
+        if !record.wrote(path, &old.sha256) {
+            self.rescues.push((path.to_owned(), old.clone()));
+        }
+        self.replaced.extend(is_text.then(|| (path.to_owned(), old)));
+    }
+}
+
+/// Where a path of the tree is on disk. A symlink at its very end is replaced, not followed.
+pub fn locate(root: &Path, path: &str) -> Result<PathBuf> {
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    Ok(fs::resolve_under(root, Path::new(folder))?.join(name))
+}
+
+fn inspect(root: &Root, path: &str, place: &Path) -> Result<Option<Existing>> {
+    let metadata = match place.symlink_metadata() {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        other => other.cannot("look at", place)?,
+    };
+    let contents = Slice::of_path(place, metadata.len());
+    if metadata.is_symlink() {
+        return Ok(Some(Existing { contents, sha256: String::new(), mode: None }));
+    }
+    if !metadata.is_file() {
+        return Diagnostic::error(format!(
+            "{} is in the way: it is not a file",
+            root.path.join(path).display()
+        ))
+        .hint("move it away, and run the command again")
+        .into();
+    }
+    let mode = Some(metadata.permissions().mode() & 0o7777);
+    Ok(Some(Existing { sha256: root.hash_of(place, metadata.len())?, contents, mode }))
+}

@@ -1,0 +1,72 @@
+//! The record of which files in a tree are kubekiln's.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::{Diagnostic, Result, quoted};
+use crate::sys::fs;
+
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    format: u32,
+    /// The SHA-256 of each file. During a write there are two, as the file may be old or new.
+    pub files: BTreeMap<String, BTreeSet<String>>,
+    /// The same for credentials, programs and state, which no render removes.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub lasting: BTreeMap<String, BTreeSet<String>>,
+}
+
+impl Default for Record {
+    fn default() -> Self {
+        Self { format: FORMAT, files: BTreeMap::new(), lasting: BTreeMap::new() }
+    }
+}
+
+impl Record {
+    pub fn load(path: &Path) -> Result<Self> {
+        if !path.exists() {
+            return Ok(Self::default());
+        }
+        let name = path.display();
+        let damaged = |cause: String| {
+            Diagnostic::error(format!("the record {name} is damaged: {cause}")).hint(
+                "move it away; files that the next render no longer has must then be removed by hand",
+            )
+        };
+        let json: serde_json::Value =
+            serde_json::from_slice(&fs::read(path)?).map_err(|error| damaged(error.to_string()))?;
+        if let Some(format) = json["format"].as_u64().filter(|format| *format != u64::from(FORMAT))
+        {
+            return Diagnostic::error(format!("the record {name} is of format {format}"))
+                .hint("a newer kubekiln wrote this tree; use that one")
+                .into();
+        }
+        let record: Self =
+            serde_json::from_value(json).map_err(|error| damaged(error.to_string()))?;
+        match record.files.keys().find(|path| !fs::is_plain_relative(path)) {
+            Some(path) => damaged(format!("{} is not a path in the tree", quoted(path))).into(),
+            None => Ok(record),
+        }
+    }
+
+    pub fn hashes(&self, path: &str) -> impl Iterator<Item = &String> + use<'_> {
+        self.files.get(path).into_iter().chain(self.lasting.get(path)).flatten()
+    }
+
+    pub fn wrote(&self, path: &str, sha256: &str) -> bool {
+        self.hashes(path).any(|hash| hash == sha256)
+    }
+
+    pub fn entry(&mut self, path: &str, is_lasting: bool) -> &mut BTreeSet<String> {
+        let table = if is_lasting { &mut self.lasting } else { &mut self.files };
+        table.entry(path.to_owned()).or_default()
+    }
+
+    pub fn to_json(&self) -> String {
+        format!("{:#}\n", serde_json::json!(self))
+    }
+}

@@ -1,0 +1,140 @@
+//! A node's tree, held so that no other kubekiln changes it.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::ErrorKind;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use super::batch::make_folder;
+use super::plan::locate;
+use super::record::Record;
+use crate::diagnostic::Result;
+use crate::sys::fs::{self, Disk, IoContext};
+use crate::sys::stream::Slice;
+
+pub struct Root {
+    pub path: PathBuf,
+    pub(super) record: Record,
+    /// By place on the disk, so that a large program is hashed once.
+    hashes: RefCell<HashMap<PathBuf, String>>,
+    _lock: Option<File>,
+}
+
+impl Root {
+    /// Creates the folder, and calls `waiting` if it has to wait its turn.
+    pub fn lock(path: &Path, waiting: impl FnOnce()) -> Result<Self> {
+        Self::lock_with_record(path, waiting, || Record::load(&super::record_path(path)?))
+    }
+
+    pub(super) fn lock_with_record(
+        path: &Path,
+        waiting: impl FnOnce(),
+        record: impl FnOnce() -> Result<Record>,
+    ) -> Result<Self> {
+        make_folder(path)?;
+        let lock = File::open(path).cannot("open", path)?;
+        if lock.try_lock().is_err() {
+            waiting();
+            lock.lock().cannot("lock", path)?;
+        }
+        Ok(Self::new(path, record()?, Some(lock)))
+    }
+
+    /// Only to be read.
+    pub fn unlocked(path: &Path) -> Result<Self> {
+        Ok(Self::new(path, Record::load(&super::record_path(path)?)?, None))
+    }
+
+    fn new(path: &Path, record: Record, lock: Option<File>) -> Self {
+        Self { path: path.to_owned(), record, hashes: RefCell::default(), _lock: lock }
+    }
+
+    /// Where a path of the node leads, with or without its leading slash.
+    pub fn place(&self, path: impl AsRef<Path>) -> Result<PathBuf> {
+        fs::resolve_under(&self.path, path.as_ref())
+    }
+
+    pub fn has(&self, path: impl AsRef<Path>) -> bool {
+        self.place(path).is_ok_and(|place| place.exists())
+    }
+
+    /// The place and the size of a regular file.
+    fn regular_file(&self, path: &str) -> Result<Option<(PathBuf, u64)>> {
+        let place = self.place(path)?;
+        let metadata = match place.metadata() {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                return Ok(None);
+            }
+            other => other.cannot("read", &place)?,
+        };
+        Ok(metadata.is_file().then_some((place, metadata.len())))
+    }
+
+    pub(super) fn hash_of(&self, place: &Path, size: u64) -> Result<String> {
+        if let Some(hash) = self.hashes.borrow().get(place) {
+            return Ok(hash.clone());
+        }
+        let hash = Slice::of_path(place, size).sha256()?;
+        self.hashes.borrow_mut().insert(place.to_owned(), hash.clone());
+        Ok(hash)
+    }
+
+    /// Whether the last write was cut short.
+    pub fn is_unfinished(&self) -> bool {
+        self.record
+            .files
+            .values()
+            .chain(self.record.lasting.values())
+            .any(|hashes| hashes.len() > 1)
+    }
+
+    /// Whether this is the running machine, rather than an image or a copy of one.
+    pub fn is_live(&self) -> bool {
+        self.path.canonicalize().is_ok_and(|path| path == *"/")
+    }
+}
+
+impl Disk for Root {
+    fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        self.regular_file(path)?.map(|(place, _)| fs::read(&place)).transpose()
+    }
+
+    fn sha256(&self, path: &str) -> Result<Option<String>> {
+        self.regular_file(path)?.map(|(place, size)| self.hash_of(&place, size)).transpose()
+    }
+
+    fn mode(&self, path: &str) -> Option<u32> {
+        Some(self.place(path).ok()?.metadata().ok()?.permissions().mode() & 0o777)
+    }
+
+    fn paths_in(&self, folder: &str) -> Vec<String> {
+        let entries = self.place(folder).ok().and_then(|place| place.read_dir().ok());
+        let names = entries.into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let mut paths: Vec<_> =
+            names.map(|name| fs::from_root(&Path::new(folder).join(name))).collect();
+        paths.sort();
+        paths
+    }
+
+    fn real_path(&self, path: &Path) -> PathBuf {
+        let place = self.place(path).unwrap_or_else(|_| path.to_owned());
+        Path::new("/").join(place.strip_prefix(&self.path).unwrap_or(&place))
+    }
+
+    fn recorded_hashes(&self, path: &str) -> Vec<&str> {
+        self.record.hashes(path).map(String::as_str).collect()
+    }
+
+    fn rendered_paths(&self) -> Vec<&str> {
+        self.record.files.keys().map(String::as_str).collect()
+    }
+
+    fn is_own(&self, path: &str, contents: &str) -> bool {
+        let is_link = locate(&self.path, path).is_ok_and(|place| place.is_symlink());
+        !is_link && self.record.wrote(path, &fs::sha256(contents.as_bytes()))
+    }
+}

@@ -1,0 +1,146 @@
+//! CRI-O, which has no command to load an image, but shares its storage with skopeo.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::{Needed, Store, client};
+use crate::bundle::oci::Digest;
+use crate::bundle::{Bundle, Sink};
+use crate::catalog::RuntimePaths;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::sys::client::Client;
+use crate::sys::fs::{self, IoContext};
+use crate::sys::scratch::Scratch;
+
+pub struct CriO(Client, RuntimePaths);
+
+impl CriO {
+    pub fn new(paths: RuntimePaths) -> Self {
+        let hint = "run this as root; /etc/containers/policy.json must accept the `dir` transport";
+        Self(client("skopeo", &[], hint), paths)
+    }
+}
+
+impl Store for CriO {
+    fn has(&self, name: &str) -> Result<bool> {
+        Ok(!self.0.ask(&["inspect", "--raw", &format!("containers-storage:{name}")])?.is_empty())
+    }
+
+    fn lacking<'a>(&self, images: &[&'a Needed]) -> Result<Vec<&'a Needed>> {
+        let mut lacking = Vec::new();
+        for needed in images {
+            let config = self.0.ask(&["inspect", "--raw", "--config", &stored(needed)])?;
+            if Digest::of(config.as_bytes()) != needed.variant.config {
+                lacking.push(*needed);
+            }
+        }
+        Ok(lacking)
+    }
+
+    /// skopeo cannot read a stream. Its `dir` form takes Docker's media types, as `oci` does not
+    /// in older releases.
+    fn load(&self, bundle: Bundle, images: &[&Needed]) -> Result<()> {
+        // /tmp is often in memory.
+        let within = std::env::var_os("TMPDIR").map_or("/var/tmp".into(), PathBuf::from);
+        let folder = Scratch::new(&within, 0o700)?;
+        let wanted = Needed::paths(images);
+        bundle.read_all("importing", &mut Blobs { folder: folder.path(), wanted })?;
+        for (number, needed) in images.iter().enumerate() {
+            let own = folder.path().join(number.to_string());
+            lay_out(needed, folder.path(), &own).cannot("write in", &own)?;
+            self.0.run(&["copy", "--quiet", &format!("dir:{}", own.display()), &stored(needed)])?;
+        }
+        Ok(())
+    }
+
+    fn pin(&self, images: &[&Needed]) -> Result<Option<String>> {
+        let RuntimePaths { cri_o_config, cri_o_drop_ins, cri_o_pins, .. } = &self.1;
+        let [config, folder, own] =
+            [cri_o_config, cri_o_drop_ins, cri_o_pins].map(|it| Path::new("/").join(it));
+        std::fs::create_dir_all(&folder).cannot("create the folder", &folder)?;
+        let drop_ins = walkdir::WalkDir::new(&folder).sort_by_file_name().into_iter().flatten();
+        let files = [config.clone()].into_iter().chain(drop_ins.map(|entry| entry.into_path()));
+        // The last list replaces those before it, so this one repeats the user's.
+        let (mut users, mut last) = (BTreeSet::new(), config);
+        for file in files.filter(|file| file.is_file() && *file != own) {
+            if let Some(list) = pinned_in(&file)? {
+                (users, last) = (list, file);
+            }
+        }
+        let before =
+            if own.exists() { pinned_in(&own)?.unwrap_or_default() } else { BTreeSet::new() };
+        let mut all = &users | &before;
+        all.extend(images.iter().map(|image| image.name.clone()));
+        if last.starts_with(&folder) && last > own && all != users {
+            return Diagnostic::error(format!(
+                "{} would undo the pins of {}",
+                last.display(),
+                own.display()
+            ))
+            .hint("rename it so that it sorts earlier, and run this again")
+            .into();
+        }
+        if all == before {
+            return Ok(None);
+        }
+        let lines: String =
+            all.iter().map(|name| format!("  {},\n", serde_json::json!(name))).collect();
+        let text = format!("# Written by kubekiln.\n[crio.image]\npinned_images = [\n{lines}]\n");
+        fs::replace(&own, text.as_bytes(), fs::PUBLIC)?;
+        Ok(Some(format!("run `systemctl reload crio`, so that it reads {}", own.display())))
+    }
+
+    fn advice(&self) -> &'static str {
+        "see `skopeo inspect containers-storage:NAME`"
+    }
+}
+
+fn stored(image: &Needed) -> String {
+    format!("containers-storage:{}", image.name)
+}
+
+struct Blobs<'a> {
+    folder: &'a Path,
+    wanted: HashSet<String>,
+}
+
+impl Sink for Blobs<'_> {
+    fn create(&mut self, path: &str, _: u64) -> Result<Box<dyn Write + '_>> {
+        let Some(hex) = path.strip_prefix(Digest::FOLDER).filter(|_| self.wanted.contains(path))
+        else {
+            return Ok(Box::new(io::sink()));
+        };
+        Ok(Box::new(File::create(self.folder.join(hex)).cannot("write in", self.folder)?))
+    }
+}
+
+fn lay_out(Needed { image, variant, .. }: &Needed, blobs: &Path, folder: &Path) -> io::Result<()> {
+    std::fs::create_dir(folder)?;
+    std::fs::write(folder.join("version"), "Directory Transport Version: 1.1\n")?;
+    let data = variant.blobs().map(|blob| (blob, blob.hex().to_owned()));
+    let documents = variant.documents().map(|blob| (blob, format!("{}.manifest.json", blob.hex())));
+    let links: BTreeSet<_> =
+        data.chain(documents).chain([(&image.digest, "manifest.json".into())]).collect();
+    links
+        .iter()
+        .try_for_each(|(blob, name)| std::fs::hard_link(blobs.join(blob.hex()), folder.join(name)))
+}
+
+fn pinned_in(file: &Path) -> Result<Option<BTreeSet<String>>> {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Table {
+        crio: Option<Box<Self>>,
+        image: Option<Box<Self>>,
+        pinned_images: Option<BTreeSet<String>>,
+    }
+    let table: Table = toml::from_slice(&fs::read(file)?).map_err(|error| {
+        Diagnostic::error(format!("{} is not valid: {}", file.display(), error.message()))
+            .hint("mend it, since CRI-O cannot read it either")
+    })?;
+    Ok(table.crio.and_then(|crio| crio.image?.pinned_images))
+}

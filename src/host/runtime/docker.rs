@@ -1,0 +1,75 @@
+//! Docker, with its classic store or with containerd's.
+
+use super::{Needed, Store, client, transfer};
+use crate::bundle::Bundle;
+use crate::diagnostic::Result;
+use crate::sys::client::Client;
+use crate::sys::fs;
+
+pub struct Docker(Client);
+
+impl Docker {
+    pub fn new() -> Self {
+        Self(client(
+            "docker",
+            &[],
+            "run this as root, while Docker runs; DOCKER_HOST names another socket",
+        ))
+    }
+}
+
+impl Store for Docker {
+    fn has(&self, name: &str) -> Result<bool> {
+        // First, so that a daemon that is down is not taken for a missing image.
+        self.0.run(&["version"])?;
+        Ok(!self.0.ask(&["image", "inspect", "--format={{.Id}}", name])?.trim().is_empty())
+    }
+
+    fn cgroup_driver(&self) -> Option<String> {
+        let said = self.0.ask(&["info", "--format={{.CgroupDriver}}"]).ok()?;
+        matches!(said.trim(), "systemd" | "cgroupfs").then(|| said.trim().to_owned())
+    }
+
+    fn lacking<'a>(&self, images: &[&'a Needed]) -> Result<Vec<&'a Needed>> {
+        let mut lacking = Vec::new();
+        for needed in images {
+            let Needed { name, image, variant } = needed;
+            let seen =
+                self.0.ask(&["image", "inspect", "--format={{.Id}} {{.Architecture}}", name])?;
+            // The classic store goes by the configuration. containerd's goes by the index, of
+            // which it may have only another platform.
+            let is_there = seen.starts_with(variant.config.as_str())
+                || seen.trim() == format!("{} {}", image.digest, variant.platform.architecture);
+            lacking.extend((!is_there).then_some(*needed));
+        }
+        Ok(lacking)
+    }
+
+    fn load(&self, bundle: Bundle, images: &[&Needed]) -> Result<()> {
+        self.0.feed(&["load"], |pipe| transfer::send(bundle, images, pipe)).map(drop)
+    }
+
+    /// Docker has no pins, but keeps the image of a container, even of one that never ran.
+    fn pin(&self, images: &[&Needed]) -> Result<Option<String>> {
+        for Needed { name, image, .. } in images {
+            let hash = fs::sha256(format!("{name} {}", image.digest).as_bytes());
+            let container = format!("kubekiln-pin-{}", &hash[..12]);
+            if self
+                .0
+                .ask(&["container", "inspect", "--format={{.Id}}", &container])?
+                .trim()
+                .is_empty()
+            {
+                let options = ["--name", &container, "--label=kubekiln=pin", "--network=none"];
+                self.0.run(
+                    &[&["create", "--pull=never"], &options[..], &[name, "never-run"]].concat(),
+                )?;
+            }
+        }
+        Ok(None)
+    }
+
+    fn advice(&self) -> &'static str {
+        "Docker's classic store cannot load an image under a digest: use a tag, or its containerd store"
+    }
+}

@@ -1,0 +1,104 @@
+//! Writes a rendering into a tree, so that a reader or a crash only ever meets whole files.
+
+use super::batch::{Batch, remove_leftovers, sync_folder};
+use super::plan::{WritePlan, locate};
+use super::{Root, STATE_DIR, generations};
+use crate::bundle::Bundle;
+use crate::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::sys::fs::{self, Disk, IoContext};
+
+#[derive(Debug)]
+pub struct Report {
+    pub written: usize,
+    pub unchanged: usize,
+    pub removed: usize,
+    pub warnings: Diagnostics,
+}
+
+/// Which of the replaced and removed files go into a generation.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Keep {
+    All,
+    /// For a folder of output, which no node runs.
+    OnlyKeys,
+}
+
+/// `bundles` are those that the plan's programs come from.
+pub fn commit(root: &Root, plan: &WritePlan, bundles: Vec<Bundle>, keep: Keep) -> Result<Report> {
+    let record_path = super::record_path(&root.path)?;
+    remove_leftovers(plan.writes.iter().map(|(place, _)| place).chain([&record_path]));
+
+    // Everything is staged before anything is renamed, so a full disk changes nothing. The copies
+    // and the record then go first: they must be there by the time that they are needed.
+    let mut safeguards = Batch::default();
+    let mut warnings = stage_backups(root, plan, &format!("{STATE_DIR}/backups"), &mut safeguards)?;
+    generations::stage(root, &plan.replaced, keep == Keep::OnlyKeys, &mut safeguards)?;
+    for (path, target) in &plan.links {
+        let (link, target) = (root.path.join(path), target.display());
+        let replaced = Diagnostic::warning(format!(
+            "{} was a link to {target}, which is left as it was",
+            link.display()
+        ));
+        warnings.push(replaced.hint("to make a change last, put it in the kube-env or in a patch"));
+    }
+    if plan.record_during != root.record {
+        safeguards.stage(&record_path, plan.record_during.to_json().as_bytes(), fs::PRIVATE)?;
+    }
+    let (files, mut closing) = (Batch::of(plan, bundles)?, Batch::default());
+    if plan.record_after != plan.record_during {
+        closing.stage(&record_path, plan.record_after.to_json().as_bytes(), fs::PRIVATE)?;
+    }
+    log::info!(
+        "writing {} files and removing {} in {}",
+        plan.writes.len(),
+        plan.removals.len(),
+        root.path.display()
+    );
+    safeguards.commit()?;
+    files.commit()?;
+
+    for (place, _) in &plan.removals {
+        std::fs::remove_file(place).cannot("remove", place)?;
+        let folder = fs::folder_of(place);
+        sync_folder(folder)?;
+        if fs::folder_of(folder).ends_with("addons") {
+            // Fails, as it should, while the folder holds anything else.
+            _ = std::fs::remove_dir(folder);
+        }
+    }
+    closing.commit()?;
+    // The write itself has succeeded, and a generation too many does no harm.
+    warnings
+        .append(generations::prune(root).err().unwrap_or_default().map(Diagnostic::into_warning));
+    let (written, removed) = (plan.writes.len(), plan.removals.len());
+    Ok(Report { written, unchanged: plan.unchanged, removed, warnings })
+}
+
+/// Stages a copy in `folder` of each file that is about to go and that kubekiln did not write.
+/// Returns a warning for each.
+pub(super) fn stage_backups(
+    root: &Root,
+    plan: &WritePlan,
+    folder: &str,
+    batch: &mut Batch,
+) -> Result<Diagnostics> {
+    let backups = plan.rescues.iter();
+    let backups = backups
+        .map(|(path, old)| locate(&root.path, &format!("{folder}/{path}.{}", &old.sha256[..8])));
+    let backups = backups.collect::<Result<Vec<_>>>()?;
+    remove_leftovers(&backups);
+    let mut warnings = Diagnostics::default();
+    for ((path, old), backup) in plan.rescues.iter().zip(&backups) {
+        batch.stage_copy(backup, &old.contents, fs::PRIVATE)?;
+        let history = if root.owns(path) {
+            "was edited after kubekiln wrote it"
+        } else {
+            "was not kubekiln's"
+        };
+        let (file, backup) = (root.path.join(path), backup.display());
+        let kept =
+            Diagnostic::warning(format!("{} {history}; it is kept as {backup}", file.display()));
+        warnings.push(kept.hint("to make a change last, put it in the kube-env or in a patch"));
+    }
+    Ok(warnings)
+}

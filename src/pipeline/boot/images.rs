@@ -1,0 +1,56 @@
+//! The images that a node needs, and its runtime.
+
+use clap::ValueEnum;
+
+use crate::bundle::StackedBundle;
+use crate::bundle::oci::Name;
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
+use crate::host::{Images, Runtime};
+use crate::render::ImageUse;
+use crate::settings::{Settings, known};
+
+pub fn runtime(settings: &Settings) -> Result<Images> {
+    settings.get(known::CONTAINER_RUNTIME).value()?;
+    let endpoint = settings.get(known::CONTAINER_RUNTIME_ENDPOINT).text()?;
+    let endpoint = endpoint.filter(|_| settings.is_given(known::CONTAINER_RUNTIME_ENDPOINT));
+    let socket = endpoint.as_deref().and_then(|endpoint| endpoint.strip_prefix("unix://"));
+    Ok(Images::of(kind(settings), socket, settings.catalog.runtime_paths()?))
+}
+
+fn kind(settings: &Settings) -> Runtime {
+    let name = settings.get(known::CONTAINER_RUNTIME).text().ok().flatten().unwrap_or_default();
+    Runtime::from_str(&name, false).unwrap_or_default()
+}
+
+/// A whole bundle with images means a node with no registry, which must have every image.
+pub fn missing(
+    needed: Vec<ImageUse>,
+    bundles: &[StackedBundle],
+    settings: &Settings,
+) -> Result<Diagnostics> {
+    let is_offline = bundles.iter().any(|it| it.is_whole() && !it.index.images.is_empty());
+    let mut found = Diagnostics::default();
+    if !is_offline || settings.allows(rule::MISSING_IMAGE.id) {
+        return Ok(found);
+    }
+    let runtime = runtime(settings)?;
+    let bundled = bundles.iter().flat_map(|bundle| &bundle.index.images);
+    let bundled: Vec<_> = bundled.map(|image| image.name.for_runtime()).collect();
+    for image in needed {
+        let name = Name::parse(&image.name);
+        if name.map_or(Ok(false), |name| {
+            Ok::<_, Diagnostics>(bundled.contains(&name.for_runtime()) || runtime.has(&name)?)
+        })? {
+            continue;
+        }
+        let message = format!(
+            "the image {} is in neither the bundle nor the runtime",
+            image.origin.shown(&image.name)
+        );
+        let hint = "build the bundle from this kube-env; or, if the node can pull it, pass `--allow missing-image`";
+        found.push(
+            Diagnostic::error(message).rule(rule::MISSING_IMAGE).at(image.origin.place).hint(hint),
+        );
+    }
+    Ok(found)
+}

@@ -1,0 +1,100 @@
+//! What would keep this very host from running its files, which no check without it can see.
+
+use std::path::Path;
+
+use crate::catalog::Group;
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
+use crate::host::{self, Item, Root, machine};
+use crate::kube::mounts::clean;
+use crate::kube::object;
+use crate::render::{RenderedFile, Rendering, STATIC_POD_DIR};
+use crate::settings::{Settings, known};
+use crate::sys::fs::Disk;
+
+/// `items` are all that is about to be written.
+pub fn find(
+    root: &Root,
+    rendering: &Rendering,
+    items: &[Item],
+    settings: &Settings,
+) -> Result<Diagnostics> {
+    let will_have =
+        |path: &str| root.has(path) || items.iter().any(|item| clean(&item.path).starts_with(path));
+    let mut found = host::stray_pods(root, rendering, settings.schema()?)?;
+    found.append(host::overriding_drop_ins(root, rendering));
+    if let Some(kubelet) = settings.get(known::KUBELET_PATH).text()? {
+        let is_remounted =
+            settings.distro.texts("executable_dirs").any(|it| Path::new(&kubelet).starts_with(it));
+        if !will_have(&kubelet) {
+            let hint = "build the bundle with `--binary kubelet=PATH`, or set KUBELET_PATH";
+            found.push(Diagnostic::warning(format!("there is no kubelet at {kubelet}")).hint(hint));
+        } else if root.is_live() && !is_remounted && machine::is_noexec(root, &kubelet) {
+            let warning =
+                Diagnostic::warning(format!("{kubelet} is on a filesystem that is mounted noexec"));
+            found.push(warning.hint("set KUBE_BIN_DIR to a folder that programs can run from"));
+        }
+    }
+    for file in rendering.files.iter().filter(|file| file.pod.is_some()) {
+        let doubts = of_unit(root, file, will_have);
+        found.extend(
+            doubts.into_iter().filter(|it| it.rule.as_ref().is_none_or(|id| !settings.allows(id))),
+        );
+    }
+    // Another root may be a part of a machine, or of none yet.
+    let pods =
+        rendering.files.iter().filter(|file| root.is_live() && file.template.group == Group::Pod);
+    for pod in pods.flat_map(|file| &file.objects) {
+        for volume in object::pod_spec(pod).into_iter().flat_map(|spec| spec.items_at("volumes")) {
+            let must_exist =
+                matches!(volume.text_at(&["hostPath", "type"]), Some("File" | "Directory"));
+            if let Some(node) = volume.at(&["hostPath", "path"]).filter(|_| must_exist)
+                && let Some(path) = node.as_str().filter(|path| !will_have(path))
+            {
+                let message = format!(
+                    "{} cannot start while this host lacks {}",
+                    object::name(pod),
+                    node.origin.shown(path)
+                );
+                found.push(
+                    Diagnostic::warning(message)
+                        .at(node.origin.place.clone())
+                        .hint("create it, or patch the volume away"),
+                );
+            }
+        }
+    }
+    Ok(found.map(|doubt| doubt.rule(rule::DOUBTFUL_HOST)))
+}
+
+/// For one that was made from a pod. Another root may get what it lacks later.
+fn of_unit(root: &Root, file: &RenderedFile, will_have: impl Fn(&str) -> bool) -> Vec<Diagnostic> {
+    let (name, mut found) = (&file.template.stem, Vec::new());
+    let mut lacks = |rule, what: String, hint: &str| {
+        let lack = Diagnostic::error(format!("{name} is to run as a unit, and there is no {what}"))
+            .rule(rule)
+            .hint(hint);
+        found.push(if root.is_live() { lack } else { lack.into_warning() });
+    };
+    if let Some(program) = file.program().filter(|it| !will_have(it)) {
+        let hint = "build the bundle with `--binary NAME=PATH` for each program of a master";
+        lacks(rule::MISSING_PROGRAM, program, hint);
+    }
+    for (key, id) in file.contents.lines().filter_map(|line| line.split_once('=')) {
+        let (noun, table) = match key {
+            "User" => ("user", "etc/passwd"),
+            "Group" | "SupplementaryGroups" => ("group", "etc/group"),
+            _ => continue,
+        };
+        let accounts = root.text(table).ok().flatten().unwrap_or_default();
+        if id != "0" && accounts.lines().all(|line| line.split(':').nth(2) != Some(id)) {
+            let hint = "unlike a pod, a unit needs the account; create it, or pass `--allow missing-account` if it comes from elsewhere";
+            lacks(rule::MISSING_ACCOUNT, format!("{noun} {id} in /{table}"), hint);
+        }
+    }
+    let pod = format!("{STATIC_POD_DIR}/{name}.yaml");
+    if root.has(&pod) && !root.owns(&pod) {
+        let rival = Diagnostic::warning(format!("/{pod} would run beside the unit {name}.service"));
+        found.push(rival.hint("move it out of that folder"));
+    }
+    found
+}

@@ -1,0 +1,70 @@
+//! Where the programs of the bundles go.
+
+use std::collections::BTreeMap;
+
+use crate::bundle::StackedBundle;
+use crate::bundle::oci::Platform;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::host::{Body, Item, Stage};
+use crate::settings::{Settings, known};
+use crate::sys::fs;
+
+/// Those for this machine, by name. A later bundle's takes the place of an earlier one's.
+pub struct Programs(BTreeMap<String, Program>);
+
+struct Program {
+    bundle: usize,
+    entry: String,
+    sha256: String,
+}
+
+impl Programs {
+    pub fn of(bundles: &[StackedBundle]) -> Result<Self> {
+        let (host, mut all) = (Platform::of_host(), BTreeMap::new());
+        for (number, bundle) in bundles.iter().enumerate() {
+            let fitting = bundle.index.programs().filter_map(|(path, file)| {
+                let name = path.strip_prefix(&host.architecture)?.strip_prefix('/')?;
+                let (entry, sha256) = (file.path.clone(), file.sha256.clone());
+                Some((name.to_owned(), Program { bundle: number, entry, sha256 }))
+            });
+            let fitting: Vec<_> = fitting.collect();
+            if fitting.is_empty() && bundle.index.programs().next().is_some() {
+                let path = bundle.path.display();
+                return Diagnostic::error(format!(
+                    "the programs of {path} are not for {host}, which this is"
+                ))
+                .hint(format!("build it with `--platform {host}`"))
+                .into();
+            }
+            all.extend(fitting);
+        }
+        Ok(Self(all))
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    /// The number of the bundle that it comes from.
+    pub fn source_of(&self, name: &str) -> Option<usize> {
+        self.0.get(name).map(|program| program.bundle)
+    }
+
+    pub fn items(&self, settings: &Settings) -> Result<Vec<Item<'static>>> {
+        let item = |(name, program): (&String, &Program)| {
+            let (key, name) = name
+                .strip_prefix("cni/")
+                .map_or((known::KUBE_BIN_DIR, &name[..]), |name| (known::CNI_BIN_DIR, name));
+            let folder = settings.get(key).text()?.unwrap_or_default();
+            let parts = folder.split('/').filter(|part| !matches!(*part, "" | "."));
+            Ok(Item {
+                path: Vec::from_iter(parts.chain([name])).join("/"),
+                mode: fs::EXECUTABLE,
+                sha256: program.sha256.clone(),
+                body: Body::Bundled(program.bundle, program.entry.clone()),
+                stage: Stage::Lasting,
+            })
+        };
+        self.0.iter().map(item).collect()
+    }
+}

@@ -1,0 +1,173 @@
+//! A boot: from what it was given and what the host says, to all the files that the node needs.
+
+use std::collections::HashSet;
+
+use crate::check::Policy;
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
+use crate::host::{self, Imported, Item, Keep, Root, Stage, WritePlan};
+use crate::pipeline::boot::{self, Invocation, Programs};
+use crate::pipeline::inputs::{Inputs, Sources};
+use crate::pipeline::transition::{Change, History};
+use crate::pipeline::{NodePlan, PlanRequest, Target, Transition, renew, trust};
+use crate::pki::Authorities;
+use crate::settings::known;
+use crate::sys::fs;
+
+/// The inputs of a boot, with what the host adds to them.
+pub struct Boot<'a> {
+    root: &'a Root,
+    inputs: Inputs,
+    programs: Programs,
+    policy: Policy,
+    /// The files in which the boot records its own inputs: their paths, texts and modes.
+    records: Vec<(&'static str, String, u32)>,
+}
+
+/// A boot that has passed every check and guard, and has not changed anything yet.
+pub struct ReadyBoot<'a> {
+    boot: &'a Boot<'a>,
+    pub plan: NodePlan<'a>,
+    pub transition: Transition,
+    pub warnings: Diagnostics,
+    /// What later boots and renewals read: paths, texts, modes and when they are written.
+    notes: Vec<(&'static str, String, u32, Stage)>,
+}
+
+impl<'a> Boot<'a> {
+    /// `is_repeated` is whether the invocation is that of the last boot.
+    pub fn load(mut invocation: Invocation, is_repeated: bool, root: &'a Root) -> Result<Self> {
+        if is_repeated {
+            trust::forget_missing_files(&root.path, &mut invocation)?;
+        }
+        let sources = for_node(invocation.sources()?, root)?;
+        let mut inputs = sources.load()?;
+        if inputs.declarations.get(known::KUBEKILN_PATH).is_none() {
+            return Diagnostic::error("this bundle has no units and no credentials, as it is older than `boot`")
+                .hint("build it again with this kubekiln; `kubekiln render --out /` still writes what it has")
+                .into();
+        }
+        let programs = Programs::of(&inputs.bundles)?;
+        log::info!("detecting the distro, name and address of the host");
+        let host_env = boot::learn(&mut inputs, root, invocation.distro.as_deref(), &programs)?;
+        if !invocation.allow.is_empty() {
+            // A step is allowed for one boot, and not for those that repeat it.
+            let invariants = inputs.catalog.invariants(&sources.earlier_invariants)?;
+            let steps = [rule::TAKEOVER.id, rule::ROLE_CHANGE.id, rule::DROP_TRUST.id];
+            invocation.allow.retain(|id| {
+                !steps.contains(&id.as_str()) && invariants.iter().all(|it| it.rule != *id)
+            });
+        }
+        // The keys come before the flags, which may no longer name them.
+        let keys =
+            (!inputs.trust.is_empty() || root.has(trust::PATH)).then(|| trust::text(&inputs.trust));
+        let mut records = Vec::from_iter(keys.map(|text| (trust::PATH, text, fs::PUBLIC)));
+        records.push((boot::HOST_ENV, host_env, fs::PUBLIC));
+        records.push((boot::INVOCATION, invocation.to_json(&root.path)?, fs::PRIVATE));
+        Ok(Self { root, inputs, programs, policy: invocation.policy(), records })
+    }
+
+    /// Plans the node, and compares that with what it has. `imports` is whether the runtime is used.
+    pub fn prepare(&'a self, dry_run: bool, imports: bool) -> Result<ReadyBoot<'a>> {
+        let Self { root, inputs, programs, policy, .. } = self;
+        let target = Target::Boot(*root, Authorities::Real);
+        let request = PlanRequest { policy: *policy, target, ..PlanRequest::default() };
+        let plan = NodePlan::new(inputs, inputs.settings(), request)?;
+        let (mut found, settings) = (plan.diagnostics(), &plan.settings);
+        found.append(plan.host_warnings.clone());
+        let Some(items) = found.keep(self.items(&plan)) else { return Err(found) };
+
+        // Only a boot that is about to start the programs has any business running them.
+        let may_run = root.is_live() && !dry_run && !found.has_errors();
+        let known = History::read(*root)?.state.programs;
+        let answers =
+            boot::versions(inputs, programs, &plan.rendering, settings, root, &known, may_run);
+        let answers = found.keep(answers).unwrap_or_default();
+        let change =
+            Change { inputs, plan: &plan, disk: *root, items: &items, answers, is_node: true };
+        log::info!("comparing the plan with the files of the node");
+        let Some(transition) = found.keep(Transition::new(change)) else { return Err(found) };
+        found.append(transition.errors());
+
+        if plan.rendering.warnings.has_errors() {
+            return Err(found);
+        }
+        log::info!("checking the host");
+        let mut of_host = boot::doubts(root, &plan.rendering, &items, settings)?;
+        if imports && !found.has_errors() {
+            match boot::missing_images(plan.rendering.images(), &inputs.bundles, settings) {
+                Err(no_runtime) if dry_run => {
+                    of_host.append(no_runtime.map(Diagnostic::into_warning))
+                }
+                Ok(missing) | Err(missing) => of_host.append(missing),
+            }
+        }
+        found.append(Policy::less_allowed(of_host, settings));
+        let warnings = policy.judge(found)?;
+        let list = (
+            renew::LIST.path,
+            renew::LIST.text(&plan.credentials.renewal),
+            fs::PRIVATE,
+            Stage::Lasting,
+        );
+        let history = transition
+            .history
+            .files()
+            .map(|(path, text, mode)| (path, text, mode, Stage::Conclusion));
+        let notes = std::iter::once(list).chain(history).collect();
+        Ok(ReadyBoot { boot: self, plan, transition, warnings, notes })
+    }
+
+    /// The programs, the records and the plan's files.
+    fn items<'p>(&'p self, plan: &'p NodePlan) -> Result<Vec<Item<'p>>> {
+        let mut items = self.programs.items(&plan.settings)?;
+        items.extend(
+            self.records
+                .iter()
+                .map(|(path, text, mode)| Item::text(path, text, *mode, Stage::Lasting)),
+        );
+        items.extend(plan.items(self.root));
+        Ok(items)
+    }
+}
+
+impl ReadyBoot<'_> {
+    /// All that the node is to have.
+    pub fn items(&self) -> Result<Vec<Item<'_>>> {
+        let mut items = self.boot.items(&self.plan)?;
+        items.extend(
+            self.notes
+                .iter()
+                .map(|(path, text, mode, stage)| Item::text(path, text, *mode, *stage)),
+        );
+        let mut seen = HashSet::new();
+        if let Some(twice) = items.iter().find(|item| !seen.insert(&item.path)) {
+            return Diagnostic::error(format!(
+                "two of the node's files need the path {}",
+                twice.path
+            ))
+            .hint("a template, a credential and a bundle's program each need a path of their own")
+            .into();
+        }
+        Ok(items)
+    }
+
+    pub fn import_images(&self) -> Result<Vec<Imported>> {
+        let Inputs { bundles, trust, .. } = &self.boot.inputs;
+        let with_images = bundles.iter().filter(|bundle| !bundle.index.images.is_empty());
+        with_images
+            .map(|it| boot::runtime(&self.plan.settings)?.import(it.reopen(trust)?))
+            .collect()
+    }
+
+    pub fn write(&self, writes: &WritePlan) -> Result<host::Report> {
+        let Inputs { bundles, trust, .. } = &self.boot.inputs;
+        let bundles = bundles.iter().map(|bundle| bundle.reopen(trust)).collect::<Result<_>>()?;
+        host::commit(self.boot.root, writes, bundles, Keep::All)
+    }
+}
+
+/// Adds what a node remembers: the keys that it trusts, and its own invariants.
+pub fn for_node(sources: Sources, root: &Root) -> Result<Sources> {
+    let trust = trust::in_force(&root.path, sources.trust, &sources.allow)?;
+    Ok(Sources { trust, earlier_invariants: History::read(root)?.declarations(), ..sources })
+}

@@ -1,0 +1,112 @@
+//! Asks a node's programs for their versions, those that are still in a bundle too.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Write;
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::process::Command;
+
+use rustix::fs::{MemfdFlags, memfd_create};
+use serde::{Deserialize, Serialize};
+
+use super::Programs;
+use crate::bundle::Sink;
+use crate::diagnostic::Result;
+use crate::host::{Body, Root};
+use crate::kube::Version;
+use crate::kube::mounts::clean;
+use crate::pipeline::inputs::Inputs;
+use crate::render::Rendering;
+use crate::settings::{Settings, known};
+use crate::sys::fs::IoContext;
+
+/// A program of a user's own need not end when it is asked.
+const ASKED: [&str; 5] =
+    ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet"];
+
+/// By the program's name.
+pub type Answers = BTreeMap<String, Answer>;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Answer {
+    pub version: String,
+    /// Tells whether the program is still the same, so that it need not be run again.
+    stamp: String,
+}
+
+/// Files in memory, by their entry in a bundle, so that nothing is written before the boot is sure.
+struct Unpacked<'a>(Vec<(&'a str, File)>);
+
+/// Of the kubelet and of the units' programs. Unless it `may_run` them, only the `known` ones answer.
+pub fn versions(
+    inputs: &Inputs,
+    programs: &Programs,
+    rendering: &Rendering,
+    settings: &Settings,
+    root: &Root,
+    known: &Answers,
+    may_run: bool,
+) -> Result<Answers> {
+    let of_units = rendering
+        .files
+        .iter()
+        .filter_map(|file| Some((file.template.stem.as_str(), file.program()?)));
+    let kubelet = settings.get(known::KUBELET_PATH).text()?.map(|path| ("kubelet", path));
+    let (items, mut answers) = (programs.items(settings)?, Answers::new());
+    let mut bundled = BTreeMap::<usize, Vec<_>>::new();
+    for (name, path) in of_units.chain(kubelet).filter(|(name, _)| ASKED.contains(name)) {
+        let item = items.iter().find(|item| clean(&item.path) == clean(&path));
+        let on_disk = || {
+            root.place(&path).ok()?.metadata().ok().map(|it| format!("{} {}", it.len(), it.mtime()))
+        };
+        let Some(stamp) = item.map(|item| item.sha256.clone()).or_else(on_disk) else {
+            continue;
+        };
+        match (known.get(name).filter(|it| it.stamp == stamp), item.map(|item| &item.body)) {
+            (Some(answer), _) => _ = answers.insert(name.into(), answer.clone()),
+            _ if !may_run => {}
+            (_, Some(Body::Bundled(number, entry))) => {
+                bundled.entry(*number).or_default().push((name, entry, stamp))
+            }
+            _ => answers.extend(ask(name, &path, stamp)),
+        }
+    }
+    for (number, programs) in bundled {
+        let in_memory = |entry: &str| {
+            memfd_create("program", MemfdFlags::empty())
+                .map_err(Into::into)
+                .cannot("unpack", Path::new(entry))
+        };
+        let files =
+            programs.iter().map(|(_, entry, _)| Ok((entry.as_str(), in_memory(entry)?.into())));
+        let mut unpacked = Unpacked(files.collect::<Result<_>>()?);
+        inputs.bundles[number].reopen(&inputs.trust)?.read_programs(&mut unpacked)?;
+        for ((name, _, stamp), (_, file)) in programs.iter().zip(&unpacked.0) {
+            answers.extend(ask(
+                name,
+                &format!("/proc/self/fd/{}", file.as_raw_fd()),
+                stamp.clone(),
+            ));
+        }
+    }
+    Ok(answers)
+}
+
+fn ask(name: &str, program: &str, stamp: String) -> Option<(String, Answer)> {
+    log::info!("running {program} --version, for the version of {name}");
+    let said =
+        String::from_utf8(Command::new(program).arg("--version").output().ok()?.stdout).ok()?;
+    let version = said.split_whitespace().find(|word| Version::parse(word).is_some())?;
+    Some((name.into(), Answer { version: version.trim_start_matches('v').into(), stamp }))
+}
+
+impl Sink for Unpacked<'_> {
+    fn create(&mut self, path: &str, _: u64) -> Result<Box<dyn Write + '_>> {
+        Ok(match self.0.iter().find(|(entry, _)| *entry == path) {
+            Some((_, file)) => Box::new(file),
+            None => Box::new(std::io::sink()),
+        })
+    }
+}

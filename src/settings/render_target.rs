@@ -1,0 +1,24 @@
+//! One node of many, for the commands that render several.
+
+use super::{Declarations, Settings};
+use crate::catalog::{Catalog, Distro};
+use crate::format::env::Env;
+
+/// All that one render starts from.
+pub struct Scene<'a> {
+    pub catalog: &'a Catalog,
+    pub declarations: &'a Declarations,
+    pub distro: Distro,
+    pub env: Env,
+    /// The templates and addons to render; none stands for all that the node needs.
+    pub names: Option<Vec<String>>,
+    /// Whether examples may stand in for the node's own settings.
+    pub stand_ins: bool,
+}
+
+impl Scene<'_> {
+    pub fn settings(&self) -> Settings<'_> {
+        let settings = Settings::new(self.catalog, self.declarations, &self.distro, &self.env);
+        if self.stand_ins { settings.with_stand_ins() } else { settings }
+    }
+}

@@ -1,0 +1,172 @@
+//! Data that may be too large for memory: where it lies, and hashing it as it passes.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, mpsc};
+use std::thread;
+
+use sha2::{Digest, Sha256};
+
+use crate::diagnostic::Result;
+use crate::sys::fs::{self, IoContext};
+use crate::sys::parallel;
+
+/// Small enough to stay in the processor's cache. It shows in the bytes of a bundle.
+pub const CHUNK: usize = 256 << 10;
+pub const GZIP: &[u8] = &[0x1f, 0x8b];
+
+/// A file, a part of one, or bytes in memory.
+#[derive(Clone)]
+pub struct Slice {
+    /// What messages call it.
+    pub name: PathBuf,
+    pub size: u64,
+    offset: u64,
+    holder: Holder,
+}
+
+#[derive(Clone)]
+enum Holder {
+    /// Opened only to be read, since there may be more files than a process can have open.
+    Path(PathBuf),
+    File(Arc<File>),
+    Memory(Arc<[u8]>),
+}
+
+impl Slice {
+    pub fn of_path(path: &Path, size: u64) -> Self {
+        Self { name: path.to_owned(), size, offset: 0, holder: Holder::Path(path.to_owned()) }
+    }
+
+    pub fn of_file(name: &Path, file: File, size: u64) -> Self {
+        Self { name: name.to_owned(), size, offset: 0, holder: Holder::File(Arc::new(file)) }
+    }
+
+    pub fn of_bytes(name: impl Into<PathBuf>, bytes: impl Into<Arc<[u8]>>) -> Self {
+        let bytes = bytes.into();
+        let size = bytes.len() as u64;
+        Self { name: name.into(), size, offset: 0, holder: Holder::Memory(bytes) }
+    }
+
+    /// None if it does not lie within this one.
+    pub fn part(&self, name: &str, offset: u64, size: u64) -> Option<Self> {
+        (offset.checked_add(size)? <= self.size).then(|| Self {
+            name: format!("{}:{name}", self.name.display()).into(),
+            size,
+            offset: self.offset + offset,
+            holder: self.holder.clone(),
+        })
+    }
+
+    pub fn open(&self) -> Result<Reader> {
+        let data = match &self.holder {
+            Holder::Path(path) => Data::File(Arc::new(File::open(path).cannot("read", path)?)),
+            Holder::File(file) => Data::File(Arc::clone(file)),
+            Holder::Memory(bytes) => Data::Memory(Arc::clone(bytes)),
+        };
+        Ok(Reader { data, start: self.offset, size: self.size, position: 0 })
+    }
+
+    /// At most `length` bytes.
+    pub fn start(&self, length: u64) -> Result<Vec<u8>> {
+        fs::read_all(self.open()?.take(length), &self.name)
+    }
+
+    /// Hands `take` the bytes in chunks, and returns their SHA-256.
+    pub fn pour(&self, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<String> {
+        let mut reader = self.open()?;
+        hash_chunks(self.size, |chunk| {
+            reader.read_exact(chunk).cannot("read", &self.name)?;
+            take(chunk)
+        })
+    }
+
+    pub fn sha256(&self) -> Result<String> {
+        self.pour(|_| Ok(()))
+    }
+}
+
+pub struct Reader {
+    data: Data,
+    start: u64,
+    size: u64,
+    position: u64,
+}
+
+enum Data {
+    File(Arc<File>),
+    Memory(Arc<[u8]>),
+}
+
+impl Read for Reader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let left = self.size.saturating_sub(self.position);
+        let length = left.min(buffer.len() as u64) as usize;
+        let (buffer, at) = (&mut buffer[..length], self.start.saturating_add(self.position));
+        let read = match &self.data {
+            Data::File(file) => file.read_at(buffer, at)?,
+            Data::Memory(bytes) => bytes.get(at as usize..).unwrap_or_default().read(buffer)?,
+        };
+        self.position += read as u64;
+        Ok(read)
+    }
+}
+
+impl io::Seek for Reader {
+    fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            io::SeekFrom::Start(position) => Some(position),
+            io::SeekFrom::Current(by) => self.position.checked_add_signed(by),
+            io::SeekFrom::End(by) => self.size.checked_add_signed(by),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
+    }
+}
+
+/// The compression that data is in, told from its first bytes.
+pub fn compression(start: &[u8]) -> Option<&'static str> {
+    let known: [(&[u8], _); 4] =
+        [(GZIP, "gzip"), (b"\x28\xb5\x2f\xfd", "zstd"), (b"\xfd7zXZ\0", "xz"), (b"BZh9", "bzip2")];
+    known.into_iter().find(|(magic, _)| start.starts_with(magic)).map(|(_, name)| name)
+}
+
+/// Has `fill` fill chunk after chunk, `size` bytes in all, and returns their SHA-256. For large
+/// data, a second thread hashes one chunk while the next is being filled.
+pub fn hash_chunks(size: u64, mut fill: impl FnMut(&mut [u8]) -> Result<()>) -> Result<String> {
+    const AHEAD: usize = 8;
+    let lengths = (0..size).step_by(CHUNK).map(|at| (size - at).min(CHUNK as u64) as usize);
+    thread::scope(|scope| {
+        let (filled, to_hash) = mpsc::sync_channel::<Vec<u8>>(AHEAD);
+        let (hashed, spare) = mpsc::channel();
+        let hash_all = move || {
+            let mut hash = Sha256::new();
+            for chunk in to_hash {
+                hash.update(&chunk);
+                _ = hashed.send(chunk);
+            }
+            hash
+        };
+        let helper = (size > 4 * CHUNK as u64 && parallel::threads(2) > 1)
+            .then(|| thread::Builder::new().spawn_scoped(scope, hash_all).ok())
+            .flatten();
+        let (mut hash, mut chunk) = (Sha256::new(), Vec::new());
+        for length in lengths {
+            chunk.resize(length, 0);
+            fill(&mut chunk)?;
+            if helper.is_some() {
+                _ = filled.send(chunk);
+                chunk = spare.try_recv().unwrap_or_default();
+            } else {
+                hash.update(&chunk);
+            }
+        }
+        drop(filled);
+        if let Some(helper) = helper {
+            hash = parallel::join(helper);
+        }
+        Ok(fs::hex(&hash.finalize()))
+    })
+}

@@ -1,0 +1,83 @@
+//! Says which input is to blame when a run fails.
+
+use super::program::{Failure, MAX_OUTPUT};
+use super::run::Run;
+use super::{Site, State};
+use crate::diagnostic::Diagnostic;
+use crate::model::{Input, Reads};
+
+impl Run<'_, '_> {
+    /// Explains a site that met an undefined value by its inputs; false if they all have values.
+    pub fn blame_inputs(&mut self, site: &Site) -> bool {
+        let is_guarded =
+            |input: &&Input| site.mentions.iter().any(|m| m.input == **input && m.guarded);
+        let state = |input: &Input| &self.bindings[input].state;
+        let named: Reads = site.mentions.iter().map(|mention| mention.input.clone()).collect();
+        let inputs = site.carries.union(&named);
+        let suspects = || inputs.iter().filter(|input| !is_guarded(input));
+        // In `A or B`, an optional A is not to blame for a bad B, which has been reported.
+        let is_reported = |input| matches!(state(input), State::Invalid(_) | State::Absent);
+        if !self.found.is_empty() && suspects().any(is_reported) {
+            return true;
+        }
+        let is_missing = |input: &&Input| match self.bindings[*input].state {
+            State::Unset => true,
+            State::Absent => self.scope.knows(input),
+            _ => false,
+        };
+        for input in suspects().filter(is_missing) {
+            self.found.push(self.scope.absent(input).at(site.place()));
+        }
+        !self.found.is_empty()
+    }
+
+    pub fn diagnose(&mut self, failure: Option<Failure>) {
+        let sites = &self.template.sites;
+        if let Some(Failure { site, message }) = failure {
+            let site = site.and_then(|site| sites.get(site));
+            site.into_iter().for_each(|site| _ = self.visit(site));
+            let is_undefined = message.contains("undefined") || message.contains("not defined");
+            match site {
+                Some(site) if is_undefined && self.blame_inputs(site) => {}
+                Some(_) if !self.found.is_empty() => {}
+                Some(site) => self.found.push(failed(site, &message, self.carries_secret(site))),
+                None => {
+                    self.found.push(runaway().at(sites.first().map(|site| site.source.start())))
+                }
+            }
+            // Tera stopped early, but one run should name everything that is missing.
+            sites.iter().filter(|site| !site.conditional).for_each(|site| _ = self.visit(site));
+        }
+        // A fact is misspelt for every kube-env, whichever branch this one takes.
+        for site in sites {
+            for mention in site.mentions.iter().filter(|it| !it.guarded && !it.may_be_variable) {
+                let is_absent = matches!(self.bindings[&mention.input].state, State::Absent);
+                if is_absent && matches!(mention.input, Input::Fact(_)) {
+                    let place = site.source.place(mention.span.clone());
+                    self.found.push(self.scope.absent(&mention.input).at(place));
+                }
+            }
+        }
+        // A bad value may have hidden the branches that need the other bad ones.
+        if self.found.only_missing_settings().is_none() {
+            for binding in self.bindings.values() {
+                if let State::Invalid(diagnostics) = &binding.state {
+                    let bad = diagnostics.iter().filter(|found| found.missing_setting.is_none());
+                    bad.for_each(|diagnostic| self.found.push(diagnostic.clone()));
+                }
+            }
+        }
+    }
+}
+
+fn failed(site: &Site, message: &str, secret: bool) -> Diagnostic {
+    let cause = if secret { "it reads a secret, so the details are withheld" } else { message };
+    Diagnostic::error(format!("this expression failed: {cause}"))
+        .at(site.place())
+        .hint("check it against docs/templates.md, and check the settings that it reads")
+}
+
+pub fn runaway() -> Diagnostic {
+    Diagnostic::error(format!("the template renders to more than {} MiB", MAX_OUTPUT >> 20))
+        .hint("check its loops and aliases, and the size of the values that they repeat")
+}
