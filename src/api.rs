@@ -77,12 +77,12 @@ impl Renderer {
         let plan =
             NodePlan::new(&inputs, inputs.settings(), PlanRequest::default()).map_err(Error)?;
         let warnings = plan.verdict().map_err(Error)?;
-        Ok(Rendering(render::Rendering { warnings, ..plan.rendering }))
+        Ok(Rendering(render::RenderOutput { warnings, ..plan.rendering }))
     }
 }
 
 /// The files of one node.
-pub struct Rendering(render::Rendering);
+pub struct Rendering(render::RenderOutput);
 
 impl Rendering {
     /// The static pods, then the node's other files, then the addons.

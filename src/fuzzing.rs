@@ -9,31 +9,36 @@ use flate2::write::GzEncoder;
 
 use crate::bundle::{Bundle, Trust};
 use crate::diagnostic::{Diagnostic, Source};
-use crate::format::env::{Env, Form, Format, Secrecy};
+use crate::format::env::{Env, EnvForm, EnvFormat, KeySecrecy};
 use crate::model::Input;
-use crate::template::{Binding, Scope, State, Syntax, Template, TextFormat, Tokenized};
+use crate::template::{Binding, BindingState, Scope, Syntax, Template, TextFormat, Tokenized};
 
 /// Reads a kube-env in every form. What `env` prints of it must read back the same.
 pub fn kube_env(bytes: &[u8]) {
     let read = |bytes: &[u8], form| {
         let mut env = Env::default();
-        let outcome =
-            Source::decode("input", bytes).and_then(|it| env.read(it, form, &|_| Secrecy::Unknown));
+        let outcome = Source::decode("input", bytes)
+            .and_then(|it| env.read(it, form, &|_| KeySecrecy::Unknown));
         let (Ok(found) | Err(found)) = &outcome;
         found.report(false);
         outcome.ok().map(|_| env)
     };
     let values =
         |env: &Env| Vec::from_iter(env.iter().map(|(key, it)| (key.to_owned(), it.value.clone())));
-    for form in [None, Some(Form::Yaml), Some(Form::Shell), Some(Form::Systemd), Some(Form::Dotenv)]
-    {
+    for form in [
+        None,
+        Some(EnvForm::Yaml),
+        Some(EnvForm::Shell),
+        Some(EnvForm::Systemd),
+        Some(EnvForm::Dotenv),
+    ] {
         let Some(env) = read(bytes, form).filter(|env| env.iter().next().is_some()) else {
             continue;
         };
         for (format, form) in [
-            (Format::Yaml, Form::Yaml),
-            (Format::Shell, Form::Shell),
-            (Format::Systemd, Form::Systemd),
+            (EnvFormat::Yaml, EnvForm::Yaml),
+            (EnvFormat::Shell, EnvForm::Shell),
+            (EnvFormat::Systemd, EnvForm::Systemd),
         ] {
             let Ok(printed) = env.print(format) else { continue };
             if let Some(again) = read(printed.as_bytes(), Some(form)) {
@@ -54,7 +59,7 @@ struct AnySetting;
 
 impl Scope for AnySetting {
     fn lookup(&self, _: &Input) -> Binding {
-        State::Set("a".into()).into()
+        BindingState::Set("a".into()).into()
     }
 
     fn absent(&self, _: &Input) -> Diagnostic {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::catalog::{ADDON_FIELDS, File, Header, LayerKind, Part, Slot, UNDER};
+use crate::catalog::{ADDON_FIELDS, CatalogFile, Header, LayerKind, Part, Slot, UNDER};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::format::yaml::Field;
 use crate::model::{Input, Reads};
@@ -15,7 +15,7 @@ pub type Contents = BTreeMap<String, Vec<u8>>;
 
 /// Every layer in one tree: the topmost file of each slot at its own path, and those beneath it
 /// in `under/`, since patches stack and headers are inherited.
-pub fn flatten<'a>(slots: impl Iterator<Item = (&'a Slot, &'a [File])>) -> Contents {
+pub fn flatten<'a>(slots: impl Iterator<Item = (&'a Slot, &'a [CatalogFile])>) -> Contents {
     let mut contents = Contents::new();
     for (_, stack) in slots {
         for (depth, level) in stack.chunk_by(|a, b| a.level == b.level).rev().enumerate() {
@@ -84,7 +84,7 @@ pub fn of_addons(
 fn needs<'a>(
     settings: &Settings,
     addon: &str,
-    slots: impl Iterator<Item = (&'a Slot, &'a [File])>,
+    slots: impl Iterator<Item = (&'a Slot, &'a [CatalogFile])>,
 ) -> Result<(BTreeSet<Part>, Reads)> {
     let catalog = settings.catalog;
     let (used, mut reads) = (RefCell::new(BTreeSet::new()), Reads::default());

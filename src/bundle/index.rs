@@ -21,7 +21,7 @@ pub const PROGRAMS: &str = "bin/";
 pub struct Index {
     pub format: u32,
     pub catalog_format: u32,
-    pub kind: Kind,
+    pub kind: BundleKind,
     pub kubernetes_version: Option<String>,
     pub distro: String,
     /// The addons in `rendered/`.
@@ -44,7 +44,7 @@ pub struct Index {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum BundleKind {
     /// Takes the place of the built-in catalog.
     Whole,
     /// Lies on top of a catalog.

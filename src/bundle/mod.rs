@@ -18,7 +18,7 @@ mod tar;
 mod verify;
 
 pub use extract::extract;
-pub use index::{Index, Kind};
+pub use index::{BundleKind, Index};
 pub use pack::{Options, Packing};
 pub use reader::{Bundle, Sink};
 pub use signature::{Signature, Signer, Trust};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::index::{
-    AddonLeftOut, CATALOG, FORMAT, FileEntry, INDEX, Index, Kind, LeftOut, RENDERED,
+    AddonLeftOut, BundleKind, CATALOG, FORMAT, FileEntry, INDEX, Index, LeftOut, RENDERED,
 };
 use super::parts::MAX_CATALOG_SIZE;
 use super::secrets::LiteralSecret;
@@ -14,7 +14,7 @@ use crate::catalog::{CATALOG_FORMAT, Group};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::kube;
 use crate::model::Input;
-use crate::render::{RenderedFile, Rendering};
+use crate::render::{RenderOutput, RenderedFile};
 use crate::settings::{Settings, known};
 use crate::sys::fs::{self, Staged};
 use crate::sys::stream::Slice;
@@ -45,27 +45,27 @@ impl Packing {
     /// Starts with the catalog and what it renders. `warnings` gets those about the catalog.
     pub fn new(
         settings: &Settings,
-        rendering: &Rendering,
+        rendering: &RenderOutput,
         options: &Options,
         warnings: &mut Diagnostics,
     ) -> Result<Self> {
-        let kind = if options.addons.is_empty() { Kind::Whole } else { Kind::Addon };
+        let kind = if options.addons.is_empty() { BundleKind::Whole } else { BundleKind::Addon };
         let kubernetes_version = settings.get(known::KUBERNETES_VERSION).text()?;
         let (mut catalog, turns_on) = match kind {
-            Kind::Whole if kubernetes_version.is_none() => {
+            BundleKind::Whole if kubernetes_version.is_none() => {
                 return settings.absent(&Input::Setting(known::KUBERNETES_VERSION.into())).into();
             }
-            Kind::Whole => {
+            BundleKind::Whole => {
                 (contents::flatten(settings.catalog.slots()), settings.catalog.turned_on.clone())
             }
-            Kind::Addon => (
+            BundleKind::Addon => (
                 contents::of_addons(settings, &rendering.addons, warnings)?,
                 rendering.addons.clone(),
             ),
         };
         require_readable_size(catalog.values())?;
         let mut addons_left_out = Vec::new();
-        if kind == Kind::Whole {
+        if kind == BundleKind::Whole {
             let reason = "the bundle that this one is built from lacks it";
             let earlier = settings.catalog.left_out.iter().cloned();
             addons_left_out
@@ -180,7 +180,7 @@ fn require_readable_size<'a>(files: impl Iterator<Item = &'a Vec<u8>>) -> Result
 }
 
 /// The addons that are off and hold secrets. A secret anywhere else is an error.
-fn off_addons(found: Vec<LiteralSecret>, rendering: &Rendering) -> Result<Vec<AddonLeftOut>> {
+fn off_addons(found: Vec<LiteralSecret>, rendering: &RenderOutput) -> Result<Vec<AddonLeftOut>> {
     let (mut off, mut errors) = (Vec::<AddonLeftOut>::new(), Diagnostics::default());
     for LiteralSecret { addon, error } in found {
         match addon.filter(|name| rendering.addons.iter().all(|on| on != name)) {
@@ -196,7 +196,7 @@ fn off_addons(found: Vec<LiteralSecret>, rendering: &Rendering) -> Result<Vec<Ad
 }
 
 /// Adds the static pods and addons that are safe to carry, and returns the others.
-fn add_rendered(files: &mut Vec<(String, Vec<u8>)>, rendering: &Rendering) -> Vec<LeftOut> {
+fn add_rendered(files: &mut Vec<(String, Vec<u8>)>, rendering: &RenderOutput) -> Vec<LeftOut> {
     let incomplete = rendering.incomplete.iter().map(|(template, missing)| LeftOut {
         template: template.to_string(),
         reason: format!("it needs {}", missing.join(" and ")),

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use indicatif::ProgressBar;
 
-use super::index::{CATALOG, Index, Kind, RENDERED};
+use super::index::{BundleKind, CATALOG, Index, RENDERED};
 use super::reader::{Bundle, Sink};
 use super::verify::damaged;
 use crate::catalog::{Layer, LayerKind};
@@ -15,9 +15,9 @@ use crate::sys::fs;
 /// The size of `catalog/` and `rendered/` together, which a reader holds in memory.
 pub(super) const MAX_CATALOG_SIZE: u64 = 512 << 20;
 
-type Files = Vec<(String, Vec<u8>)>;
+type PartFiles = Vec<(String, Vec<u8>)>;
 
-impl Sink for Files {
+impl Sink for PartFiles {
     fn create(&mut self, path: &str, _: u64) -> Result<Box<dyn Write + '_>> {
         Ok(Box::new(&mut self.push_mut((path.to_owned(), Vec::new())).1))
     }
@@ -28,8 +28,8 @@ impl Bundle {
         let files = self.folder(CATALOG)?;
         let layer = Layer {
             kind: match self.index.kind {
-                Kind::Whole => LayerKind::WholeBundle,
-                Kind::Addon => LayerKind::AddonBundle,
+                BundleKind::Whole => LayerKind::WholeBundle,
+                BundleKind::Addon => LayerKind::AddonBundle,
             },
             prefix: format!("{}:{CATALOG}", self.path().display()),
             files: files.into_iter().map(|(path, bytes)| (path, bytes.into())).collect(),
@@ -54,7 +54,7 @@ impl Bundle {
     }
 
     /// By their paths within it.
-    fn folder(&mut self, folder: &str) -> Result<Files> {
+    fn folder(&mut self, folder: &str) -> Result<PartFiles> {
         let listed = &self.index.files;
         let count = listed
             .iter()
@@ -66,7 +66,7 @@ impl Bundle {
             let limit = MAX_CATALOG_SIZE >> 20;
             return Err(damaged(self.path(), format!("its catalog is larger than {limit} MiB")));
         }
-        let mut files = Files::new();
+        let mut files = PartFiles::new();
         self.read_files(count, &mut files, &ProgressBar::hidden())?;
         let within = |(path, bytes): (String, _)| Some((path.strip_prefix(folder)?.into(), bytes));
         Ok(files.into_iter().filter_map(within).collect())

@@ -24,7 +24,7 @@ pub struct Bundle {
     pub(super) is_private: bool,
     /// The entries that came before the first listed one.
     head: Vec<(&'static str, Vec<u8>)>,
-    entries: Entries,
+    entries: BundleEntries,
 }
 
 /// Takes the entries of a bundle. What it is given counts only once the read has succeeded.
@@ -56,7 +56,7 @@ impl Bundle {
 
     pub fn of_file(file: File, path: &Path, trust: &Trust) -> Result<Self> {
         let is_private = file.metadata().is_ok_and(|metadata| metadata.mode() & 0o044 == 0);
-        let (mut entries, name) = (Entries::new(file, path), path.display());
+        let (mut entries, name) = (BundleEntries::new(file, path), path.display());
         if !entries.is_at(INDEX) {
             return Diagnostic::error(format!(
                 "{name} is not a kubekiln bundle: it is no .tar.gz that starts with {INDEX}"
@@ -118,17 +118,17 @@ impl Bundle {
     }
 }
 
-struct Entries {
+struct BundleEntries {
     path: PathBuf,
-    tar: tar::Reader<MultiGzDecoder<BufReader<File>>>,
+    tar: tar::TarReader<MultiGzDecoder<BufReader<File>>>,
     /// The header that has been looked at, but whose entry has not been taken.
     ahead: Option<io::Result<Option<(String, u64)>>>,
 }
 
-impl Entries {
+impl BundleEntries {
     fn new(file: File, path: &Path) -> Self {
         let input = MultiGzDecoder::new(BufReader::with_capacity(64 << 10, file));
-        Self { path: path.to_owned(), tar: tar::Reader::new(input), ahead: None }
+        Self { path: path.to_owned(), tar: tar::TarReader::new(input), ahead: None }
     }
 
     fn is_at(&mut self, name: &str) -> bool {

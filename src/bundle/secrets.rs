@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::contents::Contents;
-use crate::catalog::{File, Group, LayerKind, Outline, Part, Slot};
+use crate::catalog::{CatalogFile, Group, LayerKind, Part, Slot, TemplateOutline};
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, did_you_mean, quoted, rule};
 use crate::kube::secrets::Reason;
 use crate::secret;
@@ -34,7 +34,7 @@ pub fn find<'a>(
     warnings: &mut Diagnostics,
 ) -> Result<Vec<LiteralSecret<'a>>> {
     let packed_bytes: HashSet<&[u8]> = packed.values().map(Vec::as_slice).collect();
-    let mut search = Search { settings, found: Vec::new(), owners: Vec::new() };
+    let mut search = SecretSearch { settings, found: Vec::new(), owners: Vec::new() };
     for (slot, stack) in settings.catalog.slots() {
         for file in stack.iter().filter(|file| file.layer_kind() != LayerKind::BuiltIn) {
             if packed_bytes.contains(&*file.bytes) {
@@ -48,15 +48,15 @@ pub fn find<'a>(
     Ok(search.found)
 }
 
-struct Search<'s, 'a> {
+struct SecretSearch<'s, 'a> {
     settings: &'s Settings<'a>,
     found: Vec<LiteralSecret<'a>>,
     /// The objects that have secret values, each as its addon, its namespace and its name.
     owners: Vec<(&'a str, String, String)>,
 }
 
-impl<'a> Search<'_, 'a> {
-    fn file(&mut self, slot: &'a Slot, file: &File) -> Result<()> {
+impl<'a> SecretSearch<'_, 'a> {
+    fn file(&mut self, slot: &'a Slot, file: &CatalogFile) -> Result<()> {
         let (source, header) = (file.source()?, file.header()?);
         let is_searched = header.secret != Some(false);
         let holds = |what: &str| format!("{} holds {what}", file.name());
@@ -97,8 +97,8 @@ impl<'a> Search<'_, 'a> {
     fn objects(
         &mut self,
         slot: &'a Slot,
-        file: &File,
-        outline: &Outline,
+        file: &CatalogFile,
+        outline: &TemplateOutline,
         is_searched: bool,
     ) -> Result<()> {
         let addon = slot.part.addon().map(|name| self.settings.catalog.addon(name)).transpose()?;
@@ -142,7 +142,7 @@ impl<'a> Search<'_, 'a> {
     }
 
     /// Whether a secret value has text of its own, and no secret setting that the text merely frames.
-    fn is_written_out(&self, outline: &Outline, text: &str) -> bool {
+    fn is_written_out(&self, outline: &TemplateOutline, text: &str) -> bool {
         let is_secret_itself = |key: &str| {
             self.settings.get(key).binding.secret
                 && !self.settings.declarations.is_secret_by_flow(key)
@@ -151,7 +151,7 @@ impl<'a> Search<'_, 'a> {
             is_secret_itself(key)
                 || self.settings.get(key).binding.via.settings().any(is_secret_itself)
         };
-        Outline::has_own_text(text) && !outline.settings_in(text).iter().any(is_secret)
+        TemplateOutline::has_own_text(text) && !outline.settings_in(text).iter().any(is_secret)
     }
 
     fn defaults(&mut self, packed: &Contents) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Bundle, Index, Kind, Trust};
+use super::{Bundle, BundleKind, Index, Trust};
 use crate::catalog::Layer;
 use crate::diagnostic::{Diagnostic, Result};
 
@@ -28,7 +28,7 @@ impl BundleStack {
         for path in paths {
             let (index, layer) = Bundle::open(path, trust)?.layer()?;
             let mut built_for = Vec::new();
-            if index.kind == Kind::Addon {
+            if index.kind == BundleKind::Addon {
                 let required = layer.required_addons()?;
                 built_for
                     .extend(index.turns_on.iter().filter(|it| !required.contains(it)).cloned());
@@ -60,7 +60,7 @@ impl BundleStack {
 
 impl StackedBundle {
     pub fn is_whole(&self) -> bool {
-        self.index.kind == Kind::Whole
+        self.index.kind == BundleKind::Whole
     }
 
     /// Opens the file again, to read its programs or images from the start.

@@ -44,12 +44,12 @@ impl<W: Write> Writer<W> {
 
 /// Refuses the extensions by which two programs could see different files in one archive. The
 /// `tar` crate's own reader applies those, and holds them in memory at any size.
-pub struct Reader<R> {
+pub struct TarReader<R> {
     input: R,
     padding: usize,
 }
 
-impl<R: Read> Reader<R> {
+impl<R: Read> TarReader<R> {
     pub fn new(input: R) -> Self {
         Self { input, padding: 0 }
     }

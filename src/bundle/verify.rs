@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::index::{INDEX, Index, SIGNATURE, Unreadable};
 use super::signature::{Signature, Trust};
-use crate::bundle::oci::{DOCKER_LIST, Files, LAYOUT_INDEX};
+use crate::bundle::oci::{DOCKER_LIST, ImageFiles, LAYOUT_INDEX};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::sys::fs;
 
@@ -38,7 +38,7 @@ pub(super) fn index(
 
 /// If a source of images is a bundle, in whichever form, holds its list of names to its index. The
 /// blobs are held to their digests as they are packed.
-pub fn check_source(files: &Files, path: &Path, trust: &Trust) -> Result<()> {
+pub fn check_source(files: &ImageFiles, path: &Path, trust: &Trust) -> Result<()> {
     let read = |name| files.get(name)?.map(|data| data.start(data.size)).transpose();
     let Some(json) = read(INDEX)? else { return Ok(()) };
     let (index, _) = index(&json, read(SIGNATURE)?.as_deref(), trust, path)?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Catalog, File, LayerKind, Part, Slot};
+use super::{Catalog, CatalogFile, LayerKind, Part, Slot};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::format::yaml::Field;
 use crate::template::Snippet;
@@ -80,7 +80,7 @@ impl Catalog {
     }
 
     /// One that is not there to take another's place.
-    pub fn empty_manifest(&self, addon: &str) -> Option<&File> {
+    pub fn empty_manifest(&self, addon: &str) -> Option<&CatalogFile> {
         self.slots().find_map(|(slot, files)| match (slot, files) {
             (Slot { distro: None, part: Part::Template(id) }, [file]) => {
                 (id.group.addon() == Some(addon) && file.bytes.trim_ascii().is_empty())
@@ -100,13 +100,13 @@ impl Catalog {
     }
 }
 
-pub(super) fn replaces(description: &File) -> Result<bool> {
+pub(super) fn replaces(description: &CatalogFile) -> Result<bool> {
     Field::read(&description.source()?, |file| {
         file.fields(&ADDON_FIELDS)?.get("replaces").map_or(Ok(false), |it| it.boolean())
     })
 }
 
-pub(super) fn retired_field(description: &File) -> Option<Diagnostic> {
+pub(super) fn retired_field(description: &CatalogFile) -> Option<Diagnostic> {
     let find = |file: Field| Ok(file.fields(&ADDON_FIELDS)?.get("yields").map(|it| it.place()));
     let place = Field::read(&description.source().ok()?, find).ok()??;
     let hint = "remove it; an addon that is to replace this one says `replaces: true`";

@@ -11,7 +11,7 @@ use crate::secret;
 use crate::template::{Partials, Syntax, Template};
 
 #[derive(Clone)]
-pub struct File {
+pub struct CatalogFile {
     /// The path that gives it its slot.
     pub path: String,
     pub bytes: Cow<'static, [u8]>,
@@ -23,7 +23,7 @@ pub struct File {
     schema: OnceLock<Result<Arc<Schema>>>,
 }
 
-impl File {
+impl CatalogFile {
     pub(super) fn new(
         layer: Arc<(LayerKind, String)>,
         level: usize,

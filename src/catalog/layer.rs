@@ -6,7 +6,7 @@ use std::sync::Arc;
 use include_dir::{Dir, DirEntry, include_dir};
 
 use super::folder::is_hidden;
-use super::{Catalog, File, Slot, strays};
+use super::{Catalog, CatalogFile, Slot, strays};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::format::yaml::Field;
 use crate::template::Syntax;
@@ -93,7 +93,7 @@ impl Layer {
     pub(super) fn into_slots(
         mut self,
         first_level: usize,
-    ) -> Result<(Vec<(Slot, File)>, Diagnostics)> {
+    ) -> Result<(Vec<(Slot, CatalogFile)>, Diagnostics)> {
         self.files.sort_by(|(left, _), (right, _)| left.cmp(right));
         let deepest = self.files.iter().map(|(path, _)| split_depth(path).0).max().unwrap_or(0);
         let top = Arc::new((self.kind, self.prefix.clone()));
@@ -105,7 +105,7 @@ impl Layer {
                 _ => Arc::new((self.kind, format!("{}{UNDER}/{depth}/", self.prefix))),
             };
             let level = first_level + usize::from(deepest - depth);
-            let file = File::new(layer, level, path.to_owned(), bytes);
+            let file = CatalogFile::new(layer, level, path.to_owned(), bytes);
             match Slot::of(path) {
                 Some(slot) => slots.push((slot, file)),
                 None if path == FORMAT_FILE => check_format(&file)?,
@@ -122,7 +122,7 @@ pub(super) fn split_depth(path: &str) -> (u16, &str) {
     under.and_then(|(depth, rest)| Some((depth.parse().ok()?, rest))).unwrap_or((0, path))
 }
 
-fn check_format(file: &File) -> Result<()> {
+fn check_format(file: &CatalogFile) -> Result<()> {
     Field::read(&file.source()?, |field| {
         let format = field.raw.get("format").and_then(|format| format.scalar());
         if format == Some(&CATALOG_FORMAT.to_string()) {

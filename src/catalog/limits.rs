@@ -9,19 +9,19 @@ use super::release_data::LIMITS;
 use crate::diagnostic::Result;
 use crate::format::yaml::{Field, Fields};
 use crate::kube::Version;
-use crate::kube::forms::{self, Form};
+use crate::kube::forms::{self, TextForm};
 
 #[derive(Clone)]
 pub enum Limit {
     /// The form of a text, or of each text in a list.
-    Spelt(Form),
+    Spelt(TextForm),
     /// The bounds of a number. A required number that is left out counts as 0.
     Within(i64, i64),
     Among(Vec<String>),
     /// The form of each key of a map.
-    Keys(Form),
+    Keys(TextForm),
     /// The form of each value of a map.
-    Values(Form),
+    Values(TextForm),
 }
 
 #[derive(Default)]
@@ -29,7 +29,7 @@ pub struct Limits {
     pub kubelet_lag: i64,
     /// The kinds whose pod templates the API server does not validate.
     pub unvalidated: Vec<String>,
-    names: HashMap<String, Form>,
+    names: HashMap<String, TextForm>,
     types: HashMap<String, TypeLimits>,
 }
 
@@ -60,7 +60,7 @@ impl Limits {
         self.types.get(name).unwrap_or(&NONE)
     }
 
-    pub fn form_of_name(&self, kind: &str) -> Form {
+    pub fn form_of_name(&self, kind: &str) -> TextForm {
         self.names.get(kind).copied().unwrap_or(forms::SUBDOMAIN)
     }
 
@@ -149,7 +149,7 @@ fn field_limits(entry: &Fields) -> Result<Vec<Limit>> {
     Ok(limits)
 }
 
-fn form(field: Field) -> Result<Form> {
+fn form(field: Field) -> Result<TextForm> {
     choice(field, forms::BY_NAME)
 }
 

@@ -3,26 +3,26 @@
 use std::collections::BTreeSet;
 
 use super::slot::split_syntax;
-use super::{Catalog, Distro, File, FileFormat, Group, Header, Part, TemplateId};
+use super::{Catalog, CatalogFile, Distro, FileFormat, Group, Header, Part, TemplateId};
 use crate::diagnostic::{Diagnostic, Result, did_you_mean, quoted};
 use crate::template::Template;
 
-pub struct Served<'a> {
+pub struct ResolvedTemplate<'a> {
     pub id: &'a TemplateId,
-    pub file: &'a File,
+    pub file: &'a CatalogFile,
     /// The distro whose replacement `file` is; none for the shared template.
     pub replaced_by: Option<&'a str>,
     /// In the order in which they apply, each with its distro.
-    pub patches: Vec<(Option<&'a str>, &'a File)>,
+    pub patches: Vec<(Option<&'a str>, &'a CatalogFile)>,
     /// Those of a loose folder, which come before the catalog's.
-    pub partials: &'a [File],
+    pub partials: &'a [CatalogFile],
     /// The file's own header, over those of the files that it replaces.
     pub header: Header,
     /// A file to treat as absent, in order to see what difference it makes.
-    pub skipped: Option<&'a File>,
+    pub skipped: Option<&'a CatalogFile>,
 }
 
-impl Served<'_> {
+impl ResolvedTemplate<'_> {
     /// Where a static pod or a node file goes. An addon's objects are filed by their kind.
     pub fn destination(&self) -> String {
         let name = split_syntax(&self.file.path).0;
@@ -57,16 +57,20 @@ impl Catalog {
         ids.collect()
     }
 
-    pub fn serve<'a>(&'a self, id: &'a TemplateId, distro: &'a Distro) -> Result<Served<'a>> {
-        self.serve_without(id, distro, None)
-    }
-
-    pub fn serve_without<'a>(
+    pub fn resolve<'a>(
         &'a self,
         id: &'a TemplateId,
         distro: &'a Distro,
-        skipped: Option<&'a File>,
-    ) -> Result<Served<'a>> {
+    ) -> Result<ResolvedTemplate<'a>> {
+        self.resolve_without(id, distro, None)
+    }
+
+    pub fn resolve_without<'a>(
+        &'a self,
+        id: &'a TemplateId,
+        distro: &'a Distro,
+        skipped: Option<&'a CatalogFile>,
+    ) -> Result<ResolvedTemplate<'a>> {
         let candidates = |part| self.candidates(distro, part).filter(|(_, file)| !file.is(skipped));
         let mut header = Header::default();
         let mut top = None;
@@ -80,18 +84,24 @@ impl Catalog {
                 .into();
         };
         let patches = candidates(Part::Patch(id.clone())).collect();
-        Ok(Served { id, file, replaced_by, patches, partials: &[], header, skipped })
+        Ok(ResolvedTemplate { id, file, replaced_by, patches, partials: &[], header, skipped })
     }
 
     /// Compiles a template or a patch of `served`, with the partials that the distro sees.
-    pub fn compile(&self, file: &File, served: &Served, distro: &Distro) -> Result<Template> {
+    pub fn compile(
+        &self,
+        file: &CatalogFile,
+        resolved: &ResolvedTemplate,
+        distro: &Distro,
+    ) -> Result<Template> {
         let partials = |name: &str| {
             let path = format!("partials/{}", name.trim_start_matches("partials/"));
-            match served.partials.iter().find(|partial| partial.path == path) {
+            match resolved.partials.iter().find(|partial| partial.path == path) {
                 Some(partial) => partial.source(),
-                None => {
-                    self.partial(name, served.id.group.addon(), distro, served.skipped)?.1.source()
-                }
+                None => self
+                    .partial(name, resolved.id.group.addon(), distro, resolved.skipped)?
+                    .1
+                    .source(),
             }
         };
         file.template(&partials)
@@ -103,8 +113,8 @@ impl Catalog {
         included: &str,
         addon: Option<&str>,
         distro: &'a Distro,
-        skipped: Option<&File>,
-    ) -> Result<(Part, &'a File)> {
+        skipped: Option<&CatalogFile>,
+    ) -> Result<(Part, &'a CatalogFile)> {
         let name = included.strip_prefix("manifests/").unwrap_or(included);
         let name = name.strip_prefix("partials/").unwrap_or(name);
         let find = |addon: Option<&str>| {
@@ -123,7 +133,7 @@ impl Catalog {
     }
 
     /// An addon's `addon.yaml` files, lowest first.
-    pub fn addon_files(&self, addon: &str) -> &[File] {
+    pub fn addon_files(&self, addon: &str) -> &[CatalogFile] {
         self.stack(None, Part::Addon(addon.to_owned()))
     }
 
@@ -136,7 +146,7 @@ impl Catalog {
         &'a self,
         distro: &'a Distro,
         part: Part,
-    ) -> impl Iterator<Item = (Option<&'a str>, &'a File)> {
+    ) -> impl Iterator<Item = (Option<&'a str>, &'a CatalogFile)> {
         let owners =
             std::iter::once(None).chain(distro.lineage.iter().map(|name| Some(name.as_str())));
         owners.flat_map(move |owner| {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::folder::walk;
 use super::slot::{is_editor_leftover, manifest_stem, split_syntax};
 use super::strays::is_documentation;
-use super::{File, FileFormat, Group, Served, TemplateId};
+use super::{CatalogFile, FileFormat, Group, ResolvedTemplate, TemplateId};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Source, did_you_mean};
 use crate::format::yaml;
 use crate::sys::fs::{self, IoContext};
@@ -17,10 +17,10 @@ const PARTIALS: &str = "partials/";
 #[derive(Default)]
 pub struct Loose {
     /// In the order given, and within a folder by name.
-    templates: Vec<(TemplateId, File)>,
+    templates: Vec<(TemplateId, CatalogFile)>,
     /// By the stem of their template.
-    patches: BTreeMap<String, Vec<File>>,
-    partials: Vec<File>,
+    patches: BTreeMap<String, Vec<CatalogFile>>,
+    partials: Vec<CatalogFile>,
     as_kubelet: bool,
     /// The files that were read.
     pub paths: Vec<PathBuf>,
@@ -41,7 +41,7 @@ impl Loose {
         for path in paths {
             if path == "-" {
                 let bytes = fs::read_all(std::io::stdin(), Path::new("standard input"))?;
-                loose.add(File::loose("", "stdin.yaml".into(), bytes, syntax));
+                loose.add(CatalogFile::loose("", "stdin.yaml".into(), bytes, syntax));
             } else if path.metadata().cannot("read", path)?.is_dir() {
                 loose.add_folder(path, syntax, &skipped)?;
             } else {
@@ -94,13 +94,13 @@ impl Loose {
         Ok(())
     }
 
-    fn read(&mut self, folder: &Path, path: &Path, syntax: Syntax) -> Result<File> {
+    fn read(&mut self, folder: &Path, path: &Path, syntax: Syntax) -> Result<CatalogFile> {
         self.paths.push(path.to_owned());
         let prefix = folder.join("").display().to_string();
-        Ok(File::loose(&prefix, fs::relative_name(folder, path)?, fs::read(path)?, syntax))
+        Ok(CatalogFile::loose(&prefix, fs::relative_name(folder, path)?, fs::read(path)?, syntax))
     }
 
-    fn add(&mut self, file: File) {
+    fn add(&mut self, file: CatalogFile) {
         let full_name = file.name();
         let name = split_syntax(&full_name).0;
         let stem = manifest_stem(name).unwrap_or(name);
@@ -112,10 +112,10 @@ impl Loose {
         }
     }
 
-    pub fn served(&self) -> impl Iterator<Item = Result<Served<'_>>> {
+    pub fn resolved(&self) -> impl Iterator<Item = Result<ResolvedTemplate<'_>>> {
         self.templates.iter().map(|(id, file)| {
             let patches = self.patches.get(&id.stem).into_iter().flatten();
-            let mut served = Served {
+            let mut resolved = ResolvedTemplate {
                 id,
                 file,
                 replaced_by: None,
@@ -129,10 +129,10 @@ impl Loose {
             let is_manifest = source.text().lines().any(|line| line.starts_with("apiVersion:"))
                 || source.text().starts_with('{')
                 || file.path.split('.').any(|part| matches!(part, "yaml" | "yml" | "manifest"));
-            if is_manifest && served.format() == FileFormat::Text(TextFormat::Plain) {
-                served.header.format.get_or_insert(FileFormat::Yaml);
+            if is_manifest && resolved.format() == FileFormat::Text(TextFormat::Plain) {
+                resolved.header.format.get_or_insert(FileFormat::Yaml);
             }
-            Ok(served)
+            Ok(resolved)
         })
     }
 }

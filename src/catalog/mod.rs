@@ -30,15 +30,15 @@ use crate::kube::flags::FlagRules;
 pub use addon::{ADDON_FIELDS, Addon};
 pub use credential::{Credential, CredentialKind, Usage};
 pub use distro::{Distro, Fact, GENERIC};
-pub use file::File;
+pub use file::CatalogFile;
 pub use header::{FileFormat, Header};
 pub use invariant::{Invariant, ValueSource, ValueType};
 pub use layer::{CATALOG_FORMAT, Layer, LayerKind, UNDER};
 pub use limits::{Limit, Limits};
-pub use lookup::Served;
+pub use lookup::ResolvedTemplate;
 pub use loose::Loose;
-pub use outline::Outline;
-pub use programs::{Change, FlagRole, ProgramNotes};
+pub use outline::TemplateOutline;
+pub use programs::{FlagRole, ProgramChange, ProgramNotes};
 pub use release::Release;
 pub use runtimes::RuntimePaths;
 pub use scopes::Scopes;
@@ -47,7 +47,7 @@ pub use slot::{Group, Part, Slot, TemplateId};
 #[derive(Default)]
 pub struct Catalog {
     /// The files that compete for each slot, or stack in it, lowest first.
-    slots: BTreeMap<Slot, Vec<File>>,
+    slots: BTreeMap<Slot, Vec<CatalogFile>>,
     /// The addons that the layers themselves turn on.
     pub turned_on: Vec<String>,
     /// The addons whose files a bundle lacks, because they held secrets.
@@ -59,7 +59,7 @@ pub struct Catalog {
     scopes: OnceLock<Result<Scopes>>,
     program_notes: OnceLock<Result<ProgramNotes>>,
     /// By their program, as each is first needed.
-    changes: Mutex<BTreeMap<String, Arc<[Change]>>>,
+    changes: Mutex<BTreeMap<String, Arc<[ProgramChange]>>>,
 }
 
 impl Catalog {
@@ -103,7 +103,7 @@ impl Catalog {
     }
 
     /// A new version of an addon may have fewer files, so it must not mix with the old one.
-    fn make_way_for_addons(&mut self, files: &[(Slot, File)]) {
+    fn make_way_for_addons(&mut self, files: &[(Slot, CatalogFile)]) {
         let addons: BTreeSet<_> = files.iter().filter_map(|(slot, _)| slot.part.addon()).collect();
         self.slots.retain(|slot, _| match slot.part.addon() {
             Some(addon) if slot.distro.is_none() => !addons.contains(addon),
@@ -113,7 +113,7 @@ impl Catalog {
     }
 
     /// Removes the lower layers' files of each addon that says `replaces: true`.
-    fn replace_addons(&mut self, files: &[(Slot, File)]) -> Result<()> {
+    fn replace_addons(&mut self, files: &[(Slot, CatalogFile)]) -> Result<()> {
         for (slot, file) in files {
             if let Part::Addon(addon) = &slot.part
                 && addon::replaces(file)?
@@ -124,12 +124,12 @@ impl Catalog {
         Ok(())
     }
 
-    pub fn slots(&self) -> impl Iterator<Item = (&Slot, &[File])> {
+    pub fn slots(&self) -> impl Iterator<Item = (&Slot, &[CatalogFile])> {
         self.slots.iter().map(|(slot, files)| (slot, files.as_slice()))
     }
 
     /// The file that a place is in, and its job.
-    pub fn file_at(&self, place: &Place) -> Option<(&Part, &File)> {
+    pub fn file_at(&self, place: &Place) -> Option<(&Part, &CatalogFile)> {
         self.slots().find_map(|(slot, files)| {
             Some((&slot.part, files.iter().find(|file| file.holds(place))?))
         })
@@ -139,7 +139,7 @@ impl Catalog {
     pub fn files_not_in<'a>(
         &'a self,
         other: &'a Self,
-    ) -> impl Iterator<Item = (&'a Slot, &'a File)> {
+    ) -> impl Iterator<Item = (&'a Slot, &'a CatalogFile)> {
         let files =
             self.slots().flat_map(|(slot, files)| files.iter().map(move |file| (slot, file)));
         files.filter(|(slot, file)| {
@@ -148,14 +148,17 @@ impl Catalog {
     }
 
     /// Every file for a part: the shared ones, and those of every distro.
-    fn versions(&self, part: Part) -> impl Iterator<Item = &File> {
+    fn versions(&self, part: Part) -> impl Iterator<Item = &CatalogFile> {
         let owners =
             [None].into_iter().chain(self.distro_folders.iter().map(|it| Some(it.as_str())));
         owners.flat_map(move |owner| self.stack(owner, part.clone()))
     }
 
     /// The partials of one distro's folder, or the shared ones.
-    pub fn partials(&self, distro: Option<&str>) -> impl Iterator<Item = (&str, &File)> + use<'_> {
+    pub fn partials(
+        &self,
+        distro: Option<&str>,
+    ) -> impl Iterator<Item = (&str, &CatalogFile)> + use<'_> {
         let distro = distro.map(str::to_owned);
         let first = Slot {
             distro: distro.clone(),
@@ -168,13 +171,13 @@ impl Catalog {
         slots.flat_map(|(name, files)| files.iter().map(move |file| (name, file)))
     }
 
-    fn stack(&self, distro: Option<&str>, part: Part) -> &[File] {
+    fn stack(&self, distro: Option<&str>, part: Part) -> &[CatalogFile] {
         let slot = Slot { distro: distro.map(str::to_owned), part };
         self.slots.get(&slot).map_or(&[], Vec::as_slice)
     }
 
     /// The files of `manifests/settings/`, lowest first.
-    pub fn settings_files(&self) -> &[File] {
+    pub fn settings_files(&self) -> &[CatalogFile] {
         self.stack(None, Part::Settings)
     }
 
@@ -203,6 +206,6 @@ impl Catalog {
     }
 
     fn top_source(&self, distro: Option<&str>, part: Part) -> Result<Option<Arc<Source>>> {
-        self.stack(distro, part).last().map(File::source).transpose()
+        self.stack(distro, part).last().map(CatalogFile::source).transpose()
     }
 }

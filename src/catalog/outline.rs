@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Catalog, File, GENERIC, Part, Slot};
+use super::{Catalog, CatalogFile, GENERIC, Part, Slot};
 use crate::diagnostic::{Result, Source};
 use crate::format::yaml::{Raw, RawValue, parse};
 use crate::kube::object;
@@ -13,7 +13,7 @@ use crate::template::{Syntax, Template};
 /// Stands for a hole, with the hole's number and `__` after it.
 const HOLE: &str = "__KUBEKILN_";
 
-pub struct Outline {
+pub struct TemplateOutline {
     pub template: Template,
     /// The text of all branches in a row, with a mark for each hole that settings fill.
     pub text: String,
@@ -35,8 +35,9 @@ pub struct SecretValue {
 
 impl Catalog {
     /// A quick test, since few files are worth an outline.
-    pub fn may_make_secret(&self, slot: &Slot, file: &File) -> bool {
-        let is_secret = |file: &File| file.source().is_ok_and(|it| names_secret_kind(it.text()));
+    pub fn may_make_secret(&self, slot: &Slot, file: &CatalogFile) -> bool {
+        let is_secret =
+            |file: &CatalogFile| file.source().is_ok_and(|it| names_secret_kind(it.text()));
         let includes_secret = || {
             let mut partials = self.partials(None).chain(self.partials(slot.distro.as_deref()));
             partials.any(|(name, partial)| file.contains(name) && is_secret(partial))
@@ -52,7 +53,7 @@ impl Catalog {
         targets.any(|file| file.source().is_ok_and(|it| names_secret_kind(it.text())))
     }
 
-    pub fn outline(&self, slot: &Slot, file: &File) -> Result<Outline> {
+    pub fn outline(&self, slot: &Slot, file: &CatalogFile) -> Result<TemplateOutline> {
         let is_partial = matches!(slot.part, Part::Partial { .. });
         let syntax = if is_partial { Syntax::Tera } else { file.syntax() };
         let partials = |name: &str| {
@@ -90,11 +91,11 @@ impl Catalog {
                 kind.value = Value::String("Secret".into());
             }
         }
-        Ok(Outline { template, text, objects, unparsed_secrets, holes })
+        Ok(TemplateOutline { template, text, objects, unparsed_secrets, holes })
     }
 }
 
-impl Outline {
+impl TemplateOutline {
     pub fn secret_values(&self) -> Vec<SecretValue> {
         let unparsed = self.unparsed_secrets.iter().map(|text| SecretValue {
             reason: Reason::SecretData,

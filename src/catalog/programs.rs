@@ -7,7 +7,7 @@ use super::{Catalog, Part};
 use crate::diagnostic::{Diagnostic, Result, one_of, quoted};
 use crate::format::yaml::Field;
 use crate::kube::Version;
-use crate::kube::programs::Table;
+use crate::kube::programs::ProgramTable;
 
 /// What a flag's value is.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,14 +50,14 @@ const ROLES: [(&str, FlagRole); 14] = [
 pub struct ProgramNotes {
     pub wrappers: Vec<String>,
     pub in_containers: Vec<String>,
-    pub lasting: Vec<String>,
+    pub persistent: Vec<String>,
     pub values: HashMap<String, Vec<String>>,
     pub default_ports: HashMap<String, Vec<i128>>,
     roles: Vec<(String, FlagRole)>,
 }
 
 /// An entry of a file in `changes/`.
-pub struct Change {
+pub struct ProgramChange {
     /// `PROGRAM WHAT`, as a line of a table starts.
     pub scope: String,
     names: Vec<String>,
@@ -81,7 +81,7 @@ impl ProgramNotes {
             match key {
                 "wrappers" => self.wrappers.extend(field.texts()?),
                 "in_containers" => self.in_containers.extend(field.texts()?),
-                "lasting" => self.lasting.extend(field.texts()?),
+                "lasting" => self.persistent.extend(field.texts()?),
                 "default_ports" => {
                     for (program, ports) in field.entries()? {
                         let port = |port: &Field| {
@@ -115,7 +115,7 @@ impl ProgramNotes {
     }
 }
 
-impl Change {
+impl ProgramChange {
     pub fn covers(&self, name: &str) -> bool {
         let fits =
             |own: &String| own.strip_suffix('*').map_or(own == name, |it| name.starts_with(it));
@@ -154,7 +154,7 @@ impl Catalog {
     }
 
     /// Those of the topmost catalog first. `owner` is as for [`Catalog::programs`].
-    pub fn changes(&self, owner: &str) -> Result<Arc<[Change]>> {
+    pub fn changes(&self, owner: &str) -> Result<Arc<[ProgramChange]>> {
         let mut cache = self.changes.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = cache.get(owner) {
             return Ok(Arc::clone(known));
@@ -164,7 +164,7 @@ impl Catalog {
             Field::read(&file.source()?, |field| {
                 for (scope, entries) in field.entries()? {
                     for entry in entries.items() {
-                        changes.push(Change::read(scope.text()?, entry)?);
+                        changes.push(ProgramChange::read(scope.text()?, entry)?);
                     }
                 }
                 Ok(())
@@ -173,14 +173,18 @@ impl Catalog {
         Ok(Arc::clone(cache.entry(owner.to_owned()).or_insert(changes.into())))
     }
 
-    pub fn history(&self) -> Result<Option<Table>> {
+    pub fn history(&self) -> Result<Option<ProgramTable>> {
         let source = self.top_source(None, Part::History)?;
-        source.map(|source| Table::new(source, "kubekiln-history 1")).transpose()
+        source.map(|source| ProgramTable::new(source, "kubekiln-history 1")).transpose()
     }
 
     /// The newest table that is not of a later minor release than `version`, with its own version.
     /// `owner` is a program that has releases of its own, or else empty for Kubernetes.
-    pub fn programs(&self, owner: &str, version: Version) -> Result<Option<(Version, Table)>> {
+    pub fn programs(
+        &self,
+        owner: &str,
+        version: Version,
+    ) -> Result<Option<(Version, ProgramTable)>> {
         let newest = self.slots.iter().rev().find_map(|(slot, files)| match &slot.part {
             Part::Programs(own, of) if own == owner && of.without_patch() <= version => {
                 Some((*of, files.last()?))
@@ -188,7 +192,7 @@ impl Catalog {
             _ => None,
         });
         let Some((of, file)) = newest else { return Ok(None) };
-        Ok(Some((of, Table::new(file.source()?, "kubekiln-programs 1")?)))
+        Ok(Some((of, ProgramTable::new(file.source()?, "kubekiln-programs 1")?)))
     }
 
     pub fn has_own_releases(&self, program: &str) -> bool {

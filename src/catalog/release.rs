@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::distro::fact_value;
-use super::{Catalog, File, Part};
+use super::{Catalog, CatalogFile, Part};
 use crate::diagnostic::Result;
 use crate::format::yaml::Field;
 use crate::kube::{Schema, Version};
@@ -50,7 +50,7 @@ impl Catalog {
             })?;
         }
         let schema = newest(|part| if let Part::Schema(own) = part { Some(*own) } else { None });
-        let schema = schema.map_or_else(|| Ok(Arc::default()), File::schema)?;
+        let schema = schema.map_or_else(|| Ok(Arc::default()), CatalogFile::schema)?;
         let schema_is_exact = !self.stack(None, Part::Schema(version.without_patch())).is_empty();
         Ok(Release { facts, schema, version: given, schema_is_exact })
     }

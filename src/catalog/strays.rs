@@ -2,7 +2,7 @@
 
 use super::layer::FOLDERS;
 use super::slot::{is_editor_leftover, manifest_stem, split_syntax, strip_yaml};
-use super::{Catalog, File, FileFormat, Group, LayerKind, Part, Slot, TemplateId};
+use super::{Catalog, CatalogFile, FileFormat, Group, LayerKind, Part, Slot, TemplateId};
 use crate::diagnostic::{Diagnostic, Diagnostics, did_you_mean, nearest};
 use crate::template::Syntax;
 
@@ -35,21 +35,22 @@ fn is_manifest_name(name: &str) -> bool {
 }
 
 /// Warns of the files whose path gives them no job. Those in one unknown folder share a warning.
-pub(super) fn without_job(files: &[File]) -> Diagnostics {
+pub(super) fn without_job(files: &[CatalogFile]) -> Diagnostics {
     let mut found = Diagnostics::default();
-    let mut others: Vec<&File> = Vec::new();
+    let mut others: Vec<&CatalogFile> = Vec::new();
     for file in files.iter().filter(|file| !is_documentation(&file.path)) {
         match right_name(&file.path) {
             Some(right) => found.push(ignored(file).hint(format!("did you mean `{right}`?"))),
             None => others.push(file),
         }
     }
-    let unknown_folder = |file: &File| {
+    let unknown_folder = |file: &CatalogFile| {
         let (top, _) = file.path.split_once('/')?;
         (!FOLDERS.contains(&top)).then(|| top.to_owned())
     };
-    let share =
-        |a: &&File, b: &&File| unknown_folder(a).is_some_and(|it| Some(it) == unknown_folder(b));
+    let share = |a: &&CatalogFile, b: &&CatalogFile| {
+        unknown_folder(a).is_some_and(|it| Some(it) == unknown_folder(b))
+    };
     for group in others.chunk_by(share) {
         let folder = unknown_folder(group[0]).filter(|_| group.len() > 1);
         let rest = folder.map(|folder| format!("the same goes for the other files in {folder}/"));
@@ -58,7 +59,7 @@ pub(super) fn without_job(files: &[File]) -> Diagnostics {
     found
 }
 
-fn ignored(file: &File) -> Diagnostic {
+fn ignored(file: &CatalogFile) -> Diagnostic {
     Diagnostic::warning(format!("{} has no job in a catalog, and is ignored", file.name()))
 }
 
@@ -133,7 +134,7 @@ impl Catalog {
         found
     }
 
-    fn of_unknown_distro(&self, slot: &Slot, file: &File) -> Option<Diagnostic> {
+    fn of_unknown_distro(&self, slot: &Slot, file: &CatalogFile) -> Option<Diagnostic> {
         let distro =
             slot.distro.as_ref().filter(|it| self.stack(Some(it), Part::Distro).is_empty())?;
         let hint = did_you_mean(distro, self.distro_names())
@@ -143,7 +144,7 @@ impl Catalog {
     }
 
     /// An addon may exclude one from another catalog, so only a near miss is reported.
-    fn misspelt_rival(&self, addon: &str, file: &File) -> Option<Diagnostic> {
+    fn misspelt_rival(&self, addon: &str, file: &CatalogFile) -> Option<Diagnostic> {
         let known = self.addon_names();
         let excluded = self.addon(addon).ok()?.excludes;
         excluded.iter().filter(|name| !known.contains(name.as_str())).find_map(|name| {
@@ -153,7 +154,7 @@ impl Catalog {
         })
     }
 
-    fn lost_patch(&self, id: &TemplateId, file: &File) -> Option<Diagnostic> {
+    fn lost_patch(&self, id: &TemplateId, file: &CatalogFile) -> Option<Diagnostic> {
         if self.versions(Part::Template(id.clone())).next().is_some() {
             let empty =
                 Diagnostic::warning(format!("{} is empty, and changes nothing", file.name()));
@@ -171,7 +172,7 @@ impl Catalog {
     }
 
     /// An empty file is what a failed command or a full disk leaves, so it must not remove anything.
-    fn empty_template(&self, id: &TemplateId, file: &File) -> Option<Diagnostic> {
+    fn empty_template(&self, id: &TemplateId, file: &CatalogFile) -> Option<Diagnostic> {
         let header = file.header().ok()?;
         let is_yaml = id.group != Group::File
             || FileFormat::of_destination(split_syntax(&file.path).0) == FileFormat::Yaml;
@@ -187,7 +188,7 @@ impl Catalog {
     }
 
     /// A description or a patch whose name makes it a template.
-    fn misnamed(&self, id: &TemplateId, file: &File) -> Option<Diagnostic> {
+    fn misnamed(&self, id: &TemplateId, file: &CatalogFile) -> Option<Diagnostic> {
         let (folder, name) = file.path.rsplit_once('/')?;
         let (right, taken_for) = match &id.group {
             Group::Addon(addon)
@@ -211,8 +212,8 @@ impl Catalog {
         Some(misread.hint(format!("did you mean `{right}`?")))
     }
 
-    fn unused_partial(&self, name: &str, file: &File) -> Option<Diagnostic> {
-        let may_include = |(slot, files): (&Slot, &[File])| {
+    fn unused_partial(&self, name: &str, file: &CatalogFile) -> Option<Diagnostic> {
+        let may_include = |(slot, files): (&Slot, &[CatalogFile])| {
             let is_partial = matches!(slot.part, Part::Partial { .. });
             files.iter().any(|it| (is_partial || it.syntax() == Syntax::Tera) && it.contains(name))
         };
@@ -229,7 +230,7 @@ impl Catalog {
 }
 
 /// Whether nothing but its header is in a file. In YAML, comments count for nothing too.
-fn is_empty(file: &File, is_yaml: bool) -> bool {
+fn is_empty(file: &CatalogFile, is_yaml: bool) -> bool {
     let (Ok(source), Ok(header)) = (file.source(), file.header()) else { return false };
     let parts = [&source.text()[..header.span.start], &source.text()[header.span.end..]];
     let is_blank = |line: &str| match line.trim() {

@@ -38,7 +38,7 @@ impl Check<'_> {
                 self.pod_ranges(pods, services);
             }
             for (object, address) in
-                given(FlagRole::Advertises).filter(|(_, it)| !self.is_made_up(it.node))
+                given(FlagRole::Advertises).filter(|(_, it)| !self.is_example(it.node))
             {
                 self.turn_to(object);
                 let parsed = address.text.parse::<IpAddr>().ok().filter(|it| !it.is_unspecified());

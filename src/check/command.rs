@@ -4,22 +4,22 @@ use super::Check;
 use crate::catalog::FlagRole;
 use crate::diagnostic::Result;
 use crate::kube::command_line::{Argument, CommandLine, KnownFlags, ProgramCall, base_name};
-use crate::kube::programs::{Table, Words};
+use crate::kube::programs::{ProgramTable, Words};
 use crate::kube::{Version, image, object};
 use crate::model::Node;
 
-pub(super) struct Program {
+pub(super) struct KnownProgram {
     pub name: String,
     /// `Kubernetes`, or the program's own name.
     pub owner: String,
     pub version: Version,
-    pub table: Table,
+    pub table: ProgramTable,
     pub table_version: Version,
 }
 
-pub(super) struct Command<'a> {
+pub(super) struct ContainerCommand<'a> {
     pub container: &'a Node,
-    pub program: Program,
+    pub program: KnownProgram,
     pub flags: Vec<GivenFlag<'a>>,
     /// The words that are neither a flag nor its value.
     pub strays: Vec<Word<'a>>,
@@ -43,7 +43,7 @@ pub(super) struct Word<'a> {
     pub text: &'a str,
 }
 
-impl Program {
+impl KnownProgram {
     pub fn words(&self, what: &str) -> Option<Words<'_>> {
         self.table.line(&self.name, what)
     }
@@ -73,7 +73,7 @@ impl Program {
     }
 }
 
-impl<'a> Command<'a> {
+impl<'a> ContainerCommand<'a> {
     pub fn values(&self, role: FlagRole) -> impl Iterator<Item = (&GivenFlag<'a>, Word<'a>)> {
         let flags = self.flags.iter().filter(move |flag| flag.role == Some(role));
         flags.filter_map(|flag| Some((flag, flag.value?)))
@@ -90,7 +90,7 @@ impl<'a> Word<'a> {
 
 impl<'a> Check<'a> {
     /// None if the catalog has no table for it.
-    pub(super) fn program(&self, name: &str, image: &str) -> Result<Option<Program>> {
+    pub(super) fn program(&self, name: &str, image: &str) -> Result<Option<KnownProgram>> {
         let catalog = self.settings.catalog;
         let (owner, version) = if catalog.has_own_releases(name) {
             // An image of another name need not be tagged with this program's version.
@@ -103,11 +103,11 @@ impl<'a> Check<'a> {
             return Ok(None);
         };
         let owner = if owner.is_empty() { "Kubernetes" } else { owner }.to_owned();
-        let program = Program { name: name.to_owned(), owner, version, table, table_version };
+        let program = KnownProgram { name: name.to_owned(), owner, version, table, table_version };
         Ok(program.words("flags").is_some().then_some(program))
     }
 
-    pub(super) fn command(&self, container: &'a Node) -> Result<Option<Command<'a>>> {
+    pub(super) fn command(&self, container: &'a Node) -> Result<Option<ContainerCommand<'a>>> {
         let nodes = object::command_line(container);
         let words: Vec<_> =
             nodes.filter_map(|node| Some(Word { node, text: node.as_str()? })).collect();
@@ -132,7 +132,7 @@ impl<'a> Check<'a> {
     }
 
     /// As lenient as for a script, since systemd fills in variables and specifiers.
-    pub(super) fn command_of_unit(&self, line: &'a Node) -> Result<Option<Command<'a>>> {
+    pub(super) fn command_of_unit(&self, line: &'a Node) -> Result<Option<ContainerCommand<'a>>> {
         let words =
             line.items().iter().filter_map(|node| Some(Word { node, text: node.as_str()? }));
         let words: Vec<_> = words.collect();
@@ -144,10 +144,10 @@ impl<'a> Check<'a> {
     fn parse(
         &self,
         container: &'a Node,
-        program: Program,
+        program: KnownProgram,
         words: &[Word<'a>],
         is_script: bool,
-    ) -> Command<'a> {
+    ) -> ContainerCommand<'a> {
         let known = KnownFlags {
             flags: program.words("flags").unwrap_or_default(),
             shorthands: program.words("shorthands").unwrap_or_default(),
@@ -180,6 +180,6 @@ impl<'a> Check<'a> {
                 }),
             }
         }
-        Command { container, program, flags, strays }
+        ContainerCommand { container, program, flags, strays }
     }
 }

@@ -19,20 +19,24 @@ pub struct Finding {
 
 /// A finding on its way to [`Check::add`].
 #[must_use]
-pub(super) struct Draft<'n> {
+pub(super) struct FindingDraft<'n> {
     rule: Rule,
     node: &'n Node,
     diagnostic: Diagnostic,
     clue: Option<String>,
 }
 
-pub(super) fn finding<'n>(rule: Rule, node: &'n Node, message: impl Into<String>) -> Draft<'n> {
+pub(super) fn finding<'n>(
+    rule: Rule,
+    node: &'n Node,
+    message: impl Into<String>,
+) -> FindingDraft<'n> {
     let diagnostic =
         Diagnostic { severity: rule.severity, ..Diagnostic::error(message).rule(rule) };
-    Draft { rule, node, diagnostic, clue: None }
+    FindingDraft { rule, node, diagnostic, clue: None }
 }
 
-impl Draft<'_> {
+impl FindingDraft<'_> {
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { diagnostic: self.diagnostic.hint(hint), ..self }
     }
@@ -66,7 +70,7 @@ pub(super) fn shown_key(node: &Node, key: &str) -> String {
 }
 
 impl Check<'_> {
-    pub(super) fn add(&self, draft: Draft) {
+    pub(super) fn add(&self, draft: FindingDraft) {
         let is_of_values = [
             rule::MISSING_FIELD,
             rule::BAD_ENUM,
@@ -78,7 +82,7 @@ impl Check<'_> {
         let is_unsure = self.only_warns.get()
             || (draft.rule.needs_release && self.version.is_none())
             || (self.subject_is_unvalidated.get() && is_of_values.contains(&draft.rule));
-        let Draft { rule, node, mut diagnostic, clue } = draft.unsure(is_unsure);
+        let FindingDraft { rule, node, mut diagnostic, clue } = draft.unsure(is_unsure);
         if self.settings.allows(rule.id) {
             return;
         }
@@ -121,9 +125,9 @@ impl Check<'_> {
     }
 
     /// Whether an example stands in for a setting that the node has read.
-    pub(super) fn is_made_up(&self, node: &Node) -> bool {
+    pub(super) fn is_example(&self, node: &Node) -> bool {
         !self.settings.are_loose()
-            && node.origin.reads.settings().any(|key| self.settings.is_made_up(key))
+            && node.origin.reads.settings().any(|key| self.settings.is_example(key))
     }
 
     /// `Kubernetes 1.34`

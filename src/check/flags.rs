@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 
 use super::Check;
-use super::command::{Command, GivenFlag, Program, Word};
+use super::command::{ContainerCommand, GivenFlag, KnownProgram, Word};
 use super::finding::{finding, shown};
 use super::lifetime::{FLAGS, GATES, PLUGINS};
 use crate::catalog::FlagRole;
@@ -15,7 +15,7 @@ use crate::kube::{address, forms, go, node_label, quantity};
 use crate::model::{Node, Value};
 
 impl Check<'_> {
-    pub(super) fn flags(&self, command: &Command) -> Result<()> {
+    pub(super) fn flags(&self, command: &ContainerCommand) -> Result<()> {
         let program = &command.program;
         for stray in &command.strays {
             let message = format!(
@@ -65,7 +65,13 @@ impl Check<'_> {
         Ok(())
     }
 
-    fn item(&self, program: &Program, flag: &GivenFlag, item: Word, has_locks: bool) -> Result<()> {
+    fn item(
+        &self,
+        program: &KnownProgram,
+        flag: &GivenFlag,
+        item: Word,
+        has_locks: bool,
+    ) -> Result<()> {
         let is_range = || item.text.parse::<IpNet>().is_ok();
         match flag.role {
             Some(FlagRole::Plugins) => _ = self.has(program, &PLUGINS, item.text, item.node)?,
@@ -121,7 +127,13 @@ impl Check<'_> {
         self.add(finding(rule::BAD_FLAG_VALUE, label.node, message).about(label.text).hint(hint));
     }
 
-    fn gate(&self, program: &Program, name: &str, value: Option<bool>, node: &Node) -> Result<()> {
+    fn gate(
+        &self,
+        program: &KnownProgram,
+        name: &str,
+        value: Option<bool>,
+        node: &Node,
+    ) -> Result<()> {
         let lock = program.words("gates").and_then(|gates| gates.get(name)?.parse::<bool>().ok());
         if self.has(program, &GATES, name, node)?
             && let Some((lock, _)) = lock.zip(value).filter(|(lock, value)| lock != value)

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::command::Command;
+use super::command::ContainerCommand;
 use super::finding::{finding, shown};
 use super::{Check, Pod};
 use crate::catalog::{FileFormat, FlagRole};
@@ -172,7 +172,7 @@ impl Check<'_> {
         }
     }
 
-    fn files_of_flags(&self, command: &Command, mounts: &[Mount]) {
+    fn files_of_flags(&self, command: &ContainerCommand, mounts: &[Mount]) {
         for role in [FlagRole::Reads, FlagRole::Writes, FlagRole::Runs] {
             for (flag, value) in command.values(role) {
                 let path = clean(value.text);

@@ -1,9 +1,9 @@
 //! Whether a program has a flag, a gate or an admission plugin at its release, and since when not.
 
 use super::Check;
-use super::command::Program;
+use super::command::KnownProgram;
 use super::finding::finding;
-use crate::catalog::Change;
+use crate::catalog::ProgramChange;
 use crate::diagnostic::{Result, Rule, did_you_mean, rule};
 use crate::kube::Version;
 use crate::model::Node;
@@ -43,7 +43,7 @@ impl Check<'_> {
     /// Reports a name that the program does not have, and says whether all is well.
     pub(super) fn has(
         &self,
-        program: &Program,
+        program: &KnownProgram,
         topic: &Topic,
         name: &str,
         node: &Node,
@@ -54,7 +54,7 @@ impl Check<'_> {
             return Ok(true);
         }
         let all = self.settings.catalog.changes(program.family())?;
-        let is_in_scope = |change: &&Change| {
+        let is_in_scope = |change: &&ProgramChange| {
             let scope = change.scope.split_once(' ');
             scope.is_some_and(|(whose, what)| {
                 what == topic.what && (whose == "*" || whose == program.name)
@@ -111,7 +111,7 @@ impl Check<'_> {
     /// Completes "was removed ...".
     fn removal_in_history(
         &self,
-        program: &Program,
+        program: &KnownProgram,
         topic: &Topic,
         name: &str,
     ) -> Result<Option<String>> {
@@ -133,7 +133,12 @@ impl Check<'_> {
     }
 
     /// The first later release of Kubernetes that is known to have it.
-    fn arrival(&self, program: &Program, topic: &Topic, name: &str) -> Result<Option<Version>> {
+    fn arrival(
+        &self,
+        program: &KnownProgram,
+        topic: &Topic,
+        name: &str,
+    ) -> Result<Option<Version>> {
         let catalog = self.settings.catalog;
         for release in catalog.releases().into_iter().filter(|release| *release > program.version) {
             let Some((version, table)) = catalog.programs("", release)? else { continue };

@@ -20,7 +20,7 @@ use crate::kube::{ObjectId, Schema, Shape, Version, object};
 use crate::model::Node;
 use crate::render::RenderedFile;
 use crate::settings::{Settings, known};
-use command::Command;
+use command::ContainerCommand;
 pub use finding::Finding;
 pub use verdict::Policy;
 
@@ -56,7 +56,7 @@ struct Pod<'a> {
     spec: &'a Node,
     volumes: Volumes<'a>,
     /// For each container that runs a known program.
-    commands: Vec<Command<'a>>,
+    commands: Vec<ContainerCommand<'a>>,
 }
 
 /// Fails only if the catalog's own data is bad. What the kube-env allows is left out.
@@ -106,7 +106,7 @@ pub fn findings(files: &[RenderedFile], settings: &Settings) -> Result<Vec<Findi
 }
 
 impl<'a> Pod<'a> {
-    fn command_of(&self, container: &Node) -> Option<&Command<'a>> {
+    fn command_of(&self, container: &Node) -> Option<&ContainerCommand<'a>> {
         self.commands.iter().find(|command| std::ptr::eq(command.container, container))
     }
 

@@ -12,7 +12,7 @@ use crate::diagnostic::rule;
 use crate::kube::{address, object};
 use crate::model::Node;
 
-struct Claim<'a> {
+struct PortClaim<'a> {
     node: &'a Node,
     /// A container, or the kubelet's configuration.
     owner: &'a Node,
@@ -24,13 +24,13 @@ struct Claim<'a> {
 
 impl Check<'_> {
     pub(super) fn host_ports(&self, objects: &[Object], static_pods: &[&Pod]) {
-        let mut claims: HashMap<(&Path, _, _), Vec<Claim>> = HashMap::new();
+        let mut claims: HashMap<(&Path, _, _), Vec<PortClaim>> = HashMap::new();
         for Object { file, node } in
             objects.iter().filter(|it| object::kind(it.node) == "KubeletConfiguration")
         {
             let default = self.notes.default_ports.get("kubelet").and_then(|ports| ports.first());
             if let Some(port) = node.get("port").and_then(Node::as_integer).or(default.copied()) {
-                let claim = Claim { node, owner: node, address: None, port, protocol: "TCP" };
+                let claim = PortClaim { node, owner: node, address: None, port, protocol: "TCP" };
                 claims.insert((folder(file), port, "TCP"), vec![claim]);
             }
         }
@@ -40,7 +40,7 @@ impl Check<'_> {
                 let rivals = claims
                     .entry((folder(pod.object.file), claim.port, claim.protocol))
                     .or_default();
-                let clashes = |rival: &&Claim| {
+                let clashes = |rival: &&PortClaim| {
                     !std::ptr::eq(rival.owner, claim.owner)
                         && rival.address.zip(claim.address).is_none_or(|(one, other)| one == other)
                 };
@@ -52,7 +52,7 @@ impl Check<'_> {
         }
     }
 
-    fn clash(&self, claim: &Claim, rival: &Claim) {
+    fn clash(&self, claim: &PortClaim, rival: &PortClaim) {
         let port = claim.port.to_string();
         // The one that a setting has moved is the one to move back.
         let (claim, rival) =
@@ -64,7 +64,7 @@ impl Check<'_> {
     }
 
     /// The ports that a pod declares, and those that its known programs listen on.
-    fn claims<'a>(&self, pod: &Pod<'a>) -> Vec<Claim<'a>> {
+    fn claims<'a>(&self, pod: &Pod<'a>) -> Vec<PortClaim<'a>> {
         let on_host = pod.spec.is_true_at(&["hostNetwork"]);
         let specific =
             |text: &str| text.parse().ok().filter(|address: &IpAddr| !address.is_unspecified());
@@ -72,7 +72,7 @@ impl Check<'_> {
         for owner in pod.spec.items_at("containers") {
             let mut claim = |node, address, port: Option<i128>, protocol| {
                 let port = port.filter(|port| *port > 0);
-                claims.extend(port.map(|port| Claim { node, owner, address, port, protocol }));
+                claims.extend(port.map(|port| PortClaim { node, owner, address, port, protocol }));
             };
             for port in owner.items_at("ports") {
                 let Some(node) = port.get(if on_host { "containerPort" } else { "hostPort" })

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::arguments::NodeArguments;
 use super::output::{self, count};
-use crate::cluster::{Effect, Report};
+use crate::cluster::{ApplyReport, ObjectEffect};
 use crate::diagnostic::{Result, printable};
 use crate::kube::quantity;
 use crate::pipeline::apply::{AddonApply, ApplyOptions};
@@ -20,7 +20,7 @@ Examples:
   kubekiln apply --again coredns --dry-run
   kubekiln apply --again --prune=dashboard
   kubekiln apply -b grafana.tar.gz -e grafana-env --kubeconfig admin.conf")]
-pub struct Apply {
+pub struct ApplyCommand {
     /// Only these addons, in place of all that are on
     #[arg(value_name = "NAME")]
     names: Vec<String>,
@@ -43,7 +43,7 @@ pub struct Apply {
     timeout: Duration,
 }
 
-impl Apply {
+impl ApplyCommand {
     pub fn run(self) -> Result<()> {
         let NodeArguments { dry_run, show_secrets, again, .. } = self.node;
         let Self { names, node, prune, delete_data, adopt, kubeconfig, timeout } = self;
@@ -71,15 +71,15 @@ impl Apply {
 }
 
 /// Returns the tally.
-fn show(report: &Report, mask: &Mask, dry_run: bool) -> Result<String> {
+fn show(report: &ApplyReport, mask: &Mask, dry_run: bool) -> Result<String> {
     let (mut lines, mut tally) = (String::new(), [0; 4]);
     for (id, effect) in &report.changes {
         let (index, line) = match effect {
-            Effect::Created => (0, Some(format!("+ {id}"))),
-            Effect::Changed(fields) => (1, Some(format!("~ {id}: {}", fields.join(", ")))),
-            Effect::Adopted => (1, Some(format!("~ {id}: adopted"))),
-            Effect::Removed => (2, Some(format!("- {id}"))),
-            Effect::Unchanged => (3, None),
+            ObjectEffect::Created => (0, Some(format!("+ {id}"))),
+            ObjectEffect::Changed(fields) => (1, Some(format!("~ {id}: {}", fields.join(", ")))),
+            ObjectEffect::Adopted => (1, Some(format!("~ {id}: adopted"))),
+            ObjectEffect::Removed => (2, Some(format!("- {id}"))),
+            ObjectEffect::Unchanged => (3, None),
         };
         tally[index] += 1;
         lines.extend(line.map(|line| printable(&mask.text(&line)) + "\n"));

@@ -9,8 +9,8 @@ use crate::bundle::Trust;
 use crate::catalog::Loose;
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::format::env::Form;
-use crate::pipeline::boot::{Invocation, Saved};
+use crate::format::env::EnvForm;
+use crate::pipeline::boot::{Invocation, SavedInvocation};
 use crate::pipeline::inputs::{EnvSource, Inputs, Sources};
 use crate::template::Syntax;
 
@@ -21,7 +21,7 @@ pub struct EnvArguments {
     env: Vec<PathBuf>,
     /// The form of the kube-envs, where their contents leave doubt
     #[arg(long, value_enum, value_name = "FORM")]
-    env_format: Option<Form>,
+    env_format: Option<EnvForm>,
     /// A value that wins over every file; repeatable
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
@@ -105,7 +105,7 @@ pub struct NodeArguments {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-pub enum Format {
+pub enum OutputFormat {
     #[default]
     Text,
     Json,
@@ -148,7 +148,8 @@ impl NodeArguments {
         }
         let InputArguments { env, distro, catalog: catalogs, bundle: bundles, trust } = self.inputs;
         let GateArguments { checks: CheckArguments { allow, strict }, no_check } = self.gate;
-        let saved = |paths: Vec<PathBuf>| paths.into_iter().map(Saved::of).collect::<Result<_>>();
+        let saved =
+            |paths: Vec<PathBuf>| paths.into_iter().map(SavedInvocation::of).collect::<Result<_>>();
         Ok(Invocation {
             set: pairs(&env.set)?,
             env: saved(env.env)?,

@@ -3,8 +3,8 @@
 use super::arguments::NodeArguments;
 use super::output::{self, count};
 use crate::diagnostic::Result;
-use crate::diff::Effect;
-use crate::diff::view::{self, Format};
+use crate::diff::PodEffect;
+use crate::diff::view::{self, ViewFormat};
 use crate::host::{Body, Imported, Root, WritePlan};
 use crate::pipeline::inputs::Role;
 use crate::pipeline::{self, Restarts, renew};
@@ -18,7 +18,7 @@ Examples:
   kubekiln boot -b cluster.tar.gz -e kube-env -e kube-master-certs
   kubekiln boot -b cluster.tar.gz -e kube-env -e kube-node-certs --trust release.pub
   kubekiln boot --again --dry-run")]
-pub struct Boot {
+pub struct BootCommand {
     #[command(flatten)]
     node: NodeArguments,
     /// Leave the container runtime alone, as when the root is an image of another machine
@@ -29,7 +29,7 @@ pub struct Boot {
     renew: bool,
 }
 
-impl Boot {
+impl BootCommand {
     pub fn run(self) -> Result<()> {
         let NodeArguments { dry_run, show_secrets, again, .. } = self.node;
         let root = match dry_run || (again && !self.node.root.exists()) {
@@ -53,7 +53,7 @@ impl Boot {
         let credentials = &ready.plan.credentials;
         if dry_run {
             let report = pipeline::diff::of_boot(&ready, &root, show_secrets)?;
-            output::print_coloured(&view::show(&report, Format::Text))?;
+            output::print_coloured(&view::show(&report, ViewFormat::Text))?;
             tell_of_programs(&writes, "would install");
             tell_of_certificates(credentials, ["would issue", "would renew"]);
             tell_of_writes(&writes, &root);
@@ -114,7 +114,7 @@ fn tell_of_programs(writes: &WritePlan, install: &str) {
     programs.for_each(|(_, program)| output::note(&format!("{install} /{}", program.path)));
 }
 
-fn tell_of_certificates(credentials: &pki::Outcome, [issue, renew]: [&str; 2]) {
+fn tell_of_certificates(credentials: &pki::NodeCredentials, [issue, renew]: [&str; 2]) {
     let issued = &credentials.issued;
     match issued.iter().filter(|(_, flaw)| flaw.is_none()).count() {
         0 => {}
@@ -127,8 +127,8 @@ fn tell_of_certificates(credentials: &pki::Outcome, [issue, renew]: [&str; 2]) {
 
 fn tell_what_follows(restarts: &Restarts, root: &Root, dry_run: bool) {
     let Restarts { reload, services, stopped_services, addons, .. } = restarts;
-    let pods = restarts.pods_that(&[Effect::Start, Effect::Restart]);
-    let stopped_pods = restarts.pods_that(&[Effect::Stop]);
+    let pods = restarts.pods_that(&[PodEffect::Start, PodEffect::Restart]);
+    let stopped_pods = restarts.pods_that(&[PodEffect::Stop]);
     if !pods.is_empty() && !dry_run {
         output::note(&format!("the kubelet starts these pods anew: {}", pods.join(", ")));
     }

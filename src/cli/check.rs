@@ -5,10 +5,10 @@ use std::process::ExitCode;
 
 use indexmap::IndexMap;
 
-use super::arguments::{CheckArguments, Format, InputArguments, LooseArguments};
+use super::arguments::{CheckArguments, InputArguments, LooseArguments, OutputFormat};
 use super::output::{self, count};
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Severity};
-use crate::pipeline::check::{self, Case, CheckReport};
+use crate::pipeline::check::{self, CheckReport, CheckedNode};
 use crate::pipeline::inputs::{Role, Sources};
 
 /// Report what would keep the node from booting; exit 1 if there is an error
@@ -18,7 +18,7 @@ Examples:
   kubekiln check -e kube-env --distro flatcar
   kubekiln check --all-distros -c my-catalog --strict
   kubekiln check -f /etc/kubernetes/manifests -d flatcar --set KUBERNETES_VERSION=1.34.3")]
-pub struct Check {
+pub struct CheckCommand {
     /// Only these templates or addons; `addons/` is every enabled addon
     #[arg(value_name = "NAME", conflicts_with = "file")]
     names: Vec<String>,
@@ -33,10 +33,10 @@ pub struct Check {
     checks: CheckArguments,
     /// The form of the output
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
 }
 
-impl Check {
+impl CheckCommand {
     pub fn run(self) -> Result<ExitCode> {
         let loose = self.loose.load(&self.inputs, None, true)?;
         let sources = self.inputs.sources()?;
@@ -47,7 +47,7 @@ impl Check {
         let errors = found.iter().filter(|(one, _)| one.severity == Severity::Error).count();
         let warnings = found.len() - errors;
         let ok = errors == 0 && !(self.checks.strict && warnings > 0);
-        if self.format == Format::Json {
+        if self.format == OutputFormat::Json {
             let findings: Vec<_> = found.iter().map(|(one, cases)| as_json(one, cases)).collect();
             let report = serde_json::json!({"ok": ok, "errors": errors, "warnings": warnings, "findings": findings});
             output::print(&format!("{report:#}\n"))?;
@@ -89,7 +89,7 @@ fn tell_what_was_left_out(has_role: bool, addons: &BTreeSet<String>) {
 }
 
 /// `only on flatcar, coreos as a master`
-fn only_in(cases: &[Case], all: &[Case]) -> Option<String> {
+fn only_in(cases: &[CheckedNode], all: &[CheckedNode]) -> Option<String> {
     let mut by_distros: IndexMap<String, Vec<&str>> = IndexMap::new();
     for role in
         [None, Some("master"), Some("worker")].into_iter().filter(|_| cases.len() < all.len())
@@ -110,7 +110,7 @@ fn only_in(cases: &[Case], all: &[Case]) -> Option<String> {
     (!by_distros.is_empty()).then(|| format!("only{}", parts.collect::<Vec<_>>().join(", and")))
 }
 
-fn as_json(diagnostic: &Diagnostic, cases: &[Case]) -> serde_json::Value {
+fn as_json(diagnostic: &Diagnostic, cases: &[CheckedNode]) -> serde_json::Value {
     let place = diagnostic.place.as_ref();
     let related = diagnostic.related.iter();
     let related = related

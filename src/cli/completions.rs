@@ -15,12 +15,12 @@ Examples:
   kubekiln completions bash >/etc/bash_completion.d/kubekiln
   kubekiln completions fish >~/.config/fish/completions/kubekiln.fish"
 )]
-pub struct Completions {
+pub struct CompletionsCommand {
     /// The shell to complete in
     shell: Shell,
 }
 
-impl Completions {
+impl CompletionsCommand {
     pub fn run(self) -> Result<()> {
         // The generator would offer hidden commands too.
         let all = Cli::command();

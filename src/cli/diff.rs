@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use super::arguments::InputArguments;
 use super::output;
 use crate::diagnostic::{Diagnostics, Result};
-use crate::diff::view::{self, Format};
+use crate::diff::view::{self, ViewFormat};
 use crate::pipeline::diff::{self, DiffOptions};
 
 /// Show what differs between distros, or between two inputs, and why; exit 1 if anything does
@@ -24,7 +24,7 @@ Examples:
   kubekiln diff --from / --to kube-env -d flatcar"
 )]
 #[command(group = clap::ArgGroup::new("what").args(["distros", "all_distros", "templates", "from"]).multiple(true).required(true))]
-pub struct Diff {
+pub struct DiffCommand {
     /// Two distros to compare, or more for a matrix
     #[arg(value_name = "DISTRO", conflicts_with_all = ["all_distros", "from", "distro"])]
     distros: Vec<String>,
@@ -44,13 +44,13 @@ pub struct Diff {
     inputs: InputArguments,
     /// The form of the output
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: ViewFormat,
     /// Show secret values, which are otherwise masked
     #[arg(long)]
     show_secrets: bool,
 }
 
-impl Diff {
+impl DiffCommand {
     pub fn run(self) -> Result<ExitCode> {
         let sources = self.inputs.sources()?;
         let options =
@@ -66,7 +66,7 @@ impl Diff {
         output::report(warnings);
         let report = report?;
         let shown = view::show(&report, self.format);
-        if self.format == Format::Text {
+        if self.format == ViewFormat::Text {
             output::print_coloured(&shown)
         } else {
             output::print(&shown)

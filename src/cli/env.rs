@@ -4,7 +4,7 @@ use super::arguments::EnvArguments;
 use super::output;
 use crate::catalog::GENERIC;
 use crate::diagnostic::Result;
-use crate::format::env::Format;
+use crate::format::env::EnvFormat;
 use crate::pipeline::inputs::Sources;
 
 /// Print the merged kube-env as it was read, secrets included
@@ -16,15 +16,15 @@ Examples:
   kubekiln env -e kube-env -e kube-master-certs --format json
   kubekiln env -e /etc/kube-env --env-format systemd --format shell"
 )]
-pub struct Env {
+pub struct EnvCommand {
     #[command(flatten)]
     env: EnvArguments,
     /// The form of the output
     #[arg(long, value_enum, default_value = "yaml")]
-    format: Format,
+    format: EnvFormat,
 }
 
-impl Env {
+impl EnvCommand {
     pub fn run(self) -> Result<()> {
         // HOST_DISTRO may name one of a catalog that this command does not take.
         let inputs = Sources { distro: Some(GENERIC.into()), ..self.env.sources()? }.load()?;

@@ -14,7 +14,7 @@ use crate::pipeline::init::Starter;
 Example:
   kubekiln init cluster/ --set KUBERNETES_VERSION=1.34.3 --set KUBERNETES_MASTER_NAME=192.0.2.10"
 )]
-pub struct Init {
+pub struct InitCommand {
     /// Where the three files go
     #[arg(value_name = "DIR")]
     folder: PathBuf,
@@ -23,7 +23,7 @@ pub struct Init {
     set: Vec<String>,
 }
 
-impl Init {
+impl InitCommand {
     pub fn run(self) -> Result<()> {
         let starter = Starter::new(arguments::pairs(&self.set)?)?;
         starter.write(&self.folder)?;

@@ -11,13 +11,13 @@ use crate::sys::fs::{self, IoContext};
 /// Write a man page for each command
 #[derive(clap::Args)]
 #[command(hide = true, after_help = "Example:\n  kubekiln man-pages /usr/local/share/man/man1")]
-pub struct ManPages {
+pub struct ManPagesCommand {
     /// Where they go
     #[arg(value_name = "DIR")]
     folder: PathBuf,
 }
 
-impl ManPages {
+impl ManPagesCommand {
     pub fn run(self) -> Result<()> {
         let mut top = Cli::command().disable_help_subcommand(true);
         top.build();

@@ -57,18 +57,18 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    Init(init::Init),
-    Boot(boot::Boot),
-    Apply(apply::Apply),
-    Render(render::Render),
-    Check(check::Check),
+    Init(init::InitCommand),
+    Boot(boot::BootCommand),
+    Apply(apply::ApplyCommand),
+    Render(render::RenderCommand),
+    Check(check::CheckCommand),
     #[command(subcommand)]
-    Bundle(bundle::Command),
-    Diff(diff::Diff),
-    Env(env::Env),
-    List(list::List),
-    Completions(completions::Completions),
-    ManPages(man_pages::ManPages),
+    Bundle(bundle::BundleAction),
+    Diff(diff::DiffCommand),
+    Env(env::EnvCommand),
+    List(list::ListCommand),
+    Completions(completions::CompletionsCommand),
+    ManPages(man_pages::ManPagesCommand),
 }
 
 /// The `kubekiln` program itself.

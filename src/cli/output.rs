@@ -35,8 +35,8 @@ pub fn note(line: &str) {
     _ = writeln!(std::io::stderr(), "{}", printable(line));
 }
 
-pub fn written(root: &Path, report: &host::Report) {
-    let host::Report { written, unchanged, removed, warnings } = report;
+pub fn written(root: &Path, report: &host::WriteReport) {
+    let host::WriteReport { written, unchanged, removed, warnings } = report;
     self::report(warnings);
     let (root, written) = (root.display(), count(*written, "file"));
     note(&format!("{root}: {written} written, {unchanged} unchanged, {removed} removed"));

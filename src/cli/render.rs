@@ -15,7 +15,7 @@ Examples:
   kubekiln render -e kube-env kube-apiserver --set APISERVER_EXTRA_ARGS=--v=4
   kubekiln render -b cluster.tar.gz -e kube-env addons/
   kubekiln render -e kube-env -f old-templates/ --syntax envsubst --out out/")]
-pub struct Render {
+pub struct RenderCommand {
     /// Only these templates or addons; `addons/` is every enabled addon
     #[arg(value_name = "NAME", conflicts_with = "file")]
     names: Vec<String>,
@@ -30,7 +30,7 @@ pub struct Render {
     out: Option<PathBuf>,
 }
 
-impl Render {
+impl RenderCommand {
     pub fn run(self) -> Result<()> {
         // kubectl's habits, which would make a folder of that name.
         if let Some(out) = self

@@ -5,23 +5,23 @@ use std::collections::BTreeSet;
 use super::inventory::{self, Inventories, Inventory};
 use super::kinds::Kinds;
 use super::lock::{self, Lock};
-use super::ownership::{self, Claim};
+use super::ownership::{self, OwnershipClaim};
 use super::prune::Leftovers;
 use super::send::Sender;
-use super::wanted::{self, Wanted};
-use super::{Job, Kubectl, Report};
+use super::wanted::{self, WantedObject};
+use super::{ApplyReport, Job, Kubectl};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::kube::ObjectId;
 
 /// The `report` tells how far it got, even if it fails.
-pub fn apply(kubectl: &Kubectl, job: Job, report: &mut Report) -> Result<()> {
+pub fn apply(kubectl: &Kubectl, job: Job, report: &mut ApplyReport) -> Result<()> {
     if job.dry_run {
         return run(kubectl, job, None, report);
     }
     lock::holding(kubectl, |lock| run(kubectl, job, Some(lock), report))
 }
 
-fn run(kubectl: &Kubectl, job: Job, lock: Option<&Lock>, report: &mut Report) -> Result<()> {
+fn run(kubectl: &Kubectl, job: Job, lock: Option<&Lock>, report: &mut ApplyReport) -> Result<()> {
     let mut kinds = Kinds::discover(kubectl)?;
     log::info!("reading the inventories of the cluster's addons");
     let stored = inventory::read(kubectl, &kinds)?;
@@ -76,14 +76,14 @@ fn listed(inventories: &Inventories) -> impl Iterator<Item = &ObjectId> {
 }
 
 /// Refuses to change what is another tool's, or one of the `others`', unless it is to be adopted.
-fn settle_claims(sender: &Sender, wanted: &[Wanted], others: &mut Inventories) -> Result<()> {
+fn settle_claims(sender: &Sender, wanted: &[WantedObject], others: &mut Inventories) -> Result<()> {
     let holder = |id: &ObjectId| {
         let holds = |(_, it): &(_, &Inventory)| !it.is_removed && it.objects.contains(id);
         others.iter().find(holds).map(|(addon, _)| addon)
     };
-    let is_shared = |it: &&Wanted| {
+    let is_shared = |it: &&WantedObject| {
         sender.live.contains_key(&it.id)
-            && sender.claim(it) == Claim::Own
+            && sender.claim(it) == OwnershipClaim::Own
             && holder(&it.id).is_some()
     };
     let contested = sender.would_change(&Vec::from_iter(wanted.iter().filter(is_shared)))?;
@@ -94,9 +94,10 @@ fn settle_claims(sender: &Sender, wanted: &[Wanted], others: &mut Inventories) -
         return sender.try_adopting(wanted);
     }
     let of_addon =
-        |it: &&Wanted| Some(format!("{} belongs to the addon {}", it.id, holder(&it.id)?));
-    let of_tool = |it: &Wanted| {
-        let live = sender.live.get(&it.id).filter(|_| sender.claim(it) == Claim::Foreign)?;
+        |it: &&WantedObject| Some(format!("{} belongs to the addon {}", it.id, holder(&it.id)?));
+    let of_tool = |it: &WantedObject| {
+        let live =
+            sender.live.get(&it.id).filter(|_| sender.claim(it) == OwnershipClaim::Foreign)?;
         let maker = ownership::other_managers(live).next().unwrap_or("another tool");
         Some(format!("{} was made by {maker}", it.id))
     };

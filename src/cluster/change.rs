@@ -5,13 +5,13 @@ use serde_json::Value as Json;
 use crate::kube::ObjectId;
 
 #[derive(Default)]
-pub struct Report {
-    pub changes: Vec<(ObjectId, Effect)>,
+pub struct ApplyReport {
+    pub changes: Vec<(ObjectId, ObjectEffect)>,
     pub notes: Vec<String>,
 }
 
 #[derive(PartialEq)]
-pub enum Effect {
+pub enum ObjectEffect {
     Created,
     /// With the paths of the fields.
     Changed(Vec<String>),
@@ -20,7 +20,7 @@ pub enum Effect {
     Removed,
 }
 
-impl Effect {
+impl ObjectEffect {
     pub(super) fn between(old: &Json, new: &Json) -> Self {
         let mut fields = Vec::new();
         differences(old, new, "", &mut fields);

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value as Json;
 
-use super::Report;
+use super::ApplyReport;
 use super::inventory::{Inventories, Inventory};
 use super::kinds::text;
-use super::wanted::Wanted;
+use super::wanted::WantedObject;
 use crate::catalog::Addon;
 use crate::diagnostic::{Diagnostic, Result, one_of, quoted, rule};
 use crate::kube::{ObjectId, Schema, Version, object};
@@ -53,7 +53,7 @@ impl<'a> Job<'a> {
     pub(super) fn less_requirements_in(
         mut self,
         stored: &Inventories,
-        report: &mut Report,
+        report: &mut ApplyReport,
     ) -> Self {
         self.addons.retain(|name, it| {
             let stays = it.is_only_required && stored.get(*name).is_some_and(|it| !it.is_removed);
@@ -101,7 +101,7 @@ impl<'a> Job<'a> {
     /// Those of the addons that it touches: what is `wanted`, and what `stays` of the `old`.
     pub(super) fn inventories(
         &self,
-        wanted: &[Wanted],
+        wanted: &[WantedObject],
         old: &Inventories,
         stays: impl Fn(&ObjectId) -> bool,
     ) -> Inventories {
@@ -110,7 +110,7 @@ impl<'a> Job<'a> {
             inventory.objects.retain(&stays);
             inventory.is_removed = true;
         }
-        for Wanted { id, addons, .. } in wanted {
+        for WantedObject { id, addons, .. } in wanted {
             for addon in addons {
                 all.entry((*addon).to_owned()).or_default().objects.insert(id.clone());
             }

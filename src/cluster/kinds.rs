@@ -16,9 +16,9 @@ pub type Live = BTreeMap<ObjectId, Json>;
 
 /// The kinds that a cluster has, by group and kind.
 #[derive(Default)]
-pub struct Kinds(HashMap<(String, String), Kind>);
+pub struct Kinds(HashMap<(String, String), ApiKind>);
 
-struct Kind {
+struct ApiKind {
     /// The one that the cluster prefers; none while the kind is yet to be defined.
     api_version: Option<String>,
     is_namespaced: bool,
@@ -54,7 +54,7 @@ impl Kinds {
             };
             let group = object::group_of(api_version).unwrap_or_default().to_owned();
             let (api_version, is_namespaced) = (Some(api_version.into()), namespaced == "true");
-            Some(((group, kind.to_owned()), Kind { api_version, is_namespaced }))
+            Some(((group, kind.to_owned()), ApiKind { api_version, is_namespaced }))
         };
         Ok(Self(kubectl.resources()?.lines().filter_map(row).collect()))
     }
@@ -63,7 +63,7 @@ impl Kinds {
         let spec = &definition["spec"];
         let key = (text(&spec["group"]).to_owned(), text(&spec["names"]["kind"]).to_owned());
         let is_namespaced = spec["scope"] == "Namespaced";
-        self.0.entry(key).or_insert(Kind { api_version: None, is_namespaced });
+        self.0.entry(key).or_insert(ApiKind { api_version: None, is_namespaced });
     }
 
     /// With the namespace that it has in the cluster.
@@ -79,7 +79,7 @@ impl Kinds {
         ids.filter_map(|id| Some(stub(id, self.of(id)?.api_version.as_deref()?))).collect()
     }
 
-    fn of(&self, id: &ObjectId) -> Option<&Kind> {
+    fn of(&self, id: &ObjectId) -> Option<&ApiKind> {
         self.0.get(&(id.group.clone(), id.kind.clone()))
     }
 }

@@ -11,7 +11,7 @@ use tempfile::TempDir;
 use super::kinds::Live;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::kube::ObjectId;
-use crate::sys::client::{Client, Hints};
+use crate::sys::client::{ClientProgram, Hints};
 use crate::sys::fs::IoContext;
 
 pub const MANAGER: &str = "kubekiln";
@@ -53,7 +53,7 @@ const PASSING: [(&str, &str); 2] = [
 ];
 
 pub struct Kubectl {
-    client: Client,
+    client: ClientProgram,
     deadline: Instant,
     /// Says what it is waiting for.
     teller: fn(&str),
@@ -78,7 +78,7 @@ impl Kubectl {
             })
         })?;
         let cache = tempfile::tempdir().cannot("write in", &std::env::temp_dir())?;
-        let client = Client {
+        let client = ClientProgram {
             program: program.display().to_string(),
             options: vec![format!("--kubeconfig={}", kubeconfig.display())],
             // A user's defaults for kubectl's flags are not meant for these calls.

@@ -13,6 +13,6 @@ mod send;
 mod wanted;
 
 pub use apply::apply;
-pub use change::{Effect, Report};
+pub use change::{ApplyReport, ObjectEffect};
 pub use job::{Job, Prune, Rendered};
 pub use kubectl::Kubectl;

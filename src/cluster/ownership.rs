@@ -12,7 +12,7 @@ const MARK: &str = "kubekiln/managed";
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Claim {
+pub enum OwnershipClaim {
     /// It is new or kubekiln's, and whatever someone has changed in it is put back.
     Own,
     /// It is created once, and it is there.
@@ -22,15 +22,15 @@ pub enum Claim {
     Foreign,
 }
 
-pub fn claim(wanted: &Json, live: Option<&Json>) -> Claim {
-    let Some(live) = live else { return Claim::Own };
+pub fn claim(wanted: &Json, live: Option<&Json>) -> OwnershipClaim {
+    let Some(live) = live else { return OwnershipClaim::Own };
     match (is_ours(live), is_created_once(wanted)) {
         // What was kept up until now is set a last time.
-        (true, true) if !is_created_once(live) => Claim::Own,
-        (_, true) => Claim::Leave,
-        (true, false) => Claim::Own,
-        (false, false) if live["kind"] == NAMESPACE => Claim::Share,
-        (false, false) => Claim::Foreign,
+        (true, true) if !is_created_once(live) => OwnershipClaim::Own,
+        (_, true) => OwnershipClaim::Leave,
+        (true, false) => OwnershipClaim::Own,
+        (false, false) if live["kind"] == NAMESPACE => OwnershipClaim::Share,
+        (false, false) => OwnershipClaim::Foreign,
     }
 }
 

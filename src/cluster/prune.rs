@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::Value as Json;
 
-use super::change::{Effect, Report};
+use super::change::{ApplyReport, ObjectEffect};
 use super::kinds::{DEFINITION, Kinds, Live, needs};
-use super::wanted::Wanted;
+use super::wanted::WantedObject;
 use super::{Job, Kubectl, ownership};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::kube::{ObjectId, object};
@@ -26,7 +26,7 @@ impl<'a> Leftovers<'a> {
         live: &'a Live,
         claimed: &BTreeSet<&ObjectId>,
         dispensable: &BTreeSet<&ObjectId>,
-        report: &mut Report,
+        report: &mut ApplyReport,
     ) -> Self {
         let mut leftovers = Self::default();
         for (id, object) in live.iter().filter(|(id, _)| !claimed.contains(id)) {
@@ -59,7 +59,7 @@ impl<'a> Leftovers<'a> {
         &self,
         kubectl: &Kubectl,
         replaced: &BTreeSet<ObjectId>,
-        successors: &[&Wanted],
+        successors: &[&WantedObject],
     ) -> Result<()> {
         let is_deployment = |id: &ObjectId| id.kind == "Deployment" && id.group == "apps";
         let serves = |live: &Json| live["status"]["availableReplicas"].as_u64() > Some(0);
@@ -79,7 +79,7 @@ impl<'a> Leftovers<'a> {
             .into()
     }
 
-    pub fn delete(&self, kubectl: &Kubectl, job: &Job, report: &mut Report) -> Result<()> {
+    pub fn delete(&self, kubectl: &Kubectl, job: &Job, report: &mut ApplyReport) -> Result<()> {
         // A custom resource may need its controller in order to go.
         let is_awaited = |object: &Json| job.rank(object) >= object::CUSTOM_RANK;
         // Anew, since a definition may just have stopped serving a version.
@@ -90,7 +90,7 @@ impl<'a> Leftovers<'a> {
                 kubectl
                     .delete(&kinds.stubs(run.iter().map(|(id, _)| *id)), is_awaited(run[0].1))?;
             }
-            report.changes.extend(run.iter().map(|(id, _)| ((*id).clone(), Effect::Removed)));
+            report.changes.extend(run.iter().map(|(id, _)| ((*id).clone(), ObjectEffect::Removed)));
         }
         Ok(())
     }

@@ -6,12 +6,12 @@ use indexmap::IndexMap;
 use serde_json::Value as Json;
 
 use super::kinds::{DEFINITION, Kinds, text};
-use super::{Job, Report};
+use super::{ApplyReport, Job};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::format::yaml::to_json;
 use crate::kube::{ObjectId, object};
 
-pub struct Wanted<'a> {
+pub struct WantedObject<'a> {
     pub id: ObjectId,
     pub object: Json,
     /// Those that render it.
@@ -22,13 +22,13 @@ pub struct Wanted<'a> {
 pub fn collect<'a>(
     job: &Job<'a>,
     kinds: &mut Kinds,
-    report: &mut Report,
-) -> Result<Vec<Wanted<'a>>> {
+    report: &mut ApplyReport,
+) -> Result<Vec<WantedObject<'a>>> {
     let of_addons =
         job.addons.iter().flat_map(|(addon, all)| all.objects.iter().map(|it| (*addon, *it)));
     let mut rendered: Vec<_> = of_addons.map(|(addon, it)| (addon, it, to_json(it))).collect();
     rendered.sort_by_cached_key(|(_, _, object)| job.rank(object));
-    let mut wanted = IndexMap::<ObjectId, Wanted>::new();
+    let mut wanted = IndexMap::<ObjectId, WantedObject>::new();
     for (addon, node, mut object) in rendered {
         if is_for_leaving(&object) {
             report.notes.push(format!(
@@ -53,7 +53,7 @@ pub fn collect<'a>(
         fit_for_the_server(&id, &mut object);
         let others = wanted.get(&id).into_iter().flat_map(|twin| twin.addons.iter().copied());
         let addons = others.chain([addon]).collect();
-        wanted.insert(id.clone(), Wanted { id, object, addons });
+        wanted.insert(id.clone(), WantedObject { id, object, addons });
     }
     Ok(wanted.into_values().collect())
 }

@@ -3,18 +3,18 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::report::{Cell, Difference, Report};
-use crate::catalog::{Catalog, File, Part, Slot};
+use super::report::{Cell, DiffReport, Difference};
+use crate::catalog::{Catalog, CatalogFile, Part, Slot};
 use crate::diagnostic::{Diagnostic, Diagnostics, Source};
 use crate::model::{Node, Value};
 use crate::secret::MASK;
 
 /// Warns of the changed files that are behind no difference, which a reviewer would take as safe.
-pub fn unseen_changes([old, new]: [&Catalog; 2], report: &Report) -> Diagnostics {
+pub fn unseen_changes([old, new]: [&Catalog; 2], report: &DiffReport) -> Diagnostics {
     let cells = || report.differences.iter().flat_map(|row| &row.values);
     let of_causes = cells().flat_map(|cell| &cell.causes).map(|cause| &cause.place);
     let places: BTreeSet<_> = cells().map(|cell| &cell.place).chain(of_causes).flatten().collect();
-    let is_seen = |file: &File| {
+    let is_seen = |file: &CatalogFile| {
         let name = file.name();
         places.iter().any(|place| {
             place.strip_prefix(&name).is_some_and(|line| line.is_empty() || line.starts_with(':'))
@@ -37,7 +37,7 @@ pub fn unseen_changes([old, new]: [&Catalog; 2], report: &Report) -> Diagnostics
 }
 
 /// Adds a row for each distro that only one of the catalogs has.
-pub fn with_distros(mut report: Report, catalogs: [&Catalog; 2]) -> Report {
+pub fn with_distros(mut report: DiffReport, catalogs: [&Catalog; 2]) -> DiffReport {
     for name in catalogs.iter().flat_map(|catalog| catalog.distro_names()) {
         let sources = catalogs.map(|catalog| catalog.distro_source(name));
         if sources.iter().all(Option::is_some) {

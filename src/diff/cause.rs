@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 
 use super::Side;
-use super::meaning::{Form, Meaning};
+use super::meaning::{Meaning, MeaningForm};
 use super::report::{Cause, CauseKind};
-use super::subjects::Subject;
+use super::subjects::DiffSubject;
 use super::walk::Sides;
-use crate::catalog::{File, Part, TemplateId};
+use crate::catalog::{CatalogFile, Part, TemplateId};
 use crate::diagnostic::Place;
 use crate::model::{Input, Node, Origin, Reads};
 use crate::render::{Removal, RenderedFile};
 use crate::settings::{Provenance, Settings, known};
-use crate::template::{Scope, State, renders_alike};
+use crate::template::{BindingState, Scope, renders_alike};
 
 pub struct Investigator<'a> {
     sides: &'a [Side<'a>],
@@ -26,7 +26,7 @@ impl<'a> Investigator<'a> {
     /// For each side, where its value was written, and the causes that lie on that side.
     pub fn explain(
         &self,
-        subject: &Subject,
+        subject: &DiffSubject,
         values: &Sides,
         is_whole: bool,
     ) -> Vec<(Option<String>, Vec<Cause>)> {
@@ -69,7 +69,7 @@ impl<'a> Investigator<'a> {
 
     fn rendered<'s>(
         &self,
-        subject: &'s Subject,
+        subject: &'s DiffSubject,
     ) -> impl Iterator<Item = (usize, &'s RenderedFile)> {
         let files = subject
             .instances
@@ -79,12 +79,12 @@ impl<'a> Investigator<'a> {
         files.filter(|(side, _)| self.sides[*side].settings.is_some())
     }
 
-    fn scenes(&self) -> impl Iterator<Item = &Settings<'a>> {
+    fn render_targets(&self) -> impl Iterator<Item = &Settings<'a>> {
         self.sides.iter().filter_map(|side| side.settings.as_ref())
     }
 
     /// On each side, the patches and extra flags that took away what another side has.
-    fn removers(&self, subject: &Subject, values: &Sides) -> Vec<Vec<&'a Origin>> {
+    fn removers(&self, subject: &DiffSubject, values: &Sides) -> Vec<Vec<&'a Origin>> {
         // By the path in the catalog, since two bundles each have their own copy of a template.
         let spot =
             |place: &Place| self.file_at(place).map(|(_, file)| (&file.path, place.offset()));
@@ -109,8 +109,9 @@ impl<'a> Investigator<'a> {
 
     /// What decides whether a template is rendered at all.
     fn conditions(&self, id: &TemplateId) -> Reads {
-        let of_scene = |settings: &Settings| {
-            let own = settings.catalog.serve(id, settings.distro).ok().map(|served| served.header);
+        let of_target = |settings: &Settings| {
+            let own =
+                settings.catalog.resolve(id, settings.distro).ok().map(|resolved| resolved.header);
             let addon = id.group.addon().and_then(|name| settings.catalog.addon(name).ok());
             let switches = addon.iter().flat_map(|_| [known::ADDONS, known::KUBERNETES_MASTER]);
             let content = own.iter().filter_map(|header| header.content_from.as_deref());
@@ -123,22 +124,22 @@ impl<'a> Investigator<'a> {
                 .filter_map(|when| when.inputs().ok())
                 .fold(keys, |all, reads| all.union(&reads))
         };
-        self.scenes().map(of_scene).fold(Reads::default(), |all, reads| all.union(&reads))
+        self.render_targets().map(of_target).fold(Reads::default(), |all, reads| all.union(&reads))
     }
 
     /// The inputs whose values differ, less those that merely follow from others among them.
     fn differing_inputs(&self, reads: &Reads) -> Vec<Input> {
         let via = |input: &Input| {
-            self.scenes()
+            self.render_targets()
                 .fold(Reads::default(), |all, settings| all.union(&settings.lookup(input).via))
         };
         let reads = reads.iter().fold(reads.clone(), |all, input| all.union(&via(input)));
         let differs = |input: &&Input| {
             let value = |settings: &Settings| match settings.lookup(input).state {
-                State::Set(value) => Some(value),
+                BindingState::Set(value) => Some(value),
                 _ => None,
             };
-            let mut values = self.scenes().map(value);
+            let mut values = self.render_targets().map(value);
             let is_same = |a: &Option<_>, b: &Option<_>| match (a, b) {
                 (Some(a), Some(b)) => renders_alike(a, b),
                 _ => a.is_none() && b.is_none(),
@@ -151,7 +152,7 @@ impl<'a> Investigator<'a> {
                 Input::Setting(key) => matches!(settings.get(key).provenance, Provenance::Given(_)),
                 Input::Fact(_) | Input::Release(_) => false,
             };
-            self.scenes().any(is_given)
+            self.render_targets().any(is_given)
                 || !via(input).iter().any(|source| differing.contains(&source))
         };
         differing.iter().filter(is_root).map(|input| (*input).clone()).collect()
@@ -177,7 +178,7 @@ impl<'a> Investigator<'a> {
 
     /// For each side, its template or partial, if that is not the one that all sides use.
     fn of_sources(&self, part: &Part) -> Vec<Option<Cause>> {
-        let stack = |settings: &Settings<'a>| -> Vec<&File> {
+        let stack = |settings: &Settings<'a>| -> Vec<&CatalogFile> {
             settings
                 .catalog
                 .candidates(settings.distro, part.clone())
@@ -186,8 +187,8 @@ impl<'a> Investigator<'a> {
         };
         let stacks: Vec<_> =
             self.sides.iter().map(|side| side.settings.as_ref().map(stack)).collect();
-        let same = |a: &File, b: &File| std::ptr::eq(a, b) || a.bytes == b.bytes;
-        let cause = |own: &Option<Vec<&File>>| {
+        let same = |a: &CatalogFile, b: &CatalogFile| std::ptr::eq(a, b) || a.bytes == b.bytes;
+        let cause = |own: &Option<Vec<&CatalogFile>>| {
             let (file, beneath) = own.as_ref()?.split_last()?;
             if stacks
                 .iter()
@@ -197,8 +198,9 @@ impl<'a> Investigator<'a> {
                 return None;
             }
             // The file that another side overrides is not to blame.
-            let overrides_it =
-                |other: &Vec<&File>| other.iter().rev().skip(1).any(|lower| same(lower, file));
+            let overrides_it = |other: &Vec<&CatalogFile>| {
+                other.iter().rev().skip(1).any(|lower| same(lower, file))
+            };
             let kind = match beneath {
                 [] if stacks.iter().flatten().any(overrides_it) => return None,
                 [] => CauseKind::Template,
@@ -219,11 +221,11 @@ impl<'a> Investigator<'a> {
         (!is_shared).then(|| by_patch(patch, origin.place.to_string()))
     }
 
-    fn patch_at(&self, place: &Place) -> Option<&'a File> {
+    fn patch_at(&self, place: &Place) -> Option<&'a CatalogFile> {
         self.file_at(place).filter(|(part, _)| matches!(part, Part::Patch(_))).map(|(_, file)| file)
     }
 
-    fn of_history(&self, side: usize, subject: &Subject) -> Option<Cause> {
+    fn of_history(&self, side: usize, subject: &DiffSubject) -> Option<Cause> {
         let own = subject.instances[side].iter();
         let mut paths =
             own.chain(subject.instances.iter().flatten()).map(|instance| &instance.file.path);
@@ -231,12 +233,12 @@ impl<'a> Investigator<'a> {
         Some(Cause { kind: CauseKind::Drift, name: (*history).to_owned(), place: None })
     }
 
-    fn file_at(&self, place: &Place) -> Option<(&'a Part, &'a File)> {
-        self.scenes().find_map(|settings| settings.catalog.file_at(place))
+    fn file_at(&self, place: &Place) -> Option<(&'a Part, &'a CatalogFile)> {
+        self.render_targets().find_map(|settings| settings.catalog.file_at(place))
     }
 }
 
-fn by_patch(patch: &File, place: String) -> Cause {
+fn by_patch(patch: &CatalogFile, place: String) -> Cause {
     Cause { kind: CauseKind::Patch, name: patch.path.clone(), place: Some(place) }
 }
 
@@ -248,7 +250,7 @@ fn origins<'m>(meaning: &'m Meaning) -> Vec<&'m Origin> {
     }
     let mut all = Vec::new();
     match meaning.form {
-        Form::Leaf => collect(&meaning.node, &mut all),
+        MeaningForm::Leaf => collect(&meaning.node, &mut all),
         _ => all.extend(
             [&meaning.node.origin].into_iter().chain(meaning.name.map(|name| &name.origin)),
         ),

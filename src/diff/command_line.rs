@@ -4,25 +4,25 @@ use std::borrow::Cow;
 
 use indexmap::IndexMap;
 
-use super::meaning::{Form, Meaning, Step};
+use super::meaning::{Meaning, MeaningForm, Step};
 use crate::format::yaml::flow;
 use crate::kube::command_line::{Argument, CommandLine, Flag};
 use crate::kube::flags::FlagRules;
 use crate::model::{Node, Value};
 
 /// The values of one flag, or the positional words.
-struct Group {
+struct FlagGroup {
     step: Step,
     values: Vec<Node>,
     adds_up: bool,
 }
 
 pub fn meaning<'a>(line: &'a Node, rules: &FlagRules) -> Meaning<'a> {
-    let mut groups: IndexMap<String, Group> = IndexMap::new();
+    let mut groups: IndexMap<String, FlagGroup> = IndexMap::new();
     let mut add = |step: Step, adds_up, value| {
         groups
             .entry(step.name.clone())
-            .or_insert(Group { step, values: Vec::new(), adds_up })
+            .or_insert(FlagGroup { step, values: Vec::new(), adds_up })
             .values
             .push(value);
     };
@@ -57,7 +57,7 @@ pub fn meaning<'a>(line: &'a Node, rules: &FlagRules) -> Meaning<'a> {
     }
     let children =
         groups.into_values().map(|group| (group.step, of_values(group.values, group.adds_up)));
-    Meaning::branch(line, Form::Named { children: children.collect(), ordered: false })
+    Meaning::branch(line, MeaningForm::Named { children: children.collect(), ordered: false })
 }
 
 /// The position of each argument, with its flag if it is compared by name and not by position.

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::cause::Investigator;
 use super::forecast::{Consequences, Forecast, InCases, ServiceChange};
 use super::meaning::Interpreter;
-use super::report::{Context, Difference, PodChange, Report};
+use super::report::{Context, DiffReport, Difference, PodChange};
 use super::rows::Rows;
 use super::subjects::subjects;
 use super::{Side, side_findings};
@@ -32,7 +32,7 @@ pub fn compare(
     cases: &[Case],
     reference: &Settings,
     show_secrets: bool,
-) -> Result<Report> {
+) -> Result<DiffReport> {
     let schema = reference.schema()?;
     let interpreter = Interpreter { schema, flags: &reference.catalog.flag_rules()? };
     let (mut objects, mut pods) =
@@ -91,14 +91,14 @@ pub fn compare(
     let has_forecast = cases.iter().any(|case| case.forecast.is_some());
     let consequences = has_forecast.then(|| consequences(cases));
     let (sides, cases) = (names.to_vec(), cases.iter().map(|case| case.context.clone()).collect());
-    Ok(Report {
+    Ok(DiffReport {
         sides,
         cases,
         differences,
         checks,
         pods: has_forecast.then(|| changes.collect()),
         consequences,
-        ..Report::default()
+        ..DiffReport::default()
     }
     .finished())
 }

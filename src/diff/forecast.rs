@@ -2,16 +2,16 @@
 
 use serde::Serialize;
 
-use super::report::{Context, Effect};
+use super::report::{Context, PodEffect};
 
 /// For one distro and role.
 #[derive(Default)]
 pub struct Forecast {
     /// Every static pod of either side, with what the kubelet does to it, if anything.
-    pub pods: Vec<(String, Option<Effect>)>,
+    pub pods: Vec<(String, Option<PodEffect>)>,
     /// Whether a pod restarts because a file that it reads has changed.
     pub follows_files: bool,
-    pub services: Vec<(String, Effect)>,
+    pub services: Vec<(String, PodEffect)>,
     pub credentials: Vec<CredentialChange>,
     pub refusals: Vec<RefusedStep>,
 }
@@ -37,7 +37,7 @@ pub struct InCases<T> {
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct ServiceChange {
     pub name: String,
-    pub effect: Effect,
+    pub effect: PodEffect,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]

@@ -14,14 +14,14 @@ use crate::model::{Node, Origin, Value};
 
 pub struct Meaning<'a> {
     pub node: Cow<'a, Node>,
-    pub form: Form<'a>,
+    pub form: MeaningForm<'a>,
     /// Equal exactly when the meanings are.
     pub digest: [u8; 32],
     /// The field that names an item of a list, which has a share in its being there.
     pub name: Option<&'a Node>,
 }
 
-pub enum Form<'a> {
+pub enum MeaningForm<'a> {
     Leaf,
     /// The entries of a map, or items that match by a key.
     Named {
@@ -57,7 +57,7 @@ impl Step {
 
 impl<'a> Meaning<'a> {
     pub fn leaf(node: Cow<'a, Node>, canonical: &str) -> Self {
-        Self { node, form: Form::Leaf, digest: Sha256::digest(canonical).into(), name: None }
+        Self { node, form: MeaningForm::Leaf, digest: Sha256::digest(canonical).into(), name: None }
     }
 
     /// A value that no object spells out, such as the order of a list.
@@ -67,10 +67,10 @@ impl<'a> Meaning<'a> {
         Self::leaf(Cow::Owned(node), &canonical)
     }
 
-    pub fn branch(node: &'a Node, form: Form<'a>) -> Self {
+    pub fn branch(node: &'a Node, form: MeaningForm<'a>) -> Self {
         let (tag, mut parts, ordered): (u8, Vec<(&str, _)>, _) = match &form {
-            Form::Leaf => (0, Vec::new(), true),
-            Form::Named { children, ordered } => {
+            MeaningForm::Leaf => (0, Vec::new(), true),
+            MeaningForm::Named { children, ordered } => {
                 let tag = if matches!(node.value, Value::Map(_)) { 1 } else { 2 };
                 (
                     tag,
@@ -78,7 +78,7 @@ impl<'a> Meaning<'a> {
                     *ordered,
                 )
             }
-            Form::Anonymous { items, ordered } => {
+            MeaningForm::Anonymous { items, ordered } => {
                 (3, items.iter().map(|item| ("", item.digest)).collect(), *ordered)
             }
         };
@@ -116,7 +116,7 @@ impl<'s> Interpreter<'s> {
                 };
                 Meaning::branch(
                     node,
-                    Form::Named {
+                    MeaningForm::Named {
                         children: entries.iter().filter_map(child).collect(),
                         ordered: false,
                     },
@@ -153,13 +153,14 @@ impl<'s> Interpreter<'s> {
         if is_keyed && !node.items().is_empty() {
             let mut children = named(node.items(), items, key);
             children.extend(if field == "env" { forward_references(node) } else { None });
-            return Meaning::branch(node, Form::Named { children, ordered });
+            return Meaning::branch(node, MeaningForm::Named { children, ordered });
         }
         let is_flat =
             node.items().iter().all(|item| !matches!(item.value, Value::List(_) | Value::Map(_)));
-        let whole = Meaning::branch(node, Form::Anonymous { items: items.collect(), ordered });
+        let whole =
+            Meaning::branch(node, MeaningForm::Anonymous { items: items.collect(), ordered });
         // A short list of words reads best whole.
-        if is_flat && ordered { Meaning { form: Form::Leaf, ..whole } } else { whole }
+        if is_flat && ordered { Meaning { form: MeaningForm::Leaf, ..whole } } else { whole }
     }
 }
 

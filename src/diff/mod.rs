@@ -22,6 +22,6 @@ pub use catalogs::{unseen_changes, with_distros};
 pub use compare::{Case, compare};
 pub use forecast::{CredentialChange, CredentialEffect, Forecast, RefusedStep};
 pub use payloads::with_payloads;
-pub use report::{Context, Effect, Report};
+pub use report::{Context, DiffReport, PodEffect};
 pub use side::Side;
 pub use sources::compare_sources;

@@ -4,21 +4,28 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 
-use super::report::{Context, Finding, FindingKind};
+use super::report::{Context, FindingKind, ReportedFinding};
 use super::{Case, Side, compare};
-use crate::catalog::{Catalog, File, Part, Slot, TemplateId};
+use crate::catalog::{Catalog, CatalogFile, Part, Slot, TemplateId};
 use crate::diagnostic::{Diagnostics, Result};
 use crate::render::{RenderedFile, render_regardless};
-use crate::settings::Scene;
+use crate::settings::RenderTarget;
 
-pub fn audit(scenes: &[&Scene]) -> Result<Vec<Finding>> {
-    let Some(catalog) = scenes.first().map(|scene| scene.catalog) else { return Ok(Vec::new()) };
+pub fn audit(render_targets: &[&RenderTarget]) -> Result<Vec<ReportedFinding>> {
+    let Some(catalog) = render_targets.first().map(|render_target| render_target.catalog) else {
+        return Ok(Vec::new());
+    };
     let mut findings = Findings(IndexMap::new());
     for (slot, stack) in catalog.slots() {
-        let in_reach =
-            || scenes.iter().copied().filter(|scene| scene.distro.inherits(slot.distro.as_deref()));
+        let in_reach = || {
+            render_targets
+                .iter()
+                .copied()
+                .filter(|render_target| render_target.distro.inherits(slot.distro.as_deref()))
+        };
         for file in stack {
-            let audit = Audit { slot, file, scenes: in_reach().collect(), findings: &mut findings };
+            let audit =
+                Audit { slot, file, render_targets: in_reach().collect(), findings: &mut findings };
             audit.run(catalog)?;
         }
     }
@@ -26,11 +33,11 @@ pub fn audit(scenes: &[&Scene]) -> Result<Vec<Finding>> {
 }
 
 /// Each finding once, by its place and its message.
-struct Findings(IndexMap<(String, String), Finding>);
+struct Findings(IndexMap<(String, String), ReportedFinding>);
 
 impl Findings {
     fn add(&mut self, kind: FindingKind, place: impl ToString, message: impl Into<String>) {
-        let finding = Finding { kind, place: place.to_string(), message: message.into() };
+        let finding = ReportedFinding { kind, place: place.to_string(), message: message.into() };
         self.0.entry((finding.place.clone(), finding.message.clone())).or_insert(finding);
     }
 }
@@ -38,8 +45,8 @@ impl Findings {
 /// Of one file, on the distros that it reaches.
 struct Audit<'a> {
     slot: &'a Slot,
-    file: &'a File,
-    scenes: Vec<&'a Scene<'a>>,
+    file: &'a CatalogFile,
+    render_targets: Vec<&'a RenderTarget<'a>>,
     findings: &'a mut Findings,
 }
 
@@ -52,9 +59,10 @@ impl Audit<'_> {
                     .distro
                     .as_ref()
                     .is_none_or(|name| catalog.distro_names().any(|known| known == name));
-                let reached = self.scenes.len();
-                self.scenes.retain(|scene| catalog.has_template(&scene.distro, id));
-                if !has_distro || (reached > 0 && self.scenes.is_empty()) {
+                let reached = self.render_targets.len();
+                self.render_targets
+                    .retain(|render_target| catalog.has_template(&render_target.distro, id));
+                if !has_distro || (reached > 0 && self.render_targets.is_empty()) {
                     let lost = if has_distro {
                         format!("there is no template {id}")
                     } else {
@@ -70,8 +78,11 @@ impl Audit<'_> {
             }
             Part::Partial { .. } => {
                 self.keep_where_it_replaces(catalog);
-                let ids: BTreeSet<_> =
-                    self.scenes.iter().flat_map(|scene| catalog.templates(&scene.distro)).collect();
+                let ids: BTreeSet<_> = self
+                    .render_targets
+                    .iter()
+                    .flat_map(|render_target| catalog.templates(&render_target.distro))
+                    .collect();
                 self.try_without(catalog, &Vec::from_iter(ids))
             }
             Part::Distro => self.facts(catalog),
@@ -80,14 +91,16 @@ impl Audit<'_> {
     }
 
     fn keep_where_it_replaces(&mut self, catalog: &Catalog) {
-        self.scenes.retain(|scene| {
-            let stack: Vec<_> = catalog.candidates(&scene.distro, self.slot.part.clone()).collect();
+        self.render_targets.retain(|render_target| {
+            let stack: Vec<_> =
+                catalog.candidates(&render_target.distro, self.slot.part.clone()).collect();
             matches!(stack[..], [.., _, (_, top)] if std::ptr::eq(top, self.file))
         });
     }
 
     fn facts(&mut self, catalog: &Catalog) -> Result<()> {
-        let Some(name) = self.slot.distro.as_ref().filter(|_| !self.scenes.is_empty()) else {
+        let Some(name) = self.slot.distro.as_ref().filter(|_| !self.render_targets.is_empty())
+        else {
             return Ok(());
         };
         let distro = catalog.distro(name)?;
@@ -108,18 +121,19 @@ impl Audit<'_> {
     }
 
     fn try_without(&mut self, catalog: &Catalog, ids: &[&TemplateId]) -> Result<()> {
-        if self.scenes.is_empty() {
+        if self.render_targets.is_empty() {
             return Ok(());
         }
         let (mut cases, mut is_lost) = (Vec::new(), false);
-        let scenes = self.scenes.clone();
-        for (scene, id) in
-            scenes.into_iter().flat_map(|scene| ids.iter().map(move |id| (scene, *id)))
+        let render_targets = self.render_targets.clone();
+        for (render_target, id) in render_targets
+            .into_iter()
+            .flat_map(|render_target| ids.iter().map(move |id| (render_target, *id)))
         {
-            if !catalog.has_template(&scene.distro, id) {
+            if !catalog.has_template(&render_target.distro, id) {
                 continue;
             }
-            let settings = scene.settings();
+            let settings = render_target.settings();
             let with = match render_regardless(&settings, id, None) {
                 Ok(files) => files,
                 Err(failure) => {
@@ -144,7 +158,7 @@ impl Audit<'_> {
         let report = compare(
             &["beneath".into(), "override".into()],
             &cases,
-            &self.scenes[0].settings(),
+            &self.render_targets[0].settings(),
             false,
         )?;
         if report.same && !cases.is_empty() && !is_lost && !self.has_own_condition()? {
@@ -202,7 +216,7 @@ impl Audit<'_> {
     /// Such a file may be there for another kube-env, or for its condition alone.
     fn has_own_condition(&self) -> Result<bool> {
         let Some(own) = &self.file.header()?.when else { return Ok(false) };
-        let Scene { catalog, distro, .. } = self.scenes[0];
+        let RenderTarget { catalog, distro, .. } = self.render_targets[0];
         let stack = catalog.candidates(distro, self.slot.part.clone()).map(|(_, file)| file);
         let beneath = stack.take_while(|file| !std::ptr::eq(*file, self.file));
         let inherited = beneath.filter_map(|file| file.header().ok()?.when.as_ref()).last();

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::report::{Cell, Difference, Report, number_variants};
+use super::report::{Cell, DiffReport, Difference, number_variants};
 use crate::bundle::Index;
 use crate::bundle::oci::Digest;
 use crate::diagnostic::Source;
 use crate::model::{Node, Value};
 
 /// Adds a row for each platform of an image, and each program, whose digests differ.
-pub fn with_payloads(mut report: Report, bundles: [&Index; 2]) -> Report {
+pub fn with_payloads(mut report: DiffReport, bundles: [&Index; 2]) -> DiffReport {
     let mut digests = BTreeMap::<(String, String), [Option<Digest>; 2]>::new();
     for (side, index) in bundles.into_iter().enumerate() {
         let mut note =

@@ -7,7 +7,7 @@ use crate::format::yaml::to_json;
 use crate::model::Node;
 
 #[derive(Default, Serialize)]
-pub struct Report {
+pub struct DiffReport {
     pub same: bool,
     pub sides: Vec<String>,
     /// The sides, with those that mean the same together.
@@ -21,7 +21,7 @@ pub struct Report {
     #[serde(flatten)]
     pub consequences: Option<Consequences>,
     /// With `--templates`, the overrides that need a look.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<ReportedFinding>,
     /// What the checks find on only some sides, and no one difference explains.
     pub checks: Vec<Harm>,
     #[serde(skip)]
@@ -103,20 +103,20 @@ pub enum CauseKind {
 #[derive(Serialize)]
 pub struct PodChange {
     pub name: String,
-    pub effect: Effect,
+    pub effect: PodEffect,
     pub only_in: Vec<Context>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Effect {
+pub enum PodEffect {
     Restart,
     Start,
     Stop,
 }
 
 #[derive(PartialEq, Serialize)]
-pub struct Finding {
+pub struct ReportedFinding {
     pub kind: FindingKind,
     /// The override, as `FILE` or `FILE:LINE`.
     pub place: String,
@@ -162,7 +162,7 @@ impl Difference {
     }
 }
 
-impl Report {
+impl DiffReport {
     /// Works out `same` and `groups`.
     pub(super) fn finished(mut self) -> Self {
         let has_consequences =

@@ -4,7 +4,7 @@ use super::cause::Investigator;
 use super::lines;
 use super::meaning::{Meaning, Step};
 use super::report::{Cell, Difference, number_variants};
-use super::subjects::{Instance, Subject};
+use super::subjects::{DiffSubject, Instance};
 use super::walk::{Parting, Sides, walk};
 use crate::format::yaml::emit_string;
 use crate::model::{Node, Value};
@@ -16,7 +16,7 @@ pub type Identity = (Vec<String>, Vec<Option<[u8; 32]>>);
 
 pub struct Rows<'a> {
     pub names: &'a [String],
-    pub subject: &'a Subject<'a>,
+    pub subject: &'a DiffSubject<'a>,
     pub investigator: &'a Investigator<'a>,
     pub mask: &'a Mask,
     pub show_secrets: bool,

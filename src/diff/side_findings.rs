@@ -4,13 +4,13 @@ use std::path::Path;
 
 use super::Side;
 use super::report::{Difference, Harm};
-use super::subjects::Subject;
+use super::subjects::DiffSubject;
 use crate::check::Finding;
 use crate::kube::ObjectId;
 
 /// Returns the findings that no row explains, such as one that follows from a distro's facts alone.
 pub fn assign(
-    subject: &Subject,
+    subject: &DiffSubject,
     sides: &[Side],
     names: &[String],
     mut rows: Vec<&mut Difference>,

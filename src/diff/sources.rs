@@ -2,58 +2,68 @@
 
 use std::collections::BTreeSet;
 
-use super::report::{Cell, Difference, Report, number_variants};
+use super::report::{Cell, DiffReport, Difference, number_variants};
 use super::{lines, overrides};
-use crate::catalog::{File, Part};
+use crate::catalog::{CatalogFile, Part};
 use crate::diagnostic::Result;
 use crate::model::{Node, Value};
-use crate::settings::Scene;
+use crate::settings::RenderTarget;
 
 /// `scenes` has, for each distro, one scene for each role.
-pub fn compare_sources(scenes: &[Vec<Scene>], show_secrets: bool) -> Result<Report> {
-    let distros: Vec<_> = scenes.iter().filter_map(|roles| roles.first()).collect();
-    let slots = distros.iter().flat_map(|scene| {
-        scene.catalog.slots().filter(|(slot, _)| scene.distro.inherits(slot.distro.as_deref()))
+pub fn compare_sources(
+    render_targets: &[Vec<RenderTarget>],
+    show_secrets: bool,
+) -> Result<DiffReport> {
+    let distros: Vec<_> = render_targets.iter().filter_map(|roles| roles.first()).collect();
+    let slots = distros.iter().flat_map(|render_target| {
+        render_target
+            .catalog
+            .slots()
+            .filter(|(slot, _)| render_target.distro.inherits(slot.distro.as_deref()))
     });
     let parts: BTreeSet<_> = slots.map(|(slot, _)| &slot.part).collect();
     let mut differences = Vec::new();
     for part in parts {
         let stacks: Vec<Vec<_>> = distros
             .iter()
-            .map(|scene| scene.catalog.candidates(&scene.distro, part.clone()).collect())
+            .map(|render_target| {
+                render_target.catalog.candidates(&render_target.distro, part.clone()).collect()
+            })
             .collect();
-        let rows = Rows { distros: &distros, stacks: &stacks, show_secrets };
+        let rows = SourceRows { distros: &distros, stacks: &stacks, show_secrets };
         match part {
             Part::Template(id) => {
-                differences.push(rows.served(&id.to_string())?);
-                let patches = distros
-                    .iter()
-                    .map(|scene| scene.catalog.candidates(&scene.distro, Part::Patch(id.clone())));
+                differences.push(rows.resolved(&id.to_string())?);
+                let patches = distros.iter().map(|render_target| {
+                    render_target.catalog.candidates(&render_target.distro, Part::Patch(id.clone()))
+                });
                 let stacks: Vec<Vec<_>> = patches.map(Iterator::collect).collect();
-                differences.extend(Rows { stacks: &stacks, ..rows }.patches(&id.to_string())?);
+                differences
+                    .extend(SourceRows { stacks: &stacks, ..rows }.patches(&id.to_string())?);
             }
             Part::Partial { addon, name } if stacks.iter().any(|stack| stack.len() > 1) => {
                 let folder =
                     addon.as_ref().map_or("manifests".into(), |addon| format!("addons/{addon}"));
-                differences.push(rows.served(&format!("{folder}/partials/{name}"))?);
+                differences.push(rows.resolved(&format!("{folder}/partials/{name}"))?);
             }
             _ => {}
         }
     }
-    let sides = distros.iter().map(|scene| scene.distro.name.clone()).collect();
-    let findings = overrides::audit(&scenes.iter().flatten().collect::<Vec<_>>())?;
-    Ok(Report { sides, differences, findings, of_sources: true, ..Report::default() }.finished())
+    let sides = distros.iter().map(|render_target| render_target.distro.name.clone()).collect();
+    let findings = overrides::audit(&render_targets.iter().flatten().collect::<Vec<_>>())?;
+    Ok(DiffReport { sides, differences, findings, of_sources: true, ..DiffReport::default() }
+        .finished())
 }
 
 /// The files that each distro has for one part, lowest first, each with the distro that it is from.
-struct Rows<'a> {
-    distros: &'a [&'a Scene<'a>],
-    stacks: &'a [Vec<(Option<&'a str>, &'a File)>],
+struct SourceRows<'a> {
+    distros: &'a [&'a RenderTarget<'a>],
+    stacks: &'a [Vec<(Option<&'a str>, &'a CatalogFile)>],
     show_secrets: bool,
 }
 
-impl Rows<'_> {
-    fn served(&self, name: &str) -> Result<Difference> {
+impl SourceRows<'_> {
+    fn resolved(&self, name: &str) -> Result<Difference> {
         let mut row =
             self.row(name, "", self.stacks.iter().map(|stack| stack.last().copied()).collect())?;
         for (cell, stack) in row.values.iter_mut().zip(self.stacks) {
@@ -77,7 +87,7 @@ impl Rows<'_> {
             self.stacks.iter().flatten().map(|(_, file)| file.name()).collect();
         let row = |patch: String| {
             let find = |stack: &Vec<_>| {
-                stack.iter().copied().find(|(_, file): &(_, &File)| file.name() == patch)
+                stack.iter().copied().find(|(_, file): &(_, &CatalogFile)| file.name() == patch)
             };
             self.row(name, ", patch", self.stacks.iter().map(find).collect())
         };
@@ -88,14 +98,15 @@ impl Rows<'_> {
         &self,
         name: &str,
         suffix: &str,
-        files: Vec<Option<(Option<&str>, &File)>>,
+        files: Vec<Option<(Option<&str>, &CatalogFile)>>,
     ) -> Result<Difference> {
         let variants = number_variants(
             &files.iter().map(|file| file.map(|(_, file)| file.name())).collect::<Vec<_>>(),
         );
         let mut values = Vec::new();
-        for ((scene, file), variant) in self.distros.iter().zip(files).zip(variants) {
-            let mut cell = Cell { side: scene.distro.name.clone(), variant, ..Cell::default() };
+        for ((render_target, file), variant) in self.distros.iter().zip(files).zip(variants) {
+            let mut cell =
+                Cell { side: render_target.distro.name.clone(), variant, ..Cell::default() };
             if let Some((owner, file)) = file {
                 let origin = file.source()?.start().into();
                 cell.value =

@@ -13,7 +13,7 @@ use crate::model::{Node, Origin, Value};
 use crate::render::RenderedFile;
 use crate::secret::{MASK, Mask};
 
-pub struct Subject<'a> {
+pub struct DiffSubject<'a> {
     pub title: String,
     /// The title with any secret in it masked.
     pub masked_title: String,
@@ -35,7 +35,7 @@ impl Instance<'_> {
     }
 }
 
-impl Subject<'_> {
+impl DiffSubject<'_> {
     /// One for each side; or none at all where they are plainly equal, as most are.
     pub fn meanings(&self, interpreter: &Interpreter) -> Vec<Option<Meaning<'_>>> {
         let nodes: Vec<_> =
@@ -53,7 +53,7 @@ impl Subject<'_> {
 }
 
 /// Static pods, then node files, then addons.
-pub fn subjects<'a>(sides: &'a [Side], mask: &Mask) -> Vec<Subject<'a>> {
+pub fn subjects<'a>(sides: &'a [Side], mask: &Mask) -> Vec<DiffSubject<'a>> {
     // The namespace tells objects apart only where it has to; else a move is a change like any other.
     let mut namespaces: HashMap<(usize, &str, &str), Option<&str>> = HashMap::new();
     let mut ambiguous = Vec::new();
@@ -66,7 +66,7 @@ pub fn subjects<'a>(sides: &'a [Side], mask: &Mask) -> Vec<Subject<'a>> {
             }
         }
     }
-    let mut matched: IndexMap<(u8, String), Subject> = IndexMap::new();
+    let mut matched: IndexMap<(u8, String), DiffSubject> = IndexMap::new();
     for (index, side) in sides.iter().enumerate() {
         // Of two files for one pod, the one that is not `.yaml` is the stray.
         let mut files: Vec<_> = side.files.iter().collect();
@@ -87,7 +87,7 @@ pub fn subjects<'a>(sides: &'a [Side], mask: &Mask) -> Vec<Subject<'a>> {
                     titles = titles.map(|title| format!("{title}, again in {}", file.path));
                 }
                 let [title, masked_title] = titles;
-                let new = Subject {
+                let new = DiffSubject {
                     title: title.clone(),
                     masked_title: mask.text(&masked_title),
                     instances: vec![None; sides.len()],
@@ -105,8 +105,8 @@ pub fn subjects<'a>(sides: &'a [Side], mask: &Mask) -> Vec<Subject<'a>> {
 
 /// A private file that was read back does not show whether a name in it was made from a secret. Such
 /// a name changes with its secret, so it is masked if another doubtful name has taken its place.
-fn mask_changing_names(subjects: &mut [Subject]) {
-    let doubtful = |subject: &Subject| {
+fn mask_changing_names(subjects: &mut [DiffSubject]) {
+    let doubtful = |subject: &DiffSubject| {
         let Instance { file, node } = subject.instances.iter().flatten().next()?;
         let side = subject.instances.iter().position(Option::is_none)?;
         let is_object = file.template.group != Group::File && !object::kind(node).is_empty();

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use super::meaning::{Form, Meaning, Step};
+use super::meaning::{Meaning, MeaningForm, Step};
 use crate::model::{Node, Value};
 
 /// One for each side; none where the side lacks the thing.
@@ -35,9 +35,9 @@ impl<F: FnMut(&[Step], &Sides, Parting)> Walk<F> {
         let all = |wanted: fn(&Meaning) -> bool| present.iter().all(|side| wanted(side));
         let are_maps = all(|side| matches!(side.node.value, Value::Map(_)));
         let are_named = all(|side| {
-            matches!((&side.form, &side.node.value), (Form::Named { .. }, Value::List(_)))
+            matches!((&side.form, &side.node.value), (MeaningForm::Named { .. }, Value::List(_)))
         });
-        let are_anonymous = all(|side| matches!(side.form, Form::Anonymous { .. }));
+        let are_anonymous = all(|side| matches!(side.form, MeaningForm::Anonymous { .. }));
         if !all_equal && !are_maps && !are_named && !are_anonymous {
             return (self.report)(&self.path, sides, Parting::Value);
         }
@@ -46,9 +46,9 @@ impl<F: FnMut(&[Step], &Sides, Parting)> Walk<F> {
         }
         match first.form {
             _ if all_equal => {}
-            Form::Named { ordered, .. } => self.named(sides, ordered),
-            Form::Anonymous { ordered, .. } => self.anonymous(sides, ordered),
-            Form::Leaf => {}
+            MeaningForm::Named { ordered, .. } => self.named(sides, ordered),
+            MeaningForm::Anonymous { ordered, .. } => self.anonymous(sides, ordered),
+            MeaningForm::Leaf => {}
         }
     }
 
@@ -124,11 +124,11 @@ impl<F: FnMut(&[Step], &Sides, Parting)> Walk<F> {
 }
 
 fn children<'m, 'a>(meaning: &'m Meaning<'a>) -> &'m [(Step, Meaning<'a>)] {
-    if let Form::Named { children, .. } = &meaning.form { children } else { &[] }
+    if let MeaningForm::Named { children, .. } = &meaning.form { children } else { &[] }
 }
 
 fn items<'m, 'a>(meaning: &'m Meaning<'a>) -> &'m [Meaning<'a>] {
-    if let Form::Anonymous { items, .. } = &meaning.form { items } else { &[] }
+    if let MeaningForm::Anonymous { items, .. } = &meaning.form { items } else { &[] }
 }
 
 fn order<'a>(list: &Meaning, is_shared: impl Fn(&str) -> bool) -> Meaning<'a> {

@@ -10,20 +10,20 @@ use rustix::fs::{XattrFlags, lgetxattr, lsetxattr};
 
 use super::Root;
 use super::batch::{Batch, remove_leftovers};
-use super::plan::{Item, locate};
+use super::plan::{WriteItem, locate};
 use super::record::Record;
-use super::writer::{Report, stage_backups};
+use super::writer::{WriteReport, stage_backups};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::render::{self, Rendering};
+use crate::render::{self, RenderOutput};
 
 const MARK: &str = "user.kubekiln.sha256";
 /// The dot hides it from the kubelet, and the copies' endings hide them from kubectl.
 const BACKUPS: &str = ".kubekiln/backups";
 
 /// `inputs` are the files that were read, which no output may replace.
-pub fn write(folder: &Path, rendering: &Rendering, inputs: &[PathBuf]) -> Result<Report> {
+pub fn write(folder: &Path, rendering: &RenderOutput, inputs: &[PathBuf]) -> Result<WriteReport> {
     render::clashes(&rendering.files).checked()?;
-    let items: Vec<_> = rendering.files.iter().map(Item::rendered).collect();
+    let items: Vec<_> = rendering.files.iter().map(WriteItem::rendered).collect();
     let root = Root::lock_with_record(folder, || (), || marked_files(folder, &items))?;
     let plan = root.plan(&items, false)?;
     let inputs: BTreeSet<_> = inputs.iter().filter_map(|path| path.canonicalize().ok()).collect();
@@ -42,12 +42,12 @@ pub fn write(folder: &Path, rendering: &Rendering, inputs: &[PathBuf]) -> Result
     for (place, item) in &plan.writes {
         _ = lsetxattr(place, MARK, item.sha256.as_bytes(), XattrFlags::empty());
     }
-    Ok(Report { written: plan.writes.len(), unchanged: plan.unchanged, removed: 0, warnings })
+    Ok(WriteReport { written: plan.writes.len(), unchanged: plan.unchanged, removed: 0, warnings })
 }
 
-fn marked_files(folder: &Path, items: &[Item]) -> Result<Record> {
+fn marked_files(folder: &Path, items: &[WriteItem]) -> Result<Record> {
     let mut record = Record::default();
-    for Item { path, .. } in items {
+    for WriteItem { path, .. } in items {
         let mut hash = [0; 64];
         if lgetxattr(locate(folder, path)?, MARK, &mut hash).is_ok() {
             record.entry(path, false).insert(String::from_utf8_lossy(&hash).into_owned());

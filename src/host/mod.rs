@@ -24,14 +24,14 @@ use crate::diagnostic::Result;
 pub use installed::InstalledNode;
 pub use loose::write as write_loose;
 pub use overlay::Overlay;
-pub use plan::{Body, Item, Stage, WritePlan};
+pub use plan::{Body, Stage, WriteItem, WritePlan};
 pub use process::Process;
 pub use root::Root;
 pub use runtime::{Images, Imported, Runtime};
 pub use shadows::{overriding_drop_ins, stray_pods, yield_to_own_files};
 pub use stored::StoredJson;
 pub use tree::{is_tree, read as read_tree};
-pub use writer::{Keep, Report, commit};
+pub use writer::{Keep, WriteReport, commit};
 
 pub const STATE_DIR: &str = "var/lib/kubekiln";
 

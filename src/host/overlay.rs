@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{Body, Item, Stage};
+use super::{Body, Stage, WriteItem};
 use crate::diagnostic::Result;
 use crate::sys::fs::{self, Disk};
 
 pub struct Overlay<'a> {
     base: &'a dyn Disk,
-    written: BTreeMap<&'a str, &'a Item<'a>>,
+    written: BTreeMap<&'a str, &'a WriteItem<'a>>,
     removed: BTreeSet<&'a str>,
     /// The written and removed paths by where they really are, for a reader that takes another way.
     by_real_path: BTreeMap<PathBuf, &'a str>,
@@ -17,7 +17,7 @@ pub struct Overlay<'a> {
 
 impl<'a> Overlay<'a> {
     /// `whole` is whether the rendered files that the items do not have are removed.
-    pub fn new(base: &'a dyn Disk, items: &'a [Item<'a>], whole: bool) -> Self {
+    pub fn new(base: &'a dyn Disk, items: &'a [WriteItem<'a>], whole: bool) -> Self {
         let written: BTreeMap<_, _> = items.iter().map(|item| (item.path.as_str(), item)).collect();
         let obsolete = base.rendered_paths().into_iter().filter(|it| !written.contains_key(it));
         let removed: BTreeSet<_> = obsolete.filter(|_| whole).collect();
@@ -48,7 +48,7 @@ impl<'a> Overlay<'a> {
     }
 
     /// None if the write leaves the path alone, and otherwise its new file if it has one.
-    fn change(&self, path: &str) -> Option<Option<&Item<'a>>> {
+    fn change(&self, path: &str) -> Option<Option<&WriteItem<'a>>> {
         let path = match self.written.contains_key(path) || self.removed.contains(path) {
             true => path,
             false => self.by_real_path.get(&self.base.real_path(Path::new(path)))?,
@@ -60,7 +60,7 @@ impl<'a> Overlay<'a> {
 impl Disk for Overlay<'_> {
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
         match self.change(path) {
-            Some(Some(Item { body: Body::Text(text), .. })) => Ok(Some((*text).into())),
+            Some(Some(WriteItem { body: Body::Text(text), .. })) => Ok(Some((*text).into())),
             Some(_) => Ok(None),
             None => self.base.read(path),
         }

@@ -15,7 +15,7 @@ use crate::sys::fs::{self, IoContext};
 use crate::sys::stream::Slice;
 
 /// A file that a tree should have.
-pub struct Item<'a> {
+pub struct WriteItem<'a> {
     /// From the node's root.
     pub path: String,
     pub mode: u32,
@@ -34,7 +34,7 @@ pub enum Body<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
     /// A program, a credential or state, which stays when a render no longer has it.
-    Lasting,
+    Persistent,
     File,
     Pod,
     /// What the next boot is compared with. It comes last, so that it is never ahead of the pods.
@@ -43,7 +43,7 @@ pub enum Stage {
 
 #[derive(Default)]
 pub struct WritePlan<'a> {
-    pub writes: Vec<(PathBuf, &'a Item<'a>)>,
+    pub writes: Vec<(PathBuf, &'a WriteItem<'a>)>,
     pub removals: Vec<(PathBuf, String)>,
     pub unchanged: usize,
     /// What is about to be lost and kubekiln did not write, by path in the tree.
@@ -65,7 +65,7 @@ pub(super) struct Existing {
     pub mode: Option<u32>,
 }
 
-impl<'a> Item<'a> {
+impl<'a> WriteItem<'a> {
     pub fn text(path: &str, contents: &'a str, mode: u32, stage: Stage) -> Self {
         let sha256 = fs::sha256(contents.as_bytes());
         Self { path: path.to_owned(), mode, sha256, body: Body::Text(contents), stage }
@@ -74,7 +74,7 @@ impl<'a> Item<'a> {
     pub fn rendered(file: &'a RenderedFile) -> Self {
         let stage = match file.template.group {
             Group::Pod => Stage::Pod,
-            _ if file.is_seed => Stage::Lasting,
+            _ if file.is_seed => Stage::Persistent,
             _ => Stage::File,
         };
         Self::text(&file.path, &file.contents, file.mode, stage)
@@ -83,20 +83,20 @@ impl<'a> Item<'a> {
 
 impl Root {
     /// `whole` is whether the files that the items do not have are obsolete.
-    pub fn plan<'a>(&self, items: &'a [Item<'a>], whole: bool) -> Result<WritePlan<'a>> {
+    pub fn plan<'a>(&self, items: &'a [WriteItem<'a>], whole: bool) -> Result<WritePlan<'a>> {
         WritePlan::new(self, items, whole)
     }
 }
 
 impl<'a> WritePlan<'a> {
-    fn new(root: &Root, items: &'a [Item<'a>], whole: bool) -> Result<Self> {
+    fn new(root: &Root, items: &'a [WriteItem<'a>], whole: bool) -> Result<Self> {
         let record = &root.record;
         let (record_during, record_after) = (record.clone(), record.clone());
         let mut plan = Self { record_during, record_after, ..Self::default() };
         plan.record_after.files.retain(|_, _| !whole);
         let mut masked = BTreeSet::new();
         for item in items {
-            let Item { path, sha256, .. } = item;
+            let WriteItem { path, sha256, .. } = item;
             let place = locate(&root.path, path)?;
             let target = place.read_link().ok();
             // That is how `systemctl mask` turns a unit off.
@@ -107,9 +107,9 @@ impl<'a> WritePlan<'a> {
                 continue;
             }
             plan.links.extend(target.map(|target| (path.clone(), target)));
-            let is_lasting = matches!(item.stage, Stage::Lasting | Stage::Conclusion);
+            let is_lasting = matches!(item.stage, Stage::Persistent | Stage::Conclusion);
             plan.record_during.entry(path, is_lasting).insert(sha256.clone());
-            plan.record_after.lasting.remove(path);
+            plan.record_after.persistent.remove(path);
             *plan.record_after.entry(path, is_lasting) = [sha256.clone()].into();
             let old = inspect(root, path, &place)?;
             match old {

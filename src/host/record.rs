@@ -17,12 +17,12 @@ pub struct Record {
     pub files: BTreeMap<String, BTreeSet<String>>,
     /// The same for credentials, programs and state, which no render removes.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub lasting: BTreeMap<String, BTreeSet<String>>,
+    pub persistent: BTreeMap<String, BTreeSet<String>>,
 }
 
 impl Default for Record {
     fn default() -> Self {
-        Self { format: FORMAT, files: BTreeMap::new(), lasting: BTreeMap::new() }
+        Self { format: FORMAT, files: BTreeMap::new(), persistent: BTreeMap::new() }
     }
 }
 
@@ -54,7 +54,7 @@ impl Record {
     }
 
     pub fn hashes(&self, path: &str) -> impl Iterator<Item = &String> + use<'_> {
-        self.files.get(path).into_iter().chain(self.lasting.get(path)).flatten()
+        self.files.get(path).into_iter().chain(self.persistent.get(path)).flatten()
     }
 
     pub fn wrote(&self, path: &str, sha256: &str) -> bool {
@@ -62,7 +62,7 @@ impl Record {
     }
 
     pub fn entry(&mut self, path: &str, is_lasting: bool) -> &mut BTreeSet<String> {
-        let table = if is_lasting { &mut self.lasting } else { &mut self.files };
+        let table = if is_lasting { &mut self.persistent } else { &mut self.files };
         table.entry(path.to_owned()).or_default()
     }
 

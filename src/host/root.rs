@@ -88,7 +88,7 @@ impl Root {
         self.record
             .files
             .values()
-            .chain(self.record.lasting.values())
+            .chain(self.record.persistent.values())
             .any(|hashes| hashes.len() > 1)
     }
 

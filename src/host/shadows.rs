@@ -6,11 +6,11 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::format::unit;
 use crate::kube::command_line::base_name;
 use crate::kube::{ObjectId, Schema};
-use crate::render::{RenderedFile, Rendering};
+use crate::render::{RenderOutput, RenderedFile};
 use crate::sys::fs::Disk;
 
 /// The kubelet takes the last of two files for one pod, so `etcd.yaml.bak` silently beats `etcd.yaml`.
-pub fn stray_pods(root: &Root, rendering: &Rendering, schema: &Schema) -> Result<Diagnostics> {
+pub fn stray_pods(root: &Root, rendering: &RenderOutput, schema: &Schema) -> Result<Diagnostics> {
     let rendered = || rendering.files.iter().filter(|file| file.template.group == Group::Pod);
     let mut found = Diagnostics::default();
     for stray in installed::static_pods(root, &rendering.files, schema)? {
@@ -34,7 +34,7 @@ pub fn stray_pods(root: &Root, rendering: &Rendering, schema: &Schema) -> Result
 }
 
 /// Someone else's drop-ins that replace the command of a rendered unit, as kubeadm's package has one.
-pub fn overriding_drop_ins(disk: &dyn Disk, rendering: &Rendering) -> Diagnostics {
+pub fn overriding_drop_ins(disk: &dyn Disk, rendering: &RenderOutput) -> Diagnostics {
     let mut found = Diagnostics::default();
     for unit in rendering.files.iter().filter(|file| file.command.is_some()) {
         let name = base_name(&unit.path);

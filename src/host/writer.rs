@@ -8,7 +8,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::sys::fs::{self, Disk, IoContext};
 
 #[derive(Debug)]
-pub struct Report {
+pub struct WriteReport {
     pub written: usize,
     pub unchanged: usize,
     pub removed: usize,
@@ -24,7 +24,12 @@ pub enum Keep {
 }
 
 /// `bundles` are those that the plan's programs come from.
-pub fn commit(root: &Root, plan: &WritePlan, bundles: Vec<Bundle>, keep: Keep) -> Result<Report> {
+pub fn commit(
+    root: &Root,
+    plan: &WritePlan,
+    bundles: Vec<Bundle>,
+    keep: Keep,
+) -> Result<WriteReport> {
     let record_path = super::record_path(&root.path)?;
     remove_leftovers(plan.writes.iter().map(|(place, _)| place).chain([&record_path]));
 
@@ -71,7 +76,7 @@ pub fn commit(root: &Root, plan: &WritePlan, bundles: Vec<Bundle>, keep: Keep) -
     warnings
         .append(generations::prune(root).err().unwrap_or_default().map(Diagnostic::into_warning));
     let (written, removed) = (plan.writes.len(), plan.removals.len());
-    Ok(Report { written, unchanged: plan.unchanged, removed, warnings })
+    Ok(WriteReport { written, unchanged: plan.unchanged, removed, warnings })
 }
 
 /// Stages a copy in `folder` of each file that is about to go and that kubekiln did not write.

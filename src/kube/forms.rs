@@ -6,54 +6,54 @@ use crate::diagnostic::{Rule, rule};
 use crate::kube::quantity;
 
 #[derive(Clone, Copy)]
-pub struct Form {
+pub struct TextForm {
     pub rule: Rule,
     pub fits: fn(&str) -> bool,
     /// Completes "it must be ...".
     pub wanted: &'static str,
 }
 
-const fn name(fits: fn(&str) -> bool, wanted: &'static str) -> Form {
-    Form { rule: rule::BAD_NAME, fits, wanted }
+const fn name(fits: fn(&str) -> bool, wanted: &'static str) -> TextForm {
+    TextForm { rule: rule::BAD_NAME, fits, wanted }
 }
 
-const fn value(fits: fn(&str) -> bool, wanted: &'static str) -> Form {
-    Form { rule: rule::BAD_VALUE, fits, wanted }
+const fn value(fits: fn(&str) -> bool, wanted: &'static str) -> TextForm {
+    TextForm { rule: rule::BAD_VALUE, fits, wanted }
 }
 
-pub const LABEL: Form = name(is_label, "up to 63 lower-case letters, digits and inner dashes");
-pub const SUBDOMAIN: Form =
+pub const LABEL: TextForm = name(is_label, "up to 63 lower-case letters, digits and inner dashes");
+pub const SUBDOMAIN: TextForm =
     name(is_subdomain, "up to 253 lower-case letters, digits, inner dashes and dots");
-pub const SEGMENT: Form =
+pub const SEGMENT: TextForm =
     name(|text| !matches!(text, "." | "..") && !text.contains(['/', '%']), "free of `/` and `%`");
-pub const QUALIFIED: Form = name(
+pub const QUALIFIED: TextForm = name(
     is_qualified,
     "up to 63 letters, digits and inner `-`, `_` and `.`, perhaps after `a.domain/`",
 );
-pub const ANY_CASE_QUALIFIED: Form =
+pub const ANY_CASE_QUALIFIED: TextForm =
     name(|text| is_qualified(&text.to_ascii_lowercase()), QUALIFIED.wanted);
-pub const LABEL_VALUE: Form =
+pub const LABEL_VALUE: TextForm =
     name(is_label_value, "up to 63 letters, digits and inner `-`, `_` and `.`");
-pub const PORT_NAME: Form = name(
+pub const PORT_NAME: TextForm = name(
     is_port_name,
     "up to 15 lower-case letters, digits and single inner dashes, with a letter",
 );
-pub const DATA_KEY: Form =
+pub const DATA_KEY: TextForm =
     name(is_data_key, "letters, digits, `-`, `_` and `.`, and not start with `..`");
-pub const VARIABLE: Form = name(
+pub const VARIABLE: TextForm = name(
     |text| text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'='),
     "printable ASCII without `=`",
 );
-pub const RESOURCE: Form =
+pub const RESOURCE: TextForm =
     name(is_resource, "cpu, memory, ephemeral-storage, hugepages-SIZE, or `a.domain/name`");
-pub const HOST: Form = name(
+pub const HOST: TextForm = name(
     |text| is_subdomain(text.trim_start_matches("*.").trim_end_matches('.')),
     SUBDOMAIN.wanted,
 );
-pub const IP: Form = value(is_ip, "an IP address");
-pub const CLUSTER_IP: Form =
+pub const IP: TextForm = value(is_ip, "an IP address");
+pub const CLUSTER_IP: TextForm =
     value(|text| text == "None" || is_ip(text), "an IP address, or `None`");
-pub const CIDR: Form = value(
+pub const CIDR: TextForm = value(
     |text| {
         text.trim()
             .split_once('/')
@@ -61,27 +61,27 @@ pub const CIDR: Form = value(
     },
     "an address range",
 );
-pub const ABSOLUTE: Form = value(|text| text.starts_with('/'), "an absolute path");
-pub const NO_WAY_UP: Form =
+pub const ABSOLUTE: TextForm = value(|text| text.starts_with('/'), "an absolute path");
+pub const NO_WAY_UP: TextForm =
     value(|text| text.split('/').all(|part| part != ".."), "a path without `..`");
-pub const RELATIVE: Form =
+pub const RELATIVE: TextForm =
     value(|text| !text.starts_with('/') && (NO_WAY_UP.fits)(text), "a relative path without `..`");
-pub const PERCENT: Form = value(
+pub const PERCENT: TextForm = value(
     |text| text.strip_suffix('%').is_some_and(|it| it.parse::<u32>().is_ok()),
     "a number, or a percentage such as 25%",
 );
-pub const THRESHOLD: Form = Form {
+pub const THRESHOLD: TextForm = TextForm {
     rule: rule::BAD_QUANTITY,
     fits: |text| quantity::is_quantity(text.trim_end_matches('%')),
     wanted: "a quantity such as 100Mi, or a percentage",
 };
-pub const SCHEDULE: Form = value(
+pub const SCHEDULE: TextForm = value(
     |text| text.starts_with('@') || text.contains("TZ=") || text.split_whitespace().count() == 5,
     "five fields, as in a crontab",
 );
-pub const POD_FIELD: Form =
+pub const POD_FIELD: TextForm =
     value(is_pod_field, "a field that a pod can see, such as metadata.name or status.podIP");
-pub const CONTAINER_RESOURCE: Form = value(
+pub const CONTAINER_RESOURCE: TextForm = value(
     |text| {
         text.split_once('.')
             .is_some_and(|(side, name)| matches!(side, "limits" | "requests") && is_resource(name))
@@ -89,17 +89,17 @@ pub const CONTAINER_RESOURCE: Form = value(
     "a limit or a request, such as limits.cpu",
 );
 
-pub const SERVICE_NAME: Form = name(
+pub const SERVICE_NAME: TextForm = name(
     |text| is_label(text) && text.starts_with(|first: char| first.is_ascii_lowercase()),
     "up to 63 lower-case letters, digits and inner dashes, starting with a letter",
 );
-pub const CRON_JOB_NAME: Form = name(
+pub const CRON_JOB_NAME: TextForm = name(
     |text| text.len() <= 52 && is_subdomain(text),
     "up to 52 lower-case letters, digits, inner dashes and dots",
 );
 
 /// Each form by the name that the catalog's `limits.yaml` calls it.
-pub const BY_NAME: &[(&str, Form)] = &[
+pub const BY_NAME: &[(&str, TextForm)] = &[
     ("absolute", ABSOLUTE),
     ("any-case-qualified", ANY_CASE_QUALIFIED),
     ("cidr", CIDR),

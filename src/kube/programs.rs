@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Result, Source};
 
-pub struct Table {
+pub struct ProgramTable {
     source: Arc<Source>,
     line_breaks: Vec<usize>,
 }
@@ -13,7 +13,7 @@ pub struct Table {
 #[derive(Clone, Copy, Default)]
 pub struct Words<'a>(&'a str);
 
-impl Table {
+impl ProgramTable {
     pub fn new(source: Arc<Source>, first_line: &str) -> Result<Self> {
         if source.text().lines().next() != Some(first_line) {
             return Diagnostic::error(format!("{} is not a table of format 1", source.name()))

@@ -15,12 +15,12 @@ const CUSTOM_RESOURCE: &str = "(custom) metadata:ObjectMeta";
 #[derive(Default)]
 pub struct Schema {
     /// From a line's first word to the rest of it.
-    lines: HashMap<Box<str>, Fields>,
+    lines: HashMap<Box<str>, SchemaFields>,
 }
 
 /// The rest of a line, split into names and marked types when it is first used.
 #[derive(Debug, PartialEq)]
-pub struct Fields {
+pub struct SchemaFields {
     text: Box<str>,
     split: OnceLock<Vec<FieldSpan>>,
 }
@@ -32,7 +32,7 @@ struct FieldSpan {
     is_required: bool,
 }
 
-impl Fields {
+impl SchemaFields {
     fn spans(&self) -> &[FieldSpan] {
         self.split.get_or_init(|| {
             let ends = memchr::memchr_iter(b' ', self.text.as_bytes()).chain([self.text.len()]);
@@ -71,7 +71,7 @@ pub enum Shape<'a> {
     Map(&'a str),
     Object {
         name: &'a str,
-        fields: &'a Fields,
+        fields: &'a SchemaFields,
         /// Whether a patch replaces it whole.
         atomic: bool,
     },
@@ -103,7 +103,7 @@ impl<'a> Schema {
         let mut schema = Self { lines: HashMap::with_capacity(896) };
         let lines = lines.chain([CUSTOM_RESOURCE]).filter_map(|line| cut(line, b' '));
         schema.lines.extend(lines.map(|(name, text)| {
-            (name.into(), Fields { text: text.into(), split: OnceLock::new() })
+            (name.into(), SchemaFields { text: text.into(), split: OnceLock::new() })
         }));
         Ok(schema)
     }

@@ -8,11 +8,11 @@ use super::{NodePlan, PlanRequest, trust};
 use crate::bundle::BundleStack;
 use crate::catalog::Addon;
 use crate::check::Policy;
-use crate::cluster::{self, Job, Kubectl, Prune, Rendered, Report};
+use crate::cluster::{self, ApplyReport, Job, Kubectl, Prune, Rendered};
 use crate::diagnostic::{Diagnostic, Result, rule};
 use crate::pipeline::boot::{self, Invocation};
 use crate::pipeline::inputs::{EnvSource, Inputs, Sources};
-use crate::render::Rendering;
+use crate::render::RenderOutput;
 use crate::settings::{known, named_addons};
 use crate::sys::fs;
 
@@ -100,7 +100,7 @@ impl AddonApply {
 
     /// Fails if the cluster cannot be reached. Otherwise the report tells how far the apply got,
     /// beside whether it succeeded. `note` tells the user of a wait.
-    pub fn send(&self, plan: &NodePlan, note: fn(&str)) -> Result<(Report, Result<()>)> {
+    pub fn send(&self, plan: &NodePlan, note: fn(&str)) -> Result<(ApplyReport, Result<()>)> {
         let (options, settings) = (&self.options, &plan.settings);
         let job = Job {
             addons: self.by_addon(&plan.rendering)?,
@@ -121,7 +121,7 @@ impl AddonApply {
         let program = bundled.filter(|path| path.exists()).unwrap_or("kubectl".into());
         let kubectl = Kubectl::new(&program, &kubeconfig, options.timeout, note)?;
         kubectl.await_api_server()?;
-        let mut report = Report::default();
+        let mut report = ApplyReport::default();
         let outcome = cluster::apply(&kubectl, job, &mut report);
         Ok((report, outcome))
     }
@@ -130,7 +130,10 @@ impl AddonApply {
         self.only.is_empty() || self.only.iter().any(String::is_empty)
     }
 
-    fn by_addon<'a>(&'a self, rendering: &'a Rendering) -> Result<BTreeMap<&'a str, Rendered<'a>>> {
+    fn by_addon<'a>(
+        &'a self,
+        rendering: &'a RenderOutput,
+    ) -> Result<BTreeMap<&'a str, Rendered<'a>>> {
         let catalog = &self.inputs.catalog;
         let addons = catalog.addons()?.iter().filter(|it| rendering.addons.contains(&it.name));
         let rendered = |addon: &'a Addon| {
@@ -153,7 +156,7 @@ impl AddonApply {
         addons.map(rendered).collect()
     }
 
-    fn prune(&self, rendering: &Rendering, note: fn(&str)) -> Result<Option<Prune>> {
+    fn prune(&self, rendering: &RenderOutput, note: fn(&str)) -> Result<Option<Prune>> {
         let asked = self.options.prune.clone();
         if let Some(name) = asked.iter().flatten().find(|name| rendering.addons.contains(name)) {
             return Diagnostic::error(format!("{name} is on, and so cannot be removed"))

@@ -73,7 +73,7 @@ impl BundleBuild<'_> {
             all.iter().filter(|it| it.rule_id() != rule::BUNDLE_VERSION.id).cloned().collect();
         if !plan.rendering.incomplete.is_empty() && !self.policy.no_check {
             // What only a node can render is in the bundle too, so it is checked for an example node.
-            let example = NodePlan::new(inputs, inputs.settings().with_stand_ins(), request)?;
+            let example = NodePlan::new(inputs, inputs.settings().with_example_values(), request)?;
             found.extend(example.findings.into_iter().map(|finding| finding.diagnostic));
         }
         Ok((plan, found.checked()?))

@@ -6,24 +6,24 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::{NodePlan, PlanRequest};
-use crate::catalog::{File, LayerKind, Loose};
+use crate::catalog::{CatalogFile, LayerKind, Loose};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Severity, rule};
 use crate::pipeline::inputs::{Inputs, Role};
 use crate::render::Memo;
-use crate::settings::Scene;
+use crate::settings::RenderTarget;
 use crate::sys::parallel;
 
 #[derive(Clone, Serialize)]
-pub struct Case {
+pub struct CheckedNode {
     pub distro: String,
     /// None where the kube-env decides.
     pub role: Option<&'static str>,
 }
 
 pub struct CheckReport {
-    pub cases: Vec<Case>,
+    pub cases: Vec<CheckedNode>,
     /// Each with its cases. What is an error on one distro and a warning on another stands twice.
-    pub findings: Vec<(Diagnostic, Vec<Case>)>,
+    pub findings: Vec<(Diagnostic, Vec<CheckedNode>)>,
     pub objects: usize,
     /// The addons that a catalog folder has files for, and that were on in no case.
     pub unchecked_addons: BTreeSet<String>,
@@ -35,18 +35,18 @@ pub fn run(
     loose: Option<&Loose>,
     all_distros: bool,
 ) -> Result<CheckReport> {
-    let scenes = scenes(inputs, all_distros, loose.is_some())?;
+    let render_targets = render_targets(inputs, all_distros, loose.is_some())?;
     let memo = all_distros.then(Memo::default);
-    let workers = &mut vec![(); parallel::threads(scenes.len())];
-    let outcomes = parallel::map(workers, &scenes, |(), (_, scene)| -> Result<_> {
+    let workers = &mut vec![(); parallel::threads(render_targets.len())];
+    let outcomes = parallel::map(workers, &render_targets, |(), (_, render_target)| -> Result<_> {
         let request = PlanRequest { names, loose, memo: memo.as_ref(), ..PlanRequest::default() };
-        let plan = NodePlan::new(inputs, scene.settings(), request)?;
+        let plan = NodePlan::new(inputs, render_target.settings(), request)?;
         let objects: usize = plan.rendering.files.iter().map(|file| file.objects.len()).sum();
         Ok((graded(plan.diagnostics(), loose.is_some()), objects, plan.rendering.addons))
     });
-    let mut found: IndexMap<(Diagnostic, &str), Vec<Case>> = IndexMap::new();
+    let mut found: IndexMap<(Diagnostic, &str), Vec<CheckedNode>> = IndexMap::new();
     let (mut objects, mut unchecked_addons) = (0, own_addons(inputs));
-    for ((case, _), outcome) in scenes.iter().zip(outcomes) {
+    for ((case, _), outcome) in render_targets.iter().zip(outcomes) {
         let (diagnostics, checked, addons) = outcome?;
         objects += checked;
         unchecked_addons.retain(|own| !addons.contains(own));
@@ -55,7 +55,7 @@ pub fn run(
         }
     }
     let findings = found.into_iter().map(|((one, _), cases)| (one, cases)).collect();
-    let cases = scenes.into_iter().map(|(case, _)| case).collect();
+    let cases = render_targets.into_iter().map(|(case, _)| case).collect();
     Ok(CheckReport { cases, findings, objects, unchecked_addons })
 }
 
@@ -69,13 +69,18 @@ fn graded(found: Diagnostics, are_loose: bool) -> Diagnostics {
 }
 
 fn own_addons(inputs: &Inputs) -> BTreeSet<String> {
-    let is_own = |files: &[File]| files.iter().any(|file| file.layer_kind() == LayerKind::Folder);
+    let is_own =
+        |files: &[CatalogFile]| files.iter().any(|file| file.layer_kind() == LayerKind::Folder);
     let own = inputs.catalog.slots().filter(|(_, files)| is_own(files));
     own.filter_map(|(slot, _)| slot.part.addon().map(str::to_owned)).collect()
 }
 
 /// Loose files have no role.
-fn scenes(inputs: &Inputs, all_distros: bool, are_loose: bool) -> Result<Vec<(Case, Scene<'_>)>> {
+fn render_targets(
+    inputs: &Inputs,
+    all_distros: bool,
+    are_loose: bool,
+) -> Result<Vec<(CheckedNode, RenderTarget<'_>)>> {
     let distros = if all_distros {
         inputs.catalog.distro_names().collect()
     } else {
@@ -85,9 +90,10 @@ fn scenes(inputs: &Inputs, all_distros: bool, are_loose: bool) -> Result<Vec<(Ca
         if all_distros && !are_loose { &[Some(Role::Master), Some(Role::Worker)] } else { &[None] };
     let cases =
         distros.into_iter().flat_map(|distro| roles.iter().map(move |role| (distro, *role)));
-    let scene = |(distro, role): (&str, Option<Role>)| {
-        let scene = Scene { stand_ins: all_distros, ..inputs.scene(distro, role)? };
-        Ok((Case { distro: distro.to_owned(), role: role.map(Role::name) }, scene))
+    let render_target = |(distro, role): (&str, Option<Role>)| {
+        let render_target =
+            RenderTarget { example_values: all_distros, ..inputs.render_target(distro, role)? };
+        Ok((CheckedNode { distro: distro.to_owned(), role: role.map(Role::name) }, render_target))
     };
-    cases.map(scene).collect()
+    cases.map(render_target).collect()
 }

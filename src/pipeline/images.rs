@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{NodePlan, PlanRequest};
-use crate::bundle::oci::Name;
+use crate::bundle::oci::ImageName;
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, quoted, rule};
 use crate::pipeline::inputs::{Inputs, Role};
@@ -23,12 +23,12 @@ pub fn visit<'a>(
     let (memo, mut warnings) = (Memo::default(), Diagnostics::default());
     for distro in distros {
         for role in roles {
-            let scene = inputs.scene(distro, Some(*role))?;
+            let render_target = inputs.render_target(distro, Some(*role))?;
             let policy = Policy { no_check: unchecked, ..Policy::default() };
             let request =
                 PlanRequest { names, memo: Some(&memo), policy, ..PlanRequest::default() };
             let case = || [format!("in looking for the images of a {} on {distro}", role.name())];
-            let plan = NodePlan::new(inputs, scene.settings(), request)
+            let plan = NodePlan::new(inputs, render_target.settings(), request)
                 .and_then(|plan| plan.rendering.warnings.clone().checked().map(|_| plan))
                 .map_err(|failure| failure.map(|found| found.notes(case())))?;
             plan.rendering.images().into_iter().for_each(|image| visit(image, &plan.settings));
@@ -39,7 +39,7 @@ pub fn visit<'a>(
 }
 
 /// Those that a bundle of these templates and addons must carry, and the warnings.
-pub fn to_bundle(inputs: &Inputs, names: &[String]) -> Result<(BTreeSet<Name>, Diagnostics)> {
+pub fn to_bundle(inputs: &Inputs, names: &[String]) -> Result<(BTreeSet<ImageName>, Diagnostics)> {
     let (mut images, mut found) = (BTreeSet::new(), Diagnostics::default());
     // The checks are for the distro that the bundle is built for.
     visit(inputs, inputs.catalog.distro_names(), names, true, |image, settings| {
@@ -56,14 +56,14 @@ pub fn to_bundle(inputs: &Inputs, names: &[String]) -> Result<(BTreeSet<Name>, D
     Ok((images, found.checked()?))
 }
 
-fn name_of(image: &ImageUse, settings: &Settings) -> Result<Name> {
-    let is_made_up = |key: &&str| {
+fn name_of(image: &ImageUse, settings: &Settings) -> Result<ImageName> {
+    let is_example = |key: &&str| {
         let setting = settings.get(key);
         matches!(setting.provenance, Provenance::Unset)
             && setting.text().is_ok_and(|text| text.is_some_and(|text| image.name.contains(&text)))
     };
     let (message, hint) =
-        match (Name::parse(&image.name), image.origin.reads.settings().find(is_made_up)) {
+        match (ImageName::parse(&image.name), image.origin.reads.settings().find(is_example)) {
             (_, Some(key)) => (
                 format!("the name of this image depends on {key}, which is not set"),
                 "set it for the build, so that the image can be packed",

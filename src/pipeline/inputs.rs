@@ -7,8 +7,8 @@ use crate::bundle::{BundleStack, StackedBundle, Trust};
 use crate::catalog::{Catalog, Distro, GENERIC, Layer};
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostics, Result, Source, rule};
-use crate::format::env::{Env, Form, Secrecy};
-use crate::settings::{Declarations, Scene, Settings, known};
+use crate::format::env::{Env, EnvForm, KeySecrecy};
+use crate::settings::{Declarations, RenderTarget, Settings, known};
 use crate::sys::fs;
 
 /// What to load. Later items lie on top of earlier ones.
@@ -16,7 +16,7 @@ use crate::sys::fs;
 pub struct Sources {
     pub env: Vec<EnvSource>,
     /// The form of every kube-env; with none, the contents of each tell.
-    pub env_form: Option<Form>,
+    pub env_form: Option<EnvForm>,
     pub set: Vec<(String, String)>,
     /// Rules to silence, beside those that the kube-env names.
     pub allow: Vec<String>,
@@ -78,7 +78,7 @@ impl Sources {
         if self.sample {
             let sample = include_str!("../../examples/kube-env");
             env.read(Source::new("built-in:examples/kube-env", sample), None, &|_| {
-                Secrecy::Harmless
+                KeySecrecy::Harmless
             })?;
         }
         let mut distro = GENERIC.to_owned();
@@ -225,17 +225,17 @@ impl Inputs {
     }
 
     /// These inputs for any node of a distro; with no `role`, of the kube-env's own.
-    pub fn scene(&self, distro: &str, role: Option<Role>) -> Result<Scene<'_>> {
+    pub fn render_target(&self, distro: &str, role: Option<Role>) -> Result<RenderTarget<'_>> {
         let mut env = self.env.clone();
         role.map_or(Ok(()), |role| role.assign(&mut env))?;
         let Self { catalog, declarations, .. } = self;
-        Ok(Scene {
+        Ok(RenderTarget {
             catalog,
             declarations,
             distro: self.distro_on_host(distro)?,
             env,
             names: None,
-            stand_ins: true,
+            example_values: true,
         })
     }
 

@@ -4,10 +4,10 @@ use super::{pod_hash, redirect_flags};
 use crate::catalog::Loose;
 use crate::check::{self, Finding, Policy};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
-use crate::host::{self, Item, Stage};
+use crate::host::{self, Stage, WriteItem};
 use crate::pipeline::inputs::Inputs;
 use crate::pki::{self, Authorities};
-use crate::render::{self, Memo, Rendering, Request};
+use crate::render::{self, Memo, RenderOutput, Request};
 use crate::secret::Mask;
 use crate::settings::{Settings, known};
 use crate::sys::fs::{self, Disk};
@@ -16,9 +16,9 @@ use crate::sys::fs::{self, Disk};
 pub struct NodePlan<'a> {
     pub settings: Settings<'a>,
     /// Its `warnings` are what loading and rendering found, errors included.
-    pub rendering: Rendering,
+    pub rendering: RenderOutput,
     /// Empty unless the target is a boot.
-    pub credentials: pki::Outcome,
+    pub credentials: pki::NodeCredentials,
     /// Why the credentials could not be worked out.
     pub credential_errors: Diagnostics,
     /// The warnings about the files that the target has already.
@@ -74,7 +74,7 @@ impl<'a> NodePlan<'a> {
         let mut plan = Self {
             settings,
             rendering,
-            credentials: pki::Outcome::default(),
+            credentials: pki::NodeCredentials::default(),
             credential_errors: Diagnostics::default(),
             host_warnings: Diagnostics::default(),
             findings: Vec::new(),
@@ -129,20 +129,20 @@ impl<'a> NodePlan<'a> {
     }
 
     /// Its credentials and files, to be written on the disk that it was planned for.
-    pub fn items(&self, disk: &dyn Disk) -> Vec<Item<'_>> {
-        let rendered = self.rendering.files.iter().map(Item::rendered);
+    pub fn items(&self, disk: &dyn Disk) -> Vec<WriteItem<'_>> {
+        let rendered = self.rendering.files.iter().map(WriteItem::rendered);
         credential_items(&self.credentials, disk).into_iter().chain(rendered).collect()
     }
 }
 
 pub(super) fn credential_items<'a>(
-    credentials: &'a pki::Outcome,
+    credentials: &'a pki::NodeCredentials,
     disk: &dyn Disk,
-) -> Vec<Item<'a>> {
+) -> Vec<WriteItem<'a>> {
     let item = |(path, contents): &'a (String, String)| {
         // A group that has been let in, for a pod that does not run as root, stays in.
         let mode = disk.mode(path).filter(|mode| mode & 0o007 == 0).unwrap_or(fs::PRIVATE);
-        Item::text(path, contents, mode, Stage::Lasting)
+        WriteItem::text(path, contents, mode, Stage::Persistent)
     };
     credentials.files.iter().map(item).collect()
 }

@@ -17,15 +17,20 @@ use crate::sys::fs::{self, Disk};
 const ANNOTATION: &str = "kubekiln/files-hash";
 
 /// What kubekiln is about to write, by absolute path.
-type Planned = BTreeMap<PathBuf, Vec<u8>>;
+type PlannedFiles = BTreeMap<PathBuf, Vec<u8>>;
 
 /// Returns the paths of the pods that it has changed.
-pub fn add(files: &mut [RenderedFile], credentials: &pki::Outcome, disk: &dyn Disk) -> Vec<String> {
+pub fn add(
+    files: &mut [RenderedFile],
+    credentials: &pki::NodeCredentials,
+    disk: &dyn Disk,
+) -> Vec<String> {
     let others = files.iter().filter(|file| file.template.group == Group::File);
     let others = others.map(|file| (&file.path, &*file.contents));
     let credentials = credentials.files.iter().chain(&credentials.kept);
     let planned = others.chain(credentials.map(|(path, contents)| (path, contents)));
-    let planned: Planned = planned.map(|(path, text)| (clean(path), text.clone().into())).collect();
+    let planned: PlannedFiles =
+        planned.map(|(path, text)| (clean(path), text.clone().into())).collect();
     let on_disk = |path: &Path| disk.read(&fs::from_root(path)).ok().flatten();
     // A pod is public. Without this, its hash would let anyone test guesses of a short secret.
     let salt = on_disk(Path::new("etc/machine-id")).unwrap_or_default();
@@ -66,7 +71,7 @@ pub fn remove(file: &mut RenderedFile) {
 
 /// A mounted file, and a file that a container names in a mounted folder; where it names none, all
 /// that kubekiln writes there. Of other people's files, only read-only ones under /etc count.
-fn files_of(pod: &Node, planned: &Planned) -> BTreeSet<PathBuf> {
+fn files_of(pod: &Node, planned: &PlannedFiles) -> BTreeSet<PathBuf> {
     let Some(spec) = object::pod_spec(pod) else { return BTreeSet::new() };
     let (volumes, mut read) = (Volumes::of(spec), BTreeSet::new());
     for container in object::containers(spec) {

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use super::boot::for_node;
-use super::transition::Change;
+use super::transition::TransitionRequest;
 use super::{NodePlan, PlanRequest, Target, Transition};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
-use crate::diff::Effect;
-use crate::host::{self, Item, Keep, Root, Stage};
+use crate::diff::PodEffect;
+use crate::host::{self, Keep, Root, Stage, WriteItem};
 use crate::pipeline::boot::{self, Answers};
 use crate::pipeline::inputs::Sources;
 use crate::settings::known;
@@ -17,7 +17,7 @@ const SIGNS_OF_A_NODE: [&str; 3] =
     [boot::INVOCATION, "etc/kubernetes/pki", "etc/kubernetes/kubelet.conf"];
 
 /// Returns the warnings with the report.
-pub fn write(sources: Sources, request: PlanRequest, folder: &Path) -> Result<host::Report> {
+pub fn write(sources: Sources, request: PlanRequest, folder: &Path) -> Result<host::WriteReport> {
     let (warnings, mut report) = match request.loose {
         Some(loose) => {
             let inputs = sources.load()?;
@@ -41,7 +41,7 @@ fn write_tree(
     sources: Sources,
     request: PlanRequest,
     root: &Root,
-) -> Result<(Diagnostics, host::Report)> {
+) -> Result<(Diagnostics, host::WriteReport)> {
     let inputs = &for_node(sources, root)?.load()?;
     let plan = NodePlan::new(
         inputs,
@@ -59,7 +59,8 @@ fn write_tree(
     }
     let is_node = root.is_live() || SIGNS_OF_A_NODE.iter().any(|path| root.has(path));
     let (mut items, answers) = (plan.items(root), Answers::new());
-    let change = Change { inputs, plan: &plan, disk: root, items: &items, answers, is_node };
+    let change =
+        TransitionRequest { inputs, plan: &plan, disk: root, items: &items, answers, is_node };
     let transition = Transition::new(change)?;
     found.append(transition.errors());
     let mut warnings = plan.policy.judge(found)?;
@@ -69,10 +70,10 @@ fn write_tree(
     let [(path, remembered, mode), _] = transition.history.files();
     let restarts = &transition.restarts;
     if root.has(path)
-        || !restarts.pods_that(&[Effect::Stop]).is_empty()
+        || !restarts.pods_that(&[PodEffect::Stop]).is_empty()
         || !restarts.stopped_services.is_empty()
     {
-        items.push(Item::text(path, &remembered, mode, Stage::Conclusion));
+        items.push(WriteItem::text(path, &remembered, mode, Stage::Conclusion));
     }
     let keep = if is_node { Keep::All } else { Keep::OnlyKeys };
     Ok((warnings, host::commit(root, &root.plan(&items, plan.rendering.whole)?, Vec::new(), keep)?))

@@ -5,7 +5,7 @@ use super::plan::credential_items;
 use super::{Restarts, pod_hash};
 use crate::catalog::{Catalog, GENERIC, Layer};
 use crate::diagnostic::{Diagnostics, Result};
-use crate::host::{self, InstalledNode, Item, Keep, Overlay, Root, StoredJson, machine};
+use crate::host::{self, InstalledNode, Keep, Overlay, Root, StoredJson, WriteItem, machine};
 use crate::pipeline::boot::{self, Invocation};
 use crate::pipeline::inputs::EnvSource;
 use crate::pki::{self, Authorities, RenewalList};
@@ -18,9 +18,9 @@ pub(super) const LIST: StoredJson = StoredJson {
 };
 
 pub struct Renewal {
-    pub credentials: pki::Outcome,
+    pub credentials: pki::NodeCredentials,
     /// None if no certificate was due.
-    pub written: Option<host::Report>,
+    pub written: Option<host::WriteReport>,
     pub restarts: Restarts,
     /// The services that systemd has been told to restart; `restarts` has the others.
     pub restarted: Vec<String>,
@@ -52,7 +52,7 @@ pub fn run(root: &Root) -> Result<Renewal> {
     files.retain(|file| rehashed.contains(&file.path));
 
     let mut items = credential_items(&credentials, root);
-    items.extend(files.iter().map(Item::rendered));
+    items.extend(files.iter().map(WriteItem::rendered));
     let overlay = Overlay::new(root, &items, false);
     let before = InstalledNode::read(root, &[], &schema)?;
     let after = InstalledNode::read(&overlay, &files, &schema)?;

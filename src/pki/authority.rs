@@ -4,8 +4,8 @@ use time::Duration;
 
 use super::certificate::{Certificate, Chain};
 use super::key::Key;
-use super::source::{Found, Parse, Source};
-use super::store::Store;
+use super::source::{CredentialSource, FoundCredential, Parse};
+use super::store::CredentialStore;
 use super::{FlagRedirect, Provider, issue, pem_text, trust_path};
 use crate::catalog::Credential;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
@@ -17,7 +17,7 @@ pub struct Authority {
     pub chain: Chain,
     pub path: String,
     pub(super) key: Option<Key>,
-    pub(super) source: Source,
+    pub(super) source: CredentialSource,
 }
 
 impl Authority {
@@ -33,15 +33,20 @@ impl Provider<'_> {
         let [path, key_path] = ["crt", "key"].map(|ending| format!("{}.{ending}", declared.path));
         let needs_key = declared.needs_key.as_ref().filter(|_| !self.uses_examples);
         let needs_key = needs_key.map(|it| it.holds(self.settings)).transpose()?;
-        let chain =
-            self.lasting(&path, self.given_authorities(declared)?, Chain::parse, Chain::includes)?;
+        let chain = self.persistent(
+            &path,
+            self.given_authorities(declared)?,
+            Chain::parse,
+            Chain::includes,
+        )?;
         let key =
             if needs_key == Some(false) { None } else { self.lasting_key(declared, Key::parse)? };
         if needs_key == Some(false) && self.store.disk.text(&key_path)?.is_some() {
             let hint =
                 "remove it, with the other keys and kubeconfigs that the node had as a master";
             self.store.outcome.warnings.append(
-                Source::file(&key_path).warning("is on a node that has no use for it", hint),
+                CredentialSource::file(&key_path)
+                    .warning("is on a node that has no use for it", hint),
             );
         }
         let (chain, key) = match (chain, key) {
@@ -51,7 +56,7 @@ impl Provider<'_> {
                 let key = key.map_or_else(|| self.new_key(&key_path), Ok)?;
                 let value =
                     issue::authority(&self.text(&declared.name)?, &key.value, self.store.now)?;
-                (Found { value, source: Source::file(&path) }, Some(key))
+                (FoundCredential { value, source: CredentialSource::file(&path) }, Some(key))
             }
         };
         if let Some(key) = &key {
@@ -104,7 +109,7 @@ impl Provider<'_> {
         let listed = self.store.disk.text(&public_path)?;
         if listed.as_ref().is_some_and(|listed| !key.value.is_listed_in(listed)) {
             let cause = format!("does not have the public half of {}", key.source.name);
-            return Err(Source::file(&public_path)
+            return Err(CredentialSource::file(&public_path)
                 .error(&cause, "restore the pair, or move this file away"));
         }
         self.store.settle(&path, &key.value.pem)?;
@@ -112,32 +117,36 @@ impl Provider<'_> {
     }
 
     /// Those of all its settings, as one file.
-    fn given_authorities(&self, declared: &Credential) -> Result<Option<Found<Chain>>> {
+    fn given_authorities(&self, declared: &Credential) -> Result<Option<FoundCredential<Chain>>> {
         let given = self.given(&declared.certificate_from, Chain::parse)?.into_iter();
         Ok(given.reduce(|first, next| {
             let both = format!("{}\n{}", first.value.pem.trim_end(), next.value.pem);
             let both = Chain::parse(&both).ok().filter(|_| !first.value.includes(&next.value));
-            Found { value: both.unwrap_or(first.value), ..first }
+            FoundCredential { value: both.unwrap_or(first.value), ..first }
         }))
     }
 
-    fn lasting_key(&self, declared: &Credential, parse: Parse<Key>) -> Result<Option<Found<Key>>> {
+    fn lasting_key(
+        &self,
+        declared: &Credential,
+        parse: Parse<Key>,
+    ) -> Result<Option<FoundCredential<Key>>> {
         let first_set = declared.key_from.iter().find(|key| self.settings.is_given(key));
         let keys = first_set.map_or(&declared.key_from[..], std::slice::from_ref);
         let path = format!("{}.key", declared.path);
         let given = self.given(keys, parse)?.into_iter().next();
         let is_same = |one: &Key, other: &Key| one.public() == other.public();
-        self.lasting(&path, given, parse, is_same)
+        self.persistent(&path, given, parse, is_same)
     }
 
     /// What is on the disk, or else what is given. The two must agree.
-    fn lasting<T>(
+    fn persistent<T>(
         &self,
         path: &str,
-        given: Option<Found<T>>,
+        given: Option<FoundCredential<T>>,
         parse: Parse<T>,
         agrees: fn(&T, &T) -> bool,
-    ) -> Result<Option<Found<T>>> {
+    ) -> Result<Option<FoundCredential<T>>> {
         match (self.store.stored(path, parse)?, given.filter(|_| !self.uses_examples)) {
             (Some(stored), Some(given)) if !agrees(&stored.value, &given.value) => {
                 let cause =
@@ -163,18 +172,18 @@ impl Provider<'_> {
         }
         let hint =
             "back it up: a second master needs the same, and so does this one if it loses /etc";
-        let made = Source::file(path)
+        let made = CredentialSource::file(path)
             .warning("is neither there nor in the kube-env, so a new one is made", hint);
         self.store.outcome.warnings.append(made);
         Ok(())
     }
 
-    fn new_key(&self, path: &str) -> Result<Found<Key>> {
-        Ok(Found { value: issue::key()?, source: Source::file(path) })
+    fn new_key(&self, path: &str) -> Result<FoundCredential<Key>> {
+        Ok(FoundCredential { value: issue::key()?, source: CredentialSource::file(path) })
     }
 }
 
-impl Store<'_> {
+impl CredentialStore<'_> {
     pub(super) fn check_authority(&mut self, authority: &Authority) -> Result<()> {
         let source = &authority.source;
         let latest = || authority.chain.iter().max_by_key(|certificate| certificate.not_after);

@@ -23,7 +23,7 @@ const AUTHORITY_LIFETIME: Duration = Duration::days(3650);
 
 /// What a certificate says.
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
-pub struct Subject {
+pub struct CertificateSubject {
     pub name: String,
     pub group: Option<String>,
     pub usage: Vec<Usage>,
@@ -43,7 +43,7 @@ pub fn authority(name: &str, key: &Key, now: OffsetDateTime) -> Result<Chain> {
 }
 
 pub fn leaf(
-    subject: &Subject,
+    subject: &CertificateSubject,
     key: &Key,
     (authority, authority_key): (&Certificate, &Key),
     (now, end): (OffsetDateTime, OffsetDateTime),

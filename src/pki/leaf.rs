@@ -7,11 +7,11 @@ use time::Duration;
 use super::Provider;
 use super::authority::Authority;
 use super::certificate::{Certificate, Chain};
-use super::issue::{self, Subject};
+use super::issue::{self, CertificateSubject};
 use super::key::Key;
 use super::renewal::Renewable;
-use super::source::Source;
-use super::store::Store;
+use super::source::CredentialSource;
+use super::store::CredentialStore;
 use super::trust_path::TrustPath;
 use crate::catalog::Credential;
 use crate::diagnostic::{Result, quoted};
@@ -21,7 +21,7 @@ use crate::template::Snippet;
 /// What is wanted of one certificate.
 pub(super) struct Order<'a> {
     pub authority: &'a Authority,
-    pub subject: Subject,
+    pub subject: CertificateSubject,
     /// Those of its hosts that clients do connect to.
     pub needed_hosts: BTreeSet<String>,
     /// Of the file that holds the certificate.
@@ -59,7 +59,7 @@ impl Provider<'_> {
             Ok(text.split(',').map(str::trim).filter(|it| !it.is_empty()).map(Into::into).collect())
         };
         let needed_hosts = hosts(&declared.hosts)?;
-        let subject = Subject {
+        let subject = CertificateSubject {
             name: self.text(&declared.name)?,
             group: Some(self.text(&declared.group)?).filter(|group| !group.is_empty()),
             usage: declared.usage.clone(),
@@ -123,7 +123,7 @@ impl Provider<'_> {
     }
 }
 
-impl Store<'_> {
+impl CredentialStore<'_> {
     /// The key stays, so that a pair of files fits at every moment of a renewal.
     pub(super) fn kept_or_issued(
         &mut self,
@@ -131,7 +131,8 @@ impl Store<'_> {
         certificate: Option<&str>,
         key: Option<&str>,
     ) -> Result<(Chain, Key)> {
-        let (source, key) = (Source::file(&order.path), key.and_then(|pem| Key::parse(pem).ok()));
+        let (source, key) =
+            (CredentialSource::file(&order.path), key.and_then(|pem| Key::parse(pem).ok()));
         let old = certificate.map(Chain::parse);
         let flaw = match (&old, &key) {
             (None, _) => Some("is missing".into()),
@@ -181,7 +182,7 @@ impl Store<'_> {
     pub(super) fn warn_if_given_is_due(
         &mut self,
         given: &Certificate,
-        source: &Source,
+        source: &CredentialSource,
         hint: String,
     ) {
         if given.is_due(self.now) {
@@ -200,7 +201,7 @@ impl Store<'_> {
                 "if clients use them, add them to the kube-env: the API server's to {}",
                 known::APISERVER_EXTRA_SANS
             );
-            self.outcome.warnings.append(Source::file(&order.path).warning(&cause, hint));
+            self.outcome.warnings.append(CredentialSource::file(&order.path).warning(&cause, hint));
         }
     }
 

@@ -5,7 +5,7 @@ use super::authority::Authority;
 use super::certificate::Chain;
 use super::kubeconfig::{self, Login};
 use super::leaf::Order;
-use super::source::Source;
+use super::source::CredentialSource;
 use super::trust_path::TrustPath;
 use crate::catalog::Credential;
 use crate::diagnostic::{Diagnostic, Result};
@@ -78,6 +78,6 @@ impl Provider<'_> {
         };
         let also = declared.superseded_by.iter().map(|path| format!(" and /{path}"));
         let hint = format!("if the node is to start anew, remove it{}", String::from_iter(also));
-        Err(Source::file(path).error(&cause, hint))
+        Err(CredentialSource::file(path).error(&cause, hint))
     }
 }

@@ -27,10 +27,10 @@ use crate::template::Snippet;
 pub use inspect::{private_keys_in, public_keys_in};
 pub use issue::bootstrap_token;
 pub use renewal::{RenewalList, renew};
-use store::Store;
+use store::CredentialStore;
 
 #[derive(Default)]
-pub struct Outcome {
+pub struct NodeCredentials {
     /// Paths and contents, with each key before its certificate.
     pub files: Vec<(String, String)>,
     /// The same for other people's files that will do, and stay as they are.
@@ -61,7 +61,7 @@ pub enum Authorities {
 struct Provider<'a> {
     settings: &'a Settings<'a>,
     uses_examples: bool,
-    store: Store<'a>,
+    store: CredentialStore<'a>,
 }
 
 /// All that the node lacks, or has out of date. One failure reports every problem.
@@ -70,14 +70,15 @@ pub fn provide(
     settings: &Settings,
     disk: &dyn Disk,
     authorities: Authorities,
-) -> Result<Outcome> {
+) -> Result<NodeCredentials> {
     let days = settings.get(known::CERTIFICATE_LIFETIME_DAYS);
     let days = days.value().map(|days| days.and_then(tera::Value::as_i64).unwrap_or(365));
     let uses_examples = authorities == Authorities::Examples;
-    let mut provider = Provider { settings, uses_examples, store: Store::new(disk, days) };
+    let mut provider =
+        Provider { settings, uses_examples, store: CredentialStore::new(disk, days) };
     let (mut authorities, mut found) = (HashMap::new(), Diagnostics::default());
-    let (leaves, lasting): (Vec<_>, Vec<_>) = declared.iter().partition(|it| it.is_leaf());
-    for credential in lasting.into_iter().chain(leaves) {
+    let (leaves, persistent): (Vec<_>, Vec<_>) = declared.iter().partition(|it| it.is_leaf());
+    for credential in persistent.into_iter().chain(leaves) {
         if found.keep(is_needed(credential, settings)) != Some(true) {
             continue;
         }
@@ -99,7 +100,7 @@ pub fn provide(
         .outcome
         .warnings
         .append(authority::shared_trust(authorities.into_values().collect()));
-    let Store { mut outcome, lifetime_days, .. } = provider.store;
+    let CredentialStore { mut outcome, lifetime_days, .. } = provider.store;
     outcome.renewal.lifetime_days = lifetime_days.unwrap_or_default();
     let files = outcome.files.iter().chain(&outcome.kept);
     outcome.renewal.files = files.map(|(path, _)| path.clone()).collect();

@@ -5,15 +5,15 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::Outcome;
+use super::NodeCredentials;
 use super::authority::Authority;
 use super::certificate::Chain;
-use super::issue::Subject;
+use super::issue::CertificateSubject;
 use super::key::Key;
 use super::kubeconfig::{self, Login};
 use super::leaf::Order;
-use super::source::Source;
-use super::store::Store;
+use super::source::CredentialSource;
+use super::store::CredentialStore;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::sys::fs::Disk;
 
@@ -35,12 +35,13 @@ pub(super) struct Renewable {
     /// For a kubeconfig, its server.
     pub server: Option<String>,
     pub issuer: String,
-    pub subject: Subject,
+    pub subject: CertificateSubject,
 }
 
 /// Issues the certificates that are due or no longer work, and returns all credentials.
-pub fn renew(list: &RenewalList, disk: &dyn Disk) -> Result<Outcome> {
-    let (mut store, mut found) = (Store::new(disk, Ok(list.lifetime_days)), Diagnostics::default());
+pub fn renew(list: &RenewalList, disk: &dyn Disk) -> Result<NodeCredentials> {
+    let (mut store, mut found) =
+        (CredentialStore::new(disk, Ok(list.lifetime_days)), Diagnostics::default());
     let mut authorities = HashMap::new();
     for path in &list.authorities {
         authorities.extend(found.keep(store.stored_authority(path)).map(|it| (path, it)));
@@ -67,7 +68,7 @@ fn key_path(certificate: &str) -> String {
     format!("{}.key", certificate.strip_suffix(".crt").unwrap_or(certificate))
 }
 
-impl Store<'_> {
+impl CredentialStore<'_> {
     fn stored_authority(&mut self, path: &str) -> Result<Authority> {
         let Some(chain) = self.stored(path, Chain::parse)? else {
             return Diagnostic::error(format!("this node has no /{path}"))
@@ -119,9 +120,9 @@ impl Store<'_> {
                 "give a new {setting}, or remove it so that one is issued; then boot again"
             );
             if let Some(cause) = chain.first().untimely(self.now) {
-                return Err(Source::file(path).error(&cause, hint));
+                return Err(CredentialSource::file(path).error(&cause, hint));
             }
-            self.warn_if_given_is_due(chain.first(), &Source::file(path), hint);
+            self.warn_if_given_is_due(chain.first(), &CredentialSource::file(path), hint);
         }
         Ok(())
     }

@@ -6,20 +6,20 @@ use crate::settings::decode_base64;
 
 /// A setting or a file.
 #[derive(Clone)]
-pub struct Source {
+pub struct CredentialSource {
     pub name: String,
     /// None for a file.
     place: Option<Place>,
 }
 
-pub struct Found<T> {
+pub struct FoundCredential<T> {
     pub value: T,
-    pub source: Source,
+    pub source: CredentialSource,
 }
 
 pub type Parse<T> = fn(&str) -> Result<T, &'static str>;
 
-impl Source {
+impl CredentialSource {
     pub fn file(path: &str) -> Self {
         Self { name: format!("/{path}"), place: None }
     }
@@ -36,17 +36,22 @@ impl Source {
 
 impl Provider<'_> {
     /// Of each of these settings that is set.
-    pub(super) fn given<T>(&self, keys: &[String], parse: Parse<T>) -> Result<Vec<Found<T>>> {
+    pub(super) fn given<T>(
+        &self,
+        keys: &[String],
+        parse: Parse<T>,
+    ) -> Result<Vec<FoundCredential<T>>> {
         let mut all = Vec::new();
         for key in keys {
             let Some(text) = self.settings.get(key).text()? else { continue };
-            let source = Source { name: key.clone(), place: self.settings.unquoted_place(key) };
+            let source =
+                CredentialSource { name: key.clone(), place: self.settings.unquoted_place(key) };
             let decoded = decode_base64(&text).and_then(|bytes| String::from_utf8(bytes).ok());
             let hint =
                 "give a suitable PEM file as `base64 -w0 FILE` prints it, with no passphrase";
             let value =
                 parse(&decoded.unwrap_or(text)).map_err(|cause| source.error(cause, hint))?;
-            all.push(Found { value, source });
+            all.push(FoundCredential { value, source });
         }
         Ok(all)
     }

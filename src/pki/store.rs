@@ -2,31 +2,36 @@
 
 use time::OffsetDateTime;
 
-use super::Outcome;
-use super::source::{Found, Parse, Source};
+use super::NodeCredentials;
+use super::source::{CredentialSource, FoundCredential, Parse};
 use crate::diagnostic::Result;
 use crate::sys::fs::Disk;
 
-pub(super) struct Store<'a> {
+pub(super) struct CredentialStore<'a> {
     pub disk: &'a dyn Disk,
     pub now: OffsetDateTime,
     /// A bad value is an error only once a certificate depends on it.
     pub lifetime_days: Result<i64>,
-    pub outcome: Outcome,
+    pub outcome: NodeCredentials,
 }
 
-impl<'a> Store<'a> {
+impl<'a> CredentialStore<'a> {
     pub fn new(disk: &'a dyn Disk, lifetime_days: Result<i64>) -> Self {
-        Self { disk, now: OffsetDateTime::now_utc(), lifetime_days, outcome: Outcome::default() }
+        Self {
+            disk,
+            now: OffsetDateTime::now_utc(),
+            lifetime_days,
+            outcome: NodeCredentials::default(),
+        }
     }
 
     /// For what must not be replaced, so that damage is an error.
-    pub fn stored<T>(&self, path: &str, parse: Parse<T>) -> Result<Option<Found<T>>> {
+    pub fn stored<T>(&self, path: &str, parse: Parse<T>) -> Result<Option<FoundCredential<T>>> {
         let Some(text) = self.disk.text(path)? else { return Ok(None) };
-        let source = Source::file(path);
+        let source = CredentialSource::file(path);
         let hint = "restore it from a backup; or move it away, and give it in the kube-env";
         let value = parse(&text).map_err(|cause| source.error(cause, hint))?;
-        Ok(Some(Found { value, source }))
+        Ok(Some(FoundCredential { value, source }))
     }
 
     /// Someone else's file that has these contents keeps its mode, and stays theirs.

@@ -1,6 +1,6 @@
 //! What an addon's objects need in order to reach a cluster: a namespace, and the addon manager's label.
 
-use super::draft::Draft;
+use super::draft::FileDraft;
 use crate::diagnostic::{Diagnostic, Result, rule};
 use crate::format::yaml::to_json;
 use crate::kube::object::{self, CREATE_ONCE, MODE_LABEL};
@@ -10,7 +10,7 @@ use crate::settings::{Settings, known};
 /// The addon manager keeps a copy of each object in its annotations, which hold no more than this.
 const LARGEST_RECONCILED: usize = 256 << 10;
 
-pub fn complete(draft: &mut Draft, addon: &str, settings: &Settings) -> Result<()> {
+pub fn complete(draft: &mut FileDraft, addon: &str, settings: &Settings) -> Result<()> {
     let has_manager = settings.get(known::ENABLE_ADDON_MANAGER).is_on();
     let for_manager = |object: &Node| Origin {
         reads: Reads::of_settings([known::ENABLE_ADDON_MANAGER]),

@@ -8,7 +8,7 @@ use crate::kube::patch::Miss;
 use crate::model::{Node, Origin, Reads};
 
 #[derive(Default)]
-pub struct Draft {
+pub struct FileDraft {
     pub objects: Vec<Node>,
     /// The file's bytes, for as long as they need not be made from `objects`.
     pub text: Option<String>,
@@ -20,7 +20,7 @@ pub struct Draft {
     pub warnings: Diagnostics,
 }
 
-impl Draft {
+impl FileDraft {
     pub fn is_empty(&self) -> bool {
         self.objects.is_empty() && self.text.as_ref().is_none_or(|text| text.trim().is_empty())
     }

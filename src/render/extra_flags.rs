@@ -1,7 +1,7 @@
 //! The user's extra flags, from the settings that a template's header names.
 
-use super::draft::Draft;
-use crate::catalog::Served;
+use super::draft::FileDraft;
+use crate::catalog::ResolvedTemplate;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::format::unit;
 use crate::kube::flags::FlagRules;
@@ -92,7 +92,7 @@ impl ExtraFlags {
         objects: &mut [Node],
         name: Option<String>,
         rules: &FlagRules,
-        served: &Served,
+        resolved: &ResolvedTemplate,
     ) -> Result<()> {
         let Some(first) = self.lists.iter().flatten().next() else { return Ok(()) };
         let mut all = objects.iter_mut().filter_map(containers).flatten();
@@ -100,10 +100,10 @@ impl ExtraFlags {
         let Some(container) = container.filter(|container| !runs_a_shell(container)) else {
             return Diagnostic::error(format!(
                 "{} has no command line to add these flags to",
-                served.id
+                resolved.id
             ))
             .at(first.origin.place.clone())
-            .related(served.file.source()?.start(), "the template")
+            .related(resolved.file.source()?.start(), "the template")
             .hint("its first container must stay, and must run the program without `sh -c`")
             .into();
         };
@@ -119,15 +119,15 @@ impl ExtraFlags {
     /// Merges them into a unit's `ExecStart=`.
     pub fn merge_into_unit(
         self,
-        draft: &mut Draft,
+        draft: &mut FileDraft,
         rules: &FlagRules,
-        served: &Served,
+        resolved: &ResolvedTemplate,
     ) -> Result<()> {
-        let (start, added) = (served.file.source()?.start(), self.origin());
+        let (start, added) = (resolved.file.source()?.start(), self.origin());
         let Some((span, text)) =
             draft.text.as_mut().and_then(|it| Some((unit::start_command(it)?, it)))
         else {
-            return self.merge(&mut [], None, rules, served);
+            return self.merge(&mut [], None, rules, resolved);
         };
         let secret = !draft.secrets.is_empty();
         let origin = Origin { reads: draft.reads.clone(), secret, ..start.into() };

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::draft::Draft;
-use super::secrecy::Secrecy;
+use super::draft::FileDraft;
+use super::secrecy::FileSecrecy;
 use super::{ADDON_DIR, RenderedFile, delivery, extra_flags, objects, patch, service, unfilled};
-use crate::catalog::{File, FileFormat, Group, Header, Served};
+use crate::catalog::{CatalogFile, FileFormat, Group, Header, ResolvedTemplate};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Source};
 use crate::format::yaml::{emit, emit_json};
 use crate::kube::flags::FlagRules;
@@ -23,13 +23,13 @@ pub struct FileRenderer<'a> {
 }
 
 impl FileRenderer<'_> {
-    pub fn render(&self, served: &Served) -> Result<Vec<RenderedFile>> {
-        let (path, format) = (served.destination(), served.format());
+    pub fn render(&self, resolved: &ResolvedTemplate) -> Result<Vec<RenderedFile>> {
+        let (path, format) = (resolved.destination(), resolved.format());
         let extra = extra_flags::read(
             self.settings,
-            served.header.extra_flags.as_deref().unwrap_or_default(),
+            resolved.header.extra_flags.as_deref().unwrap_or_default(),
         );
-        let (mut draft, extra) = match (self.draft(served, format), extra) {
+        let (mut draft, extra) = match (self.draft(resolved, format), extra) {
             (Ok(draft), Ok(extra)) => (draft, extra),
             (Err(mut failure), Err(more)) => {
                 failure.append(more);
@@ -42,41 +42,41 @@ impl FileRenderer<'_> {
         }
         // A patch may put a sidecar ahead of the container that the flags are for.
         let main_container = extra_flags::first_container(&mut draft.objects);
-        self.patch(&mut draft, served, format)?;
+        self.patch(&mut draft, resolved, format)?;
         draft.secrets = draft.secrets.union(&extra.secrets);
         draft.warnings.append(extra.warnings.clone());
-        if format == FileFormat::Text(TextFormat::Unit) && served.header.extra_flags.is_some() {
-            extra.merge_into_unit(&mut draft, self.flags, served)?;
+        if format == FileFormat::Text(TextFormat::Unit) && resolved.header.extra_flags.is_some() {
+            extra.merge_into_unit(&mut draft, self.flags, resolved)?;
         } else if let Some(origin) = extra.origin() {
             extra.warn_of_dollars(&mut draft.warnings);
             draft.change(origin, |objects| {
-                extra.merge(objects, main_container, self.flags, served)
+                extra.merge(objects, main_container, self.flags, resolved)
             })?;
         }
-        self.files(draft, served, path, format)
+        self.files(draft, resolved, path, format)
     }
 
-    fn draft(&self, served: &Served, format: FileFormat) -> Result<Draft> {
+    fn draft(&self, resolved: &ResolvedTemplate, format: FileFormat) -> Result<FileDraft> {
         let Settings { catalog, distro, .. } = self.settings;
-        let given = self.given_content(&served.header)?;
+        let given = self.given_content(&resolved.header)?;
         let is_given = given.is_some();
-        let given_by = Reads::of_settings(served.header.content_from.iter().filter(|_| is_given));
-        let is_literal = is_given || served.file.syntax() == Syntax::Plain;
-        let compile = || catalog.compile(served.file, served, distro);
+        let given_by = Reads::of_settings(resolved.header.content_from.iter().filter(|_| is_given));
+        let is_literal = is_given || resolved.file.syntax() == Syntax::Plain;
+        let compile = || catalog.compile(resolved.file, resolved, distro);
         let (template, secrets) =
             given.map_or_else(|| compile().map(|template| (template, Reads::default())), Ok)?;
-        let expansion = self.expand(&template, served.file)?;
+        let expansion = self.expand(&template, resolved.file)?;
         let secrets = secrets.union(&expansion.secrets);
         if let FileFormat::Text(format) = format {
             let (text, reads) = (Some(expansion.text(format)?), expansion.reads().union(&given_by));
-            return Ok(Draft { text, reads, secrets, ..Draft::default() });
+            return Ok(FileDraft { text, reads, secrets, ..FileDraft::default() });
         }
         let mut warnings =
-            if is_given { Diagnostics::default() } else { self.unfilled(served.file)? };
-        let keeps_bytes = is_literal && matches!(served.id.group, Group::File | Group::Loose);
-        let verbatim = keeps_bytes && served.patches.is_empty();
+            if is_given { Diagnostics::default() } else { self.unfilled(resolved.file)? };
+        let keeps_bytes = is_literal && matches!(resolved.id.group, Group::File | Group::Loose);
+        let verbatim = keeps_bytes && resolved.patches.is_empty();
         let objects =
-            objects::read(&expansion, self.schema, &served.id.group, verbatim, &mut warnings);
+            objects::read(&expansion, self.schema, &resolved.id.group, verbatim, &mut warnings);
         // A placeholder that is left in is the likeliest cause.
         let mut objects = objects.map_err(|failure| {
             warnings.iter().chain(failure.iter()).cloned().collect::<Diagnostics>()
@@ -95,17 +95,17 @@ impl FileRenderer<'_> {
             .into();
         }
         let text = keeps_bytes.then(|| expansion.text(TextFormat::Plain)).transpose()?;
-        Ok(Draft { objects, text, reads: given_by, secrets, warnings, ..Draft::default() })
+        Ok(FileDraft { objects, text, reads: given_by, secrets, warnings, ..FileDraft::default() })
     }
 
-    fn expand<'t>(&self, template: &'t Template, file: &File) -> Result<Expansion<'t>> {
+    fn expand<'t>(&self, template: &'t Template, file: &CatalogFile) -> Result<Expansion<'t>> {
         match file.syntax() {
             Syntax::Envsubst => template.expand(&Placeholders(self.settings)),
             _ => template.expand(self.settings),
         }
     }
 
-    fn unfilled(&self, file: &File) -> Result<Diagnostics> {
+    fn unfilled(&self, file: &CatalogFile) -> Result<Diagnostics> {
         match file.syntax() {
             Syntax::Plain => unfilled::find(file, self.settings),
             _ => Ok(Diagnostics::default()),
@@ -126,11 +126,16 @@ impl FileRenderer<'_> {
         Ok(Some((Template::literal(Arc::new(source)), Reads::of_settings(secret))))
     }
 
-    fn patch(&self, draft: &mut Draft, served: &Served, format: FileFormat) -> Result<()> {
+    fn patch(
+        &self,
+        draft: &mut FileDraft,
+        resolved: &ResolvedTemplate,
+        format: FileFormat,
+    ) -> Result<()> {
         let Settings { catalog, distro, .. } = self.settings;
         let patcher =
             Patcher { schema: self.schema, flags: self.flags, misses: Default::default() };
-        for (_, file) in &served.patches {
+        for (_, file) in &resolved.patches {
             let (source, header) = (file.source()?, file.header()?);
             let condition = header.when.as_ref().map_or(Ok(Reads::default()), Snippet::inputs)?;
             if !header.when.as_ref().map_or(Ok(true), |when| when.holds(self.settings))? {
@@ -139,13 +144,13 @@ impl FileRenderer<'_> {
             if matches!(format, FileFormat::Text(_)) {
                 return Diagnostic::error(format!(
                     "{} is not YAML, so it cannot be patched",
-                    served.id
+                    resolved.id
                 ))
                 .at(source.start())
                 .hint("replace the whole file instead")
                 .into();
             }
-            let template = catalog.compile(file, served, distro)?;
+            let template = catalog.compile(file, resolved, distro)?;
             let expansion = self.expand(&template, file)?;
             let mut warnings = self.unfilled(file)?;
             let by = Origin { reads: expansion.reads().union(&condition), ..source.start().into() };
@@ -161,33 +166,34 @@ impl FileRenderer<'_> {
 
     fn files(
         &self,
-        mut draft: Draft,
-        served: &Served,
+        mut draft: FileDraft,
+        resolved: &ResolvedTemplate,
         path: String,
         format: FileFormat,
     ) -> Result<Vec<RenderedFile>> {
-        if let Some(addon) = served.id.group.addon() {
+        if let Some(addon) = resolved.id.group.addon() {
             delivery::complete(&mut draft, addon, self.settings)?;
         }
-        let Draft { objects, text, command, reads, secrets, removals, misses, warnings } = draft;
-        let origin = Origin { reads, ..served.file.source()?.start().into() };
+        let FileDraft { objects, text, command, reads, secrets, removals, misses, warnings } =
+            draft;
+        let origin = Origin { reads, ..resolved.file.source()?.start().into() };
         let file = |path, mut objects: Vec<Node>, text: Option<String>| {
             let contents = text.unwrap_or_else(|| match format {
                 FileFormat::Json => objects.iter().map(emit_json).collect(),
                 _ => emit(&objects),
             });
-            let Secrecy { mode, is_opaque } =
-                Secrecy::of(served, &mut objects, &contents, &secrets);
+            let FileSecrecy { mode, is_opaque } =
+                FileSecrecy::of(resolved, &mut objects, &contents, &secrets);
             RenderedFile {
                 path,
                 mode,
                 contents: contents.into(),
-                template: served.id.clone(),
+                template: resolved.id.clone(),
                 objects: objects.into(),
                 is_seed: false,
                 pod: None,
                 command: command.clone(),
-                yields: served.header.yields == Some(true),
+                yields: resolved.header.yields == Some(true),
                 secrets: secrets.clone(),
                 origin: Origin { secret: is_opaque, ..origin.clone() },
                 removals: removals.clone(),
@@ -195,12 +201,12 @@ impl FileRenderer<'_> {
                 warnings: warnings.clone(),
             }
         };
-        match &served.id.group {
+        match &resolved.id.group {
             Group::File | Group::Loose => Ok(vec![file(path, objects, text)]),
             Group::Pod => {
                 objects::require_one_pod(&objects)?;
                 let pod = file(path, objects, None);
-                match &served.header.unit_when {
+                match &resolved.header.unit_when {
                     Some(when) if when.holds(self.settings)? => service::of_pod(pod, self.settings),
                     _ => Ok(vec![pod]),
                 }
@@ -215,7 +221,7 @@ impl FileRenderer<'_> {
                     let rank = object::apply_rank(object::kind(&object), shape);
                     ranks.entry(rank).or_default().push(object);
                 }
-                let name = served.id.stem.replace('/', "-");
+                let name = resolved.id.stem.replace('/', "-");
                 let path = |rank| format!("{ADDON_DIR}/{addon}/{rank:02}-{name}.yaml");
                 Ok(ranks
                     .into_iter()

@@ -1,22 +1,22 @@
-//! Loose files to a [`Rendering`].
+//! Loose files to a [`RenderOutput`].
 
 use super::file::FileRenderer;
-use super::{Rendering, TEMPLATES_PER_THREAD, conflicts, select};
+use super::{RenderOutput, TEMPLATES_PER_THREAD, conflicts, select};
 use crate::catalog::Loose;
 use crate::diagnostic::{Result, rule};
 use crate::settings::Settings;
 
 /// Renders what it can, so that one run reports everything. The errors are among the `warnings`.
-pub fn attempt_loose(settings: &Settings, loose: &Loose) -> Result<Rendering> {
+pub fn attempt_loose(settings: &Settings, loose: &Loose) -> Result<RenderOutput> {
     let (mut found, mut rendering) =
-        (loose.warnings.clone().map(|stray| stray.rule(rule::STRAY_FILE)), Rendering::default());
+        (loose.warnings.clone().map(|stray| stray.rule(rule::STRAY_FILE)), RenderOutput::default());
     let (schema, flags) = (settings.schema()?, &settings.catalog.flag_rules()?);
-    let served: Vec<_> = loose.served().collect();
-    let wanted = served.len().div_ceil(TEMPLATES_PER_THREAD);
-    let outcomes = settings.on_threads(wanted, &served, |settings, served| {
-        let served = served.as_ref().map_err(Clone::clone)?;
-        match select::is_on(served, settings)? {
-            true => FileRenderer { settings, schema, flags }.render(served),
+    let resolved: Vec<_> = loose.resolved().collect();
+    let wanted = resolved.len().div_ceil(TEMPLATES_PER_THREAD);
+    let outcomes = settings.on_threads(wanted, &resolved, |settings, resolved| {
+        let resolved = resolved.as_ref().map_err(Clone::clone)?;
+        match select::is_on(resolved, settings)? {
+            true => FileRenderer { settings, schema, flags }.render(resolved),
             false => Ok(Vec::new()),
         }
     });

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::RenderedFile;
-use crate::catalog::{File, Part, TemplateId};
+use crate::catalog::{CatalogFile, Part, TemplateId};
 use crate::diagnostic::Result;
 use crate::model::Input;
 use crate::settings::{Settings, known};
@@ -13,9 +13,9 @@ use crate::template::{Binding, Scope};
 
 /// It identifies catalog files by their address, so the catalogs must outlive it.
 #[derive(Default)]
-pub struct Memo(Mutex<BTreeMap<Vec<usize>, Arc<Mutex<Vec<Outcome>>>>>);
+pub struct Memo(Mutex<BTreeMap<Vec<usize>, Arc<Mutex<Vec<MemoEntry>>>>>);
 
-struct Outcome {
+struct MemoEntry {
     inputs: Vec<(Input, Binding)>,
     files: Vec<RenderedFile>,
 }
@@ -33,7 +33,7 @@ impl Memo {
             self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
         // The lock is held during the render, so that two threads do not make the same files twice.
         let mut known = entry.lock().unwrap_or_else(PoisonError::into_inner);
-        let fits = |known: &&Outcome| {
+        let fits = |known: &&MemoEntry| {
             known.inputs.iter().all(|(input, was)| settings.lookup(input).is_same(was))
         };
         if let Some(outcome) = known.iter().find(fits) {
@@ -47,7 +47,7 @@ impl Memo {
             .map(|input| (settings.lookup(&input), input))
             .map(|(binding, input)| (input, binding))
             .collect();
-        known.push(Outcome { inputs, files: files.clone() });
+        known.push(MemoEntry { inputs, files: files.clone() });
         Ok(files)
     }
 }
@@ -60,5 +60,5 @@ fn sources(settings: &Settings, id: &TemplateId) -> Vec<usize> {
     let owners = std::iter::once(None).chain(distro.lineage.iter().map(|it| Some(it.as_str())));
     let partials = owners.flat_map(|owner| catalog.partials(owner));
     let files = own.map(|(_, file)| file).chain(partials.map(|(_, file)| file));
-    files.map(|file| std::ptr::from_ref::<File>(file).addr()).collect()
+    files.map(|file| std::ptr::from_ref::<CatalogFile>(file).addr()).collect()
 }

@@ -1,4 +1,4 @@
-//! From settings and a catalog to a [`Rendering`], all in memory.
+//! From settings and a catalog to a [`RenderOutput`], all in memory.
 
 mod conflicts;
 mod delivery;
@@ -19,7 +19,7 @@ mod stored;
 mod tests;
 mod unfilled;
 
-use crate::catalog::{File, TemplateId};
+use crate::catalog::{CatalogFile, TemplateId};
 use crate::diagnostic::{Diagnostics, Result};
 use crate::kube::Schema;
 use crate::model::Origin;
@@ -29,7 +29,7 @@ pub use conflicts::clashes;
 use file::FileRenderer;
 pub use loose::attempt_loose;
 pub use memo::Memo;
-pub use rendering::{ADDON_DIR, ImageUse, Removal, RenderedFile, Rendering, STATIC_POD_DIR};
+pub use rendering::{ADDON_DIR, ImageUse, Removal, RenderOutput, RenderedFile, STATIC_POD_DIR};
 pub use stored::{Stored, first_document};
 
 /// With fewer, starting a thread costs more than it saves.
@@ -46,9 +46,9 @@ pub struct Request<'a> {
 }
 
 /// Renders what it can, so that one run reports everything. The errors are among the `warnings`.
-pub fn attempt(settings: &Settings, request: &Request) -> Result<Rendering> {
+pub fn attempt(settings: &Settings, request: &Request) -> Result<RenderOutput> {
     let mut found = Diagnostics::default();
-    let mut rendering = Rendering { whole: request.names.is_empty(), ..Rendering::default() };
+    let mut rendering = RenderOutput { whole: request.names.is_empty(), ..RenderOutput::default() };
     let selection = select::select(settings, request.names, &mut found)?;
 
     // With a bad version there is no schema, but the other bad values should still come to light.
@@ -98,11 +98,11 @@ pub fn attempt(settings: &Settings, request: &Request) -> Result<Rendering> {
 pub fn render_regardless(
     settings: &Settings,
     id: &TemplateId,
-    skipped: Option<&File>,
+    skipped: Option<&CatalogFile>,
 ) -> Result<Vec<RenderedFile>> {
     let schema = settings.schema()?;
     let renderer = FileRenderer { settings, schema, flags: &settings.catalog.flag_rules()? };
-    renderer.render(&settings.catalog.serve_without(id, settings.distro, skipped)?)
+    renderer.render(&settings.catalog.resolve_without(id, settings.distro, skipped)?)
 }
 
 /// The files of a template, and the images that its header declares.
@@ -113,16 +113,21 @@ fn render_template(
     memo: Option<&Memo>,
 ) -> Result<(Vec<RenderedFile>, Vec<ImageUse>)> {
     let settings = renderer.settings;
-    let served = settings.catalog.serve(id, settings.distro)?;
-    let render = || renderer.render(&served);
+    let resolved = settings.catalog.resolve(id, settings.distro)?;
+    let render = || renderer.render(&resolved);
     let files = || memo.map_or_else(render, |memo| memo.files(settings, id, render));
-    match select::is_on(&served, settings)? {
+    match select::is_on(&resolved, settings)? {
         true => {
-            let patches = served.patches.iter().map(|(_, patch)| format!(" and {}", patch.name()));
-            log::info!("rendering {id} from {}{}", served.file.name(), String::from_iter(patches));
-            Ok((files()?, images(served.header.images.as_deref().unwrap_or_default(), settings)?))
+            let patches =
+                resolved.patches.iter().map(|(_, patch)| format!(" and {}", patch.name()));
+            log::info!(
+                "rendering {id} from {}{}",
+                resolved.file.name(),
+                String::from_iter(patches)
+            );
+            Ok((files()?, images(resolved.header.images.as_deref().unwrap_or_default(), settings)?))
         }
-        false if is_named => Err(select::named_but_off(&served)),
+        false if is_named => Err(select::named_but_off(&resolved)),
         false => {
             log::info!("skipping {id}, since its condition does not hold");
             Ok(Default::default())

@@ -12,7 +12,7 @@ pub const STATIC_POD_DIR: &str = "etc/kubernetes/manifests";
 pub const ADDON_DIR: &str = "etc/kubernetes/addons";
 
 #[derive(Debug, Default)]
-pub struct Rendering {
+pub struct RenderOutput {
     /// Static pods, then node files, then addons; each by path.
     pub files: Vec<RenderedFile>,
     /// Whether this is all that the node needs, so that whatever else it had is obsolete.
@@ -84,7 +84,7 @@ impl RenderedFile {
     }
 }
 
-impl Rendering {
+impl RenderOutput {
     /// One YAML stream. A whole rendering shows only what Kubernetes runs, and a file that yields,
     /// such as a unit, only when it is named.
     pub fn stream(&self) -> String {

@@ -1,38 +1,43 @@
 //! Decides a rendered file's mode, and how much of it a diff may show.
 
-use crate::catalog::{Group, Served};
+use crate::catalog::{Group, ResolvedTemplate};
 use crate::kube::{object, secrets};
 use crate::model::{Node, Reads};
 use crate::secret;
 use crate::sys::fs::{PRIVATE, PUBLIC};
 
-pub struct Secrecy {
+pub struct FileSecrecy {
     pub mode: u32,
     /// Whether it holds secrets with no telling where, so that all of it is masked.
     pub is_opaque: bool,
 }
 
-impl Secrecy {
+impl FileSecrecy {
     /// Also marks the secret values of the `objects`. `read` are the secret inputs that went into it.
-    pub fn of(served: &Served, objects: &mut [Node], contents: &str, read: &Reads) -> Self {
-        let header = &served.header;
+    pub fn of(
+        resolved: &ResolvedTemplate,
+        objects: &mut [Node],
+        contents: &str,
+        read: &Reads,
+    ) -> Self {
+        let header = &resolved.header;
         let is_searched = header.secret != Some(false);
         let mut holds_secret = false;
         for object in objects.iter_mut().filter(|it| is_searched || object::kind(it) == "Secret") {
             holds_secret |= secrets::mark(object);
         }
         // A manifest's secrets are all in its objects, but a node's file may be one as a whole.
-        let is_node_file = matches!(served.id.group, Group::File | Group::Loose);
-        let has_objects = served.id.group == Group::Loose
+        let is_node_file = matches!(resolved.id.group, Group::File | Group::Loose);
+        let has_objects = resolved.id.group == Group::Loose
             && objects.iter().any(|it| !object::name(it).is_empty());
         // A password that a secret input has filled in can be masked alone.
         let find = || match read.is_empty() && !has_objects {
-            true => secret::secret_in_file(&served.file.path, contents),
+            true => secret::secret_in_file(&resolved.file.path, contents),
             false => secret::secret_in(contents),
         };
         let is_found = is_searched && is_node_file && find().is_some();
         let says_secret = header.secret == Some(true)
-            || served
+            || resolved
                 .patches
                 .iter()
                 .any(|(_, it)| it.header().is_ok_and(|it| it.secret == Some(true)));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::catalog::{Addon, Group, Served, TemplateId};
+use crate::catalog::{Addon, Group, ResolvedTemplate, TemplateId};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, one_of, quoted};
 use crate::settings::{Settings, enabled_addons, known, named_addons};
 
@@ -68,7 +68,7 @@ fn find<'a>(
         (Some(id), true) => {
             let addon_is_on =
                 enabled_addons(settings, &[])?.iter().any(|(addon, _)| addon.name == name);
-            match (is_on(&settings.catalog.serve(id, settings.distro)?, settings)?, addon_is_on) {
+            match (is_on(&settings.catalog.resolve(id, settings.distro)?, settings)?, addon_is_on) {
                 (true, false) => Ok(Some(id)),
                 (false, true) => Ok(None),
                 _ => Diagnostic::error(format!("{name} is both a template and an addon"))
@@ -99,16 +99,16 @@ fn find<'a>(
     }
 }
 
-pub fn is_on(served: &Served, settings: &Settings) -> Result<bool> {
-    served.header.when.as_ref().map_or(Ok(true), |when| when.holds(settings))
+pub fn is_on(resolved: &ResolvedTemplate, settings: &Settings) -> Result<bool> {
+    resolved.header.when.as_ref().map_or(Ok(true), |when| when.holds(settings))
 }
 
-pub fn named_but_off(served: &Served) -> Diagnostics {
-    let condition = served.header.when.as_ref();
+pub fn named_but_off(resolved: &ResolvedTemplate) -> Diagnostics {
+    let condition = resolved.header.when.as_ref();
     let inputs = condition.and_then(|when| when.inputs().ok()).unwrap_or_default();
     let deciding = inputs.settings().collect::<Vec<_>>().join(", ");
-    let kind = if served.id.group == Group::Pod { "static pod" } else { "file" };
-    Diagnostic::error(format!("with these settings, the node has no {kind} {}", served.id.stem))
+    let kind = if resolved.id.group == Group::Pod { "static pod" } else { "file" };
+    Diagnostic::error(format!("with these settings, the node has no {kind} {}", resolved.id.stem))
         .at(condition.map(|when| when.place().clone()))
         .hint(format!(
             "that depends on {deciding}; `--set KEY=VALUE` changes a setting for one run"

@@ -87,15 +87,17 @@ fn a_cached_render_equals_an_uncached_one_on_random_inputs() {
     let distros: Vec<_> = inputs.catalog.distro_names().collect();
     let (mut random, memo) = (fastrand::Rng::with_seed(5), Memo::default());
     for _ in 0..60 {
-        let mut scene = inputs.scene(distros[random.usize(..distros.len())], None).unwrap();
+        let mut render_target =
+            inputs.render_target(distros[random.usize(..distros.len())], None).unwrap();
         for (key, values) in SETTINGS {
             if let Some(value) = values.get(random.usize(..3)) {
-                scene.env.set(key, value, "the test").unwrap();
+                render_target.env.set(key, value, "the test").unwrap();
             }
         }
         let [cached, uncached] = [Some(&memo), None].map(|memo| {
             let rendering =
-                attempt(&scene.settings(), &Request { memo, ..Request::default() }).unwrap();
+                attempt(&render_target.settings(), &Request { memo, ..Request::default() })
+                    .unwrap();
             assert!(!rendering.warnings.has_errors(), "{}", rendering.warnings);
             let files =
                 rendering.files.into_iter().map(|file| (file.path, file.mode, file.contents));

@@ -1,12 +1,12 @@
 //! Placeholders in a file that is taken as it is.
 
-use crate::catalog::File;
+use crate::catalog::CatalogFile;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::format::env::leading_key;
 use crate::settings::{Provenance, Settings};
 
 /// Warns only of keys that are set, since third-party YAML is full of other programs' placeholders.
-pub fn find(file: &File, settings: &Settings) -> Result<Diagnostics> {
+pub fn find(file: &CatalogFile, settings: &Settings) -> Result<Diagnostics> {
     let source = file.source()?;
     let (text, mut found) = (source.text(), Diagnostics::default());
     let forms =

@@ -6,11 +6,11 @@ use indexmap::IndexMap;
 
 use super::kind::{KINDS, Plurality, Type};
 use super::secret_flow;
-use crate::catalog::{ADDON_FIELDS, Catalog, File, LayerKind, Part};
+use crate::catalog::{ADDON_FIELDS, Catalog, CatalogFile, LayerKind, Part};
 use crate::diagnostic::{
     Diagnostic, Diagnostics, Place, Result, Severity, did_you_mean, one_of, quoted,
 };
-use crate::format::env::{KEY_RULE, Secrecy, is_key};
+use crate::format::env::{KEY_RULE, KeySecrecy, is_key};
 use crate::format::yaml::Field;
 use crate::model::Reads;
 use crate::secret::is_secret_name;
@@ -43,7 +43,7 @@ pub struct Declaration {
     pub per_node: bool,
     /// Values that ask for something gone, each with today's way. They count as not given.
     pub retired: Vec<(String, String)>,
-    pub rules: Vec<Rule>,
+    pub rules: Vec<ValueRule>,
 }
 
 pub enum Fallback {
@@ -53,7 +53,7 @@ pub enum Fallback {
 }
 
 /// An objection to a value that is of the right type.
-pub struct Rule {
+pub struct ValueRule {
     /// With one, it can be allowed.
     pub id: Option<String>,
     pub severity: Severity,
@@ -96,7 +96,7 @@ impl Declarations {
             declaration.secret = declaration.declared_secret.unwrap_or_else(by_name);
         }
         for key in secret_flow::settings_in_secrets(catalog, &all) {
-            if all.secrecy(&key) != Secrecy::Secret {
+            if all.secrecy(&key) != KeySecrecy::Secret {
                 all.by_name.get_mut(&key).into_iter().for_each(|it| it.secret = true);
                 all.secret_by_flow.insert(key);
             }
@@ -114,7 +114,7 @@ impl Declarations {
             }
             let documented = self.iter().filter(|it| !it.meaning.is_empty());
             let hint = did_you_mean(name, documented.map(|it| it.name.as_str()))?;
-            let is_reader = |other: &File| {
+            let is_reader = |other: &CatalogFile| {
                 other.layer_kind() != LayerKind::BuiltIn
                     && other.source().is_ok_and(|it| {
                         it.text().matches(name).count() > usize::from(other.is(Some(file)))
@@ -137,13 +137,13 @@ impl Declarations {
         self.get(key).or_else(|| self.get(&key.to_ascii_uppercase()))
     }
 
-    pub fn secrecy(&self, key: &str) -> Secrecy {
+    pub fn secrecy(&self, key: &str) -> KeySecrecy {
         match self.given_by(key).map(|declared| declared.secret) {
-            Some(false) => Secrecy::Harmless,
-            Some(true) => Secrecy::Secret,
-            None if is_secret_name(key) => Secrecy::Secret,
-            None if self.is_secret_by_flow(key) => Secrecy::Secret,
-            None => Secrecy::Unknown,
+            Some(false) => KeySecrecy::Harmless,
+            Some(true) => KeySecrecy::Secret,
+            None if is_secret_name(key) => KeySecrecy::Secret,
+            None if self.is_secret_by_flow(key) => KeySecrecy::Secret,
+            None => KeySecrecy::Unknown,
         }
     }
 
@@ -274,7 +274,7 @@ impl Declaration {
         self.rules.retain(|rule| rule.severity != severity);
         for rule in rules.items() {
             let fields = rule.fields(&["rule", "when", "because", "hint"])?;
-            self.rules.push(Rule {
+            self.rules.push(ValueRule {
                 id: fields.text("rule")?,
                 severity,
                 when: Snippet::condition(fields.require("when")?)?,

@@ -14,7 +14,7 @@ use crate::diagnostic::one_of;
 use crate::kube::{Version, flag_text, image, quantity};
 
 /// What one value, or one item of a list or a map, must be.
-pub struct Kind {
+pub struct SettingKind {
     pub name: &'static str,
     /// Completes "is not ...".
     noun: &'static str,
@@ -27,11 +27,11 @@ const fn kind(
     noun: &'static str,
     example: &'static str,
     read: fn(&str) -> Option<Value>,
-) -> Kind {
-    Kind { name, noun, example, read }
+) -> SettingKind {
+    SettingKind { name, noun, example, read }
 }
 
-pub static KINDS: [Kind; 22] = [
+pub static KINDS: [SettingKind; 22] = [
     kind("text", "text", "example", |text| Some(text.into())),
     kind("boolean", "a boolean", "true", boolean),
     kind("integer", "a whole number", "10", |text| text.parse::<i64>().ok().map(Value::from)),
@@ -85,7 +85,7 @@ pub enum Plurality {
 #[derive(Clone)]
 pub struct Type {
     pub plurality: Plurality,
-    pub kind: &'static Kind,
+    pub kind: &'static SettingKind,
     /// If there are any, the only values allowed.
     pub values: Vec<String>,
     pub min: Option<i64>,

@@ -20,15 +20,15 @@ use foldhash::HashMap;
 
 use crate::catalog::{Catalog, Distro, Release};
 use crate::diagnostic::{Diagnostics, Place, Result};
-use crate::format::env::{Env, Secrecy};
+use crate::format::env::{Env, KeySecrecy};
 use crate::model::Input;
 use crate::sys::parallel;
-use crate::template::{Binding, State};
+use crate::template::{Binding, BindingState};
 pub use addons::{enabled_addons, named_addons};
 pub use declaration::{Declaration, Declarations, Fallback};
 pub use kind::decode_base64;
 pub use placeholders::Placeholders;
-pub use render_target::Scene;
+pub use render_target::RenderTarget;
 
 pub struct Settings<'a> {
     pub catalog: &'a Catalog,
@@ -36,7 +36,7 @@ pub struct Settings<'a> {
     pub declarations: &'a Declarations,
     env: &'a Env,
     /// Whether required settings that were not given take their examples.
-    stand_ins: bool,
+    example_values: bool,
     /// Whether they are for loose files, which may be of any release.
     loose: bool,
     /// Whether the rules that have an id are skipped.
@@ -77,9 +77,9 @@ impl Setting {
     /// None if it is not set; an error if its value is bad.
     pub fn value(&self) -> Result<Option<&tera::Value>> {
         match &self.binding.state {
-            State::Set(value) => Ok(Some(value)),
-            State::Unset | State::Absent => Ok(None),
-            State::Invalid(diagnostics) => Err(diagnostics.clone()),
+            BindingState::Set(value) => Ok(Some(value)),
+            BindingState::Unset | BindingState::Absent => Ok(None),
+            BindingState::Invalid(diagnostics) => Err(diagnostics.clone()),
         }
     }
 
@@ -107,7 +107,7 @@ impl<'a> Settings<'a> {
             distro,
             declarations,
             env,
-            stand_ins: false,
+            example_values: false,
             loose: false,
             unchecked: false,
             resolved: RefCell::default(),
@@ -119,8 +119,8 @@ impl<'a> Settings<'a> {
     }
 
     /// For questions about a whole cluster, which need no one node's name or address.
-    pub fn with_stand_ins(self) -> Self {
-        Self { stand_ins: true, ..self }
+    pub fn with_example_values(self) -> Self {
+        Self { example_values: true, ..self }
     }
 
     pub fn for_loose_files(self) -> Self {
@@ -143,7 +143,7 @@ impl<'a> Settings<'a> {
     /// A key's own text, and where it stands.
     pub fn as_written(&self, key: &str) -> Option<(String, Place)> {
         let (_, entry) = self.latest([key])?;
-        let is_harmless = self.declarations.secrecy(key) != Secrecy::Secret;
+        let is_harmless = self.declarations.secrecy(key) != KeySecrecy::Secret;
         Some((
             entry.value.clone(),
             if is_harmless { entry.quotable_place() } else { entry.place.clone() },
@@ -163,7 +163,7 @@ impl<'a> Settings<'a> {
     pub fn fork(&self) -> Self {
         let fresh = Self::new(self.catalog, self.declarations, self.distro, self.env);
         Self {
-            stand_ins: self.stand_ins,
+            example_values: self.example_values,
             loose: self.loose,
             unchecked: self.unchecked,
             resolved: self.resolved.clone(),
@@ -200,7 +200,7 @@ impl<'a> Settings<'a> {
         self.resolved
             .borrow()
             .values()
-            .filter(|it| matches!(it.binding.state, State::Invalid(_)))
+            .filter(|it| matches!(it.binding.state, BindingState::Invalid(_)))
             .count()
     }
 

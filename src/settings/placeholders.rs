@@ -4,7 +4,7 @@ use super::Settings;
 use crate::diagnostic::Diagnostic;
 use crate::format::env::Entry;
 use crate::model::{Input, Reads};
-use crate::template::{Binding, Scope, State};
+use crate::template::{Binding, BindingState, Scope};
 
 /// In a catalog, a setting. In loose files, the kube-env's own text, as a shell would have it: no
 /// default, and no objection to a value of 2016. In both, a key that is given empty is empty.
@@ -19,16 +19,20 @@ impl Placeholders<'_> {
 
 impl Scope for Placeholders<'_> {
     fn lookup(&self, input: &Input) -> Binding {
-        let Input::Setting(key) = input else { return State::Absent.into() };
+        let Input::Setting(key) = input else { return BindingState::Absent.into() };
         let entry = self.entry(key);
         if self.0.loose {
-            let state = entry.map_or(State::Absent, |entry| State::Set(self.literal(&entry.value)));
+            let state = entry.map_or(BindingState::Absent, |entry| {
+                BindingState::Set(self.literal(&entry.value))
+            });
             let secret = self.0.is_secret(key, entry);
             return Binding { state, secret, via: Reads::default() };
         }
         let binding = self.0.lookup(input);
         match (&binding.state, entry) {
-            (State::Unset, Some(_)) => Binding { state: State::Set("".into()), ..binding },
+            (BindingState::Unset, Some(_)) => {
+                Binding { state: BindingState::Set("".into()), ..binding }
+            }
             _ => binding,
         }
     }

@@ -5,7 +5,7 @@ use crate::catalog::{Catalog, Distro};
 use crate::format::env::Env;
 
 /// All that one render starts from.
-pub struct Scene<'a> {
+pub struct RenderTarget<'a> {
     pub catalog: &'a Catalog,
     pub declarations: &'a Declarations,
     pub distro: Distro,
@@ -13,12 +13,12 @@ pub struct Scene<'a> {
     /// The templates and addons to render; none stands for all that the node needs.
     pub names: Option<Vec<String>>,
     /// Whether examples may stand in for the node's own settings.
-    pub stand_ins: bool,
+    pub example_values: bool,
 }
 
-impl Scene<'_> {
+impl RenderTarget<'_> {
     pub fn settings(&self) -> Settings<'_> {
         let settings = Settings::new(self.catalog, self.declarations, &self.distro, &self.env);
-        if self.stand_ins { settings.with_stand_ins() } else { settings }
+        if self.example_values { settings.with_example_values() } else { settings }
     }
 }

@@ -1,40 +1,41 @@
 //! Working out one setting: what was given, or else its derivation or default, and then its rules.
 
-use super::declaration::{Declaration, Fallback, Rule};
+use super::declaration::{Declaration, Fallback, ValueRule};
 use super::kind::Mismatch;
 use super::{Provenance, Setting, Settings, addons, known, review};
 use crate::diagnostic::{Diagnostic, Place, Result, Severity, did_you_mean, quoted, rule};
-use crate::format::env::{Entry, Secrecy};
+use crate::format::env::{Entry, KeySecrecy};
 use crate::model::Reads;
 use crate::secret::{is_secret_name, is_secret_value};
-use crate::template::{Binding, Scope, Snippet, State};
+use crate::template::{Binding, BindingState, Scope, Snippet};
 
 impl Settings<'_> {
     pub(super) fn undeclared(&self, key: &str) -> Setting {
         let entry = self.latest([key]).map(|(_, entry)| entry);
         let secret = self.is_secret(key, entry);
         let (state, provenance) = match entry {
-            Some(entry) if entry.value.is_empty() => (State::Unset, Provenance::Unset),
-            Some(entry) => (State::Set(entry.value.as_str().into()), given(entry, secret)),
-            None if self.stand_ins && is_secret_name(key) => {
-                (State::Set("example".into()), Provenance::Unset)
+            Some(entry) if entry.value.is_empty() => (BindingState::Unset, Provenance::Unset),
+            Some(entry) => (BindingState::Set(entry.value.as_str().into()), given(entry, secret)),
+            None if self.example_values && is_secret_name(key) => {
+                (BindingState::Set("example".into()), Provenance::Unset)
             }
-            None => (State::Absent, Provenance::Unset),
+            None => (BindingState::Absent, Provenance::Unset),
         };
         Setting { binding: Binding { state, secret, via: Reads::default() }, provenance }
     }
 
     /// By its key, or by its value.
     pub(super) fn is_secret(&self, key: &str, entry: Option<&Entry>) -> bool {
-        self.declarations.secrecy(key) == Secrecy::Secret || entry.is_some_and(|entry| entry.secret)
+        self.declarations.secrecy(key) == KeySecrecy::Secret
+            || entry.is_some_and(|entry| entry.secret)
     }
 
     pub(super) fn resolve(&self, declaration: &Declaration) -> Setting {
-        let absent = if declaration.required { State::Absent } else { State::Unset };
+        let absent = if declaration.required { BindingState::Absent } else { BindingState::Unset };
         let binding = Binding { state: absent, secret: declaration.secret, via: Reads::default() };
         let mut setting = Setting { binding, provenance: Provenance::Unset };
         if let Err(failure) = self.fill(declaration, &mut setting) {
-            setting.binding.state = State::Invalid(failure);
+            setting.binding.state = BindingState::Invalid(failure);
         }
         setting
     }
@@ -76,7 +77,7 @@ impl Settings<'_> {
         }
         if value.is_none()
             && declaration.required
-            && self.stand_ins
+            && self.example_values
             && key != known::KUBERNETES_VERSION
         {
             value = self.typed(declaration, key, &declaration.example(), setting)?;
@@ -85,19 +86,19 @@ impl Settings<'_> {
             setting.provenance = Provenance::Unset;
             return Ok(());
         };
-        setting.binding.state = State::Set(value);
+        setting.binding.state = BindingState::Set(value);
         if !declaration.rules.is_empty() {
             // The rules read the setting that they are about.
             self.resolved.borrow_mut().insert(declaration.name.clone(), setting.clone());
         }
-        if self.stand_ins && setting.binding.via.settings().any(|key| self.is_made_up(key)) {
+        if self.example_values && setting.binding.via.settings().any(|key| self.is_example(key)) {
             return Ok(());
         }
         declaration.rules.iter().try_for_each(|rule| self.apply(rule, key, setting))
     }
 
     /// Whether an example stands in for it.
-    pub fn is_made_up(&self, key: &str) -> bool {
+    pub fn is_example(&self, key: &str) -> bool {
         let setting = self.get(key);
         matches!((&setting.provenance, setting.value()), (Provenance::Unset, Ok(Some(_))))
     }
@@ -176,15 +177,15 @@ impl Settings<'_> {
         })
     }
 
-    fn apply(&self, rule: &Rule, key: &str, setting: &Setting) -> Result<()> {
+    fn apply(&self, rule: &ValueRule, key: &str, setting: &Setting) -> Result<()> {
         if rule.id.as_ref().is_some_and(|id| self.unchecked || self.allows(id)) {
             return Ok(());
         }
         // Trouble with another setting is reported where that one is needed.
         let is_usable = |input| match self.lookup(input).state {
-            State::Set(_) | State::Unset => true,
-            State::Absent => self.absent(input).missing_setting.is_none(),
-            State::Invalid(_) => false,
+            BindingState::Set(_) | BindingState::Unset => true,
+            BindingState::Absent => self.absent(input).missing_setting.is_none(),
+            BindingState::Invalid(_) => false,
         };
         if !rule.when.inputs()?.iter().all(is_usable) || !rule.when.holds(self)? {
             return Ok(());

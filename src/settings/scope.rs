@@ -3,14 +3,14 @@
 use super::{Settings, known};
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::model::Input;
-use crate::template::{Binding, Scope, State};
+use crate::template::{Binding, BindingState, Scope};
 
 impl Scope for Settings<'_> {
     fn lookup(&self, input: &Input) -> Binding {
         let of_fact = |fact: Option<&Option<tera::Value>>| match fact {
-            Some(Some(value)) => State::Set(value.clone()),
-            Some(None) => State::Unset,
-            None => State::Absent,
+            Some(Some(value)) => BindingState::Set(value.clone()),
+            Some(None) => BindingState::Unset,
+            None => BindingState::Absent,
         };
         self.note(|| input.clone());
         match input {
@@ -23,9 +23,11 @@ impl Scope for Settings<'_> {
             Input::Release(name) => {
                 let version = Input::Setting(known::KUBERNETES_VERSION.to_owned());
                 let state = match (self.lookup(&version).state, self.release()) {
-                    (State::Absent, _) => State::Invalid(self.absent(&version).into()),
+                    (BindingState::Absent, _) => {
+                        BindingState::Invalid(self.absent(&version).into())
+                    }
                     (_, Ok(release)) => of_fact(release.facts.get(name)),
-                    (_, Err(failure)) => State::Invalid(failure),
+                    (_, Err(failure)) => BindingState::Invalid(failure),
                 };
                 Binding { state, secret: false, via: [version].into_iter().collect() }
             }

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::{Declarations, Fallback};
-use crate::catalog::{Catalog, File, LayerKind, Outline, Part, Slot};
+use crate::catalog::{Catalog, CatalogFile, LayerKind, Part, Slot, TemplateOutline};
 use crate::kube::secrets::Reason;
 use crate::secret::password_values;
 use crate::template::Syntax;
@@ -22,7 +22,7 @@ pub fn settings_in_secrets(catalog: &Catalog, declarations: &Declarations) -> BT
             keys.extend(outline.settings_in(&value.text));
         }
         keys.extend(password_values(&outline.text).flat_map(|value| outline.settings_in(value)));
-        if is_secret_file && !Outline::has_own_text(&outline.text) {
+        if is_secret_file && !TemplateOutline::has_own_text(&outline.text) {
             keys.extend(outline.settings_in(&outline.text));
         }
     }
@@ -42,12 +42,12 @@ pub fn settings_in_secrets(catalog: &Catalog, declarations: &Declarations) -> BT
     keys
 }
 
-fn fills_in_password(file: &File) -> bool {
+fn fills_in_password(file: &CatalogFile) -> bool {
     file.source().is_ok_and(|it| password_values(it.text()).any(|it| it.starts_with(['{', '$'])))
 }
 
 /// The built-in templates are left out, since all their settings are declared.
-fn templates(catalog: &Catalog) -> impl Iterator<Item = (&Slot, &File)> {
+fn templates(catalog: &Catalog) -> impl Iterator<Item = (&Slot, &CatalogFile)> {
     let slots =
         catalog.slots().filter(|(slot, _)| matches!(slot.part, Part::Template(_) | Part::Patch(_)));
     let files = slots.flat_map(|(slot, files)| files.iter().map(move |file| (slot, file)));
@@ -56,7 +56,7 @@ fn templates(catalog: &Catalog) -> impl Iterator<Item = (&Slot, &File)> {
     })
 }
 
-fn names_in(outline: &Outline) -> BTreeSet<String> {
+fn names_in(outline: &TemplateOutline) -> BTreeSet<String> {
     let names = outline.objects.iter().flat_map(|object| {
         ["name", "namespace"].into_iter().filter_map(|field| object.text_at(&["metadata", field]))
     });

@@ -6,7 +6,7 @@ use std::process::{ChildStdin, Command, Output, Stdio};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::sys::parallel;
 
-pub struct Client {
+pub struct ClientProgram {
     pub program: String,
     /// The arguments that every call starts with.
     pub options: Vec<String>,
@@ -27,7 +27,7 @@ pub struct Pipe {
     is_broken: bool,
 }
 
-impl Client {
+impl ClientProgram {
     /// Its standard output.
     pub fn run(&self, arguments: &[&str]) -> Result<String> {
         self.judge(arguments, self.output(arguments)?)

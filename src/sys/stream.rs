@@ -60,13 +60,13 @@ impl Slice {
         })
     }
 
-    pub fn open(&self) -> Result<Reader> {
+    pub fn open(&self) -> Result<StreamReader> {
         let data = match &self.holder {
             Holder::Path(path) => Data::File(Arc::new(File::open(path).cannot("read", path)?)),
             Holder::File(file) => Data::File(Arc::clone(file)),
             Holder::Memory(bytes) => Data::Memory(Arc::clone(bytes)),
         };
-        Ok(Reader { data, start: self.offset, size: self.size, position: 0 })
+        Ok(StreamReader { data, start: self.offset, size: self.size, position: 0 })
     }
 
     /// At most `length` bytes.
@@ -88,7 +88,7 @@ impl Slice {
     }
 }
 
-pub struct Reader {
+pub struct StreamReader {
     data: Data,
     start: u64,
     size: u64,
@@ -100,7 +100,7 @@ enum Data {
     Memory(Arc<[u8]>),
 }
 
-impl Read for Reader {
+impl Read for StreamReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let left = self.size.saturating_sub(self.position);
         let length = left.min(buffer.len() as u64) as usize;
@@ -114,7 +114,7 @@ impl Read for Reader {
     }
 }
 
-impl io::Seek for Reader {
+impl io::Seek for StreamReader {
     fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
         let position = match to {
             io::SeekFrom::Start(position) => Some(position),

@@ -1,6 +1,6 @@
 //! The conditions that are simple enough to be decided without starting Tera.
 
-use super::State;
+use super::BindingState;
 use super::expression::Expression;
 use super::lexer::Token;
 use super::mention::Mention;
@@ -43,12 +43,12 @@ impl Condition {
         Some(Self(alternatives))
     }
 
-    pub fn holds<'a>(&self, state_of: impl Fn(&Input) -> &'a State) -> bool {
+    pub fn holds<'a>(&self, state_of: impl Fn(&Input) -> &'a BindingState) -> bool {
         let holds = |Term { input, test, is_negated }: &Term| {
             let passes = match (state_of(input), test) {
-                (State::Set(value), Test::Truthy) => value.is_truthy(),
-                (State::Set(value), Test::Equals(text)) => value.as_str() == Some(text),
-                (State::Set(_), Test::Defined) => true,
+                (BindingState::Set(value), Test::Truthy) => value.is_truthy(),
+                (BindingState::Set(value), Test::Equals(text)) => value.as_str() == Some(text),
+                (BindingState::Set(_), Test::Defined) => true,
                 _ => false,
             };
             passes != *is_negated

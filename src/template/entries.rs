@@ -8,7 +8,7 @@ use crate::model::Node;
 const FEW: usize = 32;
 
 #[derive(Default)]
-pub struct Entries {
+pub struct MapEntries {
     pub list: Vec<(String, Node)>,
     /// Of those after the first few.
     positions: HashMap<String, usize>,
@@ -16,7 +16,7 @@ pub struct Entries {
     merged: HashSet<String>,
 }
 
-impl Entries {
+impl MapEntries {
     pub fn with_capacity(capacity: usize) -> Self {
         Self { list: Vec::with_capacity(capacity), ..Self::default() }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::compile::Compiler;
 use super::mention::Mention;
-use super::{Scope, Site, State};
+use super::{BindingState, Scope, Site};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::format::env::{is_key, leading_key, unquoted};
 use crate::model::Input;
@@ -54,11 +54,11 @@ pub fn compile(compiler: &mut Compiler, source: &Arc<Source>, start: usize) -> R
 }
 
 /// What a placeholder comes to; none if its key has no value and it has no default.
-pub fn value(site: &Site, state: &State, scope: &dyn Scope) -> Option<tera::Value> {
+pub fn value(site: &Site, state: &BindingState, scope: &dyn Scope) -> Option<tera::Value> {
     let placeholder = &site.source.text()[site.span.clone()];
     let default = placeholder.strip_suffix('}').and_then(|inside| inside.split_once(":-"));
     match (state, default) {
-        (State::Set(value), _) if default.is_none() || value.as_str() != Some("") => {
+        (BindingState::Set(value), _) if default.is_none() || value.as_str() != Some("") => {
             Some(value.clone())
         }
         // A shell would drop the quotes, and so would YAML after a plain envsubst.

@@ -1,8 +1,8 @@
 //! Says which input is to blame when a run fails.
 
-use super::program::{Failure, MAX_OUTPUT};
+use super::program::{MAX_OUTPUT, TeraFailure};
 use super::run::Run;
-use super::{Site, State};
+use super::{BindingState, Site};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Input, Reads};
 
@@ -16,13 +16,14 @@ impl Run<'_, '_> {
         let inputs = site.carries.union(&named);
         let suspects = || inputs.iter().filter(|input| !is_guarded(input));
         // In `A or B`, an optional A is not to blame for a bad B, which has been reported.
-        let is_reported = |input| matches!(state(input), State::Invalid(_) | State::Absent);
+        let is_reported =
+            |input| matches!(state(input), BindingState::Invalid(_) | BindingState::Absent);
         if !self.found.is_empty() && suspects().any(is_reported) {
             return true;
         }
         let is_missing = |input: &&Input| match self.bindings[*input].state {
-            State::Unset => true,
-            State::Absent => self.scope.knows(input),
+            BindingState::Unset => true,
+            BindingState::Absent => self.scope.knows(input),
             _ => false,
         };
         for input in suspects().filter(is_missing) {
@@ -31,9 +32,9 @@ impl Run<'_, '_> {
         !self.found.is_empty()
     }
 
-    pub fn diagnose(&mut self, failure: Option<Failure>) {
+    pub fn diagnose(&mut self, failure: Option<TeraFailure>) {
         let sites = &self.template.sites;
-        if let Some(Failure { site, message }) = failure {
+        if let Some(TeraFailure { site, message }) = failure {
             let site = site.and_then(|site| sites.get(site));
             site.into_iter().for_each(|site| _ = self.visit(site));
             let is_undefined = message.contains("undefined") || message.contains("not defined");
@@ -51,7 +52,7 @@ impl Run<'_, '_> {
         // A fact is misspelt for every kube-env, whichever branch this one takes.
         for site in sites {
             for mention in site.mentions.iter().filter(|it| !it.guarded && !it.may_be_variable) {
-                let is_absent = matches!(self.bindings[&mention.input].state, State::Absent);
+                let is_absent = matches!(self.bindings[&mention.input].state, BindingState::Absent);
                 if is_absent && matches!(mention.input, Input::Fact(_)) {
                     let place = site.source.place(mention.span.clone());
                     self.found.push(self.scope.absent(&mention.input).at(place));
@@ -61,7 +62,7 @@ impl Run<'_, '_> {
         // A bad value may have hidden the branches that need the other bad ones.
         if self.found.only_missing_settings().is_none() {
             for binding in self.bindings.values() {
-                if let State::Invalid(diagnostics) = &binding.state {
+                if let BindingState::Invalid(diagnostics) = &binding.state {
                     let bad = diagnostics.iter().filter(|found| found.missing_setting.is_none());
                     bad.for_each(|diagnostic| self.found.push(diagnostic.clone()));
                 }

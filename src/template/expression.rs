@@ -18,14 +18,14 @@ const BINARY_OPERATORS: [&str; 17] =
 #[derive(Default)]
 pub struct Expression<'a> {
     /// The names that it reads, less the variables of its own list comprehensions.
-    pub names: Vec<Name<'a>>,
+    pub names: Vec<NameUse<'a>>,
     /// The positions of the `and`, `or` and `if` tokens that are outside all brackets.
     pub outer_operators: Vec<usize>,
     /// Counting code, each with the position of the token that it goes before.
     counters: Vec<(usize, &'static str)>,
 }
 
-pub struct Name<'a> {
+pub struct NameUse<'a> {
     pub text: &'a str,
     /// The position of its token.
     pub position: usize,
@@ -134,7 +134,7 @@ impl<'a> Parser<'_, 'a> {
 
     fn name_with_fields(&mut self) -> Option<()> {
         let (position, text) = (self.position, self.identifier()?);
-        self.found.names.push(Name { text, position });
+        self.found.names.push(NameUse { text, position });
         loop {
             if self.skip(".") || self.skip("?.") {
                 self.identifier()?;

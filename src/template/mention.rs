@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::expression::Name;
+use super::expression::NameUse;
 use super::lexer::Token;
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::model::Input;
@@ -23,7 +23,7 @@ pub struct Mention {
 }
 
 impl Mention {
-    pub fn of(source: &Arc<Source>, tokens: &[Token], name: &Name) -> Result<Self> {
+    pub fn of(source: &Arc<Source>, tokens: &[Token], name: &NameUse) -> Result<Self> {
         let rest = &tokens[name.position..];
         let next = |skipped: usize| -> [&str; 6] {
             std::array::from_fn(|index| rest.get(skipped + index).map_or("", |token| token.text))

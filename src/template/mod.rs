@@ -76,7 +76,7 @@ pub struct NoInputs;
 
 impl Scope for NoInputs {
     fn lookup(&self, _: &Input) -> Binding {
-        State::Absent.into()
+        BindingState::Absent.into()
     }
 
     fn absent(&self, _: &Input) -> Diagnostic {
@@ -86,14 +86,14 @@ impl Scope for NoInputs {
 
 #[derive(Clone, Debug)]
 pub struct Binding {
-    pub state: State,
+    pub state: BindingState,
     pub secret: bool,
     /// What the value was derived from.
     pub via: Reads,
 }
 
 #[derive(Clone, Debug)]
-pub enum State {
+pub enum BindingState {
     Set(tera::Value),
     /// Declared and optional: a template may test it, but not print it.
     Unset,
@@ -105,8 +105,9 @@ pub enum State {
 impl Binding {
     pub fn is_same(&self, other: &Self) -> bool {
         let same_state = match (&self.state, &other.state) {
-            (State::Set(own), State::Set(other)) => renders_alike(own, other),
-            (State::Unset, State::Unset) | (State::Absent, State::Absent) => true,
+            (BindingState::Set(own), BindingState::Set(other)) => renders_alike(own, other),
+            (BindingState::Unset, BindingState::Unset)
+            | (BindingState::Absent, BindingState::Absent) => true,
             _ => false,
         };
         same_state && self.secret == other.secret && self.via == other.via
@@ -126,15 +127,15 @@ pub fn renders_alike(left: &tera::Value, right: &tera::Value) -> bool {
     left == right && keeps_order()
 }
 
-impl From<State> for Binding {
-    fn from(state: State) -> Self {
+impl From<BindingState> for Binding {
+    fn from(state: BindingState) -> Self {
         Self { state, secret: false, via: Reads::default() }
     }
 }
 
 pub struct Template {
     sites: Vec<Site>,
-    program: program::Program,
+    program: program::TeraProgram,
 }
 
 /// A run of text, a hole or a tag.
@@ -212,7 +213,7 @@ impl Template {
             conditional: false,
             shortcut: None,
         };
-        let mut program = program::Program::default();
+        let mut program = program::TeraProgram::default();
         program.report(&[0]);
         Self { sites: vec![site], program }
     }

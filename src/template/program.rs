@@ -27,7 +27,7 @@ fn as_json(value: &Value, _: Kwargs, _: &State) -> TeraResult<String> {
 }
 
 #[derive(Default)]
-pub struct Program {
+pub struct TeraProgram {
     code: String,
     /// Where the code of each site starts.
     site_starts: Vec<usize>,
@@ -38,13 +38,13 @@ pub struct Program {
     last: Mutex<Option<(Context, String)>>,
 }
 
-pub struct Failure {
+pub struct TeraFailure {
     /// None if the output grew too large.
     pub site: Option<usize>,
     pub message: String,
 }
 
-impl Program {
+impl TeraProgram {
     /// The code from here on belongs to the next site.
     pub fn start_site(&mut self) {
         self.site_starts.push(self.code.len());
@@ -83,7 +83,7 @@ impl Program {
     }
 
     /// What the program prints, as far as it gets.
-    pub fn run(&self, context: impl FnOnce() -> Context) -> (String, Option<Failure>) {
+    pub fn run(&self, context: impl FnOnce() -> Context) -> (String, Option<TeraFailure>) {
         if !self.needs_tera() {
             return (self.code.clone(), None);
         }
@@ -112,7 +112,7 @@ impl Program {
     }
 
     /// Takes the message out of Tera's report, which quotes the code and not the template.
-    fn locate(&self, error: &tera::Error) -> Failure {
+    fn locate(&self, error: &tera::Error) -> TeraFailure {
         let (offset, message) = match error.kind() {
             ErrorKind::SyntaxError(report) | ErrorKind::RenderingError(report) => {
                 (Some(report.span().range.start), report.message().to_owned())
@@ -128,7 +128,7 @@ impl Program {
             }
         };
         let site = offset.map(|offset| self.site_starts.partition_point(|start| *start <= offset));
-        Failure { site: site.map(|after| after.saturating_sub(1)), message }
+        TeraFailure { site: site.map(|after| after.saturating_sub(1)), message }
     }
 }
 

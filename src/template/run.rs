@@ -8,7 +8,7 @@ use tera::Context;
 use super::errors::runaway;
 use super::expansion::{Expansion, Piece};
 use super::program::MAX_OUTPUT;
-use super::{Binding, Scope, Shortcut, Site, SiteKind, State, Template, envsubst, text_of};
+use super::{Binding, BindingState, Scope, Shortcut, Site, SiteKind, Template, envsubst, text_of};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::model::{Input, Reads};
 
@@ -23,7 +23,7 @@ impl Template {
         // A variable called `token` is no secret setting, and no example stands in for it.
         for mention in self.sites.iter().flat_map(|site| &site.mentions) {
             if mention.may_be_variable && !scope.knows(&mention.input) {
-                bindings.insert(mention.input.clone(), State::Absent.into());
+                bindings.insert(mention.input.clone(), BindingState::Absent.into());
             }
         }
         let mut run = Run { template: self, scope, bindings, found: Diagnostics::default() };
@@ -53,7 +53,7 @@ impl<'a> Run<'a, '_> {
         let mut context = Context::new();
         let (mut distro, mut release) = (tera::Map::new(), tera::Map::new());
         for (input, binding) in &self.bindings {
-            let State::Set(value) = &binding.state else { continue };
+            let BindingState::Set(value) = &binding.state else { continue };
             match input {
                 Input::Setting(name) => context.insert_value(name.clone(), value.clone()),
                 Input::Fact(name) => _ = distro.insert(name.clone().into(), value.clone()),
@@ -142,7 +142,7 @@ impl<'a> Run<'a, '_> {
             (Shortcut::Placeholder, state) => {
                 serde_json::to_value(envsubst::value(hole, state, self.scope))
             }
-            (_, State::Set(value)) => serde_json::to_value(value),
+            (_, BindingState::Set(value)) => serde_json::to_value(value),
             _ => Ok(Json::Null),
         };
         Some(value.unwrap_or_default())
@@ -157,14 +157,16 @@ impl<'a> Run<'a, '_> {
             let place = || site.source.place(mention.span.clone());
             match &self.bindings[&mention.input].state {
                 // What a derivation lacks is easier to follow from the template that needs it.
-                State::Invalid(diagnostics) => diagnostics.iter().cloned().for_each(|found| {
-                    self.found.push(if found.missing_setting.is_some() {
-                        found.at(place())
-                    } else {
-                        found
-                    });
-                }),
-                State::Absent if !mention.guarded && !mention.may_be_variable => {
+                BindingState::Invalid(diagnostics) => {
+                    diagnostics.iter().cloned().for_each(|found| {
+                        self.found.push(if found.missing_setting.is_some() {
+                            found.at(place())
+                        } else {
+                            found
+                        });
+                    })
+                }
+                BindingState::Absent if !mention.guarded && !mention.may_be_variable => {
                     self.found.push(self.scope.absent(&mention.input).at(place()));
                 }
                 _ => {}

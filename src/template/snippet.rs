@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::expression::Expression;
-use super::{Scope, State, Syntax, Template, TextFormat, lexer};
+use super::{BindingState, Scope, Syntax, Template, TextFormat, lexer};
 use crate::diagnostic::{Diagnostic, Place, Result, Source};
 use crate::format::yaml::Field;
 use crate::model::Reads;
@@ -68,7 +68,7 @@ impl Snippet {
     pub fn holds(&self, scope: &dyn Scope) -> Result<bool> {
         let holds = |snippet: &Self| Ok(!snippet.evaluate(scope)?.text.is_empty());
         holds(self).or_else(|failure| {
-            let is_bad = |input| matches!(scope.lookup(input).state, State::Invalid(_));
+            let is_bad = |input| matches!(scope.lookup(input).state, BindingState::Invalid(_));
             let is_false = |part: Self| matches!(holds(&part), Ok(false));
             let is_moot =
                 self.inputs()?.iter().any(is_bad) && self.conjuncts().into_iter().any(is_false);

@@ -10,20 +10,20 @@ impl Scope for Values {
     fn lookup(&self, input: &Input) -> Binding {
         let (Input::Setting(name) | Input::Fact(name) | Input::Release(name)) = input;
         Binding::from(match name.as_str() {
-            "YES" => State::Set(true.into()),
-            "NO" => State::Set(false.into()),
-            "ZERO" => State::Set(0.into()),
-            "ONE" => State::Set(1.into()),
-            "EMPTY" => State::Set("".into()),
-            "TEXT" => State::Set("1".into()),
-            "LIST" => State::Set(vec!["1"].into()),
-            "MAP" => State::Set(generator::map()),
+            "YES" => BindingState::Set(true.into()),
+            "NO" => BindingState::Set(false.into()),
+            "ZERO" => BindingState::Set(0.into()),
+            "ONE" => BindingState::Set(1.into()),
+            "EMPTY" => BindingState::Set("".into()),
+            "TEXT" => BindingState::Set("1".into()),
+            "LIST" => BindingState::Set(vec!["1"].into()),
+            "MAP" => BindingState::Set(generator::map()),
             "PASSWORD" => {
-                let state = State::Set(generator::CANARY.into());
+                let state = BindingState::Set(generator::CANARY.into());
                 return Binding { secret: true, ..state.into() };
             }
-            "UNSET" => State::Unset,
-            _ => State::Absent,
+            "UNSET" => BindingState::Unset,
+            _ => BindingState::Absent,
         })
     }
 
@@ -86,7 +86,7 @@ fn a_shortcut_hides_no_syntax_error() {
 fn in_tera(code: &str) -> Option<String> {
     let mut context = tera::Context::new();
     for name in generator::SETTINGS {
-        if let State::Set(value) = Values.lookup(&Input::Setting(name.into())).state {
+        if let BindingState::Set(value) = Values.lookup(&Input::Setting(name.into())).state {
             context.insert_value(name, value);
         }
     }

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use serde_json::Value as Json;
 
 use super::dollars::{self, Dollars};
-use super::entries::Entries;
+use super::entries::MapEntries;
 use super::expansion::Piece;
 use super::{Tokenized, text_of};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
@@ -57,7 +57,7 @@ impl<'a> Typing<'a> {
     }
 
     fn map(&self, pairs: &[(Raw, Raw)], shape: Shape<'a>, dollars: Dollars) -> Result<Value> {
-        let mut entries = Entries::with_capacity(pairs.len());
+        let mut entries = MapEntries::with_capacity(pairs.len());
         for (raw_key, raw_value) in pairs {
             if matches!(&raw_key.value, RawValue::Plain(key) if key == "<<") {
                 for (key, node) in self.merged_entries(raw_value, shape)? {

@@ -3,24 +3,24 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::spec::{Descriptor, Document, INDEX};
-use super::store::{Blob, Found};
-use super::{Digest, Image, Name, Platform, Variant};
+use super::store::{Blob, FoundImage};
+use super::{Digest, Image, ImageName, Platform, Variant};
 use crate::diagnostic::{Diagnostic, Result};
 
 /// The image keeps its index, and so its digest, where it can. Else one platform stands under its
 /// own manifest, and several under a new index.
-pub fn under_one_root(name: &Name, found: &mut [Found]) -> Result<()> {
+pub fn under_one_root(name: &ImageName, found: &mut [FoundImage]) -> Result<()> {
     if keeps_its_root(name, found)? {
         return Ok(());
     }
-    let entry = |found: &Found| {
+    let entry = |found: &FoundImage| {
         let (media_type, manifest) = found.documents.last()?;
         let descriptor = Descriptor::new(media_type, &manifest.digest, manifest.data.size);
         Some(Descriptor { platform: Some((&found.platform).into()), ..descriptor })
     };
     let index = Document::index(found.iter().filter_map(entry).collect());
     let index = (found.len() > 1).then(|| (INDEX.to_owned(), Blob::of_bytes("an index", index)));
-    for Found { documents, .. } in found {
+    for FoundImage { documents, .. } in found {
         *documents = index.clone().into_iter().chain(documents.pop()).collect();
     }
     Ok(())
@@ -28,7 +28,7 @@ pub fn under_one_root(name: &Name, found: &mut [Found]) -> Result<()> {
 
 /// `ctr` fails on an index that lists a manifest which it could run, but which is not there: one
 /// for 386 beside that for amd64, or a second for amd64.
-fn keeps_its_root(name: &Name, found: &[Found]) -> Result<bool> {
+fn keeps_its_root(name: &ImageName, found: &[FoundImage]) -> Result<bool> {
     let at = |depth: usize| found.iter().filter_map(move |it| Some(&it.documents.get(depth)?.1));
     let (Some(root), 1) = (at(0).next(), at(0).map(|it| &it.digest).collect::<BTreeSet<_>>().len())
     else {
@@ -54,13 +54,13 @@ fn keeps_its_root(name: &Name, found: &[Found]) -> Result<bool> {
     Ok(true)
 }
 
-pub fn describe(name: Name, found: &[Found]) -> Option<Image> {
+pub fn describe(name: ImageName, found: &[FoundImage]) -> Option<Image> {
     let mut sizes = BTreeMap::<Digest, u64>::new();
     let mut digest = |blob: &Blob| {
         sizes.insert(blob.digest.clone(), blob.data.size);
         blob.digest.clone()
     };
-    let variant = |found: &Found| {
+    let variant = |found: &FoundImage| {
         let ((_, manifest), indexes) = found.documents.split_last()?;
         Some(Variant {
             platform: found.platform.clone(),

@@ -2,10 +2,10 @@
 
 use serde::Deserialize;
 
-use super::files::Files;
+use super::files::ImageFiles;
 use super::spec::{CONFIG, Config, Descriptor, Document, LAYER};
 use super::store::{Blob, damaged, parse_json, read_document};
-use super::{Digest, Name};
+use super::{Digest, ImageName};
 use crate::diagnostic::{Result, quoted};
 use crate::sys::stream::{self, Slice};
 
@@ -13,19 +13,19 @@ pub const LIST: &str = "manifest.json";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-pub struct Saved {
+pub struct DockerSaveEntry {
     config: String,
     repo_tags: Option<Vec<String>>,
     layers: Option<Vec<String>>,
 }
 
-impl Saved {
-    pub fn names(&self) -> impl Iterator<Item = Name> {
-        self.repo_tags.iter().flatten().filter_map(|tag| Name::parse(tag))
+impl DockerSaveEntry {
+    pub fn names(&self) -> impl Iterator<Item = ImageName> {
+        self.repo_tags.iter().flatten().filter_map(|tag| ImageName::parse(tag))
     }
 
     /// An OCI manifest for the image, which keeps its id, and the blobs that it lists.
-    pub fn convert(&self, files: &Files, list: &Slice) -> Result<(Blob, Vec<Blob>)> {
+    pub fn convert(&self, files: &ImageFiles, list: &Slice) -> Result<(Blob, Vec<Blob>)> {
         let file = |name: &str| {
             let lacking = || damaged(list, format!("it lists {}, which is missing", quoted(name)));
             files.get(name)?.ok_or_else(lacking)

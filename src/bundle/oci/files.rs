@@ -13,12 +13,12 @@ use crate::sys::fs::{self, IoContext};
 use crate::sys::progress;
 use crate::sys::stream::{self, CHUNK, Slice};
 
-pub enum Files {
+pub enum ImageFiles {
     Folder(PathBuf),
     Archive(HashMap<String, Slice>),
 }
 
-impl Files {
+impl ImageFiles {
     /// A compressed archive, or a pipe, is unpacked into a nameless file in `scratch`. What is
     /// neither a folder nor an archive has no files.
     pub fn open(path: &Path, scratch: &Path) -> Result<Self> {
@@ -78,7 +78,7 @@ fn spool(mut input: impl Read, path: &Path, scratch: &Path) -> Result<Slice> {
     Ok(Slice::of_file(path, file, size))
 }
 
-fn entries(archive: &Slice, reader: stream::Reader) -> io::Result<HashMap<String, Slice>> {
+fn entries(archive: &Slice, reader: stream::StreamReader) -> io::Result<HashMap<String, Slice>> {
     let (mut files, mut links) = (HashMap::new(), Vec::new());
     for entry in tar::Archive::new(reader).entries_with_seek()? {
         let entry = entry?;

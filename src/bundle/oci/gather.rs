@@ -6,33 +6,33 @@ use std::path::Path;
 use indexmap::IndexMap;
 
 use super::assemble::{describe, under_one_root};
-use super::files::Files;
+use super::files::ImageFiles;
 use super::local::Local;
-use super::store::{Blob, Found, Offer, Store, look_up};
-use super::{Image, Name, Platform};
+use super::store::{Blob, BlobStore, FoundImage, Offer, look_up};
+use super::{Image, ImageName, Platform};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 
 pub struct Gathering {
     platforms: Vec<Platform>,
-    images: BTreeMap<Name, Wanted>,
+    images: BTreeMap<ImageName, WantedImage>,
     /// What else may explain why an image is missing.
     remarks: Vec<String>,
     pub warnings: Diagnostics,
 }
 
 #[derive(Default)]
-struct Wanted {
+struct WantedImage {
     /// Each with the name of its source.
-    found: BTreeMap<Platform, (Found, String)>,
+    found: BTreeMap<Platform, (FoundImage, String)>,
     /// Near misses.
     remarks: BTreeSet<String>,
 }
 
 impl Gathering {
-    pub fn new(names: impl IntoIterator<Item = Name>, platforms: &[Platform]) -> Self {
+    pub fn new(names: impl IntoIterator<Item = ImageName>, platforms: &[Platform]) -> Self {
         Self {
             platforms: platforms.to_vec(),
-            images: names.into_iter().map(|name| (name, Wanted::default())).collect(),
+            images: names.into_iter().map(|name| (name, WantedImage::default())).collect(),
             remarks: Vec::new(),
             warnings: Diagnostics::default(),
         }
@@ -40,19 +40,19 @@ impl Gathering {
 
     /// Takes what a layout or an archive has, in place of what an earlier one had. Returns whether
     /// it is one at all.
-    pub fn add_local(&mut self, path: &Path, files: Files) -> Result<bool> {
+    pub fn add_local(&mut self, path: &Path, files: ImageFiles) -> Result<bool> {
         log::info!("looking for images in {}", path.display());
         let Some(mut local) = Local::new(files)? else { return Ok(false) };
         let (source, known) = (path.display().to_string(), local.names().collect::<BTreeSet<_>>());
-        let last_part = |name: &Name| name.path.rsplit('/').next().map(str::to_owned);
-        let mut by_last_part = BTreeMap::<_, Vec<&Name>>::new();
+        let last_part = |name: &ImageName| name.path.rsplit('/').next().map(str::to_owned);
+        let mut by_last_part = BTreeMap::<_, Vec<&ImageName>>::new();
         known.iter().for_each(|name| by_last_part.entry(last_part(name)).or_default().push(name));
         for (name, wanted) in &mut self.images {
             let mut offer = look_up(&mut local, name, &self.platforms)?;
             for platform in &self.platforms {
                 // Kubernetes' own release archives say `kube-proxy-amd64` for `kube-proxy`.
                 let path = format!("{}-{}", name.path, platform.architecture);
-                let alias = Name { path, ..name.clone() };
+                let alias = ImageName { path, ..name.clone() };
                 if known.contains(&alias) && offer.found.iter().all(|it| it.platform != *platform) {
                     let platform = std::slice::from_ref(platform);
                     offer.found.extend(look_up(&mut local, &alias, platform)?.found);
@@ -76,7 +76,7 @@ impl Gathering {
 
     /// Asks for only what is still missing. A refusal is reported with the other missing images.
     #[cfg_attr(not(feature = "pull"), expect(dead_code))]
-    pub(super) fn add_remote(&mut self, store: &mut dyn Store) {
+    pub(super) fn add_remote(&mut self, store: &mut dyn BlobStore) {
         for (name, wanted) in &mut self.images {
             let lacking = wanted.lacking(&self.platforms);
             if lacking.is_empty() {
@@ -100,7 +100,7 @@ impl Gathering {
 
     /// Fails with all the images that are missing.
     pub fn require_all(&self, hint: &str) -> Result<()> {
-        let line = |(name, wanted): (&Name, &Wanted)| {
+        let line = |(name, wanted): (&ImageName, &WantedImage)| {
             let lacking = wanted.lacking(&self.platforms);
             let remarks = wanted.remarks.iter().map(|remark| format!("; {remark}"));
             (!lacking.is_empty()).then(|| {
@@ -138,12 +138,12 @@ impl Gathering {
     }
 }
 
-impl Wanted {
+impl WantedImage {
     fn lacking(&self, platforms: &[Platform]) -> Vec<Platform> {
         platforms.iter().filter(|platform| !self.found.contains_key(platform)).cloned().collect()
     }
 
-    fn take(&mut self, name: &Name, offer: Offer, source: &str) -> Vec<Diagnostic> {
+    fn take(&mut self, name: &ImageName, offer: Offer, source: &str) -> Vec<Diagnostic> {
         if !offer.others.is_empty() {
             self.remarks.insert(format!("{source} has it for {}", Platform::list(&offer.others)));
         }

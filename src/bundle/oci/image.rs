@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::spec::{CONTAINERD_NAME, Descriptor, Document, REF_NAME};
-use super::{Digest, Name, Platform};
+use super::{Digest, ImageName, Platform};
 
 pub const LAYOUT_FILE: &str = "oci-layout";
 pub const LAYOUT: &[u8] = br#"{"imageLayoutVersion":"1.0.0"}"#;
@@ -11,7 +11,7 @@ pub const LAYOUT_INDEX: &str = "index.json";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Image {
-    pub name: Name,
+    pub name: ImageName,
     /// Of the index or manifest that the name stands for, as are the next two.
     pub digest: Digest,
     pub media_type: String,

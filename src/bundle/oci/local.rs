@@ -4,28 +4,28 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::de::DeserializeOwned;
 
-use super::docker_save::{self, Saved};
-use super::files::Files;
+use super::docker_save::{self, DockerSaveEntry};
+use super::files::ImageFiles;
 use super::spec::{CONTAINERD_NAME, Descriptor, Document, REF_NAME};
-use super::store::{Blob, Store, damaged, parse_json, read_document};
-use super::{Digest, LAYOUT_FILE, LAYOUT_INDEX, Name};
+use super::store::{Blob, BlobStore, damaged, parse_json, read_document};
+use super::{Digest, ImageName, LAYOUT_FILE, LAYOUT_INDEX};
 use crate::diagnostic::Result;
 use crate::sys::stream::Slice;
 
 pub struct Local {
-    files: Files,
+    files: ImageFiles,
     layout: Option<(Slice, Document)>,
-    saved: Option<(Slice, Vec<Saved>)>,
+    saved: Option<(Slice, Vec<DockerSaveEntry>)>,
     /// The positions of the layout's entries and of the saved images, by name without a digest.
-    entries_by_name: BTreeMap<Name, Vec<usize>>,
-    saved_by_name: BTreeMap<Name, Vec<usize>>,
+    entries_by_name: BTreeMap<ImageName, Vec<usize>>,
+    saved_by_name: BTreeMap<ImageName, Vec<usize>>,
     /// The blobs of the images that were converted from Docker's format.
     converted: HashMap<Digest, Slice>,
 }
 
 impl Local {
     /// None if the files are of neither format.
-    pub fn new(files: Files) -> Result<Option<Self>> {
+    pub fn new(files: ImageFiles) -> Result<Option<Self>> {
         let layout = match files.get(LAYOUT_FILE)? {
             Some(_) => read(&files, LAYOUT_INDEX)?,
             None => None,
@@ -41,8 +41,8 @@ impl Local {
         let entries =
             layout.iter().flat_map(|(_, index): &(_, Document)| index.manifests.iter().flatten());
         let entries_by_name = by_name(entries.map(name_of));
-        let images = saved.iter().flat_map(|(_, images): &(_, Vec<Saved>)| images);
-        let saved_by_name = by_name(images.map(Saved::names));
+        let images = saved.iter().flat_map(|(_, images): &(_, Vec<DockerSaveEntry>)| images);
+        let saved_by_name = by_name(images.map(DockerSaveEntry::names));
         let converted = HashMap::new();
         Ok(has_images.then_some(Self {
             files,
@@ -54,8 +54,8 @@ impl Local {
         }))
     }
 
-    pub fn names(&self) -> impl Iterator<Item = Name> {
-        let saved = self.saved.iter().flat_map(|(_, saved)| saved).flat_map(Saved::names);
+    pub fn names(&self) -> impl Iterator<Item = ImageName> {
+        let saved = self.saved.iter().flat_map(|(_, saved)| saved).flat_map(DockerSaveEntry::names);
         self.entries().filter_map(name_of).chain(saved)
     }
 
@@ -77,8 +77,8 @@ impl Local {
     }
 }
 
-impl Store for Local {
-    fn roots(&mut self, name: &Name) -> Result<Vec<Blob>> {
+impl BlobStore for Local {
+    fn roots(&mut self, name: &ImageName) -> Result<Vec<Blob>> {
         if let Some(digest) = &name.digest {
             return Ok(self.blob(digest)?.into_iter().collect());
         }
@@ -100,33 +100,33 @@ impl Store for Local {
         Ok(roots)
     }
 
-    fn data(&mut self, _: &Name, descriptor: &Descriptor) -> Result<Option<Slice>> {
+    fn data(&mut self, _: &ImageName, descriptor: &Descriptor) -> Result<Option<Slice>> {
         Ok(self.blob(&descriptor.digest)?.map(|blob| blob.data))
     }
 }
 
 fn by_name(
-    images: impl Iterator<Item = impl IntoIterator<Item = Name>>,
-) -> BTreeMap<Name, Vec<usize>> {
-    let mut positions = BTreeMap::<Name, Vec<usize>>::new();
+    images: impl Iterator<Item = impl IntoIterator<Item = ImageName>>,
+) -> BTreeMap<ImageName, Vec<usize>> {
+    let mut positions = BTreeMap::<ImageName, Vec<usize>>::new();
     for (position, names) in images.enumerate() {
         for name in names {
-            let known = positions.entry(Name { digest: None, ..name }).or_default();
+            let known = positions.entry(ImageName { digest: None, ..name }).or_default();
             known.extend((known.last() != Some(&position)).then_some(position));
         }
     }
     positions
 }
 
-fn read<T: DeserializeOwned>(files: &Files, name: &str) -> Result<Option<(Slice, T)>> {
+fn read<T: DeserializeOwned>(files: &ImageFiles, name: &str) -> Result<Option<(Slice, T)>> {
     let Some(data) = files.get(name)? else { return Ok(None) };
     let parsed = parse_json(&data, &read_document(&data)?)?;
     Ok(Some((data, parsed)))
 }
 
 /// A bare word in OCI's annotation is a tag, of an image that nobody has named.
-fn name_of(entry: &Descriptor) -> Option<Name> {
+fn name_of(entry: &Descriptor) -> Option<ImageName> {
     let annotations = entry.annotations.as_ref()?;
     let reference = || annotations.get(REF_NAME).filter(|name| name.contains([':', '/']));
-    Name::parse(annotations.get(CONTAINERD_NAME).or_else(reference)?)
+    ImageName::parse(annotations.get(CONTAINERD_NAME).or_else(reference)?)
 }

@@ -15,10 +15,10 @@ mod spec;
 mod store;
 
 pub use docker_save::LIST as DOCKER_LIST;
-pub use files::Files;
+pub use files::ImageFiles;
 pub use gather::Gathering;
 pub use image::{Image, LAYOUT, LAYOUT_FILE, LAYOUT_INDEX, Variant, layout_index};
-pub use name::{Digest, Name};
+pub use name::{Digest, ImageName};
 pub use platform::Platform;
 #[cfg(feature = "pull")]
 pub use registry::{Access, Registries};

@@ -61,14 +61,14 @@ impl fmt::Display for Digest {
 /// A fully qualified name, with a tag or a digest or both.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub struct Name {
+pub struct ImageName {
     pub registry: String,
     pub path: String,
     pub tag: Option<String>,
     pub digest: Option<Digest>,
 }
 
-impl Name {
+impl ImageName {
     pub fn parse(text: &str) -> Option<Self> {
         let full = image::fully_qualified(text);
         let (rest, digest) = match full.split_once('@') {
@@ -96,7 +96,7 @@ impl Name {
     }
 }
 
-impl fmt::Display for Name {
+impl fmt::Display for ImageName {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}/{}", self.registry, self.path)?;
         self.tag.iter().try_for_each(|tag| write!(formatter, ":{tag}"))?;
@@ -104,7 +104,7 @@ impl fmt::Display for Name {
     }
 }
 
-impl TryFrom<String> for Name {
+impl TryFrom<String> for ImageName {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
@@ -112,8 +112,8 @@ impl TryFrom<String> for Name {
     }
 }
 
-impl From<Name> for String {
-    fn from(name: Name) -> Self {
+impl From<ImageName> for String {
+    fn from(name: ImageName) -> Self {
         name.to_string()
     }
 }
@@ -123,11 +123,11 @@ impl From<Name> for String {
 fn only_what_a_runtime_takes_is_a_name() {
     let digest = Digest::of(b"");
     for good in ["a.b:5000/c/d_e:V1.2", "[::1]:5000/a:1", &format!("a.b/c:1@{digest}")] {
-        assert_eq!(Name::parse(good).unwrap().to_string(), good);
+        assert_eq!(ImageName::parse(good).unwrap().to_string(), good);
     }
-    let pinned = Name::parse(&format!("c:1@{digest}")).unwrap();
+    let pinned = ImageName::parse(&format!("c:1@{digest}")).unwrap();
     assert_eq!(pinned.for_runtime(), format!("docker.io/library/c@{digest}"));
     for bad in ["", "A", "a b", "a:", "a:b:c", "--a.b/c", "a.b/../c", "a@sha256:ab", "http://a/b"] {
-        assert_eq!(Name::parse(bad), None, "{bad}");
+        assert_eq!(ImageName::parse(bad), None, "{bad}");
     }
 }

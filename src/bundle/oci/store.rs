@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::de::DeserializeOwned;
 
 use super::spec::{CONFIGS, Config, DOCUMENTS, Descriptor, Document};
-use super::{Digest, Name, Platform};
+use super::{Digest, ImageName, Platform};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::sys::fs;
 use crate::sys::stream::Slice;
@@ -22,15 +22,15 @@ pub struct Blob {
     pub data: Slice,
 }
 
-pub trait Store {
+pub trait BlobStore {
     /// The indexes or manifests that the name stands for here.
-    fn roots(&mut self, name: &Name) -> Result<Vec<Blob>>;
-    fn data(&mut self, name: &Name, descriptor: &Descriptor) -> Result<Option<Slice>>;
+    fn roots(&mut self, name: &ImageName) -> Result<Vec<Blob>>;
+    fn data(&mut self, name: &ImageName, descriptor: &Descriptor) -> Result<Option<Slice>>;
 }
 
 /// An image for one platform, all of which a store has.
 #[derive(Clone)]
-pub struct Found {
+pub struct FoundImage {
     pub platform: Platform,
     /// The indexes that lead to the manifest, and then that; each with its media type.
     pub documents: Vec<(String, Blob)>,
@@ -41,29 +41,34 @@ pub struct Found {
 /// What a store has of an image.
 #[derive(Default)]
 pub struct Offer {
-    pub found: Vec<Found>,
+    pub found: Vec<FoundImage>,
     /// The platforms that it has, and that nobody asked for.
     pub others: BTreeSet<Platform>,
     /// Why what it seems to have cannot be used.
     pub flaws: BTreeSet<String>,
 }
 
-pub fn look_up(store: &mut dyn Store, name: &Name, platforms: &[Platform]) -> Result<Offer> {
+pub fn look_up(
+    store: &mut dyn BlobStore,
+    name: &ImageName,
+    platforms: &[Platform],
+) -> Result<Offer> {
     let roots = store.roots(name)?;
-    let mut search = Search { store, name, platforms, offer: Offer::default(), documents_read: 0 };
+    let mut search =
+        ImageSearch { store, name, platforms, offer: Offer::default(), documents_read: 0 };
     roots.into_iter().try_for_each(|root| search.visit(root, None, Vec::new()))?;
     Ok(search.offer)
 }
 
-struct Search<'a> {
-    store: &'a mut dyn Store,
-    name: &'a Name,
+struct ImageSearch<'a> {
+    store: &'a mut dyn BlobStore,
+    name: &'a ImageName,
     platforms: &'a [Platform],
     offer: Offer,
     documents_read: usize,
 }
 
-impl Search<'_> {
+impl ImageSearch<'_> {
     /// `listed` is the platform that an index gives for it, which runtimes go by.
     fn visit(
         &mut self,
@@ -100,7 +105,7 @@ impl Search<'_> {
                 if self.wants(&platform) {
                     let layers = document.layers.iter().flatten().map(|layer| self.blob(layer));
                     if let Some(layers) = layers.collect::<Result<_>>()? {
-                        self.offer.found.push(Found { platform, documents, config, layers });
+                        self.offer.found.push(FoundImage { platform, documents, config, layers });
                     }
                 }
             }

@@ -65,12 +65,12 @@ impl Check<'_> {
 
     pub(super) fn custom_resource(&self, resource: &Node, definition: &Node) {
         let name = object::api_version(resource).rsplit('/').next().unwrap_or_default();
-        let served =
+        let resolved =
             || definition.items_at("versions").iter().filter(|it| it.is_true_at(&["served"]));
-        let Some(version) = served().find(|version| version.text_at(&["name"]) == Some(name))
+        let Some(version) = resolved().find(|version| version.text_at(&["name"]) == Some(name))
         else {
             let node = resource.get("apiVersion").unwrap_or(resource);
-            let hint = one_of("", served().filter_map(|version| version.text_at(&["name"])));
+            let hint = one_of("", resolved().filter_map(|version| version.text_at(&["name"])));
             let message =
                 format!("its definition does not serve the version {}", shown(node, name));
             return self.add(

@@ -7,7 +7,7 @@ use crate::catalog::Limit;
 use crate::check::Check;
 use crate::check::finding::{finding, shown, shown_key};
 use crate::diagnostic::{one_of, rule};
-use crate::kube::forms::Form;
+use crate::kube::forms::TextForm;
 use crate::kube::{Declared, quantity};
 use crate::model::Node;
 
@@ -102,7 +102,7 @@ impl Check<'_> {
         }
     }
 
-    pub(super) fn form(&self, node: &Node, what: &str, form: Form) {
+    pub(super) fn form(&self, node: &Node, what: &str, form: TextForm) {
         if let Some(text) = node.as_str().filter(|text| !text.is_empty() && !(form.fits)(text)) {
             let what = if what.contains(' ') { what.to_owned() } else { format!("`{what}`") };
             let message = format!("{what} cannot be {}", shown(node, text));

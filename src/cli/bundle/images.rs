@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::bundle::oci::{self, Files, Gathering};
+use crate::bundle::oci::{self, Gathering, ImageFiles};
 use crate::bundle::{self, Trust};
 use crate::diagnostic::{Diagnostic, Result, rule};
 use crate::sys::fs;
@@ -36,7 +36,7 @@ impl ImageArguments {
         let archives = self.images.iter().map(|given| Ok((given, oci::archives(given, output)?)));
         for (given, archives) in archives.collect::<Result<Vec<_>>>()? {
             for path in archives {
-                let unusable = match Files::open(&path, fs::folder_of(output)) {
+                let unusable = match ImageFiles::open(&path, fs::folder_of(output)) {
                     Ok(files) => {
                         bundle::check_source(&files, &path, trust)?;
                         if gathering.add_local(&path, files)? {

@@ -4,12 +4,12 @@ use indicatif::HumanBytes;
 use serde_json::json;
 
 use crate::bundle::oci::Platform;
-use crate::bundle::{Bundle, Kind, Signature};
-use crate::cli::arguments::Format;
+use crate::bundle::{Bundle, BundleKind, Signature};
+use crate::cli::arguments::OutputFormat;
 use crate::cli::output;
 
-pub fn show(bundle: &Bundle, format: Format) -> String {
-    if format == Format::Text {
+pub fn show(bundle: &Bundle, format: OutputFormat) -> String {
+    if format == OutputFormat::Text {
         return describe(bundle);
     }
     let mut fields = json!(bundle.index);
@@ -24,7 +24,7 @@ pub fn signer(Signature { key_type, fingerprint, trusted }: &Signature) -> Strin
 
 fn describe(Bundle { index, signature, .. }: &Bundle) -> String {
     let or_none = |text: String| if text.is_empty() { "none".to_owned() } else { text };
-    let kind = if index.kind == Kind::Whole { "whole" } else { "addon" };
+    let kind = if index.kind == BundleKind::Whole { "whole" } else { "addon" };
     let rows = [
         ("kind", format!("{kind} bundle, format {}", index.format)),
         ("Kubernetes", or_none(index.kubernetes_version.clone().unwrap_or_default())),

@@ -7,7 +7,7 @@ mod inspect;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::arguments::{Format, TrustArguments};
+use super::arguments::{OutputFormat, TrustArguments};
 use super::output::{self, count};
 use crate::bundle::{self, Bundle, Index};
 use crate::catalog::Catalog;
@@ -20,7 +20,7 @@ use crate::host::{Images, Runtime};
 Examples:
   kubekiln bundle build -e kube-env --pull -o cluster.tar.gz
   kubekiln bundle inspect cluster.tar.gz")]
-pub enum Command {
+pub enum BundleAction {
     Build(Box<build::Build>),
     /// Show what a bundle says that it holds, and who signed it; `verify` checks its files
     #[command(after_help = "Example:\n  kubekiln bundle inspect cluster.tar.gz --format json")]
@@ -29,7 +29,7 @@ pub enum Command {
         bundle: BundleArguments,
         /// The form of the output
         #[arg(long, value_enum, default_value_t)]
-        format: Format,
+        format: OutputFormat,
     },
     /// Check every file of a bundle; exit 1 if it is damaged, altered or not trusted
     #[command(after_help = "Example:\n  kubekiln bundle verify cluster.tar.gz --trust release.pub")]
@@ -62,7 +62,7 @@ pub struct BundleArguments {
     trust: TrustArguments,
 }
 
-impl Command {
+impl BundleAction {
     pub fn run(self) -> Result<ExitCode> {
         match self {
             Self::Build(build) => build.run()?,

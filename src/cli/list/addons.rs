@@ -8,7 +8,7 @@ use crate::pipeline::inputs::Inputs;
 use crate::settings::enabled_addons;
 
 #[derive(Serialize)]
-pub struct Row {
+pub struct AddonRow {
     name: String,
     enabled: bool,
     reason: Option<String>,
@@ -19,7 +19,7 @@ pub struct Row {
     summary: String,
 }
 
-pub fn list(inputs: &Inputs) -> Result<Vec<Row>> {
+pub fn list(inputs: &Inputs) -> Result<Vec<AddonRow>> {
     let enabled = enabled_addons(&inputs.settings(), &[])?;
     let row = |addon: &Addon| {
         let Addon { name, summary, requires, excludes, .. } = addon;
@@ -29,13 +29,13 @@ pub fn list(inputs: &Inputs) -> Result<Vec<Row>> {
         let own = shared.filter(|(slot, _)| slot.part.addon() == Some(&name)).last();
         let file = own.and_then(|(_, stack)| Some(stack.last()?.name()));
         let requires = requires.iter().map(|(required, _)| required.clone()).collect();
-        Row { name, enabled: reason.is_some(), reason, file, requires, excludes, summary }
+        AddonRow { name, enabled: reason.is_some(), reason, file, requires, excludes, summary }
     };
     Ok(inputs.catalog.addons()?.iter().map(row).collect())
 }
 
-pub fn text(rows: &[Row]) -> String {
-    let line = |row: &Row| {
+pub fn text(rows: &[AddonRow]) -> String {
+    let line = |row: &AddonRow| {
         let state = row.reason.as_ref().map_or("off".into(), |reason| format!("on: {reason}"));
         [row.name.clone(), state, row.file.clone().unwrap_or_default(), row.summary.clone()]
     };

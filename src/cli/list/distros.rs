@@ -10,7 +10,7 @@ use crate::pipeline::inputs::Inputs;
 use crate::secret::MASK;
 
 #[derive(Serialize)]
-pub struct Row {
+pub struct DistroRow {
     name: String,
     parent: Option<String>,
     file: String,
@@ -20,12 +20,12 @@ pub struct Row {
     facts: BTreeMap<String, Option<tera::Value>>,
 }
 
-pub fn list(inputs: &Inputs, show_secrets: bool) -> Result<Vec<Row>> {
+pub fn list(inputs: &Inputs, show_secrets: bool) -> Result<Vec<DistroRow>> {
     let row = |name| {
         let distro = inputs.catalog.distro(name)?;
         let shown =
             |fact: Fact| if fact.secret && !show_secrets { Some(MASK.into()) } else { fact.value };
-        Ok(Row {
+        Ok(DistroRow {
             parent: distro.parent().map(str::to_owned),
             name: distro.name,
             file: distro.file,
@@ -37,8 +37,8 @@ pub fn list(inputs: &Inputs, show_secrets: bool) -> Result<Vec<Row>> {
     inputs.catalog.distro_names().map(row).collect()
 }
 
-pub fn text(rows: &[Row]) -> String {
-    let line = |row: &Row| {
+pub fn text(rows: &[DistroRow]) -> String {
+    let line = |row: &DistroRow| {
         [
             row.name.clone(),
             row.parent.clone().unwrap_or("-".into()),

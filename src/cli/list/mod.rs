@@ -8,7 +8,7 @@ mod templates;
 
 use serde::Serialize;
 
-use super::arguments::{Format, InputArguments};
+use super::arguments::{InputArguments, OutputFormat};
 use super::output::{self, titled};
 use crate::diagnostic::{Diagnostic, Result};
 
@@ -22,14 +22,14 @@ Examples:
   kubekiln list templates --distro flatcar
   kubekiln list images -e kube-env"
 )]
-pub struct List {
+pub struct ListCommand {
     /// What to list
     what: What,
     #[command(flatten)]
     inputs: InputArguments,
     /// The form of the output
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
     /// With `images`: those of every distro, as a bundle carries them
     #[arg(long, conflicts_with = "distro")]
     all_distros: bool,
@@ -52,7 +52,7 @@ enum What {
     Images,
 }
 
-impl List {
+impl ListCommand {
     pub fn run(self) -> Result<()> {
         if self.all_distros && !matches!(self.what, What::Images) {
             return Diagnostic::error("only `list images` takes --all-distros")
@@ -77,9 +77,9 @@ impl List {
     }
 }
 
-fn show<Row: Serialize>(rows: &[Row], format: Format, text: fn(&[Row]) -> String) -> String {
+fn show<Row: Serialize>(rows: &[Row], format: OutputFormat, text: fn(&[Row]) -> String) -> String {
     match format {
-        Format::Text => text(rows),
-        Format::Json => format!("{:#}\n", serde_json::json!(rows)),
+        OutputFormat::Text => text(rows),
+        OutputFormat::Json => format!("{:#}\n", serde_json::json!(rows)),
     }
 }

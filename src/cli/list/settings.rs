@@ -9,7 +9,7 @@ use crate::secret::MASK;
 use crate::settings::{Declaration, Fallback, Provenance, Settings};
 
 #[derive(Serialize)]
-pub struct Row {
+pub struct SettingRow {
     name: String,
     value: Option<String>,
     /// `given`, `derived`, `default`, `unset` or `invalid`
@@ -28,7 +28,7 @@ pub struct Row {
     meaning: String,
 }
 
-pub fn list(inputs: &Inputs, show_secrets: bool) -> Vec<Row> {
+pub fn list(inputs: &Inputs, show_secrets: bool) -> Vec<SettingRow> {
     let settings = inputs.settings();
     output::report(&settings.review());
     let undeclared =
@@ -44,7 +44,7 @@ pub fn list(inputs: &Inputs, show_secrets: bool) -> Vec<Row> {
     rows
 }
 
-fn row(settings: &Settings, declaration: &Declaration, show_secrets: bool) -> Row {
+fn row(settings: &Settings, declaration: &Declaration, show_secrets: bool) -> SettingRow {
     let setting = settings.get(&declaration.name);
     let secret = setting.binding.secret;
     let masked = |text: String| if secret && !show_secrets { MASK.to_owned() } else { text };
@@ -56,7 +56,7 @@ fn row(settings: &Settings, declaration: &Declaration, show_secrets: bool) -> Ro
         (_, Provenance::Derived(_)) => "derived",
         (_, Provenance::Default(_)) => "default",
     };
-    Row {
+    SettingRow {
         name: declaration.name.clone(),
         value: text.ok().flatten().map(masked),
         origin,
@@ -79,7 +79,7 @@ fn row(settings: &Settings, declaration: &Declaration, show_secrets: bool) -> Ro
     }
 }
 
-pub fn text(rows: &[Row]) -> String {
+pub fn text(rows: &[SettingRow]) -> String {
     let mut lines = Vec::new();
     for topic in rows.chunk_by(|a, b| (&a.topic, &a.group) == (&b.topic, &b.group)) {
         let group = topic[0].group.as_ref().map(|group| format!(": {group}")).unwrap_or_default();

@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
-use crate::catalog::{File, GENERIC, Served};
+use crate::catalog::{CatalogFile, GENERIC, ResolvedTemplate};
 use crate::diagnostic::Result;
 use crate::model::{Input, Reads};
 use crate::pipeline::inputs::Inputs;
 
 #[derive(Serialize)]
-pub struct Row {
+pub struct TemplateRow {
     name: String,
     summary: Option<String>,
     /// Where it is written; none for an addon's file, whose name depends on what it holds.
@@ -33,27 +33,27 @@ struct ChangedFact {
     layer: String,
 }
 
-pub fn list(inputs: &Inputs) -> Result<Vec<Row>> {
-    let layered = |owner: Option<&str>, file: &File| Layered {
+pub fn list(inputs: &Inputs) -> Result<Vec<TemplateRow>> {
+    let layered = |owner: Option<&str>, file: &CatalogFile| Layered {
         layer: owner.unwrap_or("shared").to_owned(),
         file: file.name(),
     };
     let row = |id| {
-        let served = inputs.catalog.serve(id, &inputs.distro)?;
-        Ok(Row {
-            name: served.id.to_string(),
-            summary: served.header.summary.clone(),
-            path: served.id.group.addon().is_none().then(|| served.destination()),
-            served_by: layered(served.replaced_by, served.file),
-            patches: served.patches.iter().map(|(owner, file)| layered(*owner, file)).collect(),
-            facts: changed_facts(inputs, &served)?,
+        let resolved = inputs.catalog.resolve(id, &inputs.distro)?;
+        Ok(TemplateRow {
+            name: resolved.id.to_string(),
+            summary: resolved.header.summary.clone(),
+            path: resolved.id.group.addon().is_none().then(|| resolved.destination()),
+            served_by: layered(resolved.replaced_by, resolved.file),
+            patches: resolved.patches.iter().map(|(owner, file)| layered(*owner, file)).collect(),
+            facts: changed_facts(inputs, &resolved)?,
         })
     };
     inputs.catalog.templates(&inputs.distro).into_iter().map(row).collect()
 }
 
-fn changed_facts(inputs: &Inputs, served: &Served) -> Result<Vec<ChangedFact>> {
-    let template = inputs.catalog.compile(served.file, served, &inputs.distro)?;
+fn changed_facts(inputs: &Inputs, resolved: &ResolvedTemplate) -> Result<Vec<ChangedFact>> {
+    let template = inputs.catalog.compile(resolved.file, resolved, &inputs.distro)?;
     let (settings, direct) = (inputs.settings(), template.inputs());
     let derived = direct.settings().map(|key| settings.get(key).binding.via);
     let reads: Reads = derived.fold(direct.clone(), |all, via| all.union(&via));
@@ -65,7 +65,7 @@ fn changed_facts(inputs: &Inputs, served: &Served) -> Result<Vec<ChangedFact>> {
     Ok(changed.collect())
 }
 
-pub fn text(rows: &[Row]) -> String {
+pub fn text(rows: &[TemplateRow]) -> String {
     let lines = rows.iter().flat_map(|row| {
         let own = [row.name.clone(), row.served_by.layer.clone(), row.served_by.file.clone()];
         let facts = row.facts.chunk_by(|a, b| a.layer == b.layer).map(|facts| {

@@ -2,13 +2,13 @@
 
 use super::prose::only_in;
 use crate::diff::forecast::{CredentialEffect, InCases};
-use crate::diff::report::{Context, Effect, Report};
+use crate::diff::report::{Context, DiffReport, PodEffect};
 
-const VERBS: [(Effect, &str); 3] =
-    [(Effect::Restart, "restart"), (Effect::Start, "start"), (Effect::Stop, "stop")];
+const VERBS: [(PodEffect, &str); 3] =
+    [(PodEffect::Restart, "restart"), (PodEffect::Start, "start"), (PodEffect::Stop, "stop")];
 
 /// The refusals come last, so that they stay on the screen.
-pub fn lines(report: &Report) -> Vec<String> {
+pub fn lines(report: &DiffReport) -> Vec<String> {
     let Some((pods, consequences)) = report.pods.as_ref().zip(report.consequences.as_ref()) else {
         return Vec::new();
     };

@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use super::{Line, Tone, prose};
+use super::{Tone, ViewLine, prose};
 use crate::diagnostic::printable;
-use crate::diff::Report;
+use crate::diff::DiffReport;
 use crate::diff::report::{CauseKind, Cell, Difference};
 
 const MOST_LINES_OF_A_VALUE: usize = 400;
@@ -12,7 +12,7 @@ const MOST_LINES_ABOVE_A_DIFF: usize = 4;
 /// The number of colours that the style sheet has for variants.
 const COLOURS: usize = 6;
 
-pub fn show(report: &Report) -> String {
+pub fn show(report: &DiffReport) -> String {
     let title = match &report.sides[..] {
         [old, new] if report.is_pair() => escape(&format!("{old} → {new}")),
         sides => format!("{} distros", sides.len()),
@@ -44,7 +44,7 @@ pub fn show(report: &Report) -> String {
     )
 }
 
-fn object(report: &Report, rows: &[Difference]) -> String {
+fn object(report: &DiffReport, rows: &[Difference]) -> String {
     let (columns, name) = (report.columns(), escape(&rows[0].object));
     let span = columns.len() + 2;
     let mut out = format!(
@@ -76,7 +76,7 @@ fn object(report: &Report, rows: &[Difference]) -> String {
     out + "</tbody>\n"
 }
 
-fn cell(report: &Report, row: &Difference, cell: &Cell) -> String {
+fn cell(report: &DiffReport, row: &Difference, cell: &Cell) -> String {
     let text = prose::brief(row, cell).as_ref().map_or("absent".into(), |value| {
         escape(&prose::inline(value).unwrap_or_else(|| "(several lines)".into()))
     });
@@ -89,7 +89,7 @@ fn badge(variant: Option<usize>) -> String {
     format!("<span class=\"badge {class}\">{}</span>", prose::letter(variant))
 }
 
-fn details(report: &Report, row: &Difference) -> String {
+fn details(report: &DiffReport, row: &Difference) -> String {
     let mut out = String::new();
     for variant in row.variants().map(|(variant, _)| Some(variant)).chain([None]) {
         let holders: Vec<_> = prose::holders(row, variant).collect();
@@ -106,9 +106,9 @@ fn details(report: &Report, row: &Difference) -> String {
             .filter(|value| first.lines.is_empty() || prose::inline(value).is_some());
         let value = value
             .flat_map(|value| prose::block(&value, most))
-            .map(|text| Line::new(Tone::Plain, 0, text));
+            .map(|text| ViewLine::new(Tone::Plain, 0, text));
         let lines: String = value
-            .chain(first.lines.iter().map(|text| Line::of_diff(0, text)))
+            .chain(first.lines.iter().map(|text| ViewLine::of_diff(0, text)))
             .map(|line| coloured(&line))
             .collect();
         let body =
@@ -126,7 +126,7 @@ fn details(report: &Report, row: &Difference) -> String {
     out + &format!("<ul>{why}</ul>")
 }
 
-fn coloured(line: &Line) -> String {
+fn coloured(line: &ViewLine) -> String {
     let text = escape(&line.text);
     match line.tone {
         Tone::Removed => format!("<del>{text}</del>\n"),

@@ -2,12 +2,12 @@
 
 use std::fmt::Write;
 
-use super::{Line, Tone, matrix, pair, prose};
+use super::{Tone, ViewLine, matrix, pair, prose};
 use crate::diagnostic::printable;
-use crate::diff::Report;
+use crate::diff::DiffReport;
 use crate::diff::report::Difference;
 
-pub fn show(report: &Report) -> String {
+pub fn show(report: &DiffReport) -> String {
     let mut out = match &report.sides[..] {
         [old, new] if report.is_pair() => format!("## From {} to {}\n\n", code(old), code(new)),
         sides => format!("## {} distros\n\n", sides.len()),
@@ -25,7 +25,7 @@ pub fn show(report: &Report) -> String {
     out
 }
 
-fn table(report: &Report, rows: &[Difference]) -> String {
+fn table(report: &DiffReport, rows: &[Difference]) -> String {
     let heads = report
         .groups
         .iter()
@@ -41,12 +41,12 @@ fn table(report: &Report, rows: &[Difference]) -> String {
             report.columns().iter().map(|side| prose::letter(row.values[*side].variant)).collect();
         let path = if row.path.is_empty() { "(the whole)" } else { &row.path };
         _ = writeln!(out, "| {} | {} |", code(path), letters.join(" | "));
-        details.push(Line::new(Tone::Plain, 0, path));
+        details.push(ViewLine::new(Tone::Plain, 0, path));
         details.extend(matrix::variants(row, 2));
         details.extend(
             prose::explanation(report, row, true)
                 .into_iter()
-                .map(|text| Line::new(Tone::Aside, 2, text)),
+                .map(|text| ViewLine::new(Tone::Aside, 2, text)),
         );
     }
     let details = fenced("diff", details.iter().map(as_diff));
@@ -54,7 +54,7 @@ fn table(report: &Report, rows: &[Difference]) -> String {
 }
 
 /// Highlighters look for the sign in the first column.
-fn as_diff(line: &Line) -> String {
+fn as_diff(line: &ViewLine) -> String {
     let text = printable(&line.text);
     let (sign, unsigned) = match line.tone {
         Tone::Removed => ("-", text.get(1..)),

@@ -1,41 +1,43 @@
 //! The differences among many sides, as lines: a column for each group of equal sides, and in it
 //! a letter for each value.
 
-use super::outline::Outline;
+use super::outline::ReportOutline;
 use super::prose::{block, brief, inline, letter};
-use super::{Line, Tone};
+use super::{Tone, ViewLine};
 use crate::diagnostic::printable;
-use crate::diff::report::{Difference, Report};
+use crate::diff::report::{DiffReport, Difference};
 
 pub const WIDTH: usize = 100;
 const MOST_LINES_OF_A_VALUE: usize = 6;
 
-pub fn legend(report: &Report) -> Vec<Line> {
+pub fn legend(report: &DiffReport) -> Vec<ViewLine> {
     let groups = report.groups.iter().enumerate();
     groups
         .map(|(index, group)| {
-            Line::new(Tone::Plain, 0, format!("{:>2}  {}", index + 1, group.join(", ")))
+            ViewLine::new(Tone::Plain, 0, format!("{:>2}  {}", index + 1, group.join(", ")))
         })
         .collect()
 }
 
 /// The rows of one object, under a heading that numbers the columns.
-pub fn lines(report: &Report, rows: &[Difference]) -> Vec<Line> {
+pub fn lines(report: &DiffReport, rows: &[Difference]) -> Vec<ViewLine> {
     let numbers = (1..=report.columns().len()).map(|number| number.to_string());
     let mut lines = ruled(Tone::Heading, 0, &rows[0].object, numbers);
-    let outline = Outline { indent: 2, explanation_indent: 2, with_places: false, row: of_row };
+    let outline =
+        ReportOutline { indent: 2, explanation_indent: 2, with_places: false, row: of_row };
     lines.extend(outline.lines(report, rows));
     lines
 }
 
-fn of_row(report: &Report, row: &Difference, indent: usize) -> Vec<Line> {
+fn of_row(report: &DiffReport, row: &Difference, indent: usize) -> Vec<ViewLine> {
     let name = Some(row.split_path().1).filter(|name| !name.is_empty()).unwrap_or("(the whole)");
     if row.is_shared() {
         let cell = &row.values[0];
         let value = cell.value.as_ref().and_then(inline).unwrap_or_default();
         let place = cell.place.as_deref().unwrap_or_default();
-        let mut lines = vec![Line::new(Tone::Plain, indent, format!("{name:26} {value}, {place}"))];
-        lines.extend(cell.lines.iter().map(|text| Line::of_diff(indent + 4, text)));
+        let mut lines =
+            vec![ViewLine::new(Tone::Plain, indent, format!("{name:26} {value}, {place}"))];
+        lines.extend(cell.lines.iter().map(|text| ViewLine::of_diff(indent + 4, text)));
         return lines;
     }
     let letters = report.columns().into_iter().map(|side| letter(row.values[side].variant));
@@ -45,7 +47,7 @@ fn of_row(report: &Report, row: &Difference, indent: usize) -> Vec<Line> {
 }
 
 /// What each letter of a row stands for.
-pub fn variants(row: &Difference, indent: usize) -> Vec<Line> {
+pub fn variants(row: &Difference, indent: usize) -> Vec<ViewLine> {
     let mut lines = Vec::new();
     for (variant, cell) in row.variants() {
         let Some(value) = &brief(row, cell) else { continue };
@@ -57,15 +59,20 @@ pub fn variants(row: &Difference, indent: usize) -> Vec<Line> {
         };
         for (index, text) in body.into_iter().enumerate() {
             let mark = if index == 0 { format!("{}:", letter(Some(variant))) } else { "  ".into() };
-            lines.push(Line::new(Tone::Plain, indent, format!("{mark} {text}")));
+            lines.push(ViewLine::new(Tone::Plain, indent, format!("{mark} {text}")));
         }
-        lines.extend(cell.lines.iter().map(|text| Line::of_diff(indent + 3, text)));
+        lines.extend(cell.lines.iter().map(|text| ViewLine::of_diff(indent + 3, text)));
     }
     lines
 }
 
 /// A label with its cells at the right edge. One that is too long gets a line of its own.
-fn ruled(tone: Tone, indent: usize, label: &str, cells: impl Iterator<Item = String>) -> Vec<Line> {
+fn ruled(
+    tone: Tone,
+    indent: usize,
+    label: &str,
+    cells: impl Iterator<Item = String>,
+) -> Vec<ViewLine> {
     const LABEL_WIDTH: usize = 62;
     let cells: String = cells.map(|cell| format!("{cell:>3}")).collect();
     let room = WIDTH.saturating_sub(cells.len()).min(LABEL_WIDTH).saturating_sub(indent);
@@ -75,11 +82,11 @@ fn ruled(tone: Tone, indent: usize, label: &str, cells: impl Iterator<Item = Str
     };
     match label.chars().count() {
         width if width < room => {
-            vec![Line::new(tone, indent, format!("{label} {}{cells}", fill(width + 1)))]
+            vec![ViewLine::new(tone, indent, format!("{label} {}{cells}", fill(width + 1)))]
         }
         _ => vec![
-            Line::new(tone, indent, label),
-            Line::new(tone, indent, format!("{}{cells}", fill(0))),
+            ViewLine::new(tone, indent, label),
+            ViewLine::new(tone, indent, format!("{}{cells}", fill(0))),
         ],
     }
 }

@@ -9,10 +9,10 @@ mod pair;
 mod prose;
 mod terminal;
 
-use super::Report;
+use super::DiffReport;
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
-pub enum Format {
+pub enum ViewFormat {
     /// For a terminal
     #[default]
     Text,
@@ -25,12 +25,12 @@ pub enum Format {
 }
 
 /// Text comes with colours, which the output stream drops where they are not wanted.
-pub fn show(report: &Report, format: Format) -> String {
+pub fn show(report: &DiffReport, format: ViewFormat) -> String {
     match format {
-        Format::Text => terminal::show(report),
-        Format::Json => format!("{:#}\n", serde_json::json!(report)),
-        Format::Markdown => markdown::show(report),
-        Format::Html => html::show(report),
+        ViewFormat::Text => terminal::show(report),
+        ViewFormat::Json => format!("{:#}\n", serde_json::json!(report)),
+        ViewFormat::Markdown => markdown::show(report),
+        ViewFormat::Html => html::show(report),
     }
 }
 
@@ -46,13 +46,13 @@ enum Tone {
 }
 
 /// A line that is not yet escaped for any format.
-struct Line {
+struct ViewLine {
     tone: Tone,
     indent: usize,
     text: String,
 }
 
-impl Line {
+impl ViewLine {
     fn new(tone: Tone, indent: usize, text: impl Into<String>) -> Self {
         Self { tone, indent, text: text.into() }
     }

@@ -1,24 +1,26 @@
 //! The layout that the pair and the matrix share.
 
 use super::prose::explanation;
-use super::{Line, Tone};
-use crate::diff::report::{Difference, Report};
+use super::{Tone, ViewLine};
+use crate::diff::report::{DiffReport, Difference};
 
-pub struct Outline {
+pub struct ReportOutline {
     pub indent: usize,
     /// How much further in than its rows an explanation stands.
     pub explanation_indent: usize,
     pub with_places: bool,
-    pub row: fn(&Report, &Difference, usize) -> Vec<Line>,
+    pub row: fn(&DiffReport, &Difference, usize) -> Vec<ViewLine>,
 }
 
-impl Outline {
+impl ReportOutline {
     /// The rows of one object, under their parents' paths. Neighbours share an equal explanation.
-    pub fn lines(&self, report: &Report, rows: &[Difference]) -> Vec<Line> {
+    pub fn lines(&self, report: &DiffReport, rows: &[Difference]) -> Vec<ViewLine> {
         let mut lines = Vec::new();
         for siblings in rows.chunk_by(|a, b| a.split_path().0 == b.split_path().0) {
             let parent = siblings[0].split_path().0;
-            lines.extend((!parent.is_empty()).then(|| Line::new(Tone::Plain, self.indent, parent)));
+            lines.extend(
+                (!parent.is_empty()).then(|| ViewLine::new(Tone::Plain, self.indent, parent)),
+            );
             let indent = if parent.is_empty() { self.indent } else { self.indent + 2 };
             let explained: Vec<_> = siblings
                 .iter()
@@ -29,7 +31,7 @@ impl Outline {
                 let (first, explanation) = &alike[0];
                 if !first.is_shared() {
                     let aside =
-                        |text| Line::new(Tone::Aside, indent + self.explanation_indent, text);
+                        |text| ViewLine::new(Tone::Aside, indent + self.explanation_indent, text);
                     lines.extend(explanation.iter().map(aside));
                 }
             }

@@ -1,6 +1,6 @@
 //! The words that all views share.
 
-use crate::diff::report::{CauseKind, Cell, Context, Difference, FindingKind, Harm, Report};
+use crate::diff::report::{CauseKind, Cell, Context, DiffReport, Difference, FindingKind, Harm};
 use crate::format::yaml::{emit, flow, resolve};
 use crate::model::Node;
 
@@ -57,7 +57,7 @@ pub fn block(value: &Node, most: usize) -> Vec<String> {
 }
 
 /// Where a difference was written, why it is there, and in which cases.
-pub fn explanation(report: &Report, row: &Difference, with_places: bool) -> Vec<String> {
+pub fn explanation(report: &DiffReport, row: &Difference, with_places: bool) -> Vec<String> {
     let causes: Vec<_> = row.values.iter().flat_map(|cell| &cell.causes).collect();
     let is_a_cause =
         |place: &&String| causes.iter().any(|cause| cause.place.as_ref() == Some(place));
@@ -106,7 +106,7 @@ pub fn holders(row: &Difference, variant: Option<usize>) -> impl Iterator<Item =
 }
 
 /// `flatcar, coreos`, `master` or `worker on rhel`, as briefly as is true.
-pub fn only_in(report: &Report, cases: &[Context]) -> Option<String> {
+pub fn only_in(report: &DiffReport, cases: &[Context]) -> Option<String> {
     let distros = |cases: &[Context], role: &Option<String>| {
         let of_role = cases.iter().filter(|case| case.role == *role);
         unique(of_role.filter_map(|case| case.distro.as_deref())).join(", ")
@@ -126,7 +126,7 @@ pub fn only_in(report: &Report, cases: &[Context]) -> Option<String> {
 }
 
 /// What was compared, where that was more than one rendering of each side.
-pub fn scope(report: &Report) -> Option<String> {
+pub fn scope(report: &DiffReport) -> Option<String> {
     let distros = unique(report.cases.iter().filter_map(|case| case.distro.as_deref()));
     let roles = unique(report.cases.iter().filter_map(|case| case.role.as_deref()));
     let on = match distros.len() {
@@ -140,7 +140,7 @@ pub fn scope(report: &Report) -> Option<String> {
 }
 
 /// The closing lines: the findings, the count, and what a boot would do.
-pub fn summary(report: &Report) -> Vec<String> {
+pub fn summary(report: &DiffReport) -> Vec<String> {
     let mut lines = harms(&report.checks, true);
     for finding in &report.findings {
         let kind = match finding.kind {

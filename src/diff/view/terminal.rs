@@ -2,44 +2,45 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::{Line, Tone, matrix, pair, prose};
+use super::{Tone, ViewLine, matrix, pair, prose};
 use crate::diagnostic::printable;
-use crate::diff::Report;
+use crate::diff::DiffReport;
 
-pub fn show(report: &Report) -> String {
+pub fn show(report: &DiffReport) -> String {
     let is_pair = report.is_pair();
     let mut lines = match &report.sides[..] {
         [old, new] if is_pair => {
             vec![
-                Line::new(Tone::Removed, 0, format!("--- {old}")),
-                Line::new(Tone::Added, 0, format!("+++ {new}")),
+                ViewLine::new(Tone::Removed, 0, format!("--- {old}")),
+                ViewLine::new(Tone::Added, 0, format!("+++ {new}")),
             ]
         }
         _ => matrix::legend(report),
     };
-    lines.extend(prose::scope(report).map(|scope| Line::new(Tone::Aside, 0, scope)));
-    let blank = || Line::new(Tone::Plain, 0, "");
+    lines.extend(prose::scope(report).map(|scope| ViewLine::new(Tone::Aside, 0, scope)));
+    let blank = || ViewLine::new(Tone::Plain, 0, "");
     for rows in report.differences.chunk_by(|a, b| a.object == b.object) {
         lines.push(blank());
         if is_pair {
-            lines.push(Line::new(Tone::Heading, 0, &rows[0].object));
+            lines.push(ViewLine::new(Tone::Heading, 0, &rows[0].object));
             lines.extend(
                 pair::lines(report, rows)
                     .into_iter()
-                    .map(|line| Line { indent: line.indent + 2, ..line }),
+                    .map(|line| ViewLine { indent: line.indent + 2, ..line }),
             );
         } else {
             lines.extend(matrix::lines(report, rows));
         }
     }
     lines.push(blank());
-    lines.extend(prose::summary(report).into_iter().map(|text| Line::new(Tone::Plain, 0, text)));
+    lines
+        .extend(prose::summary(report).into_iter().map(|text| ViewLine::new(Tone::Plain, 0, text)));
     // Between two sides, a change keeps to its one line however long, for grep's sake.
     let width = if is_pair { usize::MAX } else { matrix::WIDTH };
     lines.iter().flat_map(|line| painted(line, width)).collect()
 }
 
-fn painted(line: &Line, width: usize) -> Vec<String> {
+fn painted(line: &ViewLine, width: usize) -> Vec<String> {
     let style = match line.tone {
         Tone::Plain => Style::new(),
         Tone::Heading => Style::new().bold(),

@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostic, Result, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Form {
+pub enum EnvForm {
     /// `KEY: 'value'`, or JSON
     #[value(alias = "json")]
     Yaml,
@@ -24,11 +24,12 @@ pub enum Form {
 
 pub(super) fn read<'a>(
     source: Source,
-    form: Option<Form>,
+    form: Option<EnvForm>,
     earlier: &'a Env,
     secrecy: SecrecyOf<'a>,
 ) -> Result<Reading<'a>> {
-    let is_yaml = form.map_or_else(|| !starts_with_assignment(source.text()), |f| f == Form::Yaml);
+    let is_yaml =
+        form.map_or_else(|| !starts_with_assignment(source.text()), |f| f == EnvForm::Yaml);
     let source = if is_yaml { source } else { with_unix_line_ends(source) };
     let source = Arc::new(source.confidential());
     let mut reading = Reading::new(&source, earlier, secrecy);
@@ -38,10 +39,10 @@ pub(super) fn read<'a>(
     if let Some(at) = source.text().find('\0') {
         return reading.error(at, "this is a NUL character").hint("save it as UTF-8 text").into();
     }
-    let is_shell = form == Some(Form::Shell) || is_script(source.text());
+    let is_shell = form == Some(EnvForm::Shell) || is_script(source.text());
     let dialect = match form {
-        Some(Form::Systemd) => Dialect::Systemd,
-        Some(Form::Dotenv) => Dialect::Dotenv,
+        Some(EnvForm::Systemd) => Dialect::Systemd,
+        Some(EnvForm::Dotenv) => Dialect::Dotenv,
         _ => match shell::read(&mut reading, is_shell) {
             Ok(None) => return Ok(reading),
             Err(Stop::NotShell(_)) if !is_shell => Dialect::Either,

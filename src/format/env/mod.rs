@@ -17,8 +17,8 @@ use indexmap::IndexMap;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source, quoted};
 use crate::secret;
-pub use form::Form;
-pub use print::Format;
+pub use form::EnvForm;
+pub use print::EnvFormat;
 
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -43,13 +43,13 @@ impl Entry {
 
 /// What is known of a key's value.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Secrecy {
+pub enum KeySecrecy {
     Harmless,
     Unknown,
     Secret,
 }
 
-pub type SecrecyOf<'a> = &'a dyn Fn(&str) -> Secrecy;
+pub type SecrecyOf<'a> = &'a dyn Fn(&str) -> KeySecrecy;
 
 #[derive(Clone, Debug, Default)]
 pub struct Env {
@@ -67,7 +67,7 @@ impl Env {
     pub fn read(
         &mut self,
         source: Source,
-        form: Option<Form>,
+        form: Option<EnvForm>,
         secrecy: SecrecyOf,
     ) -> Result<Diagnostics> {
         (self.inputs, self.has_file) = (self.inputs + 1, true);

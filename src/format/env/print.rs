@@ -7,7 +7,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::format::yaml::emit_string;
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-pub enum Format {
+pub enum EnvFormat {
     /// One `KEY: value` on each line
     Yaml,
     /// One flat object of strings
@@ -19,13 +19,13 @@ pub enum Format {
 }
 
 impl Env {
-    pub fn print(&self, format: Format) -> Result<String> {
-        type Line = fn(&str, &str) -> Option<String>;
-        let (line, reader): (Line, _) = match format {
-            Format::Json => return Ok(self.json()),
-            Format::Yaml => (for_yaml, "YAML"),
-            Format::Shell => (for_shell, "a shell"),
-            Format::Systemd => (for_systemd, "systemd"),
+    pub fn print(&self, format: EnvFormat) -> Result<String> {
+        type EnvLine = fn(&str, &str) -> Option<String>;
+        let (line, reader): (EnvLine, _) = match format {
+            EnvFormat::Json => return Ok(self.json()),
+            EnvFormat::Yaml => (for_yaml, "YAML"),
+            EnvFormat::Shell => (for_shell, "a shell"),
+            EnvFormat::Systemd => (for_systemd, "systemd"),
         };
         let lines = self.iter().map(|(key, entry)| {
             line(key, &entry.value).ok_or_else(|| {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::{Entry, Env, Secrecy, SecrecyOf, leading_key};
+use super::{Entry, Env, KeySecrecy, SecrecyOf, leading_key};
 use crate::diagnostic::{Diagnostic, Diagnostics, Source};
 use crate::secret::is_secret_value;
 
@@ -53,7 +53,7 @@ impl<'a> Reading<'a> {
     }
 
     pub fn is_secret(&self, key: &str) -> bool {
-        (self.secrecy)(key) == Secrecy::Secret
+        (self.secrecy)(key) == KeySecrecy::Secret
     }
 
     pub fn error(&self, at: usize, message: impl Into<String>) -> Diagnostic {
@@ -83,7 +83,7 @@ impl<'a> Reading<'a> {
             starts_line: before.is_empty() || before.ends_with('\n'),
         };
         if let Some(first) = self.entries.get(key).filter(|_| !extends) {
-            let is_harmless = (self.secrecy)(key) == Secrecy::Harmless;
+            let is_harmless = (self.secrecy)(key) == KeySecrecy::Harmless;
             let shown = |entry: &Entry| {
                 if is_harmless { entry.quotable_place() } else { entry.place.clone() }
             };

@@ -1,14 +1,14 @@
 //! containerd, in the namespace that the kubelet uses.
 
-use super::{Needed, Store, client, transfer};
+use super::{Needed, RuntimeStore, client, transfer};
 use crate::bundle::Bundle;
 use crate::diagnostic::Result;
-use crate::sys::client::Client;
+use crate::sys::client::ClientProgram;
 
 const LOST_LAYER: &str = "parent snapshot";
 const PINNED: &str = "io.cri-containerd.pinned=pinned";
 
-pub struct Containerd(Client);
+pub struct Containerd(ClientProgram);
 
 impl Containerd {
     pub fn new(socket: Option<&str>) -> Self {
@@ -22,7 +22,7 @@ impl Containerd {
     }
 }
 
-impl Store for Containerd {
+impl RuntimeStore for Containerd {
     fn has(&self, name: &str) -> Result<bool> {
         self.0.run(&["images", "ls", "-q", &format!("name=={name:?}")])?;
         let table = self.0.ask(&["images", "check", &format!("name=={name:?}")])?;

@@ -7,16 +7,16 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::{Needed, Store, client};
+use super::{Needed, RuntimeStore, client};
 use crate::bundle::oci::Digest;
 use crate::bundle::{Bundle, Sink};
 use crate::catalog::RuntimePaths;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::sys::client::Client;
+use crate::sys::client::ClientProgram;
 use crate::sys::fs::{self, IoContext};
 use crate::sys::scratch::Scratch;
 
-pub struct CriO(Client, RuntimePaths);
+pub struct CriO(ClientProgram, RuntimePaths);
 
 impl CriO {
     pub fn new(paths: RuntimePaths) -> Self {
@@ -25,7 +25,7 @@ impl CriO {
     }
 }
 
-impl Store for CriO {
+impl RuntimeStore for CriO {
     fn has(&self, name: &str) -> Result<bool> {
         Ok(!self.0.ask(&["inspect", "--raw", &format!("containers-storage:{name}")])?.is_empty())
     }

@@ -1,12 +1,12 @@
 //! Docker, with its classic store or with containerd's.
 
-use super::{Needed, Store, client, transfer};
+use super::{Needed, RuntimeStore, client, transfer};
 use crate::bundle::Bundle;
 use crate::diagnostic::Result;
-use crate::sys::client::Client;
+use crate::sys::client::ClientProgram;
 use crate::sys::fs;
 
-pub struct Docker(Client);
+pub struct Docker(ClientProgram);
 
 impl Docker {
     pub fn new() -> Self {
@@ -18,7 +18,7 @@ impl Docker {
     }
 }
 
-impl Store for Docker {
+impl RuntimeStore for Docker {
     fn has(&self, name: &str) -> Result<bool> {
         // First, so that a daemon that is down is not taken for a missing image.
         self.0.run(&["version"])?;

@@ -8,10 +8,10 @@ mod transfer;
 use std::collections::{BTreeMap, HashSet};
 
 use crate::bundle::Bundle;
-use crate::bundle::oci::{Digest, Image, Name, Platform, Variant};
+use crate::bundle::oci::{Digest, Image, ImageName, Platform, Variant};
 use crate::catalog::RuntimePaths;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::sys::client::{Client, Hints};
+use crate::sys::client::{ClientProgram, Hints};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub enum Runtime {
@@ -39,7 +39,7 @@ impl Needed {
     }
 }
 
-trait Store {
+trait RuntimeStore {
     /// Whether it has an image of that name, whichever one.
     fn has(&self, name: &str) -> Result<bool>;
     /// Those that it does not have, complete and under the same digest.
@@ -57,14 +57,14 @@ trait Store {
 }
 
 pub struct Imported {
-    pub loaded: Vec<Name>,
+    pub loaded: Vec<ImageName>,
     /// How many the runtime had already.
     pub skipped: usize,
     pub next_step: Option<String>,
 }
 
 /// The images of a runtime on this machine.
-pub struct Images(Box<dyn Store>);
+pub struct Images(Box<dyn RuntimeStore>);
 
 impl Images {
     /// `socket` is containerd's, if it is not the usual one.
@@ -76,7 +76,7 @@ impl Images {
         })
     }
 
-    pub fn has(&self, name: &Name) -> Result<bool> {
+    pub fn has(&self, name: &ImageName) -> Result<bool> {
         self.0.has(&name.for_runtime())
     }
 
@@ -89,9 +89,9 @@ impl Images {
     }
 }
 
-fn client(program: &str, options: &[&str], no_access: &'static str) -> Client {
+fn client(program: &str, options: &[&str], no_access: &'static str) -> ClientProgram {
     let missing = "put it on the PATH, or name the node's runtime: with `--runtime`, or for a boot in CONTAINER_RUNTIME";
-    Client {
+    ClientProgram {
         program: program.into(),
         options: options.iter().map(|option| (*option).into()).collect(),
         variables: Vec::new(),
@@ -99,7 +99,7 @@ fn client(program: &str, options: &[&str], no_access: &'static str) -> Client {
     }
 }
 
-fn import(bundle: Bundle, store: &dyn Store) -> Result<Imported> {
+fn import(bundle: Bundle, store: &dyn RuntimeStore) -> Result<Imported> {
     let needed = for_this_machine(&bundle)?;
     // Two tags beside one digest are one name to a runtime.
     let all: BTreeMap<_, _> = needed.iter().map(|image| (&image.name, image)).collect();

@@ -20,9 +20,9 @@ pub fn fit(
     if let Some(file) = files.iter_mut().find(|file| file.path == paths.cri_dockerd_drop_in) {
         keep_command(disk, file)?;
     }
-    let doubts =
+    let preflight =
         fit_containerd(disk, paths, files)?.into_iter().chain(overruling(disk, paths, files));
-    Ok(doubts.map(|it| it.rule(rule::DOUBTFUL_HOST)).collect())
+    Ok(preflight.map(|it| it.rule(rule::DOUBTFUL_HOST)).collect())
 }
 
 fn fit_containerd(

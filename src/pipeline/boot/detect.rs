@@ -6,7 +6,7 @@ use super::invocation::on_node;
 use super::programs::Programs;
 use crate::catalog::GENERIC;
 use crate::diagnostic::{Diagnostic, Result, Source, quoted, rule};
-use crate::format::env::{Env, Format, Secrecy};
+use crate::format::env::{Env, EnvFormat, KeySecrecy};
 use crate::host::{Root, machine};
 use crate::pipeline::inputs::Inputs;
 use crate::settings::known;
@@ -25,7 +25,7 @@ struct Learner<'a> {
 }
 
 /// Adds them to the inputs, with any warnings, and returns them as a kube-env.
-pub fn learn(
+pub fn detect(
     inputs: &mut Inputs,
     root: &Root,
     named_distro: Option<&str>,
@@ -52,7 +52,7 @@ pub fn learn(
     }
     Ok(format!(
         "# What the last `kubekiln boot` knew of this machine.\n{}",
-        learner.learnt.print(Format::Yaml)?
+        learner.learnt.print(EnvFormat::Yaml)?
     ))
 }
 
@@ -64,7 +64,7 @@ pub fn was_master(disk: &dyn Disk) -> Result<bool> {
 fn recorded(disk: &dyn Disk) -> Result<Env> {
     let (mut env, source) =
         (Env::default(), Source::new(PATH, disk.text(PATH)?.unwrap_or_default()));
-    _ = env.read(source, None, &|_| Secrecy::Harmless);
+    _ = env.read(source, None, &|_| KeySecrecy::Harmless);
     Ok(env)
 }
 

@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 
 use crate::bundle::StackedBundle;
-use crate::bundle::oci::Name;
+use crate::bundle::oci::ImageName;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::host::{Images, Runtime};
 use crate::render::ImageUse;
@@ -37,7 +37,7 @@ pub fn missing(
     let bundled = bundles.iter().flat_map(|bundle| &bundle.index.images);
     let bundled: Vec<_> = bundled.map(|image| image.name.for_runtime()).collect();
     for image in needed {
-        let name = Name::parse(&image.name);
+        let name = ImageName::parse(&image.name);
         if name.map_or(Ok(false), |name| {
             Ok::<_, Diagnostics>(bundled.contains(&name.for_runtime()) || runtime.has(&name)?)
         })? {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::bundle::Trust;
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::format::env::Form;
+use crate::format::env::EnvForm;
 use crate::pipeline::inputs::{EnvSource, Sources};
 use crate::sys::fs::{self, IoContext};
 
@@ -17,13 +17,13 @@ const FORMAT: u64 = 1;
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Invocation {
-    pub env: Vec<Saved>,
-    pub env_format: Option<Form>,
+    pub env: Vec<SavedInvocation>,
+    pub env_format: Option<EnvForm>,
     pub set: Vec<(String, String)>,
     pub distro: Option<String>,
     pub catalogs: Vec<PathBuf>,
     pub bundles: Vec<PathBuf>,
-    pub trust: Vec<Saved>,
+    pub trust: Vec<SavedInvocation>,
     pub allow: Vec<String>,
     /// Not kept: nobody is there to read a warning that would stop a reboot.
     #[serde(skip)]
@@ -35,12 +35,12 @@ pub struct Invocation {
 /// A small input: its path, or its text if it cannot be read again.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(untagged)]
-pub enum Saved {
+pub enum SavedInvocation {
     File(PathBuf),
     Stream { name: String, text: String },
 }
 
-impl Saved {
+impl SavedInvocation {
     pub fn of(path: PathBuf) -> Result<Self> {
         let source = match path.metadata() {
             _ if path == *"-" => EnvSource::StandardInput,
@@ -120,7 +120,8 @@ impl Invocation {
 
     pub fn sources(&self) -> Result<Sources> {
         let Self { set, allow, distro, catalogs, bundles, env_format: env_form, .. } = self.clone();
-        let (env, trust) = (self.env.iter().map(Saved::source).collect(), self.given_trust()?);
+        let (env, trust) =
+            (self.env.iter().map(SavedInvocation::source).collect(), self.given_trust()?);
         Ok(Sources {
             env,
             env_form,
@@ -155,8 +156,8 @@ impl Invocation {
 
     fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
         let files = self.env.iter_mut().chain(&mut self.trust).filter_map(|saved| match saved {
-            Saved::File(path) => Some(path),
-            Saved::Stream { .. } => None,
+            SavedInvocation::File(path) => Some(path),
+            SavedInvocation::Stream { .. } => None,
         });
         files.chain(&mut self.catalogs).chain(&mut self.bundles)
     }

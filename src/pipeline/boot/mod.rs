@@ -9,10 +9,10 @@ mod programs;
 mod run;
 mod versions;
 
-pub use detect::{PATH as HOST_ENV, learn, was_master};
+pub use detect::{PATH as HOST_ENV, detect, was_master};
 pub use images::{missing as missing_images, runtime};
-pub use invocation::{Invocation, PATH as INVOCATION, Saved};
-pub use preflight::find as doubts;
+pub use invocation::{Invocation, PATH as INVOCATION, SavedInvocation};
+pub use preflight::find as preflight;
 pub use programs::Programs;
 pub use run::{Boot, ReadyBoot, for_node};
 pub use versions::{Answers, versions};

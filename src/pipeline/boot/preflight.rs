@@ -4,18 +4,18 @@ use std::path::Path;
 
 use crate::catalog::Group;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
-use crate::host::{self, Item, Root, machine};
+use crate::host::{self, Root, WriteItem, machine};
 use crate::kube::mounts::clean;
 use crate::kube::object;
-use crate::render::{RenderedFile, Rendering, STATIC_POD_DIR};
+use crate::render::{RenderOutput, RenderedFile, STATIC_POD_DIR};
 use crate::settings::{Settings, known};
 use crate::sys::fs::Disk;
 
 /// `items` are all that is about to be written.
 pub fn find(
     root: &Root,
-    rendering: &Rendering,
-    items: &[Item],
+    rendering: &RenderOutput,
+    items: &[WriteItem],
     settings: &Settings,
 ) -> Result<Diagnostics> {
     let will_have =
@@ -35,9 +35,11 @@ pub fn find(
         }
     }
     for file in rendering.files.iter().filter(|file| file.pod.is_some()) {
-        let doubts = of_unit(root, file, will_have);
+        let warnings = of_unit(root, file, will_have);
         found.extend(
-            doubts.into_iter().filter(|it| it.rule.as_ref().is_none_or(|id| !settings.allows(id))),
+            warnings
+                .into_iter()
+                .filter(|it| it.rule.as_ref().is_none_or(|id| !settings.allows(id))),
         );
     }
     // Another root may be a part of a machine, or of none yet.

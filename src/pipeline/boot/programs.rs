@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use crate::bundle::StackedBundle;
 use crate::bundle::oci::Platform;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::host::{Body, Item, Stage};
+use crate::host::{Body, Stage, WriteItem};
 use crate::settings::{Settings, known};
 use crate::sys::fs;
 
 /// Those for this machine, by name. A later bundle's takes the place of an earlier one's.
-pub struct Programs(BTreeMap<String, Program>);
+pub struct Programs(BTreeMap<String, BundledProgram>);
 
-struct Program {
+struct BundledProgram {
     bundle: usize,
     entry: String,
     sha256: String,
@@ -25,7 +25,7 @@ impl Programs {
             let fitting = bundle.index.programs().filter_map(|(path, file)| {
                 let name = path.strip_prefix(&host.architecture)?.strip_prefix('/')?;
                 let (entry, sha256) = (file.path.clone(), file.sha256.clone());
-                Some((name.to_owned(), Program { bundle: number, entry, sha256 }))
+                Some((name.to_owned(), BundledProgram { bundle: number, entry, sha256 }))
             });
             let fitting: Vec<_> = fitting.collect();
             if fitting.is_empty() && bundle.index.programs().next().is_some() {
@@ -50,19 +50,19 @@ impl Programs {
         self.0.get(name).map(|program| program.bundle)
     }
 
-    pub fn items(&self, settings: &Settings) -> Result<Vec<Item<'static>>> {
-        let item = |(name, program): (&String, &Program)| {
+    pub fn items(&self, settings: &Settings) -> Result<Vec<WriteItem<'static>>> {
+        let item = |(name, program): (&String, &BundledProgram)| {
             let (key, name) = name
                 .strip_prefix("cni/")
                 .map_or((known::KUBE_BIN_DIR, &name[..]), |name| (known::CNI_BIN_DIR, name));
             let folder = settings.get(key).text()?.unwrap_or_default();
             let parts = folder.split('/').filter(|part| !matches!(*part, "" | "."));
-            Ok(Item {
+            Ok(WriteItem {
                 path: Vec::from_iter(parts.chain([name])).join("/"),
                 mode: fs::EXECUTABLE,
                 sha256: program.sha256.clone(),
                 body: Body::Bundled(program.bundle, program.entry.clone()),
-                stage: Stage::Lasting,
+                stage: Stage::Persistent,
             })
         };
         self.0.iter().map(item).collect()

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
-use crate::host::{self, Imported, Item, Keep, Root, Stage, WritePlan};
+use crate::host::{self, Imported, Keep, Root, Stage, WriteItem, WritePlan};
 use crate::pipeline::boot::{self, Invocation, Programs};
 use crate::pipeline::inputs::{Inputs, Sources};
-use crate::pipeline::transition::{Change, History};
+use crate::pipeline::transition::{History, TransitionRequest};
 use crate::pipeline::{NodePlan, PlanRequest, Target, Transition, renew, trust};
 use crate::pki::Authorities;
 use crate::settings::known;
@@ -48,7 +48,7 @@ impl<'a> Boot<'a> {
         }
         let programs = Programs::of(&inputs.bundles)?;
         log::info!("detecting the distro, name and address of the host");
-        let host_env = boot::learn(&mut inputs, root, invocation.distro.as_deref(), &programs)?;
+        let host_env = boot::detect(&mut inputs, root, invocation.distro.as_deref(), &programs)?;
         if !invocation.allow.is_empty() {
             // A step is allowed for one boot, and not for those that repeat it.
             let invariants = inputs.catalog.invariants(&sources.earlier_invariants)?;
@@ -82,8 +82,14 @@ impl<'a> Boot<'a> {
         let answers =
             boot::versions(inputs, programs, &plan.rendering, settings, root, &known, may_run);
         let answers = found.keep(answers).unwrap_or_default();
-        let change =
-            Change { inputs, plan: &plan, disk: *root, items: &items, answers, is_node: true };
+        let change = TransitionRequest {
+            inputs,
+            plan: &plan,
+            disk: *root,
+            items: &items,
+            answers,
+            is_node: true,
+        };
         log::info!("comparing the plan with the files of the node");
         let Some(transition) = found.keep(Transition::new(change)) else { return Err(found) };
         found.append(transition.errors());
@@ -92,7 +98,7 @@ impl<'a> Boot<'a> {
             return Err(found);
         }
         log::info!("checking the host");
-        let mut of_host = boot::doubts(root, &plan.rendering, &items, settings)?;
+        let mut of_host = boot::preflight(root, &plan.rendering, &items, settings)?;
         if imports && !found.has_errors() {
             match boot::missing_images(plan.rendering.images(), &inputs.bundles, settings) {
                 Err(no_runtime) if dry_run => {
@@ -107,7 +113,7 @@ impl<'a> Boot<'a> {
             renew::LIST.path,
             renew::LIST.text(&plan.credentials.renewal),
             fs::PRIVATE,
-            Stage::Lasting,
+            Stage::Persistent,
         );
         let history = transition
             .history
@@ -118,12 +124,12 @@ impl<'a> Boot<'a> {
     }
 
     /// The programs, the records and the plan's files.
-    fn items<'p>(&'p self, plan: &'p NodePlan) -> Result<Vec<Item<'p>>> {
+    fn items<'p>(&'p self, plan: &'p NodePlan) -> Result<Vec<WriteItem<'p>>> {
         let mut items = self.programs.items(&plan.settings)?;
         items.extend(
             self.records
                 .iter()
-                .map(|(path, text, mode)| Item::text(path, text, *mode, Stage::Lasting)),
+                .map(|(path, text, mode)| WriteItem::text(path, text, *mode, Stage::Persistent)),
         );
         items.extend(plan.items(self.root));
         Ok(items)
@@ -132,12 +138,12 @@ impl<'a> Boot<'a> {
 
 impl ReadyBoot<'_> {
     /// All that the node is to have.
-    pub fn items(&self) -> Result<Vec<Item<'_>>> {
+    pub fn items(&self) -> Result<Vec<WriteItem<'_>>> {
         let mut items = self.boot.items(&self.plan)?;
         items.extend(
             self.notes
                 .iter()
-                .map(|(path, text, mode, stage)| Item::text(path, text, *mode, *stage)),
+                .map(|(path, text, mode, stage)| WriteItem::text(path, text, *mode, *stage)),
         );
         let mut seen = HashSet::new();
         if let Some(twice) = items.iter().find(|item| !seen.insert(&item.path)) {
@@ -159,7 +165,7 @@ impl ReadyBoot<'_> {
             .collect()
     }
 
-    pub fn write(&self, writes: &WritePlan) -> Result<host::Report> {
+    pub fn write(&self, writes: &WritePlan) -> Result<host::WriteReport> {
         let Inputs { bundles, trust, .. } = &self.boot.inputs;
         let bundles = bundles.iter().map(|bundle| bundle.reopen(trust)).collect::<Result<_>>()?;
         host::commit(self.boot.root, writes, bundles, Keep::All)

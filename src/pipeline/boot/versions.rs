@@ -18,7 +18,7 @@ use crate::host::{Body, Root};
 use crate::kube::Version;
 use crate::kube::mounts::clean;
 use crate::pipeline::inputs::Inputs;
-use crate::render::Rendering;
+use crate::render::RenderOutput;
 use crate::settings::{Settings, known};
 use crate::sys::fs::IoContext;
 
@@ -43,7 +43,7 @@ struct Unpacked<'a>(Vec<(&'a str, File)>);
 pub fn versions(
     inputs: &Inputs,
     programs: &Programs,
-    rendering: &Rendering,
+    rendering: &RenderOutput,
     settings: &Settings,
     root: &Root,
     known: &Answers,

@@ -4,18 +4,18 @@ use std::path::Path;
 
 use super::{DiffOptions, for_each, plan, side};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
-use crate::diff::{self, Case, Context, Report};
+use crate::diff::{self, Case, Context, DiffReport};
 use crate::pipeline::Target;
 use crate::pipeline::inputs::{Inputs, Role, Sources};
 use crate::render::Memo;
-use crate::settings::Scene;
+use crate::settings::RenderTarget;
 
 pub fn compare(
     sources: Sources,
     named: &[String],
     options: DiffOptions,
     warnings: &mut Diagnostics,
-) -> Result<Report> {
+) -> Result<DiffReport> {
     let inputs = load(sources)?;
     let distros = distros(&inputs, named)?;
     if distros.len() < 2 {
@@ -25,12 +25,13 @@ pub fn compare(
     }
     let roles: &[_] =
         if options.all_distros { &[Some(Role::Master), Some(Role::Worker)] } else { &[None] };
-    let scenes =
-        roles.iter().flat_map(|role| distros.iter().map(|distro| inputs.scene(distro, *role)));
-    let scenes: Vec<Scene> = scenes.collect::<Result<_>>()?;
+    let render_targets = roles
+        .iter()
+        .flat_map(|role| distros.iter().map(|distro| inputs.render_target(distro, *role)));
+    let render_targets: Vec<RenderTarget> = render_targets.collect::<Result<_>>()?;
     let memo = Memo::default();
-    let mut sides = for_each(&scenes, warnings, |scene, warnings| {
-        Ok(side(plan(&inputs, scene, Target::Anywhere, &memo)?, warnings))
+    let mut sides = for_each(&render_targets, warnings, |render_target, warnings| {
+        Ok(side(plan(&inputs, render_target, Target::Anywhere, &memo)?, warnings))
     })?;
     let case = |role: &Option<Role>| Case {
         context: Context { distro: None, role: role.map(|role| role.name().to_owned()) },
@@ -38,7 +39,7 @@ pub fn compare(
         forecast: None,
     };
     let cases: Vec<_> = roles.iter().map(case).collect();
-    diff::compare(&distros, &cases, &scenes[0].settings(), options.show_secrets)
+    diff::compare(&distros, &cases, &render_targets[0].settings(), options.show_secrets)
 }
 
 pub fn compare_templates(
@@ -46,19 +47,19 @@ pub fn compare_templates(
     named: &[String],
     options: DiffOptions,
     warnings: &mut Diagnostics,
-) -> Result<Report> {
+) -> Result<DiffReport> {
     let named: Vec<_> = named.iter().chain(&sources.distro).cloned().collect();
     let inputs = load(sources)?;
     warnings.append(inputs.warnings.clone());
     let of_distro = |distro: &String| {
         [Role::Master, Role::Worker]
             .into_iter()
-            .map(|role| inputs.scene(distro, Some(role)))
+            .map(|role| inputs.render_target(distro, Some(role)))
             .collect()
     };
-    let scenes: Vec<Vec<Scene>> =
+    let render_targets: Vec<Vec<RenderTarget>> =
         distros(&inputs, &named)?.iter().map(of_distro).collect::<Result<_>>()?;
-    diff::compare_sources(&scenes, options.show_secrets)
+    diff::compare_sources(&render_targets, options.show_secrets)
 }
 
 fn load(sources: Sources) -> Result<Inputs> {

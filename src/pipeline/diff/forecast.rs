@@ -6,50 +6,52 @@ use crate::bundle::StackedBundle;
 use crate::check;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::diff::{
-    self, Case, Context, CredentialChange, CredentialEffect, Effect, Forecast, RefusedStep, Report,
-    Side,
+    self, Case, Context, CredentialChange, CredentialEffect, DiffReport, Forecast, PodEffect,
+    RefusedStep, Side,
 };
-use crate::host::{self, InstalledNode, Item, Overlay, Root, Stage};
+use crate::host::{self, InstalledNode, Overlay, Root, Stage, WriteItem};
 use crate::kube::Schema;
 use crate::pipeline::boot::{self, Answers, Programs, ReadyBoot};
 use crate::pipeline::inputs::Inputs;
-use crate::pipeline::transition::Change;
+use crate::pipeline::transition::TransitionRequest;
 use crate::pipeline::{NodePlan, Restarts, Target, Transition, pod_hash, trust};
 use crate::pki::{self, Authorities};
 use crate::render::{Memo, RenderedFile};
 use crate::secret::{MASK, Mask};
-use crate::settings::{Scene, Settings};
+use crate::settings::{RenderTarget, Settings};
 use crate::sys::fs::{Disk, EmptyDisk};
 
 /// One side that is rendered.
-pub(super) type Planned<'a> = (&'a Inputs, Scene<'a>);
+pub(super) type PlannedSide<'a> = (&'a Inputs, RenderTarget<'a>);
 
 /// Boots the old side on an empty node in memory, and then the new side on that.
 pub(super) fn between_plans<'a>(
-    [(old_inputs, old_scene), (new_inputs, new_scene)]: &'a [Planned<'a>; 2],
+    [(old_inputs, old_target), (new_inputs, new_target)]: &'a [PlannedSide<'a>; 2],
     memo: &Memo,
     show_secrets: bool,
     warnings: &mut Diagnostics,
 ) -> Result<(Vec<Side<'a>>, Forecast)> {
     // A kube-env is often reviewed without the secrets that go with it.
-    let (declared, settings) = (old_inputs.catalog.credentials()?, old_scene.settings());
+    let (declared, settings) = (old_inputs.catalog.credentials()?, old_target.settings());
     let has_secrets = pki::provide(&declared, &settings, &EmptyDisk, Authorities::Real).is_ok();
     let authorities = if has_secrets { Authorities::Real } else { Authorities::Examples };
 
-    let old = plan(old_inputs, old_scene, Target::Boot(&EmptyDisk, authorities), memo).map_err(
+    let old = plan(old_inputs, old_target, Target::Boot(&EmptyDisk, authorities), memo).map_err(
         |mut errors| {
-            errors.keep(plan(new_inputs, new_scene, Target::Anywhere, memo));
+            errors.keep(plan(new_inputs, new_target, Target::Anywhere, memo));
             errors
         },
     )?;
     let mut items = items_of(old_inputs, &old, &EmptyDisk);
     let history = transition(old_inputs, &old, &EmptyDisk, &items)?.history.files();
     items.extend(
-        history.iter().map(|(path, text, mode)| Item::text(path, text, *mode, Stage::Conclusion)),
+        history
+            .iter()
+            .map(|(path, text, mode)| WriteItem::text(path, text, *mode, Stage::Conclusion)),
     );
     let node = Overlay::new(&EmptyDisk, &items, true);
 
-    let new = plan(new_inputs, new_scene, Target::Boot(&node, authorities), memo)?;
+    let new = plan(new_inputs, new_target, Target::Boot(&node, authorities), memo)?;
     let transition = transition(new_inputs, &new, &node, &items_of(new_inputs, &new, &node))?;
     let mut forecast = forecast(&new, &transition, &node, show_secrets);
     // The old pods were read back from text, which does not show that a name holds a secret.
@@ -68,7 +70,7 @@ pub(super) fn between_plans<'a>(
 /// change from the plan to the tree.
 pub(super) fn between_tree_and_plan<'a>(
     root: &Root,
-    (inputs, scene): &'a Planned<'a>,
+    (inputs, render_target): &'a PlannedSide<'a>,
     is_reversed: bool,
     show_secrets: bool,
     warnings: &mut Diagnostics,
@@ -77,7 +79,7 @@ pub(super) fn between_tree_and_plan<'a>(
     let is_rendered = !root.rendered_paths().is_empty() && !root.has(boot::INVOCATION);
     let target =
         if is_rendered { Target::Tree(root) } else { Target::Boot(root, Authorities::Real) };
-    let plan = plan(inputs, scene, target, &Memo::default())?;
+    let plan = plan(inputs, render_target, target, &Memo::default())?;
     let items = if is_rendered { plan.items(root) } else { items_of(inputs, &plan, root) };
     let mut forecast =
         forecast(&plan, &transition(inputs, &plan, root, &items)?, root, show_secrets);
@@ -111,7 +113,7 @@ pub(super) fn between_files(
 }
 
 /// The report of `boot --dry-run`.
-pub fn of_boot(boot: &ReadyBoot, root: &Root, show_secrets: bool) -> Result<Report> {
+pub fn of_boot(boot: &ReadyBoot, root: &Root, show_secrets: bool) -> Result<DiffReport> {
     let ReadyBoot { plan, transition, .. } = boot;
     let (mut files, settings) = (plan.rendering.files.clone(), &plan.settings);
     files.iter_mut().for_each(pod_hash::remove);
@@ -153,12 +155,12 @@ fn with_files<T>(
     schema: &Schema,
     work: impl FnOnce(&InstalledNode) -> Result<T>,
 ) -> Result<T> {
-    let items: Vec<_> = files.iter().map(Item::rendered).collect();
+    let items: Vec<_> = files.iter().map(WriteItem::rendered).collect();
     work(&InstalledNode::read(&Overlay::new(&EmptyDisk, &items, true), files, schema)?)
 }
 
 /// A bundle that has no programs for this machine is for nodes of another architecture.
-fn items_of<'p>(inputs: &Inputs, plan: &'p NodePlan, disk: &dyn Disk) -> Vec<Item<'p>> {
+fn items_of<'p>(inputs: &Inputs, plan: &'p NodePlan, disk: &dyn Disk) -> Vec<WriteItem<'p>> {
     let programs = Programs::of(&inputs.bundles).and_then(|it| it.items(&plan.settings));
     programs.unwrap_or_default().into_iter().chain(plan.items(disk)).collect()
 }
@@ -167,9 +169,16 @@ fn transition(
     inputs: &Inputs,
     plan: &NodePlan,
     disk: &dyn Disk,
-    items: &[Item],
+    items: &[WriteItem],
 ) -> Result<Transition> {
-    Transition::new(Change { inputs, plan, disk, items, answers: Answers::new(), is_node: true })
+    Transition::new(TransitionRequest {
+        inputs,
+        plan,
+        disk,
+        items,
+        answers: Answers::new(),
+        is_node: true,
+    })
 }
 
 fn forecast(
@@ -200,14 +209,14 @@ fn forecast(
         },
         _ => refused_step(&refusal.diagnostic),
     });
-    let stopped = restarts.stopped_services.iter().map(|name| (name.clone(), Effect::Stop));
+    let stopped = restarts.stopped_services.iter().map(|name| (name.clone(), PodEffect::Stop));
     Forecast {
         pods: restarts.pods.clone(),
         follows_files: restarts.follows_files,
         services: restarts
             .services
             .iter()
-            .map(|name| (name.clone(), Effect::Restart))
+            .map(|name| (name.clone(), PodEffect::Restart))
             .chain(stopped)
             .collect(),
         credentials: plan.credentials.files.iter().filter_map(credential).collect(),

@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostics, Result};
 use crate::diff::Side;
 use crate::pipeline::inputs::Inputs;
 use crate::render::Memo;
-use crate::settings::Scene;
+use crate::settings::RenderTarget;
 use crate::sys::parallel;
 pub use distros::{compare as compare_distros, compare_templates};
 pub use forecast::of_boot;
@@ -25,13 +25,13 @@ pub struct DiffOptions {
 /// Fails on what keeps a file from rendering. The checks' findings are part of the report instead.
 fn plan<'a>(
     inputs: &Inputs,
-    scene: &'a Scene,
+    render_target: &'a RenderTarget,
     target: Target,
     memo: &Memo,
 ) -> Result<NodePlan<'a>> {
-    let names = scene.names.as_deref().unwrap_or_default();
+    let names = render_target.names.as_deref().unwrap_or_default();
     let request = PlanRequest { names, target, memo: Some(memo), ..PlanRequest::default() };
-    let plan = NodePlan::new(inputs, scene.settings(), request)?;
+    let plan = NodePlan::new(inputs, render_target.settings(), request)?;
     plan.rendering.warnings.clone().checked()?;
     Ok(plan)
 }

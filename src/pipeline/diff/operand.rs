@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use crate::bundle::{Bundle, Kind};
+use crate::bundle::{Bundle, BundleKind};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host;
 use crate::pipeline::inputs::{EnvSource, Sources};
@@ -60,8 +60,10 @@ impl<'a> Operand<'a> {
             Self::Bundle(path) => {
                 let kind =
                     |path: &Path| Bundle::open(path, &common.trust).map(|bundle| bundle.index.kind);
-                if kind(path)? == Kind::Whole {
-                    sources.bundles.retain(|path| kind(path).is_ok_and(|kind| kind == Kind::Addon));
+                if kind(path)? == BundleKind::Whole {
+                    sources
+                        .bundles
+                        .retain(|path| kind(path).is_ok_and(|kind| kind == BundleKind::Addon));
                 }
                 sources.bundles.push(path.into());
             }

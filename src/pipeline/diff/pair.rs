@@ -3,18 +3,18 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::forecast::{self, Planned};
+use super::forecast::{self, PlannedSide};
 use super::operand::Operand;
 use super::{DiffOptions, for_each, plan, side};
 use crate::bundle::{Bundle, Trust};
 use crate::check;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
-use crate::diff::{self, Case, Context, Report, Side};
+use crate::diff::{self, Case, Context, DiffReport, Side};
 use crate::host::Root;
 use crate::pipeline::inputs::{EnvSource, Inputs, Role, Sources};
 use crate::pipeline::{Target, boot};
 use crate::render::Memo;
-use crate::settings::Scene;
+use crate::settings::RenderTarget;
 use crate::sys::fs;
 
 pub fn compare(
@@ -22,7 +22,7 @@ pub fn compare(
     paths: [&Path; 2],
     options: DiffOptions,
     warnings: &mut Diagnostics,
-) -> Result<Report> {
+) -> Result<DiffReport> {
     let env = common.env.iter().map(|source| source.preloaded()).collect::<Result<_>>()?;
     let common = &Sources { env, ..common.clone() };
     let operands = [Operand::of(paths[0])?, Operand::of(paths[1])?];
@@ -76,7 +76,7 @@ impl<'a> Pair<'a> {
         everywhere: bool,
         as_built: bool,
         warnings: &mut Diagnostics,
-    ) -> Result<Report> {
+    ) -> Result<DiffReport> {
         let planned = if everywhere { self.every_case()? } else { vec![self.own_case()?] };
         let (memo, show_secrets) = (Memo::default(), self.options.show_secrets);
         let mut cases = for_each(&planned, warnings, |(context, pair), warnings| {
@@ -87,10 +87,12 @@ impl<'a> Pair<'a> {
                 return Ok(Case { context, sides, forecast: Some(forecast) });
             }
             let mut sides = Vec::new();
-            for (inputs, scene) in pair {
-                sides.push(match scene.names.as_deref() {
-                    Some([]) => Side { settings: Some(scene.settings()), ..Side::default() },
-                    _ => side(plan(inputs, scene, Target::Anywhere, &memo)?, warnings),
+            for (inputs, render_target) in pair {
+                sides.push(match render_target.names.as_deref() {
+                    Some([]) => {
+                        Side { settings: Some(render_target.settings()), ..Side::default() }
+                    }
+                    _ => side(plan(inputs, render_target, Target::Anywhere, &memo)?, warnings),
                 });
             }
             Ok(Case { context, sides, forecast: None })
@@ -117,9 +119,9 @@ impl<'a> Pair<'a> {
         Ok(report)
     }
 
-    fn own_case(&self) -> Result<(Context, [Planned<'a>; 2])> {
+    fn own_case(&self) -> Result<(Context, [PlannedSide<'a>; 2])> {
         let [old, new] =
-            self.inputs.each_ref().map(|inputs| inputs.scene(&inputs.distro.name, None));
+            self.inputs.each_ref().map(|inputs| inputs.render_target(&inputs.distro.name, None));
         let [old, new] = [old?, new?];
         let distro = (old.distro.name == new.distro.name).then(|| new.distro.name.clone());
         let role = self.assumes_master.then(|| Role::Master.name().into());
@@ -127,7 +129,7 @@ impl<'a> Pair<'a> {
     }
 
     /// Both roles on each distro that both sides have, and each changed addon whether on or off.
-    fn every_case(&self) -> Result<Vec<(Context, [Planned<'a>; 2])>> {
+    fn every_case(&self) -> Result<Vec<(Context, [PlannedSide<'a>; 2])>> {
         let [old, new] = self.inputs;
         let changed =
             old.catalog.files_not_in(&new.catalog).chain(new.catalog.files_not_in(&old.catalog));
@@ -139,7 +141,7 @@ impl<'a> Pair<'a> {
             .filter(|name| old.catalog.distro_names().any(|known| known == *name))
         {
             let mut plan = |label: String, role, addon: Option<&str>| -> Result<()> {
-                let scene = |inputs: &'a Inputs| -> Result<Scene<'a>> {
+                let render_target = |inputs: &'a Inputs| -> Result<RenderTarget<'a>> {
                     let has_addon = |addon: &&str| inputs.catalog.addon_names().contains(addon);
                     let names = addon.map(|addon| {
                         Some(addon)
@@ -148,11 +150,11 @@ impl<'a> Pair<'a> {
                             .into_iter()
                             .collect()
                     });
-                    Ok(Scene { names, ..inputs.scene(distro, Some(role))? })
+                    Ok(RenderTarget { names, ..inputs.render_target(distro, Some(role))? })
                 };
                 planned.push((
                     Context { distro: Some(distro.to_owned()), role: Some(label) },
-                    [(old, scene(old)?), (new, scene(new)?)],
+                    [(old, render_target(old)?), (new, render_target(new)?)],
                 ));
                 Ok(())
             };
@@ -166,7 +168,7 @@ impl<'a> Pair<'a> {
         Ok(planned)
     }
 
-    fn with_tree(&self, has_no_env: bool, warnings: &mut Diagnostics) -> Result<Report> {
+    fn with_tree(&self, has_no_env: bool, warnings: &mut Diagnostics) -> Result<DiffReport> {
         let root = |operand: &Operand| match operand {
             Operand::Tree(path) => Root::unlocked(path).map(Some),
             _ => Ok(None),
@@ -189,8 +191,13 @@ impl<'a> Pair<'a> {
         };
         let inputs = &self.inputs[position];
         // An example in place of the node's own address would show as drift.
-        let planned =
-            (inputs, Scene { stand_ins: false, ..inputs.scene(&inputs.distro.name, None)? });
+        let planned = (
+            inputs,
+            RenderTarget {
+                example_values: false,
+                ..inputs.render_target(&inputs.distro.name, None)?
+            },
+        );
         let (is_reversed, show_secrets) = (position == 0, self.options.show_secrets);
         let (mut sides, forecast) =
             forecast::between_tree_and_plan(root, &planned, is_reversed, show_secrets, warnings)?;
@@ -213,7 +220,7 @@ impl<'a> Pair<'a> {
         Ok(Case { context: Context { distro: None, role }, sides, forecast: Some(forecast) })
     }
 
-    fn report(&self, cases: &[Case]) -> Result<Report> {
+    fn report(&self, cases: &[Case]) -> Result<DiffReport> {
         diff::compare(&self.names, cases, &self.inputs[1].settings(), self.options.show_secrets)
     }
 }

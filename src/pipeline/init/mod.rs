@@ -21,7 +21,7 @@ const MASTER_PREAMBLE: &str =
     "# For masters alone: whoever reads this owns the cluster. Keep a copy somewhere safe.\n";
 const NODE_PREAMBLE: &str = "# For workers: whoever reads this can join a node to the cluster.\n";
 
-type Values = IndexMap<String, String>;
+type InitValues = IndexMap<String, String>;
 
 pub struct Starter {
     /// Names, contents and modes.
@@ -40,12 +40,12 @@ impl Starter {
         let own_name =
             |key: String| inputs.declarations.given_by(&key).map_or(key, |it| it.name.clone());
         let set = set.into_iter().map(|(key, value)| (own_name(key), value));
-        let (given, public): (Values, Values) =
+        let (given, public): (InitValues, InitValues) =
             set.partition(|(key, _)| settings.get(key).binding.secret || is_credential(key));
 
-        let master = inputs.scene(&inputs.distro.name, Some(Role::Master))?;
+        let master = inputs.render_target(&inputs.distro.name, Some(Role::Master))?;
         let secrets = master_secrets(&credentials, &master.settings(), given)?;
-        let worker = inputs.scene(&inputs.distro.name, Some(Role::Worker))?;
+        let worker = inputs.render_target(&inputs.distro.name, Some(Role::Worker))?;
         let mut for_workers = Vec::new();
         for credential in &credentials {
             if pki::is_needed(credential, &worker.settings())? {
@@ -122,9 +122,9 @@ fn check(inputs: &Inputs) -> Result<Diagnostics> {
     }
     let mut found = found.checked()?;
     for role in [Role::Master, Role::Worker] {
-        let mut scene = inputs.scene(&inputs.distro.name, Some(role))?;
-        scene.env.set(known::KUBEKILN_PATH, "/kubekiln", "a boot")?;
-        let plan = NodePlan::new(inputs, scene.settings(), PlanRequest::default())?;
+        let mut render_target = inputs.render_target(&inputs.distro.name, Some(role))?;
+        render_target.env.set(known::KUBEKILN_PATH, "/kubekiln", "a boot")?;
+        let plan = NodePlan::new(inputs, render_target.settings(), PlanRequest::default())?;
         found.append(plan.diagnostics());
         for (key, _) in
             inputs.env.iter().filter(|(key, _)| inputs.declarations.given_by(key).is_some())
@@ -139,9 +139,9 @@ fn check(inputs: &Inputs) -> Result<Diagnostics> {
 fn master_secrets(
     credentials: &[Credential],
     settings: &Settings,
-    given: Values,
-) -> Result<Values> {
-    let mut all = Values::new();
+    given: InitValues,
+) -> Result<InitValues> {
+    let mut all = InitValues::new();
     for credential in credentials.iter().filter(|it| !it.is_leaf()) {
         let mut keys = credential.certificate_from.iter().chain(&credential.key_from);
         if keys.any(|key| settings.is_given(key)) {
@@ -156,7 +156,7 @@ fn master_secrets(
     Ok(all)
 }
 
-fn kube_env(settings: &Settings, mut given: Values) -> Result<String> {
+fn kube_env(settings: &Settings, mut given: InitValues) -> Result<String> {
     let mut text = String::new();
     for starter in STARTER.lines() {
         text += &match starter.split_once(':').filter(|_| !starter.starts_with('#')) {

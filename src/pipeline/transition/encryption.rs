@@ -8,11 +8,11 @@ use crate::settings::decode_base64;
 use crate::sys::fs;
 
 /// The provider that reads what is not encrypted, and the only one where a file names none.
-const IDENTITY: Reader = Reader { fingerprint: "", name: "identity" };
+const IDENTITY: Decrypter = Decrypter { fingerprint: "", name: "identity" };
 
 /// A provider, with one of its keys if it has any.
 #[derive(Clone, Copy, PartialEq)]
-struct Reader<'a> {
+struct Decrypter<'a> {
     fingerprint: &'a str,
     name: &'a str,
 }
@@ -75,24 +75,27 @@ pub(super) fn losses(old: &[String], new: &[String]) -> Vec<String> {
 
 /// `secrets: aescbc key a, identity`
 pub(super) fn describe(items: &[String]) -> String {
-    let line = |(resource, readers): (&&str, &Vec<Reader>)| {
+    let line = |(resource, readers): (&&str, &Vec<Decrypter>)| {
         format!("{resource}: {}", Vec::from_iter(readers.iter().map(|it| it.name)).join(", "))
     };
     Vec::from_iter(by_resource(items).iter().map(line)).join("; ")
 }
 
-fn by_resource(items: &[String]) -> BTreeMap<&str, Vec<Reader<'_>>> {
+fn by_resource(items: &[String]) -> BTreeMap<&str, Vec<Decrypter<'_>>> {
     let mut all = BTreeMap::<_, Vec<_>>::new();
     for item in items {
         if let [resource, fingerprint, name] = Vec::from_iter(item.splitn(3, '|'))[..] {
-            all.entry(resource).or_default().push(Reader { fingerprint, name });
+            all.entry(resource).or_default().push(Decrypter { fingerprint, name });
         }
     }
     all
 }
 
 /// The API server looks for the resource itself, then for its group, and then for `*.*`.
-fn readers_of<'a>(all: &'a BTreeMap<&str, Vec<Reader<'a>>>, resource: &str) -> &'a [Reader<'a>] {
+fn readers_of<'a>(
+    all: &'a BTreeMap<&str, Vec<Decrypter<'a>>>,
+    resource: &str,
+) -> &'a [Decrypter<'a>] {
     let group = format!("*.{}", resource.split_once('.').map_or("", |(_, group)| group));
     [resource, &group, "*.*"]
         .into_iter()

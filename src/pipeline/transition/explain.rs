@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::value::Value;
+use super::value::InvariantValue;
 use super::{Refusal, encryption, hint};
 use crate::catalog::{Invariant, ValueType};
 use crate::diagnostic::{Diagnostic, Place, printable};
@@ -19,8 +19,8 @@ pub(super) struct HarmfulStep<'a> {
     /// The process that would get the new value.
     pub process: Option<&'a Process>,
     pub rule: &'a str,
-    pub old: &'a Value,
-    pub new: &'a Value,
+    pub old: &'a InvariantValue,
+    pub new: &'a InvariantValue,
     /// The other tool's file that has the old value.
     pub foreign_file: Option<&'a str>,
 }
@@ -73,7 +73,7 @@ impl HarmfulStep<'_> {
         }
     }
 
-    fn shown(&self, value: &Value) -> String {
+    fn shown(&self, value: &InvariantValue) -> String {
         match (&value.items[..], self.invariant.value_type) {
             ([], _) => "none".to_owned(),
             (items, ValueType::EncryptionKeys) => format!("`{}`", encryption::describe(items)),

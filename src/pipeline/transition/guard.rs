@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::explain::{HarmfulStep, planned_node};
-use super::value::{Value, ValueReader, is_harmless};
+use super::value::{InvariantValue, ValueReader, is_harmless};
 use super::{History, Refusal};
 use crate::catalog::{Invariant, ProgramNotes};
 use crate::diagnostic::{Result, rule};
@@ -19,7 +19,7 @@ pub(super) struct Guard<'a> {
 }
 
 /// A component before and after, or the node as a whole.
-struct Subject<'a> {
+struct GuardedComponent<'a> {
     /// Empty for the node as a whole.
     component: &'a str,
     old: Option<&'a Process>,
@@ -58,11 +58,11 @@ impl<'a> Guard<'a> {
                 let new = match (&old, new) {
                     (Some(old), _) if old.is_as_given => {
                         let items = self.after.as_given(invariant, subject.new)?;
-                        items.map(|items| Value { items, ..Value::default() })
+                        items.map(|items| InvariantValue { items, ..InvariantValue::default() })
                     }
                     // A file of keys that the program cannot read holds no keys.
                     (_, None) if invariant.reads_keys() && subject.new.is_some() => {
-                        Some(Value::default())
+                        Some(InvariantValue::default())
                     }
                     (_, new) => new,
                 };
@@ -96,14 +96,14 @@ impl<'a> Guard<'a> {
         };
         let is_declared =
             |flag: &String| declared.iter().any(|it| it.source.flag.as_ref() == Some(flag));
-        self.notes.lasting.iter().filter(|flag| !is_declared(flag)).map(invariant).collect()
+        self.notes.persistent.iter().filter(|flag| !is_declared(flag)).map(invariant).collect()
     }
 
     fn is_planned(&self, process: &Process) -> bool {
         self.plan.rendering.files.iter().any(|file| file.path == process.path)
     }
 
-    fn subjects(&self, invariant: &Invariant) -> Vec<Subject<'a>> {
+    fn subjects(&self, invariant: &Invariant) -> Vec<GuardedComponent<'a>> {
         // One for each component. kubekiln's own is the first, and takes the place of another tool's.
         let running = |side: &ValueReader<'a>, programs: &[String]| {
             let (mut seen, all) = (HashSet::new(), side.node.processes.iter());
@@ -114,7 +114,7 @@ impl<'a> Guard<'a> {
         if invariant.is_node_wide() {
             let [old, new] =
                 [&self.before, &self.after].map(|it| running(it, programs).first().copied());
-            return vec![Subject { component: "", old, new }];
+            return vec![GuardedComponent { component: "", old, new }];
         }
         let mut subjects = Vec::new();
         for program in programs.chunks(1) {
@@ -127,14 +127,14 @@ impl<'a> Guard<'a> {
                 old.first().copied().filter(|_| planned.all(|it| namesake(it).is_none()));
             for new in new {
                 let old = namesake(new).or_else(|| renamed.take_if(|_| self.is_planned(new)));
-                subjects.push(Subject { component: &new.component, old, new: Some(new) });
+                subjects.push(GuardedComponent { component: &new.component, old, new: Some(new) });
             }
             // One that is being turned off, whose values are to be remembered.
             let is_going = |old: &&&Process| {
                 subjects.iter().all(|it| it.old.is_none_or(|it| it.component != old.component))
             };
             let going: Vec<_> = old.iter().filter(is_going).copied().collect();
-            subjects.extend(going.into_iter().map(|old| Subject {
+            subjects.extend(going.into_iter().map(|old| GuardedComponent {
                 component: &old.component,
                 old: Some(old),
                 new: None,
@@ -147,12 +147,14 @@ impl<'a> Guard<'a> {
     fn old_value(
         &self,
         invariant: &Invariant,
-        subject: &Subject,
-        remembered: Option<&Value>,
-    ) -> Result<Option<Value>> {
+        subject: &GuardedComponent,
+        remembered: Option<&InvariantValue>,
+    ) -> Result<Option<InvariantValue>> {
         let items = self.before.read(invariant, subject.old)?;
         let secret = remembered.is_some_and(|it| it.secret) || self.is_in_private_file(invariant);
-        Ok(items.map(|items| Value { items, secret, is_as_given: false }).or(remembered.cloned()))
+        Ok(items
+            .map(|items| InvariantValue { items, secret, is_as_given: false })
+            .or(remembered.cloned()))
     }
 
     fn is_in_private_file(&self, invariant: &Invariant) -> bool {
@@ -167,14 +169,18 @@ impl<'a> Guard<'a> {
     }
 
     /// From the planned files, or else from the invariant's setting.
-    fn new_value(&self, invariant: &Invariant, subject: &Subject) -> Result<Option<Value>> {
+    fn new_value(
+        &self,
+        invariant: &Invariant,
+        subject: &GuardedComponent,
+    ) -> Result<Option<InvariantValue>> {
         if subject.new.is_none() && !invariant.is_node_wide() {
             return Ok(None);
         }
         let is_secret = invariant.secret
             || self.is_in_private_file(invariant)
             || planned_node(self.plan, invariant, subject.new).is_some_and(|it| it.origin.secret);
-        let value = |items, secret| Value { items, secret, is_as_given: false };
+        let value = |items, secret| InvariantValue { items, secret, is_as_given: false };
         if let Some(items) = self.after.read(invariant, subject.new)? {
             return Ok(Some(value(items, is_secret)));
         }
@@ -190,9 +196,9 @@ impl<'a> Guard<'a> {
     fn judge(
         &self,
         invariant: &Invariant,
-        subject: &Subject,
-        old: &Value,
-        new: &Value,
+        subject: &GuardedComponent,
+        old: &InvariantValue,
+        new: &InvariantValue,
     ) -> Option<Refusal> {
         let is_takeover = subject.old.is_some_and(|it| !self.before.node.disk.owns(&it.path));
         let needs_both = invariant.only_on_takeover || invariant.only_with_several.is_some();
@@ -204,7 +210,7 @@ impl<'a> Guard<'a> {
             return None;
         }
         let mut flags = invariant.source.flag.iter().chain(&invariant.source.default_flag);
-        let is_lasting = flags.any(|flag| self.notes.lasting.contains(flag));
+        let is_lasting = flags.any(|flag| self.notes.persistent.contains(flag));
         let rule = if is_takeover && is_lasting { rule::TAKEOVER.id } else { &invariant.rule };
         let settings = &self.plan.settings;
         let foreign_file = subject.old.filter(|_| is_takeover).map(|it| it.path.as_str());

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::value::Value;
+use super::value::InvariantValue;
 use crate::diagnostic::{Result, Source};
 use crate::host::StoredJson;
 use crate::pipeline::boot::{Answers, Programs};
@@ -33,13 +33,13 @@ const MOVED_FIELDS: [(&str, &str, &str); 7] = [
 ];
 
 pub struct History {
-    pub state: State,
+    pub state: StoredState,
     pub(super) remembered: Remembered,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct State {
+pub struct StoredState {
     /// The kubelet's version, if it is known.
     pub kubelet: Option<String>,
     pub programs: Answers,
@@ -50,19 +50,20 @@ pub struct State {
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Remembered {
     /// By invariant, and then by component; the component is empty for a value of the whole node.
-    pub values: BTreeMap<String, BTreeMap<String, Value>>,
+    pub values: BTreeMap<String, BTreeMap<String, InvariantValue>>,
     /// The names and texts of the last boot's own files of invariants.
     pub declarations: Vec<(String, String)>,
 }
 
 impl History {
     pub fn read(disk: &dyn Disk) -> Result<Self> {
-        let state: State = STATE.read(disk)?.unwrap_or_default();
+        let state: StoredState = STATE.read(disk)?.unwrap_or_default();
         let mut remembered: Remembered = INVARIANTS.read(disk)?.unwrap_or_default();
         for (field, invariant, component) in MOVED_FIELDS {
             if let Some(text) = state.other_fields.get(field).and_then(|it| it.as_str()) {
                 let items = text.split(',').map(Into::into).collect();
-                let value = Value { items, secret: false, is_as_given: field == "etcd_data" };
+                let value =
+                    InvariantValue { items, secret: false, is_as_given: field == "etcd_data" };
                 remembered
                     .values
                     .entry(invariant.into())

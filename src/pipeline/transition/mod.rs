@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 
 use super::NodePlan;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Rule, Severity, rule};
-use crate::host::{InstalledNode, Item, Overlay};
+use crate::host::{InstalledNode, Overlay, WriteItem};
 use crate::pipeline::boot::{self, Answers};
 use crate::pipeline::inputs::Inputs;
 use crate::settings::Settings;
@@ -44,12 +44,12 @@ pub struct Refusal {
 }
 
 /// All that a transition is worked out from.
-pub struct Change<'a> {
+pub struct TransitionRequest<'a> {
     pub inputs: &'a Inputs,
     pub plan: &'a NodePlan<'a>,
     pub disk: &'a dyn Disk,
     /// All that is to be written: the plan's files, and any programs.
-    pub items: &'a [Item<'a>],
+    pub items: &'a [WriteItem<'a>],
     /// The versions that the node's programs have given.
     pub answers: Answers,
     /// False for a folder of output that no node runs. Only the stored data is guarded there.
@@ -57,8 +57,8 @@ pub struct Change<'a> {
 }
 
 impl Transition {
-    pub fn new(change: Change) -> Result<Self> {
-        let Change { inputs, plan, disk, items, answers, is_node } = change;
+    pub fn new(change: TransitionRequest) -> Result<Self> {
+        let TransitionRequest { inputs, plan, disk, items, answers, is_node } = change;
         let (settings, rendering) = (&plan.settings, &plan.rendering);
         let (overlay, schema) = (Overlay::new(disk, items, rendering.whole), settings.schema()?);
         let before = InstalledNode::read(disk, &[], schema)?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::diagnostic::Result;
-use crate::diff::Effect;
+use crate::diff::PodEffect;
 use crate::format::unit;
 use crate::host::InstalledNode;
 use crate::kube::command_line::base_name;
@@ -16,7 +16,7 @@ use crate::settings::{Settings, known};
 #[derive(Default)]
 pub struct Restarts {
     /// Every static pod of either side, with what the kubelet does to it, if anything.
-    pub pods: Vec<(String, Option<Effect>)>,
+    pub pods: Vec<(String, Option<PodEffect>)>,
     /// Whether a pod restarts because a file that it reads has changed.
     pub follows_files: bool,
     /// Whether systemd has to read its units again.
@@ -82,10 +82,10 @@ impl Restarts {
             let effect = match pods {
                 [Some(old), Some(new)] => {
                     restarts.follows_files |= pod_hash::of(old) != pod_hash::of(new);
-                    (!object::decode_alike(old, new)).then_some(Effect::Restart)
+                    (!object::decode_alike(old, new)).then_some(PodEffect::Restart)
                 }
-                [None, _] => Some(Effect::Start),
-                [_, None] => Some(Effect::Stop),
+                [None, _] => Some(PodEffect::Start),
+                [_, None] => Some(PodEffect::Stop),
             };
             let mut names =
                 pods.into_iter().flatten().filter_map(|it| it.at(&["metadata", "name"]));
@@ -96,7 +96,7 @@ impl Restarts {
     }
 
     /// The names of the pods that meet one of these fates.
-    pub fn pods_that(&self, effects: &[Effect]) -> Vec<&str> {
+    pub fn pods_that(&self, effects: &[PodEffect]) -> Vec<&str> {
         let fitting = self.pods.iter().filter(|(_, it)| it.is_some_and(|it| effects.contains(&it)));
         fitting.map(|(name, _)| name.as_str()).collect()
     }

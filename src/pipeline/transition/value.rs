@@ -23,7 +23,7 @@ use crate::sys::fs;
 const LOCAL: &str = "(local) ";
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Value {
+pub(super) struct InvariantValue {
     /// Empty if nothing sets it.
     pub items: Vec<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -197,12 +197,12 @@ impl ValueReader<'_> {
         invariant: &Invariant,
         texts: impl Iterator<Item = &'t str>,
     ) -> Result<Vec<String>> {
-        let mut served = Vec::new();
+        let mut resolved = Vec::new();
         for process in self.node.processes.iter().chain(self.moved_aside.iter().copied()) {
             for source in &invariant.served_by {
                 if process.command_line(&source.programs, self.wrappers).is_some() {
                     let urls = self.texts(source, Some(process), false)?.unwrap_or_default();
-                    served.extend(
+                    resolved.extend(
                         urls.iter().flat_map(|it| split(it)).map(|url| (endpoint(url), process)),
                     );
                 }
@@ -216,7 +216,7 @@ impl ValueReader<'_> {
                 .map(endpoint)
                 .filter(|_| !invariant.ignore.iter().any(|it| it == scope))
             {
-                let server = served.iter().find(|(listener, _)| *listener == own);
+                let server = resolved.iter().find(|(listener, _)| *listener == own);
                 let name = server.map_or(own, |(_, it)| format!("{LOCAL}{}", it.component));
                 items.push(if scope.is_empty() { name } else { format!("{scope}#{name}") });
             }

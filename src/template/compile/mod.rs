@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::expression::Expression;
 use super::lexer::{self, Token};
 use super::mention::{self, Mention};
-use super::program::Program;
+use super::program::TeraProgram;
 use super::scan::{self, Delimited, Segment};
 use super::{Partials, Shortcut, Site, SiteKind, Template, limits};
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source};
@@ -24,7 +24,7 @@ const MAX_PASSES: usize = 32;
 pub struct Compiler<'a> {
     partials: Partials<'a>,
     sites: Vec<Site>,
-    program: Program,
+    program: TeraProgram,
     blocks: Vec<Block>,
     variables: Variables,
     /// The files being included, outermost first.
@@ -39,7 +39,7 @@ pub fn compile(partials: Partials, feed: impl Fn(&mut Compiler) -> Result<()>) -
         let mut compiler = Compiler {
             partials,
             sites: Vec::new(),
-            program: Program::default(),
+            program: TeraProgram::default(),
             blocks: Vec::new(),
             variables: Variables::new(across_turns),
             including: Vec::new(),

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
 
-use super::client::{Client, retry};
-use super::failure::Failure;
-use crate::bundle::oci::{Digest, Name};
+use super::client::{RegistryClient, retry};
+use super::failure::RegistryFailure;
+use crate::bundle::oci::{Digest, ImageName};
 use crate::diagnostic::Result;
 use crate::sys::fs::IoContext;
 use crate::sys::stream::Slice;
@@ -32,8 +32,8 @@ impl Cache {
     /// Fetches whatever part of the blob is not there yet.
     pub fn fill(
         &self,
-        client: &Client,
-        name: &Name,
+        client: &RegistryClient,
+        name: &ImageName,
         digest: &Digest,
         size: u64,
         bar: &ProgressBar,
@@ -44,8 +44,8 @@ impl Cache {
         file.lock().cannot("lock", &path)?;
         let length = file.metadata().cannot("read", &path)?.len();
         bar.inc(length);
-        let mut part = Part { file, path, length, bar };
-        let complete = || -> Result<(), Failure> {
+        let mut part = PartialBlob { file, path, length, bar };
+        let complete = || -> Result<(), RegistryFailure> {
             // However often a connection breaks, it is worth another while each gets further.
             while part.length < size {
                 let before = part.length;
@@ -59,7 +59,10 @@ impl Cache {
             }
             if part.length != size || Slice::of_path(&part.path, size).sha256()? != digest.hex() {
                 part.empty()?;
-                return Err(Failure::passing(format!("{} sends damaged data", name.registry)));
+                return Err(RegistryFailure::passing(format!(
+                    "{} sends damaged data",
+                    name.registry
+                )));
             }
             Ok(())
         };
@@ -68,21 +71,21 @@ impl Cache {
     }
 }
 
-struct Part<'a> {
+struct PartialBlob<'a> {
     file: File,
     path: PathBuf,
     length: u64,
     bar: &'a ProgressBar,
 }
 
-impl Part<'_> {
+impl PartialBlob<'_> {
     fn extend(
         &mut self,
-        client: &Client,
-        name: &Name,
+        client: &RegistryClient,
+        name: &ImageName,
         digest: &Digest,
         size: u64,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), RegistryFailure> {
         let download = client.blob(name, digest, self.length)?;
         if download.offset != self.length {
             self.empty()?;

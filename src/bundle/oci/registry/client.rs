@@ -16,11 +16,11 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
 use super::credentials::Credentials;
-use super::failure::Failure;
+use super::failure::RegistryFailure;
 use super::{Access, credentials};
 use crate::bundle::oci::spec::DOCUMENTS;
 use crate::bundle::oci::store::Blob;
-use crate::bundle::oci::{Digest, Name};
+use crate::bundle::oci::{Digest, ImageName};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::sys::fs::{self, IoContext};
 
@@ -32,7 +32,7 @@ const PAUSES: [Duration; 4] = [
     Duration::from_secs(4),
 ];
 
-pub struct Client {
+pub struct RegistryClient {
     runtime: tokio::runtime::Runtime,
     inner: oci_client::Client,
     /// By registry.
@@ -43,10 +43,10 @@ pub struct Client {
 pub struct Download<'a> {
     /// Where it starts: at zero, if the registry cannot resume.
     pub offset: u64,
-    pub chunks: Box<dyn Iterator<Item = Result<Vec<u8>, Failure>> + 'a>,
+    pub chunks: Box<dyn Iterator<Item = Result<Vec<u8>, RegistryFailure>> + 'a>,
 }
 
-impl Client {
+impl RegistryClient {
     pub fn new(access: &Access) -> Result<Self> {
         // Without any, oci-client panics, even where it would use none.
         if rustls_native_certs::load_native_certs().certs.is_empty() {
@@ -78,13 +78,13 @@ impl Client {
     }
 
     /// Gets a token for the repository, if the registry wants one.
-    pub fn log_in(&mut self, name: &Name) -> Result<(), Failure> {
+    pub fn log_in(&mut self, name: &ImageName) -> Result<(), RegistryFailure> {
         let registry = name.registry.clone();
         self.credentials.entry(registry).or_insert_with_key(|it| credentials::of_registry(it));
         self.renew_token(name)
     }
 
-    fn renew_token(&self, name: &Name) -> Result<(), Failure> {
+    fn renew_token(&self, name: &ImageName) -> Result<(), RegistryFailure> {
         // The library would do this by itself, but keep a failure quiet.
         let (reference, auth) = (reference(name), self.auth(name));
         let log_in = || self.wait(name, self.inner.auth(&reference, auth, RegistryOperation::Pull));
@@ -97,7 +97,7 @@ impl Client {
         }
     }
 
-    pub fn manifest(&self, name: &Name) -> Result<Blob, Failure> {
+    pub fn manifest(&self, name: &ImageName) -> Result<Blob, RegistryFailure> {
         log::info!("fetching the manifest of {name}");
         let (reference, auth) = (reference(name), self.auth(name));
         let (bytes, _) =
@@ -111,10 +111,10 @@ impl Client {
 
     pub fn blob<'a>(
         &'a self,
-        name: &'a Name,
+        name: &'a ImageName,
         digest: &Digest,
         offset: u64,
-    ) -> Result<Download<'a>, Failure> {
+    ) -> Result<Download<'a>, RegistryFailure> {
         log::info!("fetching {digest} of {name}, from byte {offset}");
         let reference = reference(name);
         let request =
@@ -134,26 +134,28 @@ impl Client {
         Ok(Download { offset, chunks: Box::new(chunks) })
     }
 
-    fn auth(&self, name: &Name) -> &RegistryAuth {
+    fn auth(&self, name: &ImageName) -> &RegistryAuth {
         self.credentials.get(&name.registry).map_or(&RegistryAuth::Anonymous, |found| &found.auth)
     }
 
     fn wait<T>(
         &self,
-        name: &Name,
+        name: &ImageName,
         request: impl Future<Output = Result<T, OciDistributionError>>,
-    ) -> Result<T, Failure> {
+    ) -> Result<T, RegistryFailure> {
         self.runtime.block_on(request).map_err(|error| self.failure(name, error))
     }
 
-    fn failure(&self, name: &Name, error: OciDistributionError) -> Failure {
+    fn failure(&self, name: &ImageName, error: OciDistributionError) -> RegistryFailure {
         let advice = self.credentials.get(&name.registry).map_or("", |found| &found.advice);
-        Failure::new(&name.registry, error, advice)
+        RegistryFailure::new(&name.registry, error, advice)
     }
 }
 
 /// Tries again, after a pause, for as long as the trouble may pass.
-pub fn retry<T>(mut attempt: impl FnMut() -> Result<T, Failure>) -> Result<T, Failure> {
+pub fn retry<T>(
+    mut attempt: impl FnMut() -> Result<T, RegistryFailure>,
+) -> Result<T, RegistryFailure> {
     for pause in PAUSES {
         match attempt() {
             Err(failure) if failure.may_pass => std::thread::sleep(pause),
@@ -163,8 +165,8 @@ pub fn retry<T>(mut attempt: impl FnMut() -> Result<T, Failure>) -> Result<T, Fa
     attempt()
 }
 
-fn reference(name: &Name) -> Reference {
-    let Name { registry, path, tag, digest } = name.clone();
+fn reference(name: &ImageName) -> Reference {
+    let ImageName { registry, path, tag, digest } = name.clone();
     match digest {
         Some(digest) => Reference::with_digest(registry, path, digest.to_string()),
         None => Reference::with_tag(registry, path, tag.unwrap_or_default()),

@@ -8,14 +8,14 @@ use crate::diagnostic::{Diagnostic, Diagnostics};
 
 const AGAIN: &str = "run the command again, which keeps what has been fetched";
 
-pub struct Failure {
+pub struct RegistryFailure {
     pub diagnostic: Diagnostics,
     pub may_pass: bool,
     /// Whether the registry's other images would meet it too.
     pub is_of_the_registry: bool,
 }
 
-impl Failure {
+impl RegistryFailure {
     /// `advice` is for a refused login.
     pub fn new(registry: &str, error: OciDistributionError, advice: &str) -> Self {
         use OciDistributionError::*;
@@ -78,7 +78,7 @@ impl Failure {
     }
 }
 
-impl From<Diagnostics> for Failure {
+impl From<Diagnostics> for RegistryFailure {
     fn from(diagnostic: Diagnostics) -> Self {
         Self { diagnostic, may_pass: false, is_of_the_registry: false }
     }

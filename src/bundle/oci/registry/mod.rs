@@ -12,13 +12,13 @@ use indexmap::IndexMap;
 use indicatif::ProgressBar;
 
 use super::spec::{CONFIGS, DOCUMENTS, Descriptor};
-use super::store::{Blob, Store};
-use super::{Digest, Gathering, Name};
+use super::store::{Blob, BlobStore};
+use super::{Digest, Gathering, ImageName};
 use crate::diagnostic::{Diagnostics, Result};
 use crate::sys::stream::Slice;
 use crate::sys::{parallel, progress};
 use cache::Cache;
-use client::Client;
+use client::RegistryClient;
 
 const DOWNLOADS_AT_ONCE: usize = 4;
 
@@ -31,10 +31,10 @@ pub struct Access<'a> {
 }
 
 pub struct Registries {
-    client: Client,
+    client: RegistryClient,
     cache: Cache,
     /// The layers that have been promised, each with an image to fetch it from.
-    promised: IndexMap<Digest, (Name, u64)>,
+    promised: IndexMap<Digest, (ImageName, u64)>,
     /// So that each of their images does not wait for them again.
     unreachable: HashMap<String, Diagnostics>,
 }
@@ -43,7 +43,7 @@ impl Registries {
     /// Adds the images that are still missing. No layer is fetched unless all of them exist.
     pub fn complete(gathering: &mut Gathering, access: &Access) -> Result<()> {
         let mut registries = Self {
-            client: Client::new(access)?,
+            client: RegistryClient::new(access)?,
             cache: Cache::open(&access.cache)?,
             promised: IndexMap::new(),
             unreachable: HashMap::new(),
@@ -57,15 +57,15 @@ impl Registries {
         let layers: Vec<_> = self.promised.iter().collect();
         let total = layers.iter().map(|(_, (_, size))| *size).fold(0, u64::saturating_add);
         let bar = progress::bar("pulling", total);
-        let fetch = |_: &(), (digest, (name, size)): &(&Digest, &(Name, u64))| {
+        let fetch = |_: &(), (digest, (name, size)): &(&Digest, &(ImageName, u64))| {
             self.cache.fill(&self.client, name, digest, *size, &bar)
         };
         parallel::map(&mut [(); DOWNLOADS_AT_ONCE], &layers, fetch).into_iter().collect()
     }
 }
 
-impl Store for Registries {
-    fn roots(&mut self, name: &Name) -> Result<Vec<Blob>> {
+impl BlobStore for Registries {
+    fn roots(&mut self, name: &ImageName) -> Result<Vec<Blob>> {
         if let Some(failure) = self.unreachable.get(&name.registry) {
             return Err(failure.clone());
         }
@@ -80,10 +80,10 @@ impl Store for Registries {
         Ok(vec![manifest])
     }
 
-    fn data(&mut self, name: &Name, descriptor: &Descriptor) -> Result<Option<Slice>> {
+    fn data(&mut self, name: &ImageName, descriptor: &Descriptor) -> Result<Option<Slice>> {
         let Descriptor { media_type, digest, size, .. } = descriptor;
         if DOCUMENTS.contains(&media_type.as_str()) {
-            let name = Name { tag: None, digest: Some(digest.clone()), ..name.clone() };
+            let name = ImageName { tag: None, digest: Some(digest.clone()), ..name.clone() };
             return Ok(Some(self.client.manifest(&name).map_err(|it| it.diagnostic)?.data));
         }
         if CONFIGS.contains(&media_type.as_str()) {

@@ -26,7 +26,7 @@ pub fn documents(text: &str) -> Option<Vec<Raw<'_>>> {
     if text.len() > MAX_NODES / 2 && signs() > MAX_NODES / 2 {
         return None;
     }
-    let (mut reader, mut documents) = (Reader { text, ..Reader::default() }, Vec::new());
+    let (mut reader, mut documents) = (QuickReader { text, ..QuickReader::default() }, Vec::new());
     reader.skip_space();
     loop {
         if reader.column().is_some() {
@@ -44,7 +44,7 @@ pub fn documents(text: &str) -> Option<Vec<Raw<'_>>> {
 }
 
 #[derive(Default)]
-struct Reader<'a> {
+struct QuickReader<'a> {
     text: &'a str,
     at: usize,
     line_start: usize,
@@ -52,7 +52,7 @@ struct Reader<'a> {
     copied: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> QuickReader<'a> {
     /// Zero past the end.
     fn peek(&self, ahead: usize) -> u8 {
         self.text.as_bytes().get(self.at + ahead).copied().unwrap_or(0)

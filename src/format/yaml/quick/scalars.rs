@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::Reader;
+use super::QuickReader;
 use crate::format::yaml::{Raw, RawValue};
 
-impl<'a> Reader<'a> {
+impl<'a> QuickReader<'a> {
     /// A plain or quoted one, and the blanks after it.
     pub(super) fn scalar(&mut self, in_brackets: bool) -> Option<Raw<'a>> {
         let start = self.at;
