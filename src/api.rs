@@ -75,7 +75,7 @@ impl Renderer {
         let trust = Trust::load(&self.trusted_keys).map_err(Error)?;
         let inputs = Sources { trust, ..self.sources.clone() }.load().map_err(Error)?;
         let plan =
-            NodePlan::new(&inputs, inputs.settings(), PlanRequest::default()).map_err(Error)?;
+            NodePlan::new(&inputs, inputs.context(), PlanRequest::default()).map_err(Error)?;
         let warnings = plan.verdict().map_err(Error)?;
         Ok(Rendering(render::RenderOutput { warnings, ..plan.rendering }))
     }

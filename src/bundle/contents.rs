@@ -7,7 +7,7 @@ use crate::catalog::{ADDON_FIELDS, CatalogFile, Header, LayerKind, Part, Slot, U
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::format::yaml::Field;
 use crate::model::{Input, Reads};
-use crate::settings::Settings;
+use crate::settings::NodeContext;
 use crate::template::Snippet;
 
 /// By path under `catalog/`.
@@ -30,15 +30,15 @@ pub fn flatten<'a>(slots: impl Iterator<Item = (&'a Slot, &'a [CatalogFile])>) -
 
 /// The whole catalog, less the users' files of some addons. An `addon.yaml` stays if it declares a
 /// setting that the rest of the catalog names.
-pub fn without_addons(settings: &Settings, addons: &[&str]) -> Contents {
+pub fn without_addons(context: &NodeContext, addons: &[&str]) -> Contents {
     let is_dropped = |slot: &Slot| slot.part.addon().is_some_and(|name| addons.contains(&name));
-    let rest = settings.catalog.slots().filter(|(slot, _)| !is_dropped(slot));
+    let rest = context.catalog.slots().filter(|(slot, _)| !is_dropped(slot));
     let rest: Vec<_> = rest.flat_map(|(_, files)| files).collect();
     let is_needed = |addon: &str| {
-        let mut own = settings.declarations.iter().filter(|it| it.topic == addon);
+        let mut own = context.settings.declarations.iter().filter(|it| it.topic == addon);
         own.any(|declared| rest.iter().any(|file| file.contains(&declared.name)))
     };
-    flatten(settings.catalog.slots().map(|(slot, files)| match &slot.part {
+    flatten(context.catalog.slots().map(|(slot, files)| match &slot.part {
         Part::Addon(name) if is_needed(name) => (slot, files),
         _ if is_dropped(slot) => {
             (slot, &files[..files.partition_point(|it| it.layer_kind() == LayerKind::BuiltIn)])
@@ -50,18 +50,17 @@ pub fn without_addons(settings: &Settings, addons: &[&str]) -> Contents {
 /// Some addons, with what they use from outside their folders, such that laying them on another
 /// catalog changes nothing else in it.
 pub fn of_addons(
-    settings: &Settings,
+    context: &NodeContext,
     addons: &[String],
     warnings: &mut Diagnostics,
 ) -> Result<Contents> {
     let mut contents = Contents::new();
     for addon in addons {
-        let slots =
-            || settings.catalog.slots().filter(|(slot, _)| slot.part.addon() == Some(addon));
+        let slots = || context.catalog.slots().filter(|(slot, _)| slot.part.addon() == Some(addon));
         contents.extend(flatten(slots()));
-        let (partials, reads) = needs(settings, addon, slots())?;
+        let (partials, reads) = needs(context, addon, slots())?;
         for (slot, stack) in
-            settings.catalog.slots().filter(|(slot, _)| partials.contains(&slot.part))
+            context.catalog.slots().filter(|(slot, _)| partials.contains(&slot.part))
         {
             let (Part::Partial { addon: None, name }, Some(file)) = (&slot.part, stack.last())
             else {
@@ -71,8 +70,8 @@ pub fn of_addons(
                 slot.distro.as_ref().map(|distro| format!("distros/{distro}/")).unwrap_or_default();
             contents.insert(format!("{distro}addons/{addon}/partials/{name}"), file.bytes.to_vec());
         }
-        warnings.append(own_facts(settings, addon, &reads));
-        for (index, text) in declarations(settings, addons, reads)?.into_iter().enumerate() {
+        warnings.append(own_facts(context, addon, &reads));
+        for (index, text) in declarations(context, addons, reads)?.into_iter().enumerate() {
             contents
                 .insert(format!("manifests/settings/{addon}-{index:02}.yaml"), text.into_bytes());
         }
@@ -82,11 +81,11 @@ pub fn of_addons(
 
 /// The partials and the inputs that an addon's files name.
 fn needs<'a>(
-    settings: &Settings,
+    context: &NodeContext,
     addon: &str,
     slots: impl Iterator<Item = (&'a Slot, &'a [CatalogFile])>,
 ) -> Result<(BTreeSet<Part>, Reads)> {
-    let catalog = settings.catalog;
+    let catalog = context.catalog;
     let (used, mut reads) = (RefCell::new(BTreeSet::new()), Reads::default());
     let mut snippets: Vec<Snippet> = catalog.addon(addon).map(|addon| addon.images)?;
     for (slot, stack) in
@@ -97,7 +96,7 @@ fn needs<'a>(
             let (part, file) = catalog.partial(
                 name,
                 Some(addon),
-                own_distro.as_ref().unwrap_or(settings.distro),
+                own_distro.as_ref().unwrap_or(context.distro),
                 None,
             )?;
             used.borrow_mut().insert(part);
@@ -118,9 +117,9 @@ fn needs<'a>(
 }
 
 /// A `distro.yaml` cannot come along, since it would replace the node's.
-fn own_facts(settings: &Settings, addon: &str, reads: &Reads) -> Diagnostics {
+fn own_facts(context: &NodeContext, addon: &str, reads: &Reads) -> Diagnostics {
     let mut warnings = Diagnostics::default();
-    let base = settings.catalog.base_facts();
+    let base = context.catalog.base_facts();
     for input in reads.iter() {
         if let Input::Fact(name) = input
             && !base.contains(name)
@@ -138,17 +137,17 @@ fn own_facts(settings: &Settings, addon: &str, reads: &Reads) -> Diagnostics {
 
 /// The declarations of `reads`, and of what those derive from, that are neither in the `packed`
 /// addons nor among the cluster's own settings, which are for the node's catalog to declare.
-fn declarations(settings: &Settings, packed: &[String], reads: Reads) -> Result<Vec<String>> {
+fn declarations(context: &NodeContext, packed: &[String], reads: Reads) -> Result<Vec<String>> {
     let mut wanted = BTreeSet::new();
     let mut pending: Vec<String> = reads.settings().map(str::to_owned).collect();
     while let Some(key) = pending.pop() {
-        if let Some(declaration) = settings.declarations.get(&key)
+        if let Some(declaration) = context.settings.declarations.get(&key)
             && wanted.insert(declaration.name.clone())
         {
             pending.extend(declaration.inputs()?.settings().map(str::to_owned));
         }
     }
-    let files = settings.catalog.settings_files();
+    let files = context.catalog.settings_files();
     let (base, own) = files.split_at(files.partition_point(|file| file.level == files[0].level));
     for file in base {
         Field::read(&file.source()?, |declared| {
@@ -166,13 +165,13 @@ fn declarations(settings: &Settings, packed: &[String], reads: Reads) -> Result<
         Ok((!kept.is_empty()).then(|| format!("{:#}\n", serde_json::Value::Object(kept))))
     };
     let mut texts = Vec::new();
-    for other in settings
+    for other in context
         .catalog
         .addon_names()
         .into_iter()
         .filter(|name| !packed.iter().any(|own| own == name))
     {
-        for file in settings.catalog.addon_files(other) {
+        for file in context.catalog.addon_files(other) {
             texts.extend(Field::read(&file.source()?, |file| {
                 file.fields(&ADDON_FIELDS)?.get("settings").map_or(Ok(None), extract)
             })?);

@@ -15,7 +15,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::kube;
 use crate::model::Input;
 use crate::render::{RenderOutput, RenderedFile};
-use crate::settings::{Settings, known};
+use crate::settings::{NodeContext, known};
 use crate::sys::fs::{self, Staged};
 use crate::sys::stream::Slice;
 use crate::template::Scope;
@@ -44,22 +44,22 @@ pub struct Packing {
 impl Packing {
     /// Starts with the catalog and what it renders. `warnings` gets those about the catalog.
     pub fn new(
-        settings: &Settings,
+        context: &NodeContext,
         rendering: &RenderOutput,
         options: &Options,
         warnings: &mut Diagnostics,
     ) -> Result<Self> {
         let kind = if options.addons.is_empty() { BundleKind::Whole } else { BundleKind::Addon };
-        let kubernetes_version = settings.get(known::KUBERNETES_VERSION).text()?;
+        let kubernetes_version = context.setting(known::KUBERNETES_VERSION).text()?;
         let (mut catalog, turns_on) = match kind {
             BundleKind::Whole if kubernetes_version.is_none() => {
-                return settings.absent(&Input::Setting(known::KUBERNETES_VERSION.into())).into();
+                return context.absent(&Input::Setting(known::KUBERNETES_VERSION.into())).into();
             }
             BundleKind::Whole => {
-                (contents::flatten(settings.catalog.slots()), settings.catalog.turned_on.clone())
+                (contents::flatten(context.catalog.slots()), context.catalog.turned_on.clone())
             }
             BundleKind::Addon => (
-                contents::of_addons(settings, &rendering.addons, warnings)?,
+                contents::of_addons(context, &rendering.addons, warnings)?,
                 rendering.addons.clone(),
             ),
         };
@@ -67,18 +67,18 @@ impl Packing {
         let mut addons_left_out = Vec::new();
         if kind == BundleKind::Whole {
             let reason = "the bundle that this one is built from lacks it";
-            let earlier = settings.catalog.left_out.iter().cloned();
+            let earlier = context.catalog.left_out.iter().cloned();
             addons_left_out
                 .extend(earlier.map(|addon| AddonLeftOut { addon, reason: reason.into() }));
         }
         if !options.include_literal_secrets {
-            let found = secrets::find(settings, &catalog, warnings)?;
+            let found = secrets::find(context, &catalog, warnings)?;
             let off = off_addons(found, rendering)?;
             if !off.is_empty() {
                 let names: Vec<_> = off.iter().map(|it| it.addon.as_str()).collect();
-                catalog = contents::without_addons(settings, &names);
+                catalog = contents::without_addons(context, &names);
                 // Its description stays if other files need its settings.
-                let kept = secrets::find(settings, &catalog, &mut Diagnostics::default())?;
+                let kept = secrets::find(context, &catalog, &mut Diagnostics::default())?;
                 Diagnostics::from_iter(kept.into_iter().map(|secret| secret.error)).checked()?;
             }
             addons_left_out.extend(off);
@@ -89,7 +89,7 @@ impl Packing {
         let left_out = add_rendered(&mut files, rendering);
         require_readable_size(files.iter().map(|(_, bytes)| bytes))?;
         let packed =
-            settings.catalog.addons()?.iter().filter(|it| rendering.addons.contains(&it.name));
+            context.catalog.addons()?.iter().filter(|it| rendering.addons.contains(&it.name));
         let required: Vec<_> = packed.flat_map(|it| &it.requires).map(|(name, _)| name).collect();
         let also_built_for =
             options.addons.iter().filter(|it| required.contains(it)).cloned().collect();
@@ -98,7 +98,7 @@ impl Packing {
             catalog_format: CATALOG_FORMAT,
             kind,
             kubernetes_version,
-            distro: settings.distro.name.clone(),
+            distro: context.distro.name.clone(),
             addons: rendering.addons.clone(),
             turns_on,
             also_built_for,

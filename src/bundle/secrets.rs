@@ -7,7 +7,7 @@ use crate::catalog::{CatalogFile, Group, LayerKind, Part, Slot, TemplateOutline}
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, did_you_mean, quoted, rule};
 use crate::kube::secrets::Reason;
 use crate::secret;
-use crate::settings::{Fallback, Settings};
+use crate::settings::{Fallback, NodeContext};
 
 const MAKE_SETTING: &str = "make it a secret setting, which each node gets from its kube-env";
 const PACK_ANYWAY: &str =
@@ -29,13 +29,13 @@ impl<'a> LiteralSecret<'a> {
 
 /// Those in the files that are about to be packed. `warnings` gets the mistakes in `not_secrets`.
 pub fn find<'a>(
-    settings: &Settings<'a>,
+    context: &NodeContext<'a>,
     packed: &Contents,
     warnings: &mut Diagnostics,
 ) -> Result<Vec<LiteralSecret<'a>>> {
     let packed_bytes: HashSet<&[u8]> = packed.values().map(Vec::as_slice).collect();
-    let mut search = SecretSearch { settings, found: Vec::new(), owners: Vec::new() };
-    for (slot, stack) in settings.catalog.slots() {
+    let mut search = SecretSearch { context, found: Vec::new(), owners: Vec::new() };
+    for (slot, stack) in context.catalog.slots() {
         for file in stack.iter().filter(|file| file.layer_kind() != LayerKind::BuiltIn) {
             if packed_bytes.contains(&*file.bytes) {
                 search.file(slot, file)?;
@@ -49,7 +49,7 @@ pub fn find<'a>(
 }
 
 struct SecretSearch<'s, 'a> {
-    settings: &'s Settings<'a>,
+    context: &'s NodeContext<'a>,
     found: Vec<LiteralSecret<'a>>,
     /// The objects that have secret values, each as its addon, its namespace and its name.
     owners: Vec<(&'a str, String, String)>,
@@ -72,13 +72,13 @@ impl<'a> SecretSearch<'_, 'a> {
         if !is_template {
             return Ok(());
         }
-        let outline = match self.settings.catalog.outline(slot, file) {
+        let outline = match self.context.catalog.outline(slot, file) {
             // It may be a part that only makes sense where it is included.
             Err(_) if matches!(slot.part, Part::Partial { .. }) => return Ok(()),
             outline => outline?,
         };
         let with_defaults = outline.template.inputs_with_defaults();
-        if with_defaults.settings().any(|key| self.settings.get(key).binding.secret) {
+        if with_defaults.settings().any(|key| self.context.setting(key).binding.secret) {
             self.found.push(LiteralSecret::new(slot, holds("a default for a secret setting"), ""));
         } else if is_marked && self.is_written_out(&outline, &outline.text) {
             let what = "a text that its header marks as secret, by `secret` or `mode`";
@@ -101,7 +101,7 @@ impl<'a> SecretSearch<'_, 'a> {
         outline: &TemplateOutline,
         is_searched: bool,
     ) -> Result<()> {
-        let addon = slot.part.addon().map(|name| self.settings.catalog.addon(name)).transpose()?;
+        let addon = slot.part.addon().map(|name| self.context.catalog.addon(name)).transpose()?;
         let exceptions = addon.map(|addon| addon.not_secrets).unwrap_or_default();
         for value in outline.secret_values() {
             let (namespace, name) = value.owner.clone().unwrap_or_default();
@@ -144,12 +144,12 @@ impl<'a> SecretSearch<'_, 'a> {
     /// Whether a secret value has text of its own, and no secret setting that the text merely frames.
     fn is_written_out(&self, outline: &TemplateOutline, text: &str) -> bool {
         let is_secret_itself = |key: &str| {
-            self.settings.get(key).binding.secret
-                && !self.settings.declarations.is_secret_by_flow(key)
+            self.context.setting(key).binding.secret
+                && !self.context.settings.declarations.is_secret_by_flow(key)
         };
         let is_secret = |key: &String| {
             is_secret_itself(key)
-                || self.settings.get(key).binding.via.settings().any(is_secret_itself)
+                || self.context.setting(key).binding.via.settings().any(is_secret_itself)
         };
         TemplateOutline::has_own_text(text) && !outline.settings_in(text).iter().any(is_secret)
     }
@@ -158,7 +158,7 @@ impl<'a> SecretSearch<'_, 'a> {
         let declaring = packed
             .iter()
             .filter(|(path, _)| path.contains("/settings/") || path.ends_with("/addon.yaml"));
-        for declaration in self.settings.declarations.iter() {
+        for declaration in self.context.settings.declarations.iter() {
             let (text, place) = match &declaration.fallback {
                 Fallback::Default(text, place)
                     if declaration.secret || secret::is_secret_value(text) =>
@@ -182,7 +182,7 @@ impl<'a> SecretSearch<'_, 'a> {
     }
 
     fn facts(&mut self, packed: &HashSet<&[u8]>) {
-        let catalog = self.settings.catalog;
+        let catalog = self.context.catalog;
         for distro in catalog.distro_names().filter_map(|name| catalog.distro(name).ok()) {
             for (name, fact) in distro.facts.iter().filter(|(_, fact)| fact.secret) {
                 if catalog
@@ -200,13 +200,13 @@ impl<'a> SecretSearch<'_, 'a> {
     }
 
     fn add_at(&mut self, place: &Place, message: String, if_harmless: &str) {
-        let mut slots = self.settings.catalog.slots();
+        let mut slots = self.context.catalog.slots();
         let slot = slots.find(|(_, files)| files.iter().any(|file| file.holds(place)));
         self.found.extend(slot.map(|(slot, _)| LiteralSecret::new(slot, message, if_harmless)));
     }
 
     fn unused_exceptions(&self, packed: &HashSet<&[u8]>) -> Result<Diagnostics> {
-        let (catalog, mut found) = (self.settings.catalog, Diagnostics::default());
+        let (catalog, mut found) = (self.context.catalog, Diagnostics::default());
         for addon in catalog.addons()? {
             let owners = self.owners.iter().filter(|(own, ..)| *own == addon.name);
             let is_packed =

@@ -169,7 +169,7 @@ impl Check<'_> {
         let node = config.get("resolvConf").unwrap_or(config);
         let file = node.as_str().unwrap_or("/etc/resolv.conf");
         if !config.items_at("clusterDNS").is_empty()
-            && self.settings.distro.texts("stub_resolv_confs").any(|it| it == file)
+            && self.context.distro.texts("stub_resolv_confs").any(|it| it == file)
         {
             let message = format!(
                 "on this distro {file} names a resolver on loopback, so the cluster's DNS would forward to itself"

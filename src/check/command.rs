@@ -91,7 +91,7 @@ impl<'a> Word<'a> {
 impl<'a> Check<'a> {
     /// None if the catalog has no table for it.
     pub(super) fn program(&self, name: &str, image: &str) -> Result<Option<KnownProgram>> {
-        let catalog = self.settings.catalog;
+        let catalog = self.context.catalog;
         let (owner, version) = if catalog.has_own_releases(name) {
             // An image of another name need not be tagged with this program's version.
             let tag = image::tag_of(image).filter(|_| image.contains(name));

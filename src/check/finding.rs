@@ -83,7 +83,7 @@ impl Check<'_> {
             || (draft.rule.needs_release && self.version.is_none())
             || (self.subject_is_unvalidated.get() && is_of_values.contains(&draft.rule));
         let FindingDraft { rule, node, mut diagnostic, clue } = draft.unsure(is_unsure);
-        if self.settings.allows(rule.id) {
+        if self.context.allowed.contains(rule.id) {
             return;
         }
         if self.only_warns.get() && rule.severity == Severity::Error {
@@ -101,7 +101,7 @@ impl Check<'_> {
             (narrow, _) => diagnostic.at(narrow.unwrap_or(written.clone())),
         };
         // A secret may also have been written out by hand.
-        let diagnostic = Mask::new(self.settings.given_secrets()).diagnostic(diagnostic);
+        let diagnostic = Mask::new(self.context.settings.given_secrets()).diagnostic(diagnostic);
         self.found.borrow_mut().push(Finding {
             diagnostic,
             object: self.subject.borrow().clone(),
@@ -113,8 +113,8 @@ impl Check<'_> {
     /// The line of the kube-env that the clue came from.
     pub(super) fn giver(&self, node: &Node, clue: &str) -> Option<Place> {
         node.origin.reads.settings().filter(|_| !clue.is_empty()).find_map(|key| {
-            let (text, place) = match self.settings.get(key) {
-                _ if self.settings.are_loose() => self.settings.as_written(key)?,
+            let (text, place) = match self.context.setting(key) {
+                _ if self.context.settings.are_loose() => self.context.settings.as_written(key)?,
                 setting => match &setting.provenance {
                     Provenance::Given(place) => (setting.text().ok()??, place.clone()),
                     _ => return None,
@@ -126,8 +126,8 @@ impl Check<'_> {
 
     /// Whether an example stands in for a setting that the node has read.
     pub(super) fn is_example(&self, node: &Node) -> bool {
-        !self.settings.are_loose()
-            && node.origin.reads.settings().any(|key| self.settings.is_example(key))
+        !self.context.settings.are_loose()
+            && node.origin.reads.settings().any(|key| self.context.settings.is_example(key))
     }
 
     /// `Kubernetes 1.34`

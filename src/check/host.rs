@@ -40,7 +40,7 @@ impl Check<'_> {
     pub(super) fn units(&self, files: &[RenderedFile]) {
         self.subject.take();
         // That one has shown that it can run.
-        let running = self.settings.get(known::KUBEKILN_PATH).text().ok().flatten();
+        let running = self.context.setting(known::KUBEKILN_PATH).text().ok().flatten();
         let is_unit = |file: &&RenderedFile| {
             FileFormat::of_destination(&file.path) == FileFormat::Text(TextFormat::Unit)
         };
@@ -68,7 +68,7 @@ impl Check<'_> {
         let Some(written) = node.as_str().filter(|path| may_create && path.starts_with('/')) else {
             return;
         };
-        let distro = self.settings.distro;
+        let distro = self.context.distro;
         let path = self.through_links(clean(written));
         let is_read_only = distro.is_set("read_only_usr")
             && (distro.is_set("read_only_root") || path.starts_with("/usr"))
@@ -100,7 +100,7 @@ impl Check<'_> {
     /// `/lib/modules` is `/usr/lib/modules`.
     fn through_links(&self, path: PathBuf) -> PathBuf {
         let is_link =
-            self.settings.distro.texts("links_into_usr").any(|link| path.starts_with(link));
+            self.context.distro.texts("links_into_usr").any(|link| path.starts_with(link));
         if is_link { clean(format!("/usr{}", path.display())) } else { path }
     }
 
@@ -108,10 +108,10 @@ impl Check<'_> {
     fn noexec(&self, node: &Node, path: Option<PathBuf>, is_for_drivers: bool) {
         let Some(path) = path else { return };
         let is_under =
-            |fact| self.settings.distro.texts(fact).any(|folder| path.starts_with(folder));
+            |fact| self.context.distro.texts(fact).any(|folder| path.starts_with(folder));
         if is_under("noexec_dirs") && !is_under("executable_dirs") {
             let folders =
-                self.settings.distro.texts("executable_dirs").collect::<Vec<_>>().join(", ");
+                self.context.distro.texts("executable_dirs").collect::<Vec<_>>().join(", ");
             let path = shown(node, &path.to_string_lossy());
             let message = format!("nothing can run from {path}, which this distro mounts noexec");
             let hint = format!("programs can run from {folders}");
@@ -120,7 +120,7 @@ impl Check<'_> {
     }
 
     fn ca_links(&self, mounts: &[Mount]) {
-        for (folder, target) in self.settings.distro.text_pairs("ca_links") {
+        for (folder, target) in self.context.distro.text_pairs("ca_links") {
             // The links may be relative, so both folders may lie under one prefix such as /host.
             let resolves = |mount: &Mount| {
                 let host =
@@ -162,7 +162,7 @@ impl Check<'_> {
                 .is_some_and(|it| it != "container_t");
         let mount = mounts.iter().find(|mount| mount.host_path.is_some());
         if let Some(mount) =
-            mount.filter(|_| self.settings.distro.is_set("selinux") && !is_unconfined)
+            mount.filter(|_| self.context.distro.is_set("selinux") && !is_unconfined)
         {
             let message = "SELinux is enforcing on this distro, and keeps a confined container from the host's files";
             let hint = "set `securityContext.seLinuxOptions.type: spc_t`, or label the files container_file_t";

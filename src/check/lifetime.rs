@@ -53,7 +53,7 @@ impl Check<'_> {
         if is_listed && program.is_exact() {
             return Ok(true);
         }
-        let all = self.settings.catalog.changes(program.family())?;
+        let all = self.context.catalog.changes(program.family())?;
         let is_in_scope = |change: &&ProgramChange| {
             let scope = change.scope.split_once(' ');
             scope.is_some_and(|(whose, what)| {
@@ -115,7 +115,7 @@ impl Check<'_> {
         topic: &Topic,
         name: &str,
     ) -> Result<Option<String>> {
-        let Some(history) = self.settings.catalog.history()? else { return Ok(None) };
+        let Some(history) = self.context.catalog.history()? else { return Ok(None) };
         let line =
             history.line(&program.name, topic.what).or_else(|| history.line("*", topic.what));
         let dates = line.and_then(|line| line.get(name)?.split_once(';'));
@@ -139,7 +139,7 @@ impl Check<'_> {
         topic: &Topic,
         name: &str,
     ) -> Result<Option<Version>> {
-        let catalog = self.settings.catalog;
+        let catalog = self.context.catalog;
         for release in catalog.releases().into_iter().filter(|release| *release > program.version) {
             let Some((version, table)) = catalog.programs("", release)? else { continue };
             if table.line(&program.name, topic.what).is_some_and(|known| known.get(name).is_some())

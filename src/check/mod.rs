@@ -19,7 +19,7 @@ use crate::kube::mounts::Volumes;
 use crate::kube::{ObjectId, Schema, Shape, Version, object};
 use crate::model::Node;
 use crate::render::RenderedFile;
-use crate::settings::{Settings, known};
+use crate::settings::{NodeContext, known, map_on_threads};
 use command::ContainerCommand;
 pub use finding::Finding;
 pub use verdict::Policy;
@@ -28,7 +28,7 @@ pub use verdict::Policy;
 const OBJECTS_PER_BATCH: usize = 64;
 
 struct Check<'a> {
-    settings: &'a Settings<'a>,
+    context: &'a NodeContext<'a>,
     schema: &'a Schema,
     notes: &'a ProgramNotes,
     limits: &'a Limits,
@@ -60,20 +60,20 @@ struct Pod<'a> {
 }
 
 /// Fails only if the catalog's own data is bad. What the kube-env allows is left out.
-pub fn findings(files: &[RenderedFile], settings: &Settings) -> Result<Vec<Finding>> {
+pub fn findings(files: &[RenderedFile], context: &NodeContext) -> Result<Vec<Finding>> {
     // A bad version has been reported, and without one there is nothing to check against.
-    let Ok(release) = settings.release() else { return Ok(Vec::new()) };
-    let (schema, notes) = (settings.schema()?, settings.catalog.program_notes()?);
-    let limits = &settings.catalog.limits(release.version)?;
-    let check = Check::new(settings, schema, notes, limits, release);
+    let Ok(release) = context.settings.release() else { return Ok(Vec::new()) };
+    let (schema, notes) = (context.settings.schema()?, context.catalog.program_notes()?);
+    let limits = &context.catalog.limits(release.version)?;
+    let check = Check::new(context, schema, notes, limits, release);
     let objects = files.iter().flat_map(|file| {
         file.objects.iter().chain(&file.pod).map(move |node| Object { file, node })
     });
     let objects: Vec<_> = objects.collect();
     let definitions = schema::definitions(&objects);
     let batches: Vec<_> = objects.chunks(OBJECTS_PER_BATCH).collect();
-    for found in settings.on_threads(batches.len(), &batches, |settings, batch| {
-        let check = Check::new(settings, schema, notes, limits, release);
+    for found in map_on_threads(context, batches.len(), &batches, |context, batch| {
+        let check = Check::new(context, schema, notes, limits, release);
         check.objects(batch, &definitions).map(|()| check.found.take())
     }) {
         check.found.borrow_mut().extend(found?);
@@ -98,7 +98,7 @@ pub fn findings(files: &[RenderedFile], settings: &Settings) -> Result<Vec<Findi
     check.cluster(&objects, &pods);
     check.units(files);
     // An old kube-env has flags of its time, which matter only once `boot` starts the program.
-    check.only_warns.set(!settings.is_given(known::KUBEKILN_PATH));
+    check.only_warns.set(!context.settings.is_given(known::KUBEKILN_PATH));
     for command in files.iter().filter_map(|file| file.command.as_ref()) {
         check.command_of_unit(command)?.map_or(Ok(()), |command| check.flags(&command))?;
     }
@@ -123,14 +123,14 @@ impl<'a> Pod<'a> {
 
 impl<'a> Check<'a> {
     fn new(
-        settings: &'a Settings,
+        context: &'a NodeContext,
         schema: &'a Schema,
         notes: &'a ProgramNotes,
         limits: &'a Limits,
         release: &Release,
     ) -> Self {
         Self {
-            settings,
+            context,
             schema,
             notes,
             limits,

@@ -2,7 +2,7 @@
 
 use crate::catalog::Invariant;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Severity, one_of, quoted, rule};
-use crate::settings::{Declarations, Settings};
+use crate::settings::{Declarations, NodeContext};
 
 #[derive(Clone, Copy, Default)]
 pub struct Policy {
@@ -13,9 +13,10 @@ pub struct Policy {
 
 impl Policy {
     /// Drops the warnings that are allowed. An error that has kept a file from rendering cannot be.
-    pub fn less_allowed(found: Diagnostics, settings: &Settings) -> Diagnostics {
-        let counts =
-            |it: &&Diagnostic| it.severity == Severity::Error || !settings.allows(it.rule_id());
+    pub fn less_allowed(found: Diagnostics, context: &NodeContext) -> Diagnostics {
+        let counts = |it: &&Diagnostic| {
+            it.severity == Severity::Error || !context.allowed.contains(it.rule_id())
+        };
         found.iter().filter(counts).cloned().collect()
     }
 

@@ -54,7 +54,7 @@ impl ApplyCommand {
         let plan = apply.plan()?;
         output::report(&plan.verdict()?);
         let key = known::ENABLE_ADDON_MANAGER;
-        if plan.settings.get(key).is_on() {
+        if plan.context.setting(key).is_on() {
             output::note(&format!(
                 "nothing is applied: with {key}, the addon manager applies what `boot` writes"
             ));

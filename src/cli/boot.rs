@@ -9,7 +9,7 @@ use crate::host::{Body, Imported, Root, WritePlan};
 use crate::pipeline::inputs::Role;
 use crate::pipeline::{self, Restarts, renew};
 use crate::pki;
-use crate::settings::{Settings, known};
+use crate::settings::{NodeContext, known};
 
 /// Make this machine a node: its images, programs, credentials, static pods and units
 #[derive(clap::Args)]
@@ -49,7 +49,7 @@ impl BootCommand {
         output::report(&ready.warnings);
         let items = ready.items()?;
         let writes = root.plan(&items, true)?;
-        output::note(&identity(&ready.plan.settings)?);
+        output::note(&identity(&ready.plan.context)?);
         let credentials = &ready.plan.credentials;
         if dry_run {
             let report = pipeline::diff::of_boot(&ready, &root, show_secrets)?;
@@ -87,12 +87,12 @@ fn renew(root: &Root) -> Result<()> {
     Ok(())
 }
 
-fn identity(settings: &Settings) -> Result<String> {
-    let text = |key| settings.get(key).text().map(Option::unwrap_or_default);
-    let role = Role::of(settings).name();
-    let usr = if settings.distro.is_set("read_only_usr") { ", with a read-only /usr" } else { "" };
+fn identity(context: &NodeContext) -> Result<String> {
+    let text = |key| context.setting(key).text().map(Option::unwrap_or_default);
+    let role = Role::of(context).name();
+    let usr = if context.distro.is_set("read_only_usr") { ", with a read-only /usr" } else { "" };
     let (name, address) = (text(known::NODE_NAME)?, text(known::NODE_IP)?);
-    Ok(format!("{name} at {address} is a {role} on {}{usr}", settings.distro.name))
+    Ok(format!("{name} at {address} is a {role} on {}{usr}", context.distro.name))
 }
 
 fn tell_of_images(imported: &Imported) {

@@ -62,7 +62,7 @@ impl CheckCommand {
             let scope = match &all[..] {
                 [_] if loose.is_some() => String::new(),
                 [only] => {
-                    format!(" of a {} on {}", Role::of(&inputs.settings()).name(), only.distro)
+                    format!(" of a {} on {}", Role::of(&inputs.context()).name(), only.distro)
                 }
                 all => format!(" of {}", count(all.len(), "node")),
             };

@@ -58,7 +58,7 @@ impl RenderCommand {
             return Ok(());
         }
         let inputs = sources.load()?;
-        let plan = NodePlan::new(&inputs, inputs.settings(), request)?;
+        let plan = NodePlan::new(&inputs, inputs.context(), request)?;
         output::report(&plan.verdict()?);
         let printed = output::print(&plan.rendering.stream());
         // The process is about to end, and freeing all this would take a tenth of its time.

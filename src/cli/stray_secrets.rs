@@ -6,13 +6,13 @@ use crate::secret::{Mask, is_secret_name, is_secret_value};
 
 pub struct StraySecrets {
     /// The argument of each `--set`.
-    settings: Vec<String>,
+    context: Vec<String>,
     pub mask: Mask,
 }
 
 impl StraySecrets {
     pub fn in_arguments() -> Self {
-        let (mut settings, mut secrets) = (Vec::new(), Vec::new());
+        let (mut context, mut secrets) = (Vec::new(), Vec::new());
         let (mut follows_set, mut follows_secret) = (false, false);
         for word in std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()) {
             let setting = word.strip_prefix("--set=").or(follows_set.then_some(&word));
@@ -27,14 +27,14 @@ impl StraySecrets {
                 secrets.push(word.clone());
             }
             follows_secret |= is_secret && setting.is_some();
-            settings.extend(setting.map(str::to_owned));
+            context.extend(setting.map(str::to_owned));
             follows_set = word == "--set";
         }
-        Self { settings, mask: Mask::new(secrets) }
+        Self { context, mask: Mask::new(secrets) }
     }
 
     /// Fails on `--set KEY value`, for which clap would complain of the value.
     pub fn require_assignments(&self) -> Result<()> {
-        pairs(&self.settings).map(drop)
+        pairs(&self.context).map(drop)
     }
 }

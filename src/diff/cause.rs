@@ -11,7 +11,7 @@ use crate::catalog::{CatalogFile, Part, TemplateId};
 use crate::diagnostic::Place;
 use crate::model::{Input, Node, Origin, Reads};
 use crate::render::{Removal, RenderedFile};
-use crate::settings::{Provenance, Settings, known};
+use crate::settings::{NodeContext, Provenance, known};
 use crate::template::{BindingState, Scope, renders_alike};
 
 pub struct Investigator<'a> {
@@ -76,11 +76,11 @@ impl<'a> Investigator<'a> {
             .iter()
             .enumerate()
             .filter_map(|(side, instance)| Some((side, instance.as_ref()?.file)));
-        files.filter(|(side, _)| self.sides[*side].settings.is_some())
+        files.filter(|(side, _)| self.sides[*side].context.is_some())
     }
 
-    fn render_targets(&self) -> impl Iterator<Item = &Settings<'a>> {
-        self.sides.iter().filter_map(|side| side.settings.as_ref())
+    fn render_targets(&self) -> impl Iterator<Item = &NodeContext<'a>> {
+        self.sides.iter().filter_map(|side| side.context.as_ref())
     }
 
     /// On each side, the patches and extra flags that took away what another side has.
@@ -109,10 +109,10 @@ impl<'a> Investigator<'a> {
 
     /// What decides whether a template is rendered at all.
     fn conditions(&self, id: &TemplateId) -> Reads {
-        let of_target = |settings: &Settings| {
+        let of_target = |context: &NodeContext| {
             let own =
-                settings.catalog.resolve(id, settings.distro).ok().map(|resolved| resolved.header);
-            let addon = id.group.addon().and_then(|name| settings.catalog.addon(name).ok());
+                context.catalog.resolve(id, context.distro).ok().map(|resolved| resolved.header);
+            let addon = id.group.addon().and_then(|name| context.catalog.addon(name).ok());
             let switches = addon.iter().flat_map(|_| [known::ADDONS, known::KUBERNETES_MASTER]);
             let content = own.iter().filter_map(|header| header.content_from.as_deref());
             let keys = Reads::of_settings(switches.chain(content));
@@ -131,11 +131,11 @@ impl<'a> Investigator<'a> {
     fn differing_inputs(&self, reads: &Reads) -> Vec<Input> {
         let via = |input: &Input| {
             self.render_targets()
-                .fold(Reads::default(), |all, settings| all.union(&settings.lookup(input).via))
+                .fold(Reads::default(), |all, context| all.union(&context.lookup(input).via))
         };
         let reads = reads.iter().fold(reads.clone(), |all, input| all.union(&via(input)));
         let differs = |input: &&Input| {
-            let value = |settings: &Settings| match settings.lookup(input).state {
+            let value = |context: &NodeContext| match context.lookup(input).state {
                 BindingState::Set(value) => Some(value),
                 _ => None,
             };
@@ -148,8 +148,10 @@ impl<'a> Investigator<'a> {
         };
         let differing: Vec<_> = reads.iter().filter(differs).collect();
         let is_root = |input: &&&Input| {
-            let is_given = |settings: &Settings| match input {
-                Input::Setting(key) => matches!(settings.get(key).provenance, Provenance::Given(_)),
+            let is_given = |context: &NodeContext| match input {
+                Input::Setting(key) => {
+                    matches!(context.setting(key).provenance, Provenance::Given(_))
+                }
                 Input::Fact(_) | Input::Release(_) => false,
             };
             self.render_targets().any(is_given)
@@ -159,17 +161,17 @@ impl<'a> Investigator<'a> {
     }
 
     fn of_input(&self, side: usize, input: &Input) -> Option<Cause> {
-        let settings = self.sides[side].settings.as_ref()?;
+        let context = self.sides[side].context.as_ref()?;
         let (kind, name, place) = match input {
             Input::Fact(name) => (
                 CauseKind::Fact,
                 name,
-                settings.distro.facts.get(name).map(|fact| fact.place.to_string()),
+                context.distro.facts.get(name).map(|fact| fact.place.to_string()),
             ),
             Input::Setting(key) => (
                 CauseKind::Setting,
                 key,
-                settings.get(key).provenance.place().map(Place::to_string),
+                context.setting(key).provenance.place().map(Place::to_string),
             ),
             Input::Release(name) => (CauseKind::Release, name, None),
         };
@@ -178,15 +180,11 @@ impl<'a> Investigator<'a> {
 
     /// For each side, its template or partial, if that is not the one that all sides use.
     fn of_sources(&self, part: &Part) -> Vec<Option<Cause>> {
-        let stack = |settings: &Settings<'a>| -> Vec<&CatalogFile> {
-            settings
-                .catalog
-                .candidates(settings.distro, part.clone())
-                .map(|(_, file)| file)
-                .collect()
+        let stack = |context: &NodeContext<'a>| -> Vec<&CatalogFile> {
+            context.catalog.candidates(context.distro, part.clone()).map(|(_, file)| file).collect()
         };
         let stacks: Vec<_> =
-            self.sides.iter().map(|side| side.settings.as_ref().map(stack)).collect();
+            self.sides.iter().map(|side| side.context.as_ref().map(stack)).collect();
         let same = |a: &CatalogFile, b: &CatalogFile| std::ptr::eq(a, b) || a.bytes == b.bytes;
         let cause = |own: &Option<Vec<&CatalogFile>>| {
             let (file, beneath) = own.as_ref()?.split_last()?;
@@ -234,7 +232,7 @@ impl<'a> Investigator<'a> {
     }
 
     fn file_at(&self, place: &Place) -> Option<(&'a Part, &'a CatalogFile)> {
-        self.render_targets().find_map(|settings| settings.catalog.file_at(place))
+        self.render_targets().find_map(|context| context.catalog.file_at(place))
     }
 }
 

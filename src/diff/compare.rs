@@ -13,7 +13,7 @@ use super::subjects::subjects;
 use super::{Side, side_findings};
 use crate::diagnostic::Result;
 use crate::secret::Mask;
-use crate::settings::Settings;
+use crate::settings::NodeContext;
 use crate::sys::parallel;
 
 const SIDES_PER_THREAD: usize = 4;
@@ -30,22 +30,21 @@ pub struct Case<'a> {
 pub fn compare(
     names: &[String],
     cases: &[Case],
-    reference: &Settings,
+    reference: &NodeContext,
     show_secrets: bool,
 ) -> Result<DiffReport> {
-    let schema = reference.schema()?;
+    let schema = reference.settings.schema()?;
     let interpreter = Interpreter { schema, flags: &reference.catalog.flag_rules()? };
     let (mut objects, mut pods) =
         (IndexMap::<_, Tally<_, _>>::new(), IndexMap::<_, Tally<_, _>>::new());
     let mut checks = Vec::new();
     for Case { context, sides, forecast } in cases {
         let investigator = Investigator::new(sides);
-        let all_settings =
-            sides.iter().filter_map(|side| side.settings.as_ref()).chain([reference]);
-        let rendered = sides.iter().filter(|side| side.settings.is_some());
+        let all_settings = sides.iter().filter_map(|side| side.context.as_ref()).chain([reference]);
+        let rendered = sides.iter().filter(|side| side.context.is_some());
         let rendered = rendered.flat_map(|side| &side.files).flat_map(|file| &file.objects);
-        let mask =
-            Mask::new(all_settings.flat_map(Settings::given_secrets)).sparing_names(rendered);
+        let mask = Mask::new(all_settings.flat_map(|it| it.settings.given_secrets()))
+            .sparing_names(rendered);
         let subjects = subjects(sides, &mask);
         let workers = &mut vec![(); parallel::threads(sides.len() / SIDES_PER_THREAD)];
         let meanings =

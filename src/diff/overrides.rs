@@ -133,8 +133,8 @@ impl Audit<'_> {
             if !catalog.has_template(&render_target.distro, id) {
                 continue;
             }
-            let settings = render_target.settings();
-            let with = match render_regardless(&settings, id, None) {
+            let context = render_target.context();
+            let with = match render_regardless(&context, id, None) {
                 Ok(files) => files,
                 Err(failure) => {
                     is_lost |= self.failed(failure)?;
@@ -143,7 +143,7 @@ impl Audit<'_> {
             };
             is_lost |= self.misses(&with);
             // What lies beneath may well be broken, and that may be why it is overridden.
-            let Ok(without) = render_regardless(&settings, id, Some(self.file)) else {
+            let Ok(without) = render_regardless(&context, id, Some(self.file)) else {
                 return Ok(());
             };
             if !(with.is_empty() && without.is_empty()) {
@@ -158,7 +158,7 @@ impl Audit<'_> {
         let report = compare(
             &["beneath".into(), "override".into()],
             &cases,
-            &self.render_targets[0].settings(),
+            &self.render_targets[0].context(),
             false,
         )?;
         if report.same && !cases.is_empty() && !is_lost && !self.has_own_condition()? {

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use crate::check::Finding;
 use crate::diagnostic::Result;
 use crate::render::{RenderedFile, Stored};
-use crate::settings::Settings;
+use crate::settings::NodeContext;
 
 #[derive(Default)]
 pub struct Side<'a> {
     pub files: Vec<RenderedFile>,
     pub findings: Vec<Finding>,
     /// None for files that were read rather than rendered.
-    pub settings: Option<Settings<'a>>,
+    pub context: Option<NodeContext<'a>>,
     /// For files that were read, what is known of how they came to be, by path.
     pub histories: BTreeMap<String, &'static str>,
 }
@@ -22,9 +22,9 @@ impl Side<'_> {
     pub fn stored(
         files: Vec<Stored>,
         expected: &[RenderedFile],
-        settings: &Settings,
+        context: &NodeContext,
     ) -> Result<Self> {
-        let schema = settings.schema()?;
+        let schema = context.settings.schema()?;
         let parse = |mut file: Stored| {
             let expected = expected.iter().find(|expected| expected.path == file.path);
             file.may_hold_secrets |= expected

@@ -52,10 +52,10 @@ fn readable(disk: &dyn Disk, path: &str) -> Option<String> {
 fn process(disk: &dyn Disk, name: &str, path: String, text: String) -> Process {
     let drop_ins = drop_ins(disk, &format!("{name}.service"));
     let texts = std::iter::once(text).chain(drop_ins.iter().filter_map(|it| readable(disk, it)));
-    let settings: Vec<_> = texts.flat_map(|text| unit::settings(&text)).collect();
+    let context: Vec<_> = texts.flat_map(|text| unit::settings(&text)).collect();
     // An empty value takes back the earlier ones.
     let values = |key: &str| -> Vec<&str> {
-        let all = settings.iter().filter(|(own, _)| own == key).map(|(_, value)| value.as_str());
+        let all = context.iter().filter(|(own, _)| own == key).map(|(_, value)| value.as_str());
         Vec::from_iter(all).rsplit(|value| value.is_empty()).next().unwrap_or_default().to_vec()
     };
     let words = |key: &str| Vec::from_iter(values(key).into_iter().flat_map(unit::unescaped_words));

@@ -84,16 +84,16 @@ impl AddonApply {
     }
 
     pub fn plan(&self) -> Result<NodePlan<'_>> {
-        let settings = self.inputs.settings().unchecked(self.policy.no_check);
+        let context = self.inputs.context().unchecked(self.policy.no_check);
         named_addons(
-            &settings,
+            &context.settings,
             &Vec::from_iter(self.only.iter().map(String::as_str).filter(|it| !it.is_empty())),
         )?;
         let mut names: Vec<_> = self.only.iter().map(|name| format!("addons/{name}")).collect();
         names.extend(names.is_empty().then(|| "addons/".into()));
         NodePlan::new(
             &self.inputs,
-            settings,
+            context,
             PlanRequest { names: &names, policy: self.policy, ..PlanRequest::default() },
         )
     }
@@ -101,21 +101,21 @@ impl AddonApply {
     /// Fails if the cluster cannot be reached. Otherwise the report tells how far the apply got,
     /// beside whether it succeeded. `note` tells the user of a wait.
     pub fn send(&self, plan: &NodePlan, note: fn(&str)) -> Result<(ApplyReport, Result<()>)> {
-        let (options, settings) = (&self.options, &plan.settings);
+        let (options, context) = (&self.options, &plan.context);
         let job = Job {
             addons: self.by_addon(&plan.rendering)?,
             known: self.inputs.catalog.addons()?,
             prune: self.prune(&plan.rendering, note)?,
-            release: settings.get(known::KUBERNETES_VERSION).text()?,
-            schema: settings.schema()?,
-            allows_older: settings.allows(rule::OLDER_RELEASE.id),
+            release: context.setting(known::KUBERNETES_VERSION).text()?,
+            schema: context.settings.schema()?,
+            allows_older: context.allowed.contains(rule::OLDER_RELEASE.id),
             adopt: options.adopt,
             delete_data: options.delete_data,
             dry_run: options.dry_run,
         };
         let kubeconfig =
             options.kubeconfig.clone().map_or_else(|| on_node(&options.root, KUBECONFIG), Ok)?;
-        let folder = settings.get(known::KUBE_BIN_DIR).text()?;
+        let folder = context.setting(known::KUBE_BIN_DIR).text()?;
         let bundled =
             folder.map(|it| on_node(&options.root, &format!("{it}/kubectl"))).transpose()?;
         let program = bundled.filter(|path| path.exists()).unwrap_or("kubectl".into());

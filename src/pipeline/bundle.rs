@@ -30,12 +30,12 @@ impl BundleBuild<'_> {
     pub fn run(&self, inputs: &Inputs) -> Result<(Index, Diagnostics)> {
         let (plan, mut warnings) = self.plan(inputs)?;
         let mut heed = |found: Diagnostics| {
-            warnings.append(Policy::less_allowed(found, &plan.settings));
+            warnings.append(Policy::less_allowed(found, &plan.context));
             self.policy.judge(warnings.clone()).map(drop)
         };
         let mut of_catalog = Diagnostics::default();
         let mut packing =
-            Packing::new(&plan.settings, &plan.rendering, &self.options, &mut of_catalog)?;
+            Packing::new(&plan.context, &plan.rendering, &self.options, &mut of_catalog)?;
         heed(of_catalog)?;
         let signer = self.signing_key.map(Signer::load).transpose()?;
         let out = fs::output_file(self.out)?;
@@ -66,14 +66,14 @@ impl BundleBuild<'_> {
             policy: self.policy,
             ..PlanRequest::default()
         };
-        let plan = NodePlan::new(inputs, inputs.settings(), request)?;
+        let plan = NodePlan::new(inputs, inputs.context(), request)?;
         // A bundle may well be built from the catalog of another release's bundle.
         let all = plan.diagnostics();
         let mut found: Diagnostics =
             all.iter().filter(|it| it.rule_id() != rule::BUNDLE_VERSION.id).cloned().collect();
         if !plan.rendering.incomplete.is_empty() && !self.policy.no_check {
             // What only a node can render is in the bundle too, so it is checked for an example node.
-            let example = NodePlan::new(inputs, inputs.settings().with_example_values(), request)?;
+            let example = NodePlan::new(inputs, inputs.context().with_example_values(), request)?;
             found.extend(example.findings.into_iter().map(|finding| finding.diagnostic));
         }
         Ok((plan, found.checked()?))

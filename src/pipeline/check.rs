@@ -40,7 +40,7 @@ pub fn run(
     let workers = &mut vec![(); parallel::threads(render_targets.len())];
     let outcomes = parallel::map(workers, &render_targets, |(), (_, render_target)| -> Result<_> {
         let request = PlanRequest { names, loose, memo: memo.as_ref(), ..PlanRequest::default() };
-        let plan = NodePlan::new(inputs, render_target.settings(), request)?;
+        let plan = NodePlan::new(inputs, render_target.context(), request)?;
         let objects: usize = plan.rendering.files.iter().map(|file| file.objects.len()).sum();
         Ok((graded(plan.diagnostics(), loose.is_some()), objects, plan.rendering.addons))
     });

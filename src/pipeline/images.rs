@@ -8,7 +8,7 @@ use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, quoted, rule};
 use crate::pipeline::inputs::{Inputs, Role};
 use crate::render::{ImageUse, Memo};
-use crate::settings::{Provenance, Settings};
+use crate::settings::{NodeContext, Provenance};
 
 /// Renders each of the `distros` in each role, or else only the `names`, and calls `visit` on
 /// every image. Returns the warnings.
@@ -17,7 +17,7 @@ pub fn visit<'a>(
     distros: impl IntoIterator<Item = &'a str>,
     names: &[String],
     unchecked: bool,
-    mut visit: impl FnMut(ImageUse, &Settings),
+    mut visit: impl FnMut(ImageUse, &NodeContext),
 ) -> Result<Diagnostics> {
     let roles = if names.is_empty() { &[Role::Master, Role::Worker][..] } else { &[Role::Master] };
     let (memo, mut warnings) = (Memo::default(), Diagnostics::default());
@@ -28,10 +28,10 @@ pub fn visit<'a>(
             let request =
                 PlanRequest { names, memo: Some(&memo), policy, ..PlanRequest::default() };
             let case = || [format!("in looking for the images of a {} on {distro}", role.name())];
-            let plan = NodePlan::new(inputs, render_target.settings(), request)
+            let plan = NodePlan::new(inputs, render_target.context(), request)
                 .and_then(|plan| plan.rendering.warnings.clone().checked().map(|_| plan))
                 .map_err(|failure| failure.map(|found| found.notes(case())))?;
-            plan.rendering.images().into_iter().for_each(|image| visit(image, &plan.settings));
+            plan.rendering.images().into_iter().for_each(|image| visit(image, &plan.context));
             warnings.append(plan.rendering.warnings);
         }
     }
@@ -42,8 +42,8 @@ pub fn visit<'a>(
 pub fn to_bundle(inputs: &Inputs, names: &[String]) -> Result<(BTreeSet<ImageName>, Diagnostics)> {
     let (mut images, mut found) = (BTreeSet::new(), Diagnostics::default());
     // The checks are for the distro that the bundle is built for.
-    visit(inputs, inputs.catalog.distro_names(), names, true, |image, settings| {
-        let Some(name) = found.keep(name_of(&image, settings)) else { return };
+    visit(inputs, inputs.catalog.distro_names(), names, true, |image, context| {
+        let Some(name) = found.keep(name_of(&image, context)) else { return };
         if image.is_always_pulled {
             let warning = format!("the kubelet asks a registry for {name} even when it has it");
             let hint =
@@ -56,9 +56,9 @@ pub fn to_bundle(inputs: &Inputs, names: &[String]) -> Result<(BTreeSet<ImageNam
     Ok((images, found.checked()?))
 }
 
-fn name_of(image: &ImageUse, settings: &Settings) -> Result<ImageName> {
+fn name_of(image: &ImageUse, context: &NodeContext) -> Result<ImageName> {
     let is_example = |key: &&str| {
-        let setting = settings.get(key);
+        let setting = context.setting(key);
         matches!(setting.provenance, Provenance::Unset)
             && setting.text().is_ok_and(|text| text.is_some_and(|text| image.name.contains(&text)))
     };

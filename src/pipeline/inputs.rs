@@ -8,7 +8,7 @@ use crate::catalog::{Catalog, Distro, GENERIC, Layer};
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostics, Result, Source, rule};
 use crate::format::env::{Env, EnvForm, KeySecrecy};
-use crate::settings::{Declarations, RenderTarget, Settings, known};
+use crate::settings::{Declarations, NodeContext, RenderTarget, known};
 use crate::sys::fs;
 
 /// What to load. Later items lie on top of earlier ones.
@@ -46,8 +46,8 @@ pub enum Role {
 }
 
 impl Role {
-    pub fn of(settings: &Settings) -> Self {
-        if settings.get(known::KUBERNETES_MASTER).is_on() { Self::Master } else { Self::Worker }
+    pub fn of(context: &NodeContext) -> Self {
+        if context.setting(known::KUBERNETES_MASTER).is_on() { Self::Master } else { Self::Worker }
     }
 
     pub fn name(self) -> &'static str {
@@ -119,7 +119,7 @@ impl Sources {
         let (trust, chosen) = (self.trust.clone(), Distro::default());
         let mut inputs =
             Inputs { declarations, catalog, distro: chosen, env, bundles, trust, warnings };
-        let recorded = inputs.settings().as_written(known::HOST_DISTRO);
+        let recorded = inputs.context().settings.as_written(known::HOST_DISTRO);
         inputs.distro = match (&self.distro, recorded.filter(|(name, _)| !name.is_empty())) {
             (None, Some((name, place))) => {
                 inputs.distro_on_host(&name).map_err(|failure| failure.or_at(&place))?
@@ -210,14 +210,14 @@ impl EnvSource {
 }
 
 impl Inputs {
-    pub fn settings(&self) -> Settings<'_> {
-        Settings::new(&self.catalog, &self.declarations, &self.distro, &self.env)
+    pub fn context(&self) -> NodeContext<'_> {
+        NodeContext::new(&self.catalog, &self.declarations, &self.distro, &self.env)
     }
 
     /// A host may have a read-only /usr although its distro does not.
     pub fn distro_on_host(&self, name: &str) -> Result<Distro> {
         let mut distro = self.catalog.distro(name)?;
-        let read_only = self.settings().get(known::HOST_READ_ONLY_USR);
+        let read_only = self.context().setting(known::HOST_READ_ONLY_USR);
         if let (true, Some(place)) = (read_only.is_on(), read_only.provenance.place()) {
             distro.turn_on("read_only_usr", place.clone());
         }

@@ -9,12 +9,12 @@ use crate::pipeline::inputs::Inputs;
 use crate::pki::{self, Authorities};
 use crate::render::{self, Memo, RenderOutput, Request};
 use crate::secret::Mask;
-use crate::settings::{Settings, known};
+use crate::settings::{NodeContext, known};
 use crate::sys::fs::{self, Disk};
 
 /// A node's files, credentials and findings. Nothing changes a file after the checks.
 pub struct NodePlan<'a> {
-    pub settings: Settings<'a>,
+    pub context: NodeContext<'a>,
     /// Its `warnings` are what loading and rendering found, errors included.
     pub rendering: RenderOutput,
     /// Empty unless the target is a boot.
@@ -55,24 +55,24 @@ pub enum Target<'a> {
 
 impl<'a> NodePlan<'a> {
     /// Plans all that it can, so that one run reports everything. [`Self::verdict`] has the errors.
-    pub fn new(inputs: &Inputs, settings: Settings<'a>, request: PlanRequest) -> Result<Self> {
+    pub fn new(inputs: &Inputs, context: NodeContext<'a>, request: PlanRequest) -> Result<Self> {
         let PlanRequest { names, loose, leave_out_incomplete, memo, policy, target } = request;
-        let settings = settings.unchecked(policy.no_check);
-        let settings = if loose.is_some() { settings.for_loose_files() } else { settings };
-        log::info!("planning a node of the distro {}", settings.distro.name);
+        let context = context.unchecked(policy.no_check);
+        let context = if loose.is_some() { context.for_loose_files() } else { context };
+        log::info!("planning a node of the distro {}", context.distro.name);
         let mut rendering = match loose {
-            Some(loose) => render::attempt_loose(&settings, loose)?,
-            None => render::attempt(&settings, &Request { names, leave_out_incomplete, memo })?,
+            Some(loose) => render::attempt_loose(&context, loose)?,
+            None => render::attempt(&context, &Request { names, leave_out_incomplete, memo })?,
         };
         let mut found = inputs.warnings.clone();
         found.append(std::mem::take(&mut rendering.warnings));
-        found.extend(other_release_than_bundle(inputs, &settings).filter(|_| loose.is_none()));
+        found.extend(other_release_than_bundle(inputs, &context).filter(|_| loose.is_none()));
         let (Ok(of_invariants) | Err(of_invariants)) =
-            settings.catalog.review_invariants(|key| settings.is_given(key));
+            context.catalog.review_invariants(|key| context.settings.is_given(key));
         found.append(of_invariants);
-        rendering.warnings = Policy::less_allowed(found, &settings);
+        rendering.warnings = Policy::less_allowed(found, &context);
         let mut plan = Self {
-            settings,
+            context,
             rendering,
             credentials: pki::NodeCredentials::default(),
             credential_errors: Diagnostics::default(),
@@ -83,7 +83,7 @@ impl<'a> NodePlan<'a> {
         plan.complete(target)?;
         if !policy.no_check {
             log::info!("checking {} files", plan.rendering.files.len());
-            let findings = check::findings(&plan.rendering.files, &plan.settings);
+            let findings = check::findings(&plan.rendering.files, &plan.context);
             plan.findings = plan.rendering.warnings.keep(findings).unwrap_or_default();
         }
         Ok(plan)
@@ -93,11 +93,11 @@ impl<'a> NodePlan<'a> {
         let (Target::Tree(disk) | Target::Boot(disk, _)) = target else { return Ok(()) };
         let files = &mut self.rendering.files;
         let mut warnings =
-            host::runtime_config::fit(disk, &self.settings.catalog.runtime_paths()?, files)?;
+            host::runtime_config::fit(disk, &self.context.catalog.runtime_paths()?, files)?;
         if let Target::Boot(_, authorities) = target {
             log::info!("checking the certificates and keys");
-            let declared = self.settings.catalog.credentials()?;
-            let provided = pki::provide(&declared, &self.settings, disk, authorities);
+            let declared = self.context.catalog.credentials()?;
+            let provided = pki::provide(&declared, &self.context, disk, authorities);
             self.credentials = self.credential_errors.keep(provided).unwrap_or_default();
             warnings.append(std::mem::take(&mut self.credentials.warnings));
             self.credentials.redirects.iter().for_each(|it| redirect_flags::apply(files, it));
@@ -105,7 +105,7 @@ impl<'a> NodePlan<'a> {
         } else {
             warnings.append(host::yield_to_own_files(disk, files));
         }
-        self.host_warnings = Policy::less_allowed(warnings, &self.settings);
+        self.host_warnings = Policy::less_allowed(warnings, &self.context);
         Ok(())
     }
 
@@ -125,7 +125,7 @@ impl<'a> NodePlan<'a> {
     /// Hides its secret settings, and the secret values of its objects.
     pub fn mask(&self) -> Mask {
         let objects = self.rendering.files.iter().flat_map(|file| &file.objects);
-        Mask::of_objects(objects, self.settings.given_secrets())
+        Mask::of_objects(objects, self.context.settings.given_secrets())
     }
 
     /// Its credentials and files, to be written on the disk that it was planned for.
@@ -148,10 +148,10 @@ pub(super) fn credential_items<'a>(
 }
 
 /// A bundle has the images and programs of one release, and whoever gives it expects that release.
-fn other_release_than_bundle(inputs: &Inputs, settings: &Settings) -> Option<Diagnostic> {
+fn other_release_than_bundle(inputs: &Inputs, context: &NodeContext) -> Option<Diagnostic> {
     let bundle = inputs.bundles.iter().find(|bundle| bundle.is_whole())?;
     let bundled = bundle.index.kubernetes_version.as_deref()?;
-    let (key, setting) = (known::KUBERNETES_VERSION, settings.get(known::KUBERNETES_VERSION));
+    let (key, setting) = (known::KUBERNETES_VERSION, context.setting(known::KUBERNETES_VERSION));
     let given = setting.text().ok()?.filter(|given| given != bundled && !setting.binding.secret)?;
     let path = bundle.path.display();
     let message = format!("{path} is for Kubernetes {bundled}, but {key} is {given}");

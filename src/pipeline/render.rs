@@ -21,7 +21,7 @@ pub fn write(sources: Sources, request: PlanRequest, folder: &Path) -> Result<ho
     let (warnings, mut report) = match request.loose {
         Some(loose) => {
             let inputs = sources.load()?;
-            let plan = NodePlan::new(&inputs, inputs.settings(), request)?;
+            let plan = NodePlan::new(&inputs, inputs.context(), request)?;
             (plan.verdict()?, host::write_loose(folder, &plan.rendering, &loose.paths)?)
         }
         None => {
@@ -45,11 +45,11 @@ fn write_tree(
     let inputs = &for_node(sources, root)?.load()?;
     let plan = NodePlan::new(
         inputs,
-        inputs.settings(),
+        inputs.context(),
         PlanRequest { target: Target::Tree(root), ..request },
     )?;
     let mut found = plan.diagnostics().checked()?;
-    if root.has(boot::INVOCATION) && !plan.settings.is_given(known::KUBEKILN_PATH) {
+    if root.has(boot::INVOCATION) && !plan.context.settings.is_given(known::KUBEKILN_PATH) {
         let folder = root.path.display();
         return Diagnostic::error(format!(
             "{folder} was set up by `kubekiln boot`, whose units this would undo"
@@ -65,7 +65,7 @@ fn write_tree(
     found.append(transition.errors());
     let mut warnings = plan.policy.judge(found)?;
     warnings.append(plan.host_warnings.clone());
-    warnings.append(host::stray_pods(root, &plan.rendering, plan.settings.schema()?)?);
+    warnings.append(host::stray_pods(root, &plan.rendering, plan.context.settings.schema()?)?);
     // The pods and units tell all that the next render must know, until one of them is turned off.
     let [(path, remembered, mode), _] = transition.history.files();
     let restarts = &transition.restarts;

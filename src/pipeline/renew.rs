@@ -84,6 +84,6 @@ fn list_from_inputs(root: &Root) -> Result<(RenewalList, Diagnostics)> {
         warnings.append(failure.map(|error| error.into_warning().hint(hint)));
         load(&reduced)
     })?;
-    let (declared, settings) = (inputs.catalog.credentials()?, inputs.settings().unchecked(true));
-    Ok((pki::provide(&declared, &settings, root, Authorities::Real)?.renewal, warnings))
+    let (declared, context) = (inputs.catalog.credentials()?, inputs.context().unchecked(true));
+    Ok((pki::provide(&declared, &context, root, Authorities::Real)?.renewal, warnings))
 }

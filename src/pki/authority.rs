@@ -32,7 +32,7 @@ impl Provider<'_> {
     pub(super) fn authority(&mut self, declared: &Credential) -> Result<Authority> {
         let [path, key_path] = ["crt", "key"].map(|ending| format!("{}.{ending}", declared.path));
         let needs_key = declared.needs_key.as_ref().filter(|_| !self.uses_examples);
-        let needs_key = needs_key.map(|it| it.holds(self.settings)).transpose()?;
+        let needs_key = needs_key.map(|it| it.holds(self.context)).transpose()?;
         let chain = self.persistent(
             &path,
             self.given_authorities(declared)?,
@@ -131,7 +131,7 @@ impl Provider<'_> {
         declared: &Credential,
         parse: Parse<Key>,
     ) -> Result<Option<FoundCredential<Key>>> {
-        let first_set = declared.key_from.iter().find(|key| self.settings.is_given(key));
+        let first_set = declared.key_from.iter().find(|key| self.context.settings.is_given(key));
         let keys = first_set.map_or(&declared.key_from[..], std::slice::from_ref);
         let path = format!("{}.key", declared.path);
         let given = self.given(keys, parse)?.into_iter().next();
@@ -167,7 +167,7 @@ impl Provider<'_> {
         if self.uses_examples {
             return Ok(());
         }
-        if !declared.made_if_missing.as_ref().map_or(Ok(false), |it| it.holds(self.settings))? {
+        if !declared.made_if_missing.as_ref().map_or(Ok(false), |it| it.holds(self.context))? {
             return Err(missing(path, keys));
         }
         let hint =

@@ -33,7 +33,7 @@ impl Provider<'_> {
         {
             self.store.write(path, &old.replace(&old_server, &server));
         }
-        let token = declared.token_from.as_ref().map(|key| self.settings.get(key).text());
+        let token = declared.token_from.as_ref().map(|key| self.context.setting(key).text());
         let contents = if let Some(path) = &declared.client_file {
             text(Login::File(path))
         } else if let Some(token) = token.transpose()?.flatten() {

@@ -21,7 +21,7 @@ use time::OffsetDateTime;
 
 use crate::catalog::{Credential, CredentialKind};
 use crate::diagnostic::{Diagnostics, Result};
-use crate::settings::{Settings, known};
+use crate::settings::{NodeContext, known};
 use crate::sys::fs::{Disk, EmptyDisk};
 use crate::template::Snippet;
 pub use inspect::{private_keys_in, public_keys_in};
@@ -59,7 +59,7 @@ pub enum Authorities {
 }
 
 struct Provider<'a> {
-    settings: &'a Settings<'a>,
+    context: &'a NodeContext<'a>,
     uses_examples: bool,
     store: CredentialStore<'a>,
 }
@@ -67,19 +67,18 @@ struct Provider<'a> {
 /// All that the node lacks, or has out of date. One failure reports every problem.
 pub fn provide(
     declared: &[Credential],
-    settings: &Settings,
+    context: &NodeContext,
     disk: &dyn Disk,
     authorities: Authorities,
 ) -> Result<NodeCredentials> {
-    let days = settings.get(known::CERTIFICATE_LIFETIME_DAYS);
+    let days = context.setting(known::CERTIFICATE_LIFETIME_DAYS);
     let days = days.value().map(|days| days.and_then(tera::Value::as_i64).unwrap_or(365));
     let uses_examples = authorities == Authorities::Examples;
-    let mut provider =
-        Provider { settings, uses_examples, store: CredentialStore::new(disk, days) };
+    let mut provider = Provider { context, uses_examples, store: CredentialStore::new(disk, days) };
     let (mut authorities, mut found) = (HashMap::new(), Diagnostics::default());
     let (leaves, persistent): (Vec<_>, Vec<_>) = declared.iter().partition(|it| it.is_leaf());
     for credential in persistent.into_iter().chain(leaves) {
-        if found.keep(is_needed(credential, settings)) != Some(true) {
+        if found.keep(is_needed(credential, context)) != Some(true) {
             continue;
         }
         let provided = match (credential.kind, authorities.get(&credential.issuer)) {
@@ -109,19 +108,19 @@ pub fn provide(
 }
 
 /// Checks a CA or a key pair that the settings give.
-pub fn check_given(credential: &Credential, settings: &Settings) -> Result<()> {
-    provide(std::slice::from_ref(credential), settings, &EmptyDisk, Authorities::Real).map(drop)
+pub fn check_given(credential: &Credential, context: &NodeContext) -> Result<()> {
+    provide(std::slice::from_ref(credential), context, &EmptyDisk, Authorities::Real).map(drop)
 }
 
-pub fn is_needed(credential: &Credential, settings: &Settings) -> Result<bool> {
-    credential.when.as_ref().map_or(Ok(true), |when| when.holds(settings))
+pub fn is_needed(credential: &Credential, context: &NodeContext) -> Result<bool> {
+    credential.when.as_ref().map_or(Ok(true), |when| when.holds(context))
 }
 
 /// A new CA or key pair, in PEM by the setting that carries each part.
-pub fn create(credential: &Credential, settings: &Settings) -> Result<Vec<(String, String)>> {
+pub fn create(credential: &Credential, context: &NodeContext) -> Result<Vec<(String, String)>> {
     let (key, mut parts) = (issue::key()?, Vec::new());
     if let (Some(setting), Some(name)) = (credential.certificate_from.first(), &credential.name) {
-        let name = name.evaluate(settings)?.text;
+        let name = name.evaluate(context)?.text;
         parts
             .push((setting.clone(), issue::authority(&name, &key, OffsetDateTime::now_utc())?.pem));
     }
@@ -131,6 +130,6 @@ pub fn create(credential: &Credential, settings: &Settings) -> Result<Vec<(Strin
 
 impl Provider<'_> {
     fn text(&self, snippet: &Option<Snippet>) -> Result<String> {
-        snippet.as_ref().map_or(Ok(String::new()), |it| Ok(it.evaluate(self.settings)?.text))
+        snippet.as_ref().map_or(Ok(String::new()), |it| Ok(it.evaluate(self.context)?.text))
     }
 }

@@ -43,9 +43,11 @@ impl Provider<'_> {
     ) -> Result<Vec<FoundCredential<T>>> {
         let mut all = Vec::new();
         for key in keys {
-            let Some(text) = self.settings.get(key).text()? else { continue };
-            let source =
-                CredentialSource { name: key.clone(), place: self.settings.unquoted_place(key) };
+            let Some(text) = self.context.setting(key).text()? else { continue };
+            let source = CredentialSource {
+                name: key.clone(),
+                place: self.context.settings.unquoted_place(key),
+            };
             let decoded = decode_base64(&text).and_then(|bytes| String::from_utf8(bytes).ok());
             let hint =
                 "give a suitable PEM file as `base64 -w0 FILE` prints it, with no passphrase";

@@ -5,24 +5,24 @@ use crate::diagnostic::{Diagnostic, Result, rule};
 use crate::format::yaml::to_json;
 use crate::kube::object::{self, CREATE_ONCE, MODE_LABEL};
 use crate::model::{Node, Origin, Reads, Value};
-use crate::settings::{Settings, known};
+use crate::settings::{NodeContext, known};
 
 /// The addon manager keeps a copy of each object in its annotations, which hold no more than this.
 const LARGEST_RECONCILED: usize = 256 << 10;
 
-pub fn complete(draft: &mut FileDraft, addon: &str, settings: &Settings) -> Result<()> {
-    let has_manager = settings.get(known::ENABLE_ADDON_MANAGER).is_on();
+pub fn complete(draft: &mut FileDraft, addon: &str, context: &NodeContext) -> Result<()> {
+    let has_manager = context.setting(known::ENABLE_ADDON_MANAGER).is_on();
     let for_manager = |object: &Node| Origin {
         reads: Reads::of_settings([known::ENABLE_ADDON_MANAGER]),
         ..object.origin.place.clone().into()
     };
     // The scope of a custom resource is not known, and a namespace does a cluster-wide one no harm.
-    let scopes = settings.catalog.scopes()?;
+    let scopes = context.catalog.scopes()?;
     let lacks_namespace = |object: &Node| {
         object::namespace(object).is_none_or(str::is_empty) && !scopes.is_cluster_wide(object)
     };
     if draft.objects.iter().any(lacks_namespace) {
-        let described = settings.catalog.addons()?.iter().find(|it| it.name == addon);
+        let described = context.catalog.addons()?.iter().find(|it| it.name == addon);
         let declared = described.and_then(|it| it.namespace.as_ref());
         for object in draft.objects.iter_mut().filter(|object| lacks_namespace(object)) {
             let (name, origin) = match declared {

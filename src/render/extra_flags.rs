@@ -7,7 +7,7 @@ use crate::format::unit;
 use crate::kube::flags::FlagRules;
 use crate::kube::{flag_text, object};
 use crate::model::{Node, Origin, Reads, Value};
-use crate::settings::Settings;
+use crate::settings::NodeContext;
 use crate::template::unit_word;
 
 #[derive(Default)]
@@ -18,10 +18,10 @@ pub struct ExtraFlags {
     pub warnings: Diagnostics,
 }
 
-pub fn read(settings: &Settings, keys: &[String]) -> Result<ExtraFlags> {
+pub fn read(context: &NodeContext, keys: &[String]) -> Result<ExtraFlags> {
     let (mut extra, mut found) = (ExtraFlags::default(), Diagnostics::default());
     for key in keys {
-        let setting = settings.get(key);
+        let setting = context.setting(key);
         let (Some(text), Some(place)) =
             (found.keep(setting.text()).flatten(), setting.provenance.place())
         else {
@@ -35,7 +35,7 @@ pub fn read(settings: &Settings, keys: &[String]) -> Result<ExtraFlags> {
         match flag_text::split(&text) {
             Ok(mut words) => {
                 words.retain(|word| {
-                    let dropped = settings.dropped_flag(key, word);
+                    let dropped = context.settings.dropped_flag(key, word);
                     extra.warnings.extend(dropped.clone());
                     dropped.is_none()
                 });

@@ -13,11 +13,11 @@ use crate::kube::flags::FlagRules;
 use crate::kube::patch::Patcher;
 use crate::kube::{Schema, object};
 use crate::model::{Node, Origin, Reads};
-use crate::settings::{Placeholders, Settings, decode_base64};
+use crate::settings::{NodeContext, Placeholders, decode_base64};
 use crate::template::{Expansion, Snippet, Syntax, Template, TextFormat};
 
 pub struct FileRenderer<'a> {
-    pub settings: &'a Settings<'a>,
+    pub context: &'a NodeContext<'a>,
     pub schema: &'a Schema,
     pub flags: &'a FlagRules,
 }
@@ -26,7 +26,7 @@ impl FileRenderer<'_> {
     pub fn render(&self, resolved: &ResolvedTemplate) -> Result<Vec<RenderedFile>> {
         let (path, format) = (resolved.destination(), resolved.format());
         let extra = extra_flags::read(
-            self.settings,
+            self.context,
             resolved.header.extra_flags.as_deref().unwrap_or_default(),
         );
         let (mut draft, extra) = match (self.draft(resolved, format), extra) {
@@ -57,7 +57,7 @@ impl FileRenderer<'_> {
     }
 
     fn draft(&self, resolved: &ResolvedTemplate, format: FileFormat) -> Result<FileDraft> {
-        let Settings { catalog, distro, .. } = self.settings;
+        let NodeContext { catalog, distro, .. } = self.context;
         let given = self.given_content(&resolved.header)?;
         let is_given = given.is_some();
         let given_by = Reads::of_settings(resolved.header.content_from.iter().filter(|_| is_given));
@@ -100,14 +100,14 @@ impl FileRenderer<'_> {
 
     fn expand<'t>(&self, template: &'t Template, file: &CatalogFile) -> Result<Expansion<'t>> {
         match file.syntax() {
-            Syntax::Envsubst => template.expand(&Placeholders(self.settings)),
-            _ => template.expand(self.settings),
+            Syntax::Envsubst => template.expand(&Placeholders(self.context)),
+            _ => template.expand(self.context),
         }
     }
 
     fn unfilled(&self, file: &CatalogFile) -> Result<Diagnostics> {
         match file.syntax() {
-            Syntax::Plain => unfilled::find(file, self.settings),
+            Syntax::Plain => unfilled::find(file, self.context),
             _ => Ok(Diagnostics::default()),
         }
     }
@@ -115,9 +115,9 @@ impl FileRenderer<'_> {
     /// The whole file as a setting gives it, and that setting if it is secret.
     fn given_content(&self, header: &Header) -> Result<Option<(Template, Reads)>> {
         let Some(key) = &header.content_from else { return Ok(None) };
-        let setting = self.settings.get(key);
+        let setting = self.context.setting(key);
         let Some(text) = setting.text()? else { return Ok(None) };
-        let declared = self.settings.declarations.get(key);
+        let declared = self.context.settings.declarations.get(key);
         let is_base64 = declared.is_some_and(|declared| declared.value_type.kind.name == "base64");
         let bytes = is_base64.then(|| decode_base64(&text)).flatten().unwrap_or(text.into_bytes());
         let source = Source::decode(&format!("the value of {key}"), &bytes)?;
@@ -132,13 +132,13 @@ impl FileRenderer<'_> {
         resolved: &ResolvedTemplate,
         format: FileFormat,
     ) -> Result<()> {
-        let Settings { catalog, distro, .. } = self.settings;
+        let NodeContext { catalog, distro, .. } = self.context;
         let patcher =
             Patcher { schema: self.schema, flags: self.flags, misses: Default::default() };
         for (_, file) in &resolved.patches {
             let (source, header) = (file.source()?, file.header()?);
             let condition = header.when.as_ref().map_or(Ok(Reads::default()), Snippet::inputs)?;
-            if !header.when.as_ref().map_or(Ok(true), |when| when.holds(self.settings))? {
+            if !header.when.as_ref().map_or(Ok(true), |when| when.holds(self.context))? {
                 continue;
             }
             if matches!(format, FileFormat::Text(_)) {
@@ -172,7 +172,7 @@ impl FileRenderer<'_> {
         format: FileFormat,
     ) -> Result<Vec<RenderedFile>> {
         if let Some(addon) = resolved.id.group.addon() {
-            delivery::complete(&mut draft, addon, self.settings)?;
+            delivery::complete(&mut draft, addon, self.context)?;
         }
         let FileDraft { objects, text, command, reads, secrets, removals, misses, warnings } =
             draft;
@@ -207,7 +207,7 @@ impl FileRenderer<'_> {
                 objects::require_one_pod(&objects)?;
                 let pod = file(path, objects, None);
                 match &resolved.header.unit_when {
-                    Some(when) if when.holds(self.settings)? => service::of_pod(pod, self.settings),
+                    Some(when) if when.holds(self.context)? => service::of_pod(pod, self.context),
                     _ => Ok(vec![pod]),
                 }
             }
@@ -215,7 +215,7 @@ impl FileRenderer<'_> {
             Group::Addon(addon) => {
                 let mut ranks: BTreeMap<u8, Vec<Node>> = BTreeMap::new();
                 for mut object in objects {
-                    objects::redirect_images(&mut object, self.settings)?;
+                    objects::redirect_images(&mut object, self.context)?;
                     let shape =
                         self.schema.kind(object::api_version(&object), object::kind(&object));
                     let rank = object::apply_rank(object::kind(&object), shape);

@@ -23,7 +23,7 @@ use crate::catalog::{CatalogFile, TemplateId};
 use crate::diagnostic::{Diagnostics, Result};
 use crate::kube::Schema;
 use crate::model::Origin;
-use crate::settings::Settings;
+use crate::settings::{NodeContext, map_on_threads};
 use crate::template::{Evaluated, Snippet};
 pub use conflicts::clashes;
 use file::FileRenderer;
@@ -46,22 +46,22 @@ pub struct Request<'a> {
 }
 
 /// Renders what it can, so that one run reports everything. The errors are among the `warnings`.
-pub fn attempt(settings: &Settings, request: &Request) -> Result<RenderOutput> {
+pub fn attempt(context: &NodeContext, request: &Request) -> Result<RenderOutput> {
     let mut found = Diagnostics::default();
     let mut rendering = RenderOutput { whole: request.names.is_empty(), ..RenderOutput::default() };
-    let selection = select::select(settings, request.names, &mut found)?;
+    let selection = select::select(context, request.names, &mut found)?;
 
     // With a bad version there is no schema, but the other bad values should still come to light.
     let unknown = Schema::default();
-    let schema = found.keep(settings.schema()).unwrap_or(&unknown);
-    let flags = &settings.catalog.flag_rules()?;
+    let schema = found.keep(context.settings.schema()).unwrap_or(&unknown);
+    let flags = &context.catalog.flag_rules()?;
 
     let templates: Vec<_> = selection.templates.into_iter().collect();
     // A series of renders is on threads already.
     let wanted =
         if request.memo.is_some() { 1 } else { templates.len().div_ceil(TEMPLATES_PER_THREAD) };
-    let outcomes = settings.on_threads(wanted, &templates, |settings, (id, is_named)| {
-        let renderer = FileRenderer { settings, schema, flags };
+    let outcomes = map_on_threads(context, wanted, &templates, |context, (id, is_named)| {
+        let renderer = FileRenderer { context, schema, flags };
         render_template(&renderer, id, *is_named, request.memo)
     });
     for ((id, is_named), outcome) in templates.into_iter().zip(outcomes) {
@@ -82,27 +82,27 @@ pub fn attempt(settings: &Settings, request: &Request) -> Result<RenderOutput> {
     for addon in selection.addons {
         rendering
             .declared_images
-            .extend(found.keep(images(&addon.images, settings)).into_iter().flatten());
+            .extend(found.keep(images(&addon.images, context)).into_iter().flatten());
         rendering.addons.push(addon.name.clone());
     }
 
     conflicts::give_way(&mut rendering.files);
     rendering.files.sort_by(|a, b| (&a.template.group, &a.path).cmp(&(&b.template.group, &b.path)));
     found.append(conflicts::check(&rendering.files));
-    found.append(settings.review());
+    found.append(context.settings.review());
     rendering.warnings = found;
     Ok(rendering)
 }
 
 /// The files of one template, whatever its condition says, and as if `skipped` were not in the catalog.
 pub fn render_regardless(
-    settings: &Settings,
+    context: &NodeContext,
     id: &TemplateId,
     skipped: Option<&CatalogFile>,
 ) -> Result<Vec<RenderedFile>> {
-    let schema = settings.schema()?;
-    let renderer = FileRenderer { settings, schema, flags: &settings.catalog.flag_rules()? };
-    renderer.render(&settings.catalog.resolve_without(id, settings.distro, skipped)?)
+    let schema = context.settings.schema()?;
+    let renderer = FileRenderer { context, schema, flags: &context.catalog.flag_rules()? };
+    renderer.render(&context.catalog.resolve_without(id, context.distro, skipped)?)
 }
 
 /// The files of a template, and the images that its header declares.
@@ -112,11 +112,11 @@ fn render_template(
     is_named: bool,
     memo: Option<&Memo>,
 ) -> Result<(Vec<RenderedFile>, Vec<ImageUse>)> {
-    let settings = renderer.settings;
-    let resolved = settings.catalog.resolve(id, settings.distro)?;
+    let context = renderer.context;
+    let resolved = context.catalog.resolve(id, context.distro)?;
     let render = || renderer.render(&resolved);
-    let files = || memo.map_or_else(render, |memo| memo.files(settings, id, render));
-    match select::is_on(&resolved, settings)? {
+    let files = || memo.map_or_else(render, |memo| memo.files(context, id, render));
+    match select::is_on(&resolved, context)? {
         true => {
             let patches =
                 resolved.patches.iter().map(|(_, patch)| format!(" and {}", patch.name()));
@@ -125,7 +125,7 @@ fn render_template(
                 resolved.file.name(),
                 String::from_iter(patches)
             );
-            Ok((files()?, images(resolved.header.images.as_deref().unwrap_or_default(), settings)?))
+            Ok((files()?, images(resolved.header.images.as_deref().unwrap_or_default(), context)?))
         }
         false if is_named => Err(select::named_but_off(&resolved)),
         false => {
@@ -135,11 +135,11 @@ fn render_template(
     }
 }
 
-fn images(snippets: &[Snippet], settings: &Settings) -> Result<Vec<ImageUse>> {
+fn images(snippets: &[Snippet], context: &NodeContext) -> Result<Vec<ImageUse>> {
     let image = |snippet: &Snippet| {
-        let Evaluated { text, reads, secret } = snippet.evaluate(settings)?;
+        let Evaluated { text, reads, secret } = snippet.evaluate(context)?;
         Ok(ImageUse {
-            name: objects::redirected(&text, settings)?.unwrap_or(text),
+            name: objects::redirected(&text, context)?.unwrap_or(text),
             origin: Origin { reads, secret, ..snippet.place().clone().into() },
             is_always_pulled: false,
         })

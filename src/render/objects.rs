@@ -5,7 +5,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::format::yaml::Raw;
 use crate::kube::{Schema, Shape, object};
 use crate::model::{Node, Reads, Value};
-use crate::settings::{Settings, known};
+use crate::settings::{NodeContext, known};
 use crate::template::{Expansion, Tokenized, Typing};
 
 pub fn read(
@@ -63,11 +63,11 @@ pub fn require_one_pod(objects: &[Node]) -> Result<()> {
         .into()
 }
 
-pub fn redirect_images(object: &mut Node, settings: &Settings) -> Result<()> {
+pub fn redirect_images(object: &mut Node, context: &NodeContext) -> Result<()> {
     let mut outcome = Ok(());
     object::visit_containers(object, &mut |container| {
         let Some(image) = container.get_mut("image") else { return };
-        match redirected(image.as_str().unwrap_or_default(), settings) {
+        match redirected(image.as_str().unwrap_or_default(), context) {
             Ok(None) => {}
             Ok(Some(name)) => {
                 let registry = Reads::of_settings([known::KUBE_ADDON_REGISTRY]);
@@ -81,8 +81,8 @@ pub fn redirect_images(object: &mut Node, settings: &Settings) -> Result<()> {
 }
 
 /// The image's name at the user's registry, if it is one to redirect.
-pub fn redirected(image: &str, settings: &Settings) -> Result<Option<String>> {
+pub fn redirected(image: &str, context: &NodeContext) -> Result<Option<String>> {
     let path = image.strip_prefix(known::DEFAULT_REGISTRY).filter(|path| path.starts_with('/'));
     let Some(path) = path else { return Ok(None) };
-    Ok(settings.get(known::KUBE_ADDON_REGISTRY).text()?.map(|registry| registry + path))
+    Ok(context.setting(known::KUBE_ADDON_REGISTRY).text()?.map(|registry| registry + path))
 }

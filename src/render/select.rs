@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::catalog::{Addon, Group, ResolvedTemplate, TemplateId};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, one_of, quoted};
-use crate::settings::{Settings, enabled_addons, known, named_addons};
+use crate::settings::{NodeContext, enabled_addons, known, named_addons};
 
 pub struct Selection<'a> {
     /// Each with whether it was asked for by its own name.
@@ -14,17 +14,17 @@ pub struct Selection<'a> {
 
 /// Fails on a bad name. A bad setting goes to `found` instead, and what it decides is left out.
 pub fn select<'a>(
-    settings: &Settings<'a>,
+    context: &NodeContext<'a>,
     names: &[String],
     found: &mut Diagnostics,
 ) -> Result<Selection<'a>> {
-    let all = settings.catalog.templates(settings.distro);
+    let all = context.catalog.templates(context.distro);
     let (manifests, of_addons): (Vec<_>, Vec<_>) =
         all.into_iter().partition(|id| id.group.addon().is_none());
     let mut templates = BTreeMap::new();
     let (mut addon_names, mut all_addons) = (Vec::new(), false);
     if names.is_empty() {
-        let role = settings.get(known::KUBERNETES_MASTER);
+        let role = context.setting(known::KUBERNETES_MASTER);
         all_addons = found.keep(role.value()).flatten().is_some_and(tera::Value::is_truthy);
         templates.extend(manifests.iter().map(|id| (*id, false)));
     }
@@ -34,15 +34,15 @@ pub fn select<'a>(
             "manifests" => {
                 manifests.iter().for_each(|id| _ = templates.entry(*id).or_insert(false))
             }
-            name => match find(name, &manifests, settings)? {
+            name => match find(name, &manifests, context)? {
                 Some(id) => _ = templates.insert(id, true),
                 None => addon_names.push(name.strip_prefix("addons/").unwrap_or(name)),
             },
         }
     }
     let addons = match (all_addons, addon_names.is_empty()) {
-        (true, _) => enabled_addons(settings, &addon_names),
-        (false, false) => named_addons(settings, &addon_names),
+        (true, _) => enabled_addons(&context.settings, &addon_names),
+        (false, false) => named_addons(&context.settings, &addon_names),
         (false, true) => Ok(Vec::new()),
     };
     let addons = found.keep(addons).unwrap_or_default();
@@ -57,9 +57,9 @@ pub fn select<'a>(
 fn find<'a>(
     name: &str,
     manifests: &[&'a TemplateId],
-    settings: &Settings,
+    context: &NodeContext,
 ) -> Result<Option<&'a TemplateId>> {
-    let addons = settings.catalog.addon_names();
+    let addons = context.catalog.addon_names();
     let is_addon = addons.contains(name.strip_prefix("addons/").unwrap_or(name));
     let stem = name.strip_prefix("manifests/").unwrap_or(name);
     let template = manifests.iter().copied().find(|id| id.stem == stem || id.to_string() == name);
@@ -67,8 +67,8 @@ fn find<'a>(
         // A name that is both means the one that this kube-env turns on.
         (Some(id), true) => {
             let addon_is_on =
-                enabled_addons(settings, &[])?.iter().any(|(addon, _)| addon.name == name);
-            match (is_on(&settings.catalog.resolve(id, settings.distro)?, settings)?, addon_is_on) {
+                enabled_addons(&context.settings, &[])?.iter().any(|(addon, _)| addon.name == name);
+            match (is_on(&context.catalog.resolve(id, context.distro)?, context)?, addon_is_on) {
                 (true, false) => Ok(Some(id)),
                 (false, true) => Ok(None),
                 _ => Diagnostic::error(format!("{name} is both a template and an addon"))
@@ -99,8 +99,8 @@ fn find<'a>(
     }
 }
 
-pub fn is_on(resolved: &ResolvedTemplate, settings: &Settings) -> Result<bool> {
-    resolved.header.when.as_ref().map_or(Ok(true), |when| when.holds(settings))
+pub fn is_on(resolved: &ResolvedTemplate, context: &NodeContext) -> Result<bool> {
+    resolved.header.when.as_ref().map_or(Ok(true), |when| when.holds(context))
 }
 
 pub fn named_but_off(resolved: &ResolvedTemplate) -> Diagnostics {

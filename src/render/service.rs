@@ -9,15 +9,15 @@ use crate::kube::command_line::expand_variables;
 use crate::kube::mounts::Volumes;
 use crate::kube::{object, quantity};
 use crate::model::{Node, Reads};
-use crate::settings::{Settings, known};
+use crate::settings::{NodeContext, known};
 use crate::sys::fs::PUBLIC;
 use crate::template::{unit_setting, unit_word};
 
 /// The unit, and the drop-in by which the kubelet's pulls it in.
-pub fn of_pod(mut file: RenderedFile, settings: &Settings) -> Result<Vec<RenderedFile>> {
+pub fn of_pod(mut file: RenderedFile, context: &NodeContext) -> Result<Vec<RenderedFile>> {
     let Some(pod) = file.objects.pop() else { return Ok(Vec::new()) };
     let (name, folder) = (file.template.stem.clone(), unit::FOLDERS[0]);
-    let programs = settings.get(known::KUBE_BIN_DIR).text()?.unwrap_or_default();
+    let programs = context.setting(known::KUBE_BIN_DIR).text()?.unwrap_or_default();
     file.path = format!("{folder}/{name}.service");
     file.contents = Service::of(&pod)?.text(&name, &file.path, &programs)?.into();
     let wish = RenderedFile {

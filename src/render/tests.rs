@@ -17,7 +17,7 @@ fn controller_manager(patch: &'static str, extra_flags: &str) -> Node {
         vec![("manifests/kube-controller-manager.patch.yaml.tera".into(), patch.as_bytes().into())];
     inputs.catalog.push(Layer::new(LayerKind::Folder, String::new(), files)).unwrap();
     let request = Request { names: &["kube-controller-manager".into()], ..Request::default() };
-    attempt(&inputs.settings(), &request).unwrap().files.remove(0).objects.remove(0)
+    attempt(&inputs.context(), &request).unwrap().files.remove(0).objects.remove(0)
 }
 
 fn container_list<'a>(pod: &'a Node, list: &str) -> &'a [Node] {
@@ -96,8 +96,7 @@ fn a_cached_render_equals_an_uncached_one_on_random_inputs() {
         }
         let [cached, uncached] = [Some(&memo), None].map(|memo| {
             let rendering =
-                attempt(&render_target.settings(), &Request { memo, ..Request::default() })
-                    .unwrap();
+                attempt(&render_target.context(), &Request { memo, ..Request::default() }).unwrap();
             assert!(!rendering.warnings.has_errors(), "{}", rendering.warnings);
             let files =
                 rendering.files.into_iter().map(|file| (file.path, file.mode, file.contents));

@@ -3,10 +3,10 @@
 use crate::catalog::CatalogFile;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::format::env::leading_key;
-use crate::settings::{Provenance, Settings};
+use crate::settings::{NodeContext, Provenance};
 
 /// Warns only of keys that are set, since third-party YAML is full of other programs' placeholders.
-pub fn find(file: &CatalogFile, settings: &Settings) -> Result<Diagnostics> {
+pub fn find(file: &CatalogFile, context: &NodeContext) -> Result<Diagnostics> {
     let source = file.source()?;
     let (text, mut found) = (source.text(), Diagnostics::default());
     let forms =
@@ -19,13 +19,14 @@ pub fn find(file: &CatalogFile, settings: &Settings) -> Result<Diagnostics> {
             let Some(closer) = closers.iter().find(|closer| rest.starts_with(**closer)) else {
                 continue;
             };
-            if key.is_empty() || matches!(settings.get(key).provenance, Provenance::Unset) {
+            if key.is_empty() || matches!(context.setting(key).provenance, Provenance::Unset) {
                 continue;
             }
             // A bare one is as likely to be a variable of a container's script.
             let is_variable =
                 || text.contains(&format!("name: {key}")) || text.contains(&format!("{key}="));
-            if open == "$" && (!file.is_loose() || !settings.is_given(key) || is_variable()) {
+            if open == "$" && (!file.is_loose() || !context.settings.is_given(key) || is_variable())
+            {
                 continue;
             }
             let how = match file.is_loose() {

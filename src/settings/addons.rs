@@ -6,6 +6,7 @@ use std::fmt;
 use super::{Settings, known};
 use crate::catalog::Addon;
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, one_of, quoted};
+use crate::model::Reads;
 
 #[derive(Clone, Debug)]
 pub enum Why {
@@ -48,6 +49,14 @@ pub(super) fn names_of_enabled(settings: &Settings) -> Result<String> {
     let mut choice = Choice::new(settings, &[])?;
     choice.follow(settings);
     Ok(Vec::from_iter(choice.on.into_keys()).join(","))
+}
+
+/// The inputs that can turn an addon on.
+pub(super) fn deciding_inputs(settings: &Settings) -> Result<Reads> {
+    let conditions = settings.catalog.addons()?.iter().filter_map(|addon| addon.when.as_ref());
+    // A condition that does not compile is reported when its addon is chosen.
+    let inputs = conditions.filter_map(|when| when.inputs().ok());
+    Ok(inputs.fold(Reads::of_settings([known::ADDONS]), |all, own| all.union(&own)))
 }
 
 struct Choice<'a> {

@@ -2,6 +2,8 @@
 //! first needed, so a bad value stops only what depends on it.
 
 mod addons;
+mod allowed;
+mod context;
 mod declaration;
 mod kind;
 pub mod known;
@@ -12,42 +14,43 @@ mod resolve;
 mod review;
 mod scope;
 mod secret_flow;
+mod threads;
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
 use crate::catalog::{Catalog, Distro, Release};
 use crate::diagnostic::{Diagnostics, Place, Result};
 use crate::format::env::{Env, KeySecrecy};
-use crate::model::Input;
-use crate::sys::parallel;
 use crate::template::{Binding, BindingState};
 pub use addons::{enabled_addons, named_addons};
+use allowed::AllowedRules;
+pub use context::NodeContext;
 pub use declaration::{Declaration, Declarations, Fallback};
 pub use kind::decode_base64;
 pub use placeholders::Placeholders;
 pub use render_target::RenderTarget;
+pub use threads::map_on_threads;
 
+/// Resolves the settings of one node, and caches them.
 pub struct Settings<'a> {
-    pub catalog: &'a Catalog,
-    pub distro: &'a Distro,
+    /// A derived setting may read the release's data and the distro's facts.
+    catalog: &'a Catalog,
+    distro: &'a Distro,
     pub declarations: &'a Declarations,
     env: &'a Env,
     /// Whether required settings that were not given take their examples.
     example_values: bool,
     /// Whether they are for loose files, which may be of any release.
     loose: bool,
-    /// Whether the rules that have an id are skipped.
-    unchecked: bool,
+    /// The value rules that are not applied.
+    skipped_rules: AllowedRules,
     resolved: RefCell<HashMap<String, Setting>>,
     /// The settings being derived, outermost first.
     deriving: RefCell<Vec<String>>,
     release: OnceCell<Result<Release>>,
     warnings: RefCell<Diagnostics>,
-    /// While someone watches, the inputs that have been asked for.
-    watched: RefCell<Option<BTreeSet<Input>>>,
 }
 
 #[derive(Clone, Debug)]
@@ -96,7 +99,7 @@ impl Setting {
 }
 
 impl<'a> Settings<'a> {
-    pub fn new(
+    fn new(
         catalog: &'a Catalog,
         declarations: &'a Declarations,
         distro: &'a Distro,
@@ -109,35 +112,16 @@ impl<'a> Settings<'a> {
             env,
             example_values: false,
             loose: false,
-            unchecked: false,
+            skipped_rules: AllowedRules::of(env),
             resolved: RefCell::default(),
             deriving: RefCell::default(),
             release: OnceCell::new(),
             warnings: RefCell::default(),
-            watched: RefCell::default(),
         }
-    }
-
-    /// For questions about a whole cluster, which need no one node's name or address.
-    pub fn with_example_values(self) -> Self {
-        Self { example_values: true, ..self }
-    }
-
-    pub fn for_loose_files(self) -> Self {
-        Self { loose: true, ..self }
     }
 
     pub fn are_loose(&self) -> bool {
         self.loose
-    }
-
-    pub fn unchecked(self, unchecked: bool) -> Self {
-        Self { unchecked, ..self }
-    }
-
-    pub fn allows(&self, rule: &str) -> bool {
-        let listed = self.latest([known::KUBEKILN_ALLOW]);
-        listed.is_some_and(|(_, entry)| entry.value.split(',').any(|id| id.trim() == rule))
     }
 
     /// A key's own text, and where it stands.
@@ -159,77 +143,28 @@ impl<'a> Settings<'a> {
         self.latest([key]).is_some_and(|(_, entry)| !entry.value.trim().is_empty())
     }
 
-    /// The same settings, for another thread.
-    pub fn fork(&self) -> Self {
-        let fresh = Self::new(self.catalog, self.declarations, self.distro, self.env);
+    /// A copy that starts from the settings resolved so far, and has no warnings yet.
+    fn fork(&self) -> Self {
         Self {
-            example_values: self.example_values,
-            loose: self.loose,
-            unchecked: self.unchecked,
+            skipped_rules: self.skipped_rules.clone(),
             resolved: self.resolved.clone(),
-            ..fresh
+            deriving: RefCell::default(),
+            release: OnceCell::new(),
+            warnings: RefCell::default(),
+            ..*self
         }
     }
 
-    /// Maps `items` on up to `wanted` threads, and takes back what each has read and found.
-    pub fn on_threads<T: Sync, R: Send>(
-        &self,
-        wanted: usize,
-        items: &[T],
-        work: impl Fn(&Self, &T) -> R + Sync,
-    ) -> Vec<R> {
-        let in_sequence = || items.iter().map(|item| work(self, item)).collect();
-        let threads = parallel::threads(wanted);
-        if threads == 1 {
-            return in_sequence();
-        }
-        let mut forks: Vec<_> = (0..threads).map(|_| self.fork()).collect();
-        let results = parallel::map(&mut forks, items, &work);
-        // Of two settings whose rules read each other, the order decides which is refused.
-        if forks.iter().any(|fork| fork.refused() > self.refused()) {
-            return in_sequence();
-        }
-        for fork in forks {
-            self.resolved.borrow_mut().extend(fork.resolved.into_inner());
-            self.warnings.borrow_mut().append(fork.warnings.into_inner());
-        }
-        results
-    }
-
-    fn refused(&self) -> usize {
-        self.resolved
-            .borrow()
-            .values()
-            .filter(|it| matches!(it.binding.state, BindingState::Invalid(_)))
-            .count()
-    }
-
-    /// Runs `work`, and returns with its result the inputs that it asked for.
-    pub fn watch<T>(&self, work: impl FnOnce() -> T) -> (T, BTreeSet<Input>) {
-        self.watched.replace(Some(BTreeSet::new()));
-        (work(), self.watched.take().unwrap_or_default())
-    }
-
-    fn note(&self, input: impl FnOnce() -> Input) {
-        if let Some(watched) = self.watched.borrow_mut().as_mut() {
-            watched.insert(input());
-        }
-    }
-
-    pub fn get(&self, key: &str) -> Setting {
-        self.note(|| Input::Setting(key.to_owned()));
+    fn get(&self, key: &str) -> Setting {
         let declaration = self.declarations.get(key);
         let name = declaration.map_or(key, |declaration| &declaration.name);
         if let Some(setting) = self.resolved.borrow().get(name) {
             return setting.clone();
         }
-        // What a setting needs in its turn shows in its value, and is no concern of a watcher.
-        let watched = self.watched.take();
         let setting = match declaration {
             Some(declaration) => self.resolve(declaration),
             None => self.undeclared(key),
         };
-        self.watched.replace(watched);
         self.resolved.borrow_mut().insert(name.to_owned(), setting.clone());
         setting
     }

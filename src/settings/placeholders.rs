@@ -1,6 +1,6 @@
 //! What `${KEY}` stands for.
 
-use super::Settings;
+use super::NodeContext;
 use crate::diagnostic::Diagnostic;
 use crate::format::env::Entry;
 use crate::model::{Input, Reads};
@@ -8,12 +8,13 @@ use crate::template::{Binding, BindingState, Scope};
 
 /// In a catalog, a setting. In loose files, the kube-env's own text, as a shell would have it: no
 /// default, and no objection to a value of 2016. In both, a key that is given empty is empty.
-pub struct Placeholders<'a>(pub &'a Settings<'a>);
+pub struct Placeholders<'a>(pub &'a NodeContext<'a>);
 
 impl Placeholders<'_> {
     fn entry(&self, key: &str) -> Option<&Entry> {
-        let aliases = self.0.declarations.get(key).into_iter().flat_map(|known| known.keys());
-        self.0.latest(std::iter::once(key).chain(aliases)).map(|(_, entry)| entry)
+        let aliases =
+            self.0.settings.declarations.get(key).into_iter().flat_map(|known| known.keys());
+        self.0.settings.latest(std::iter::once(key).chain(aliases)).map(|(_, entry)| entry)
     }
 }
 
@@ -21,11 +22,11 @@ impl Scope for Placeholders<'_> {
     fn lookup(&self, input: &Input) -> Binding {
         let Input::Setting(key) = input else { return BindingState::Absent.into() };
         let entry = self.entry(key);
-        if self.0.loose {
+        if self.0.settings.loose {
             let state = entry.map_or(BindingState::Absent, |entry| {
                 BindingState::Set(self.literal(&entry.value))
             });
-            let secret = self.0.is_secret(key, entry);
+            let secret = self.0.settings.is_secret(key, entry);
             return Binding { state, secret, via: Reads::default() };
         }
         let binding = self.0.lookup(input);
@@ -39,23 +40,23 @@ impl Scope for Placeholders<'_> {
 
     fn absent(&self, input: &Input) -> Diagnostic {
         let Input::Setting(key) = input else { return self.0.absent(input) };
-        if !self.0.loose && self.0.declarations.get(key).is_some() {
+        if !self.0.settings.loose && self.0.settings.declarations.get(key).is_some() {
             return self.0.absent(input);
         }
-        let question = self.0.did_you_mean(key);
+        let question = self.0.settings.did_you_mean(key);
         let ways = format!(
             "set it, write `${{{key}:-default}}`, or write `$${{{key}}}` to leave it to the container"
         );
         let hint = question.map_or(ways.clone(), |question| format!("{question} Otherwise {ways}"));
         let missing_setting =
-            (!self.0.loose).then(|| self.0.absent(input).missing_setting).flatten();
+            (!self.0.settings.loose).then(|| self.0.absent(input).missing_setting).flatten();
         Diagnostic { missing_setting, ..Diagnostic::error(format!("{key} is not set")).hint(hint) }
     }
 
     /// With no declared type, the spelling decides where the schema does not.
     fn literal(&self, text: &str) -> tera::Value {
         match (text.parse::<i64>(), text.parse::<bool>()) {
-            _ if !self.0.loose => text.into(),
+            _ if !self.0.settings.loose => text.into(),
             (Ok(integer), _) if integer.to_string() == text => integer.into(),
             (_, Ok(boolean)) => boolean.into(),
             _ => text.into(),

@@ -1,6 +1,6 @@
 //! One node of many, for the commands that render several.
 
-use super::{Declarations, Settings};
+use super::{Declarations, NodeContext};
 use crate::catalog::{Catalog, Distro};
 use crate::format::env::Env;
 
@@ -17,8 +17,8 @@ pub struct RenderTarget<'a> {
 }
 
 impl RenderTarget<'_> {
-    pub fn settings(&self) -> Settings<'_> {
-        let settings = Settings::new(self.catalog, self.declarations, &self.distro, &self.env);
-        if self.example_values { settings.with_example_values() } else { settings }
+    pub fn context(&self) -> NodeContext<'_> {
+        let context = NodeContext::new(self.catalog, self.declarations, &self.distro, &self.env);
+        if self.example_values { context.with_example_values() } else { context }
     }
 }

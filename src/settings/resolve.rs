@@ -119,9 +119,8 @@ impl Settings<'_> {
             Fallback::None if declaration.name == known::ENABLED_ADDONS => {
                 // An addon's own condition sees it unset.
                 self.resolved.borrow_mut().insert(declaration.name.clone(), setting.clone());
-                let (names, inputs) = self.watch(|| addons::names_of_enabled(self));
-                setting.binding.via = inputs.into_iter().collect();
-                names
+                setting.binding.via = addons::deciding_inputs(self)?;
+                addons::names_of_enabled(self)
             }
             Fallback::None => Ok(String::new()),
             Fallback::Default(text, place) => {
@@ -178,7 +177,7 @@ impl Settings<'_> {
     }
 
     fn apply(&self, rule: &ValueRule, key: &str, setting: &Setting) -> Result<()> {
-        if rule.id.as_ref().is_some_and(|id| self.unchecked || self.allows(id)) {
+        if rule.id.as_ref().is_some_and(|id| self.skipped_rules.contains(id)) {
             return Ok(());
         }
         // Trouble with another setting is reported where that one is needed.

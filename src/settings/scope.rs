@@ -12,7 +12,6 @@ impl Scope for Settings<'_> {
             Some(None) => BindingState::Unset,
             None => BindingState::Absent,
         };
-        self.note(|| input.clone());
         match input {
             Input::Setting(key) => self.get(key).binding,
             Input::Fact(name) => {

@@ -69,7 +69,7 @@ impl Check<'_> {
             return Ok(());
         }
         let name = format!("{api_version}/{kind}");
-        let changes = self.settings.catalog.changes("")?;
+        let changes = self.context.catalog.changes("")?;
         let mut changes =
             changes.iter().filter(|change| change.scope == "* apis" && change.covers(&name));
         let change = changes.find(|it| {
@@ -112,7 +112,7 @@ impl Check<'_> {
         let group = object::group_of(object::api_version(node)).unwrap_or_default();
         Ok(match definitions.get(&(group, object::kind(node))) {
             Some(definition) => definition.text_at(&["scope"]) != Some("Cluster"),
-            None => !self.settings.catalog.scopes()?.is_cluster_wide(node),
+            None => !self.context.catalog.scopes()?.is_cluster_wide(node),
         })
     }
 

@@ -20,7 +20,7 @@ pub struct AddonRow {
 }
 
 pub fn list(inputs: &Inputs) -> Result<Vec<AddonRow>> {
-    let enabled = enabled_addons(&inputs.settings(), &[])?;
+    let enabled = enabled_addons(&inputs.context().settings, &[])?;
     let row = |addon: &Addon| {
         let Addon { name, summary, requires, excludes, .. } = addon;
         let (name, summary, excludes) = (name.clone(), summary.clone(), excludes.clone());

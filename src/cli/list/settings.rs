@@ -6,7 +6,7 @@ use crate::cli::output;
 use crate::diagnostic::printable;
 use crate::pipeline::inputs::Inputs;
 use crate::secret::MASK;
-use crate::settings::{Declaration, Fallback, Provenance, Settings};
+use crate::settings::{Declaration, Fallback, NodeContext, Provenance};
 
 #[derive(Serialize)]
 pub struct SettingRow {
@@ -29,8 +29,8 @@ pub struct SettingRow {
 }
 
 pub fn list(inputs: &Inputs, show_secrets: bool) -> Vec<SettingRow> {
-    let settings = inputs.settings();
-    output::report(&settings.review());
+    let context = inputs.context();
+    output::report(&context.settings.review());
     let undeclared =
         inputs.env.iter().filter(|(key, _)| inputs.declarations.given_by(key).is_none());
     let undeclared: Vec<_> = undeclared.map(|(key, _)| Declaration::new(key, "")).collect();
@@ -38,14 +38,14 @@ pub fn list(inputs: &Inputs, show_secrets: bool) -> Vec<SettingRow> {
         .declarations
         .iter()
         .chain(&undeclared)
-        .map(|known| row(&settings, known, show_secrets))
+        .map(|known| row(&context, known, show_secrets))
         .collect();
     rows.sort_by_key(|row| (row.topic.is_none(), row.topic.clone(), row.group.clone()));
     rows
 }
 
-fn row(settings: &Settings, declaration: &Declaration, show_secrets: bool) -> SettingRow {
-    let setting = settings.get(&declaration.name);
+fn row(context: &NodeContext, declaration: &Declaration, show_secrets: bool) -> SettingRow {
+    let setting = context.setting(&declaration.name);
     let secret = setting.binding.secret;
     let masked = |text: String| if secret && !show_secrets { MASK.to_owned() } else { text };
     let text = setting.text();

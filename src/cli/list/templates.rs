@@ -54,8 +54,8 @@ pub fn list(inputs: &Inputs) -> Result<Vec<TemplateRow>> {
 
 fn changed_facts(inputs: &Inputs, resolved: &ResolvedTemplate) -> Result<Vec<ChangedFact>> {
     let template = inputs.catalog.compile(resolved.file, resolved, &inputs.distro)?;
-    let (settings, direct) = (inputs.settings(), template.inputs());
-    let derived = direct.settings().map(|key| settings.get(key).binding.via);
+    let (context, direct) = (inputs.context(), template.inputs());
+    let derived = direct.settings().map(|key| context.setting(key).binding.via);
     let reads: Reads = derived.fold(direct.clone(), |all, via| all.union(&via));
     let changed = reads.iter().filter_map(|input| {
         let Input::Fact(name) = input else { return None };

@@ -74,7 +74,7 @@ impl Learner<'_> {
         key: &str,
         find: impl FnOnce(&mut Self) -> Result<Option<String>>,
     ) -> Result<()> {
-        if self.inputs.settings().is_given(key) {
+        if self.inputs.context().settings.is_given(key) {
             return Ok(());
         }
         find(self)?.map_or(Ok(()), |value| self.set(key, &value))
@@ -92,7 +92,7 @@ impl Learner<'_> {
     }
 
     fn text(&self, key: &str) -> Option<String> {
-        self.inputs.settings().get(key).text().ok().flatten()
+        self.inputs.context().setting(key).text().ok().flatten()
     }
 
     fn distro(&mut self, named: Option<&str>) -> Result<()> {
@@ -193,7 +193,7 @@ impl Learner<'_> {
         if self.text(known::CONTAINER_RUNTIME).is_none_or(|it| it != "docker") {
             return Ok(None);
         }
-        let runtime = super::images::runtime(&self.inputs.settings()).ok();
+        let runtime = super::images::runtime(&self.inputs.context()).ok();
         let told = runtime.filter(|_| self.root.is_live()).and_then(|it| it.cgroup_driver());
         let recorded = self.recorded.get(known::KUBELET_CGROUP_DRIVER);
         Ok(told.or(recorded.map(|entry| entry.value.clone())))

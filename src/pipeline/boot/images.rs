@@ -7,18 +7,19 @@ use crate::bundle::oci::ImageName;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::host::{Images, Runtime};
 use crate::render::ImageUse;
-use crate::settings::{Settings, known};
+use crate::settings::{NodeContext, known};
 
-pub fn runtime(settings: &Settings) -> Result<Images> {
-    settings.get(known::CONTAINER_RUNTIME).value()?;
-    let endpoint = settings.get(known::CONTAINER_RUNTIME_ENDPOINT).text()?;
-    let endpoint = endpoint.filter(|_| settings.is_given(known::CONTAINER_RUNTIME_ENDPOINT));
+pub fn runtime(context: &NodeContext) -> Result<Images> {
+    context.setting(known::CONTAINER_RUNTIME).value()?;
+    let endpoint = context.setting(known::CONTAINER_RUNTIME_ENDPOINT).text()?;
+    let endpoint =
+        endpoint.filter(|_| context.settings.is_given(known::CONTAINER_RUNTIME_ENDPOINT));
     let socket = endpoint.as_deref().and_then(|endpoint| endpoint.strip_prefix("unix://"));
-    Ok(Images::of(kind(settings), socket, settings.catalog.runtime_paths()?))
+    Ok(Images::of(kind(context), socket, context.catalog.runtime_paths()?))
 }
 
-fn kind(settings: &Settings) -> Runtime {
-    let name = settings.get(known::CONTAINER_RUNTIME).text().ok().flatten().unwrap_or_default();
+fn kind(context: &NodeContext) -> Runtime {
+    let name = context.setting(known::CONTAINER_RUNTIME).text().ok().flatten().unwrap_or_default();
     Runtime::from_str(&name, false).unwrap_or_default()
 }
 
@@ -26,14 +27,14 @@ fn kind(settings: &Settings) -> Runtime {
 pub fn missing(
     needed: Vec<ImageUse>,
     bundles: &[StackedBundle],
-    settings: &Settings,
+    context: &NodeContext,
 ) -> Result<Diagnostics> {
     let is_offline = bundles.iter().any(|it| it.is_whole() && !it.index.images.is_empty());
     let mut found = Diagnostics::default();
-    if !is_offline || settings.allows(rule::MISSING_IMAGE.id) {
+    if !is_offline || context.allowed.contains(rule::MISSING_IMAGE.id) {
         return Ok(found);
     }
-    let runtime = runtime(settings)?;
+    let runtime = runtime(context)?;
     let bundled = bundles.iter().flat_map(|bundle| &bundle.index.images);
     let bundled: Vec<_> = bundled.map(|image| image.name.for_runtime()).collect();
     for image in needed {

@@ -8,7 +8,7 @@ use crate::host::{self, Root, WriteItem, machine};
 use crate::kube::mounts::clean;
 use crate::kube::object;
 use crate::render::{RenderOutput, RenderedFile, STATIC_POD_DIR};
-use crate::settings::{Settings, known};
+use crate::settings::{NodeContext, known};
 use crate::sys::fs::Disk;
 
 /// `items` are all that is about to be written.
@@ -16,15 +16,15 @@ pub fn find(
     root: &Root,
     rendering: &RenderOutput,
     items: &[WriteItem],
-    settings: &Settings,
+    context: &NodeContext,
 ) -> Result<Diagnostics> {
     let will_have =
         |path: &str| root.has(path) || items.iter().any(|item| clean(&item.path).starts_with(path));
-    let mut found = host::stray_pods(root, rendering, settings.schema()?)?;
+    let mut found = host::stray_pods(root, rendering, context.settings.schema()?)?;
     found.append(host::overriding_drop_ins(root, rendering));
-    if let Some(kubelet) = settings.get(known::KUBELET_PATH).text()? {
+    if let Some(kubelet) = context.setting(known::KUBELET_PATH).text()? {
         let is_remounted =
-            settings.distro.texts("executable_dirs").any(|it| Path::new(&kubelet).starts_with(it));
+            context.distro.texts("executable_dirs").any(|it| Path::new(&kubelet).starts_with(it));
         if !will_have(&kubelet) {
             let hint = "build the bundle with `--binary kubelet=PATH`, or set KUBELET_PATH";
             found.push(Diagnostic::warning(format!("there is no kubelet at {kubelet}")).hint(hint));
@@ -39,7 +39,7 @@ pub fn find(
         found.extend(
             warnings
                 .into_iter()
-                .filter(|it| it.rule.as_ref().is_none_or(|id| !settings.allows(id))),
+                .filter(|it| it.rule.as_ref().is_none_or(|id| !context.allowed.contains(id))),
         );
     }
     // Another root may be a part of a machine, or of none yet.

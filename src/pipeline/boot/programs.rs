@@ -6,7 +6,7 @@ use crate::bundle::StackedBundle;
 use crate::bundle::oci::Platform;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::{Body, Stage, WriteItem};
-use crate::settings::{Settings, known};
+use crate::settings::{NodeContext, known};
 use crate::sys::fs;
 
 /// Those for this machine, by name. A later bundle's takes the place of an earlier one's.
@@ -50,12 +50,12 @@ impl Programs {
         self.0.get(name).map(|program| program.bundle)
     }
 
-    pub fn items(&self, settings: &Settings) -> Result<Vec<WriteItem<'static>>> {
+    pub fn items(&self, context: &NodeContext) -> Result<Vec<WriteItem<'static>>> {
         let item = |(name, program): (&String, &BundledProgram)| {
             let (key, name) = name
                 .strip_prefix("cni/")
                 .map_or((known::KUBE_BIN_DIR, &name[..]), |name| (known::CNI_BIN_DIR, name));
-            let folder = settings.get(key).text()?.unwrap_or_default();
+            let folder = context.setting(key).text()?.unwrap_or_default();
             let parts = folder.split('/').filter(|part| !matches!(*part, "" | "."));
             Ok(WriteItem {
                 path: Vec::from_iter(parts.chain([name])).join("/"),

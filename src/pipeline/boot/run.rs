@@ -71,8 +71,8 @@ impl<'a> Boot<'a> {
         let Self { root, inputs, programs, policy, .. } = self;
         let target = Target::Boot(*root, Authorities::Real);
         let request = PlanRequest { policy: *policy, target, ..PlanRequest::default() };
-        let plan = NodePlan::new(inputs, inputs.settings(), request)?;
-        let (mut found, settings) = (plan.diagnostics(), &plan.settings);
+        let plan = NodePlan::new(inputs, inputs.context(), request)?;
+        let (mut found, context) = (plan.diagnostics(), &plan.context);
         found.append(plan.host_warnings.clone());
         let Some(items) = found.keep(self.items(&plan)) else { return Err(found) };
 
@@ -80,7 +80,7 @@ impl<'a> Boot<'a> {
         let may_run = root.is_live() && !dry_run && !found.has_errors();
         let known = History::read(*root)?.state.programs;
         let answers =
-            boot::versions(inputs, programs, &plan.rendering, settings, root, &known, may_run);
+            boot::versions(inputs, programs, &plan.rendering, context, root, &known, may_run);
         let answers = found.keep(answers).unwrap_or_default();
         let change = TransitionRequest {
             inputs,
@@ -98,16 +98,16 @@ impl<'a> Boot<'a> {
             return Err(found);
         }
         log::info!("checking the host");
-        let mut of_host = boot::preflight(root, &plan.rendering, &items, settings)?;
+        let mut of_host = boot::preflight(root, &plan.rendering, &items, context)?;
         if imports && !found.has_errors() {
-            match boot::missing_images(plan.rendering.images(), &inputs.bundles, settings) {
+            match boot::missing_images(plan.rendering.images(), &inputs.bundles, context) {
                 Err(no_runtime) if dry_run => {
                     of_host.append(no_runtime.map(Diagnostic::into_warning))
                 }
                 Ok(missing) | Err(missing) => of_host.append(missing),
             }
         }
-        found.append(Policy::less_allowed(of_host, settings));
+        found.append(Policy::less_allowed(of_host, context));
         let warnings = policy.judge(found)?;
         let list = (
             renew::LIST.path,
@@ -125,7 +125,7 @@ impl<'a> Boot<'a> {
 
     /// The programs, the records and the plan's files.
     fn items<'p>(&'p self, plan: &'p NodePlan) -> Result<Vec<WriteItem<'p>>> {
-        let mut items = self.programs.items(&plan.settings)?;
+        let mut items = self.programs.items(&plan.context)?;
         items.extend(
             self.records
                 .iter()
@@ -160,9 +160,7 @@ impl ReadyBoot<'_> {
     pub fn import_images(&self) -> Result<Vec<Imported>> {
         let Inputs { bundles, trust, .. } = &self.boot.inputs;
         let with_images = bundles.iter().filter(|bundle| !bundle.index.images.is_empty());
-        with_images
-            .map(|it| boot::runtime(&self.plan.settings)?.import(it.reopen(trust)?))
-            .collect()
+        with_images.map(|it| boot::runtime(&self.plan.context)?.import(it.reopen(trust)?)).collect()
     }
 
     pub fn write(&self, writes: &WritePlan) -> Result<host::WriteReport> {

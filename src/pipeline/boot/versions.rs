@@ -19,7 +19,7 @@ use crate::kube::Version;
 use crate::kube::mounts::clean;
 use crate::pipeline::inputs::Inputs;
 use crate::render::RenderOutput;
-use crate::settings::{Settings, known};
+use crate::settings::{NodeContext, known};
 use crate::sys::fs::IoContext;
 
 /// A program of a user's own need not end when it is asked.
@@ -44,7 +44,7 @@ pub fn versions(
     inputs: &Inputs,
     programs: &Programs,
     rendering: &RenderOutput,
-    settings: &Settings,
+    context: &NodeContext,
     root: &Root,
     known: &Answers,
     may_run: bool,
@@ -53,8 +53,8 @@ pub fn versions(
         .files
         .iter()
         .filter_map(|file| Some((file.template.stem.as_str(), file.program()?)));
-    let kubelet = settings.get(known::KUBELET_PATH).text()?.map(|path| ("kubelet", path));
-    let (items, mut answers) = (programs.items(settings)?, Answers::new());
+    let kubelet = context.setting(known::KUBELET_PATH).text()?.map(|path| ("kubelet", path));
+    let (items, mut answers) = (programs.items(context)?, Answers::new());
     let mut bundled = BTreeMap::<usize, Vec<_>>::new();
     for (name, path) in of_units.chain(kubelet).filter(|(name, _)| ASKED.contains(name)) {
         let item = items.iter().find(|item| clean(&item.path) == clean(&path));

@@ -39,7 +39,7 @@ pub fn compare(
         forecast: None,
     };
     let cases: Vec<_> = roles.iter().map(case).collect();
-    diff::compare(&distros, &cases, &render_targets[0].settings(), options.show_secrets)
+    diff::compare(&distros, &cases, &render_targets[0].context(), options.show_secrets)
 }
 
 pub fn compare_templates(

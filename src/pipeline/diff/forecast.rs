@@ -18,7 +18,7 @@ use crate::pipeline::{NodePlan, Restarts, Target, Transition, pod_hash, trust};
 use crate::pki::{self, Authorities};
 use crate::render::{Memo, RenderedFile};
 use crate::secret::{MASK, Mask};
-use crate::settings::{RenderTarget, Settings};
+use crate::settings::{NodeContext, RenderTarget};
 use crate::sys::fs::{Disk, EmptyDisk};
 
 /// One side that is rendered.
@@ -32,8 +32,8 @@ pub(super) fn between_plans<'a>(
     warnings: &mut Diagnostics,
 ) -> Result<(Vec<Side<'a>>, Forecast)> {
     // A kube-env is often reviewed without the secrets that go with it.
-    let (declared, settings) = (old_inputs.catalog.credentials()?, old_target.settings());
-    let has_secrets = pki::provide(&declared, &settings, &EmptyDisk, Authorities::Real).is_ok();
+    let (declared, context) = (old_inputs.catalog.credentials()?, old_target.context());
+    let has_secrets = pki::provide(&declared, &context, &EmptyDisk, Authorities::Real).is_ok();
     let authorities = if has_secrets { Authorities::Real } else { Authorities::Examples };
 
     let old = plan(old_inputs, old_target, Target::Boot(&EmptyDisk, authorities), memo).map_err(
@@ -88,14 +88,14 @@ pub(super) fn between_tree_and_plan<'a>(
     for untrusted in inputs.bundles.iter().filter_map(|bundle| open(bundle).err()) {
         forecast.refusals.extend(untrusted.iter().map(refused_step));
     }
-    let (files, schema) = (&plan.rendering.files, plan.settings.schema()?);
+    let (files, schema) = (&plan.rendering.files, plan.context.settings.schema()?);
     if is_reversed {
         let tree = InstalledNode::read(root, &[], schema)?;
         forecast.pods =
             with_files(files, schema, |planned| Ok(Restarts::of_pods(planned, &tree).pods))?;
     }
-    let tree = tree_side(root, files, &plan.settings, |_| true)?;
-    let findings = check::findings(&tree.files, &plan.settings)?;
+    let tree = tree_side(root, files, &plan.context, |_| true)?;
+    let findings = check::findings(&tree.files, &plan.context)?;
     drop(items);
     Ok((vec![Side { findings, ..tree }, side(plan, warnings)], forecast))
 }
@@ -115,22 +115,22 @@ pub(super) fn between_files(
 /// The report of `boot --dry-run`.
 pub fn of_boot(boot: &ReadyBoot, root: &Root, show_secrets: bool) -> Result<DiffReport> {
     let ReadyBoot { plan, transition, .. } = boot;
-    let (mut files, settings) = (plan.rendering.files.clone(), &plan.settings);
+    let (mut files, context) = (plan.rendering.files.clone(), &plan.context);
     files.iter_mut().for_each(pod_hash::remove);
     // The rest is someone else's, and stays.
     let is_touched = |path: &String| {
         transition.changed.contains(path) || files.iter().any(|it| it.path == *path)
     };
-    let tree = tree_side(root, &files, settings, is_touched)?;
+    let tree = tree_side(root, &files, context, is_touched)?;
     let case = Case {
-        context: Context { distro: Some(settings.distro.name.clone()), role: None },
-        sides: vec![tree, Side { files, settings: Some(settings.fork()), ..Side::default() }],
+        context: Context { distro: Some(context.distro.name.clone()), role: None },
+        sides: vec![tree, Side { files, context: Some(context.fork()), ..Side::default() }],
         forecast: Some(forecast(plan, transition, root, show_secrets)),
     };
     diff::compare(
         &[root.path.display().to_string(), "the boot".into()],
         &[case],
-        settings,
+        context,
         show_secrets,
     )
 }
@@ -139,12 +139,12 @@ pub fn of_boot(boot: &ReadyBoot, root: &Root, show_secrets: bool) -> Result<Diff
 pub(super) fn tree_side<'a>(
     root: &Root,
     expected: &[RenderedFile],
-    settings: &Settings,
+    context: &NodeContext,
     is_wanted: impl Fn(&String) -> bool,
 ) -> Result<Side<'a>> {
     let mut tree = host::read_tree(&root.path, expected.iter().map(|file| file.path.clone()))?;
     tree.files.retain(|file| is_wanted(&file.path));
-    let mut side = Side::stored(tree.files, expected, settings)?;
+    let mut side = Side::stored(tree.files, expected, context)?;
     side.files.iter_mut().filter(|_| !expected.is_empty()).for_each(pod_hash::remove);
     Ok(Side { histories: tree.histories, ..side })
 }
@@ -161,7 +161,7 @@ fn with_files<T>(
 
 /// A bundle that has no programs for this machine is for nodes of another architecture.
 fn items_of<'p>(inputs: &Inputs, plan: &'p NodePlan, disk: &dyn Disk) -> Vec<WriteItem<'p>> {
-    let programs = Programs::of(&inputs.bundles).and_then(|it| it.items(&plan.settings));
+    let programs = Programs::of(&inputs.bundles).and_then(|it| it.items(&plan.context));
     programs.unwrap_or_default().into_iter().chain(plan.items(disk)).collect()
 }
 
@@ -188,8 +188,11 @@ fn forecast(
     show_secrets: bool,
 ) -> Forecast {
     let Transition { changed, restarts, refusals, .. } = transition;
-    let mask =
-        if show_secrets { Mask::default() } else { Mask::new(plan.settings.given_secrets()) };
+    let mask = if show_secrets {
+        Mask::default()
+    } else {
+        Mask::new(plan.context.settings.given_secrets())
+    };
     let credential = |(path, _): &(String, String)| {
         let (effect, reason) = match plan.credentials.issued.iter().find(|(own, _)| own == path) {
             Some((_, None)) => (CredentialEffect::Issue, None),

@@ -31,17 +31,17 @@ fn plan<'a>(
 ) -> Result<NodePlan<'a>> {
     let names = render_target.names.as_deref().unwrap_or_default();
     let request = PlanRequest { names, target, memo: Some(memo), ..PlanRequest::default() };
-    let plan = NodePlan::new(inputs, render_target.settings(), request)?;
+    let plan = NodePlan::new(inputs, render_target.context(), request)?;
     plan.rendering.warnings.clone().checked()?;
     Ok(plan)
 }
 
 /// Adds the plan's warnings to `warnings`. A pod's hash shows as its restart, and not as a row.
 fn side<'a>(plan: NodePlan<'a>, warnings: &mut Diagnostics) -> Side<'a> {
-    let NodePlan { settings, mut rendering, findings, .. } = plan;
+    let NodePlan { context, mut rendering, findings, .. } = plan;
     warnings.append(rendering.warnings);
     rendering.files.iter_mut().for_each(pod_hash::remove);
-    Side { files: rendering.files, findings, settings: Some(settings), ..Side::default() }
+    Side { files: rendering.files, findings, context: Some(context), ..Side::default() }
 }
 
 /// Maps the items on threads. One failure has the errors of all, and `warnings` gets the warnings.

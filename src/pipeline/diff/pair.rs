@@ -89,9 +89,7 @@ impl<'a> Pair<'a> {
             let mut sides = Vec::new();
             for (inputs, render_target) in pair {
                 sides.push(match render_target.names.as_deref() {
-                    Some([]) => {
-                        Side { settings: Some(render_target.settings()), ..Side::default() }
-                    }
+                    Some([]) => Side { context: Some(render_target.context()), ..Side::default() },
                     _ => side(plan(inputs, render_target, Target::Anywhere, &memo)?, warnings),
                 });
             }
@@ -100,9 +98,9 @@ impl<'a> Pair<'a> {
         if let (true, [Operand::Bundle(old), Operand::Bundle(new)]) = (as_built, &self.operands) {
             // The kube-envs that they were built from show only in what they rendered.
             let [old, new] = [old, new].map(|path| Bundle::open(path, self.trust)?.rendered());
-            let settings = self.inputs[1].settings();
+            let context = self.inputs[1].context();
             let sides =
-                vec![Side::stored(old?, &[], &settings)?, Side::stored(new?, &[], &settings)?];
+                vec![Side::stored(old?, &[], &context)?, Side::stored(new?, &[], &context)?];
             cases.push(self.case_of_files(Some("rendered/".into()), sides)?);
             cases[0].context.role.get_or_insert("the example master".into());
         }
@@ -182,10 +180,10 @@ impl<'a> Pair<'a> {
         }
         let roots = roots.iter().flatten();
         let Some((position, root)) = rendered.zip(roots.clone().next()) else {
-            let settings = self.inputs[1].settings();
+            let context = self.inputs[1].context();
             let sides = roots.map(|root| {
-                let side = forecast::tree_side(root, &[], &settings, |_| true)?;
-                Ok(Side { findings: check::findings(&side.files, &settings)?, ..side })
+                let side = forecast::tree_side(root, &[], &context, |_| true)?;
+                Ok(Side { findings: check::findings(&side.files, &context)?, ..side })
             });
             return self.report(&[self.case_of_files(None, sides.collect::<Result<_>>()?)?]);
         };
@@ -215,12 +213,12 @@ impl<'a> Pair<'a> {
         let forecast = forecast::between_files(
             &sides[0].files,
             &sides[1].files,
-            self.inputs[1].settings().schema()?,
+            self.inputs[1].context().settings.schema()?,
         )?;
         Ok(Case { context: Context { distro: None, role }, sides, forecast: Some(forecast) })
     }
 
     fn report(&self, cases: &[Case]) -> Result<DiffReport> {
-        diff::compare(&self.names, cases, &self.inputs[1].settings(), self.options.show_secrets)
+        diff::compare(&self.names, cases, &self.inputs[1].context(), self.options.show_secrets)
     }
 }

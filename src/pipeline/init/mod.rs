@@ -12,7 +12,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::format::yaml::emit_string;
 use crate::pipeline::inputs::{EnvSource, Inputs, Role, Sources};
 use crate::pki;
-use crate::settings::{Settings, known};
+use crate::settings::{NodeContext, known};
 use crate::sys::fs::{self, IoContext, Staged};
 
 /// A key with no value there gets the one that it has by the catalog.
@@ -33,7 +33,7 @@ impl Starter {
     pub fn new(set: Vec<(String, String)>) -> Result<Self> {
         let env = vec![EnvSource::Bytes { name: "the starter".into(), bytes: STARTER.into() }];
         let inputs = Sources { env, set: set.clone(), ..Sources::default() }.load()?;
-        let (warnings, settings) = (check(&inputs)?, inputs.settings());
+        let (warnings, context) = (check(&inputs)?, inputs.context());
         let credentials = inputs.catalog.credentials()?;
         let is_credential =
             |key: &String| credentials.iter().any(|it| it.certificate_from.contains(key));
@@ -41,14 +41,14 @@ impl Starter {
             |key: String| inputs.declarations.given_by(&key).map_or(key, |it| it.name.clone());
         let set = set.into_iter().map(|(key, value)| (own_name(key), value));
         let (given, public): (InitValues, InitValues) =
-            set.partition(|(key, _)| settings.get(key).binding.secret || is_credential(key));
+            set.partition(|(key, _)| context.setting(key).binding.secret || is_credential(key));
 
         let master = inputs.render_target(&inputs.distro.name, Some(Role::Master))?;
-        let secrets = master_secrets(&credentials, &master.settings(), given)?;
+        let secrets = master_secrets(&credentials, &master.context(), given)?;
         let worker = inputs.render_target(&inputs.distro.name, Some(Role::Worker))?;
         let mut for_workers = Vec::new();
         for credential in &credentials {
-            if pki::is_needed(credential, &worker.settings())? {
+            if pki::is_needed(credential, &worker.context())? {
                 for_workers.extend(&credential.token_from);
                 for_workers
                     .extend(credential.certificate_from.iter().filter(|_| !credential.is_leaf()));
@@ -57,7 +57,7 @@ impl Starter {
         let for_workers = secrets.iter().filter(|(key, _)| for_workers.contains(key));
         let role = line(known::KUBERNETES_MASTER, "true");
         let files = [
-            ("kube-env", kube_env(&settings, public)?, fs::PUBLIC),
+            ("kube-env", kube_env(&context, public)?, fs::PUBLIC),
             (
                 "kube-master-certs",
                 format!("{MASTER_PREAMBLE}{role}{}", lines(&secrets)),
@@ -95,9 +95,9 @@ impl Starter {
 
 /// The warnings of a master and a worker with these settings.
 fn check(inputs: &Inputs) -> Result<Diagnostics> {
-    let (settings, mut found) = (inputs.settings(), Diagnostics::default());
+    let (context, mut found) = (inputs.context(), Diagnostics::default());
     for key in [known::KUBERNETES_VERSION, known::KUBERNETES_MASTER_NAME] {
-        let declared = inputs.declarations.get(key).filter(|_| !settings.is_given(key));
+        let declared = inputs.declarations.get(key).filter(|_| !context.settings.is_given(key));
         found.extend(declared.map(|declared| {
             Diagnostic::error(format!("a cluster needs {key}"))
                 .hint(format!("pass it, as in `--set {key}={}`", declared.example()))
@@ -107,16 +107,18 @@ fn check(inputs: &Inputs) -> Result<Diagnostics> {
         let hint = "leave it out: a node is a master if it is given kube-master-certs";
         found.push(
             Diagnostic::error("the kube-env is for every node, and so has no role")
-                .at(settings.unquoted_place(known::KUBERNETES_MASTER))
+                .at(context.settings.unquoted_place(known::KUBERNETES_MASTER))
                 .hint(hint),
         );
     }
-    for key in [known::NODE_NAME, known::NODE_IP].into_iter().filter(|key| settings.is_given(key)) {
+    for key in
+        [known::NODE_NAME, known::NODE_IP].into_iter().filter(|key| context.settings.is_given(key))
+    {
         let shared =
             Diagnostic::warning(format!("every node that reads this kube-env gets the same {key}"));
         found.push(
             shared
-                .at(settings.unquoted_place(key))
+                .at(context.settings.unquoted_place(key))
                 .hint("with several nodes, leave it to `kubekiln boot`"),
         );
     }
@@ -124,12 +126,12 @@ fn check(inputs: &Inputs) -> Result<Diagnostics> {
     for role in [Role::Master, Role::Worker] {
         let mut render_target = inputs.render_target(&inputs.distro.name, Some(role))?;
         render_target.env.set(known::KUBEKILN_PATH, "/kubekiln", "a boot")?;
-        let plan = NodePlan::new(inputs, render_target.settings(), PlanRequest::default())?;
+        let plan = NodePlan::new(inputs, render_target.context(), PlanRequest::default())?;
         found.append(plan.diagnostics());
         for (key, _) in
             inputs.env.iter().filter(|(key, _)| inputs.declarations.given_by(key).is_some())
         {
-            found.keep(plan.settings.get(key).value());
+            found.keep(plan.context.setting(key).value());
         }
     }
     found.checked()
@@ -138,16 +140,16 @@ fn check(inputs: &Inputs) -> Result<Diagnostics> {
 /// What is `given`, with a new CA, key or token for each that is not.
 fn master_secrets(
     credentials: &[Credential],
-    settings: &Settings,
+    context: &NodeContext,
     given: InitValues,
 ) -> Result<InitValues> {
     let mut all = InitValues::new();
     for credential in credentials.iter().filter(|it| !it.is_leaf()) {
         let mut keys = credential.certificate_from.iter().chain(&credential.key_from);
-        if keys.any(|key| settings.is_given(key)) {
-            pki::check_given(credential, settings)?;
-        } else if pki::is_needed(credential, settings)? {
-            let parts = pki::create(credential, settings)?.into_iter();
+        if keys.any(|key| context.settings.is_given(key)) {
+            pki::check_given(credential, context)?;
+        } else if pki::is_needed(credential, context)? {
+            let parts = pki::create(credential, context)?.into_iter();
             all.extend(parts.map(|(key, pem)| (key, BASE64_STANDARD.encode(pem))));
         }
     }
@@ -156,13 +158,13 @@ fn master_secrets(
     Ok(all)
 }
 
-fn kube_env(settings: &Settings, mut given: InitValues) -> Result<String> {
+fn kube_env(context: &NodeContext, mut given: InitValues) -> Result<String> {
     let mut text = String::new();
     for starter in STARTER.lines() {
         text += &match starter.split_once(':').filter(|_| !starter.starts_with('#')) {
             Some((key, _)) => {
                 let value = given.shift_remove(key).filter(|value| !value.is_empty());
-                line(key, &value.or(settings.get(key).text()?).unwrap_or_default())
+                line(key, &value.or(context.setting(key).text()?).unwrap_or_default())
             }
             None => format!("{starter}\n"),
         };

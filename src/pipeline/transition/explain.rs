@@ -95,7 +95,7 @@ impl HarmfulStep<'_> {
     /// The line of the kube-env that gives the new value, or else of the template or patch.
     fn place(&self, plan: &NodePlan, node: Option<&Node>) -> Option<Place> {
         let given = |key| {
-            let setting = plan.settings.get(key);
+            let setting = plan.context.setting(key);
             let Provenance::Given(place) = &setting.provenance else { return None };
             let text = setting.text().ok()??;
             // The flag of a file of keys has only the file's path, and not the setting's text.

@@ -33,7 +33,7 @@ impl<'a> Guard<'a> {
         plan: &'a NodePlan<'a>,
         is_node: bool,
     ) -> Result<Self> {
-        let notes = plan.settings.catalog.program_notes()?;
+        let notes = plan.context.catalog.program_notes()?;
         let is_moved_aside =
             |it: &&Process| before.disk.owns(&it.path) && before.disk.mode(&it.path).is_none();
         let moved_aside = after.processes.iter().filter(is_moved_aside).collect();
@@ -44,7 +44,7 @@ impl<'a> Guard<'a> {
 
     /// Returns the refusals, and puts the new values into the history.
     pub fn run(&self, history: &mut History) -> Result<Vec<Refusal>> {
-        let catalog = self.plan.settings.catalog;
+        let catalog = self.plan.context.catalog;
         let mut invariants = catalog.invariants(&history.declarations())?;
         invariants.extend(self.further_lasting_flags(&invariants));
         let (mut refusals, mut reported) = (Vec::new(), HashSet::new());
@@ -186,7 +186,7 @@ impl<'a> Guard<'a> {
         }
         let is_planned = subject.new.map_or(self.plan.rendering.whole, |it| self.is_planned(it));
         let Some(key) = invariant.setting.as_ref().filter(|_| is_planned) else { return Ok(None) };
-        let setting = self.plan.settings.get(key);
+        let setting = self.plan.context.setting(key);
         let Ok(text) = setting.text() else { return Ok(None) };
         let items = self.after.meaning(invariant, None, Vec::from_iter(text))?;
         Ok(items.map(|items| value(items, is_secret || setting.binding.secret)))
@@ -212,10 +212,10 @@ impl<'a> Guard<'a> {
         let mut flags = invariant.source.flag.iter().chain(&invariant.source.default_flag);
         let is_lasting = flags.any(|flag| self.notes.persistent.contains(flag));
         let rule = if is_takeover && is_lasting { rule::TAKEOVER.id } else { &invariant.rule };
-        let settings = &self.plan.settings;
+        let context = &self.plan.context;
         let foreign_file = subject.old.filter(|_| is_takeover).map(|it| it.path.as_str());
         let step = HarmfulStep { invariant, process: subject.new, rule, old, new, foreign_file };
-        (!settings.allows(rule) && !settings.allows(&invariant.rule))
+        (!context.allowed.contains(rule) && !context.allowed.contains(&invariant.rule))
             .then(|| step.refusal(self.plan))
     }
 }

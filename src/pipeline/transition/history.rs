@@ -11,7 +11,7 @@ use crate::diagnostic::{Result, Source};
 use crate::host::StoredJson;
 use crate::pipeline::boot::{Answers, Programs};
 use crate::pipeline::inputs::Inputs;
-use crate::settings::{Settings, known};
+use crate::settings::{NodeContext, known};
 use crate::sys::fs::{self, Disk};
 
 const HINT: &str =
@@ -80,8 +80,13 @@ impl History {
     }
 
     /// A kubelet that gave no answer is of `KUBELET_VERSION`, or of the bundle that brings it.
-    pub(super) fn note_programs(&mut self, answers: Answers, inputs: &Inputs, settings: &Settings) {
-        let given = Some(settings.get(known::KUBELET_VERSION)).filter(|it| !it.binding.secret);
+    pub(super) fn note_programs(
+        &mut self,
+        answers: Answers,
+        inputs: &Inputs,
+        context: &NodeContext,
+    ) {
+        let given = Some(context.setting(known::KUBELET_VERSION)).filter(|it| !it.binding.secret);
         let bundled = || {
             let bundle = Programs::of(&inputs.bundles).ok()?.source_of("kubelet")?;
             inputs.bundles[bundle].index.kubernetes_version.clone()

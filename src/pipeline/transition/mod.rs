@@ -18,7 +18,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Result, Rule, Severity, rule};
 use crate::host::{InstalledNode, Overlay, WriteItem};
 use crate::pipeline::boot::{self, Answers};
 use crate::pipeline::inputs::Inputs;
-use crate::settings::Settings;
+use crate::settings::NodeContext;
 use crate::sys::fs::Disk;
 use guard::Guard;
 pub use history::History;
@@ -59,8 +59,9 @@ pub struct TransitionRequest<'a> {
 impl Transition {
     pub fn new(change: TransitionRequest) -> Result<Self> {
         let TransitionRequest { inputs, plan, disk, items, answers, is_node } = change;
-        let (settings, rendering) = (&plan.settings, &plan.rendering);
-        let (overlay, schema) = (Overlay::new(disk, items, rendering.whole), settings.schema()?);
+        let (context, rendering) = (&plan.context, &plan.rendering);
+        let (overlay, schema) =
+            (Overlay::new(disk, items, rendering.whole), context.settings.schema()?);
         let before = InstalledNode::read(disk, &[], schema)?;
         let after = InstalledNode::read(&overlay, &rendering.files, schema)?;
         let (changed, mut history) = (overlay.changed_paths()?, History::read(disk)?);
@@ -70,14 +71,14 @@ impl Transition {
             refusals.extend(Guard::new(&before, &after, plan, is_node)?.run(&mut history)?);
         }
         if is_node {
-            history.note_programs(answers, inputs, settings);
-            refusals.extend(versions::refusals(&history, &after, settings)?);
+            history.note_programs(answers, inputs, context);
+            refusals.extend(versions::refusals(&history, &after, context)?);
             let is_of_bundle = |it: &&Diagnostic| it.rule_id() == rule::BUNDLE_VERSION.id;
             let of_bundle = rendering.warnings.iter().filter(is_of_bundle).cloned();
             refusals
                 .extend(of_bundle.map(|it| Diagnostic { severity: Severity::Error, ..it }.into()));
         }
-        let restarts = Restarts::between(&before, &after, &changed, Some(settings))?;
+        let restarts = Restarts::between(&before, &after, &changed, Some(context))?;
         Ok(Self { changed, restarts, refusals, history })
     }
 
@@ -102,21 +103,21 @@ fn role_change(
     if inputs.has_role() || is_planned || !plan.rendering.whole {
         return Ok(None);
     }
-    let wrappers = &plan.settings.catalog.program_notes()?.wrappers;
+    let wrappers = &plan.context.catalog.program_notes()?.wrappers;
     let mut processes = before.processes.iter();
     let was_master = processes.any(|it| it.command_line(&[API_SERVER.into()], wrappers).is_some())
         || boot::was_master(before.disk)?;
     let message = "this node is a master, and inputs with no role would make it a worker, without etcd and the control plane";
     let advice = "pass its kube-master-certs with -e, or name the role with KUBERNETES_MASTER";
-    Ok(refusal(rule::ROLE_CHANGE, message, advice, &plan.settings)
+    Ok(refusal(rule::ROLE_CHANGE, message, advice, &plan.context)
         .filter(|_| was_master)
         .map(Into::into))
 }
 
 /// None if the rule is allowed.
-fn refusal(rule: Rule, message: &str, advice: &str, settings: &Settings) -> Option<Diagnostic> {
+fn refusal(rule: Rule, message: &str, advice: &str, context: &NodeContext) -> Option<Diagnostic> {
     let error = Diagnostic::error(message).rule(rule).hint(hint(advice, rule.id));
-    (!settings.allows(rule.id)).then_some(error)
+    (!context.allowed.contains(rule.id)).then_some(error)
 }
 
 fn hint(advice: &str, rule: &str) -> String {

@@ -11,7 +11,7 @@ use crate::kube::{ObjectId, object};
 use crate::pipeline::pod_hash;
 use crate::render::ADDON_DIR;
 use crate::secret::MASK;
-use crate::settings::{Settings, known};
+use crate::settings::{NodeContext, known};
 
 #[derive(Default)]
 pub struct Restarts {
@@ -35,12 +35,12 @@ impl Restarts {
         before: &InstalledNode,
         after: &InstalledNode,
         changed: &BTreeSet<String>,
-        settings: Option<&Settings>,
+        context: Option<&NodeContext>,
     ) -> Result<Self> {
-        let setting = |key| settings.and_then(|it| it.get(key).text().ok()?);
+        let setting = |key| context.and_then(|it| it.setting(key).text().ok()?);
         let (kubekiln, runtime) =
             (setting(known::KUBEKILN_PATH), setting(known::CONTAINER_RUNTIME_UNIT));
-        let paths = settings.map(|it| it.catalog.runtime_paths()).transpose()?.unwrap_or_default();
+        let paths = context.map(|it| it.catalog.runtime_paths()).transpose()?.unwrap_or_default();
         let is_runtimes = |unit: &String| {
             changed
                 .iter()
@@ -65,7 +65,7 @@ impl Restarts {
                 .collect(),
             addons: changed.iter().any(|path| path.starts_with(ADDON_DIR))
                 && rendered.iter().any(|path| path.starts_with(ADDON_DIR))
-                && settings.is_some_and(|it| !it.get(known::ENABLE_ADDON_MANAGER).is_on()),
+                && context.is_some_and(|it| !it.setting(known::ENABLE_ADDON_MANAGER).is_on()),
             ..Self::of_pods(before, after)
         })
     }

@@ -4,17 +4,17 @@ use super::value::{minors_between, version_of};
 use super::{API_SERVER, History, Refusal, refusal};
 use crate::diagnostic::{Result, rule};
 use crate::host::InstalledNode;
-use crate::settings::{Settings, known};
+use crate::settings::{NodeContext, known};
 
 pub(super) fn refusals(
     history: &History,
     after: &InstalledNode,
-    settings: &Settings,
+    context: &NodeContext,
 ) -> Result<Vec<Refusal>> {
-    let lag = settings.catalog.limits(settings.release()?.version)?.kubelet_lag;
+    let lag = context.catalog.limits(context.settings.release()?.version)?.kubelet_lag;
     // The pod's image comes first, since a patch overrules a setting.
     let planned = |component: &str, key| {
-        let setting = || Some(settings.get(key)).filter(|it| !it.binding.secret)?.text().ok()?;
+        let setting = || Some(context.setting(key)).filter(|it| !it.binding.secret)?.text().ok()?;
         after
             .processes
             .iter()
@@ -22,8 +22,9 @@ pub(super) fn refusals(
             .and_then(version_of)
             .or_else(setting)
     };
-    let place =
-        |key| settings.get(key).provenance.place().filter(|_| settings.is_given(key)).cloned();
+    let place = |key| {
+        context.setting(key).provenance.place().filter(|_| context.settings.is_given(key)).cloned()
+    };
     let mut found = Vec::new();
     if let Some(kubelet) = &history.state.kubelet
         && let Some(cluster) = planned(API_SERVER, known::KUBERNETES_VERSION)
@@ -33,7 +34,7 @@ pub(super) fn refusals(
         let advice = format!(
             "it may be up to {lag} minor releases older, and never newer, so bundle or install another"
         );
-        let error = refusal(rule::KUBELET_SKEW, &message, &advice, settings);
+        let error = refusal(rule::KUBELET_SKEW, &message, &advice, context);
         found.extend(error.map(|it| it.at(place(known::KUBELET_VERSION)).into()));
     }
     for (name, answer) in history.state.programs.iter().filter(|(name, _)| *name != "kubelet") {
@@ -49,7 +50,7 @@ pub(super) fn refusals(
                 rule::WRONG_PROGRAM,
                 &message,
                 "bundle the program of that release",
-                settings,
+                context,
             );
             found.extend(error.map(|it| it.at(place(key)).into()));
         }
