@@ -13,7 +13,7 @@ pub struct Policy {
 
 impl Policy {
     /// Drops the warnings that are allowed. An error that has kept a file from rendering cannot be.
-    pub fn less_allowed(found: Diagnostics, context: &NodeContext) -> Diagnostics {
+    pub fn without_allowed(found: Diagnostics, context: &NodeContext) -> Diagnostics {
         let counts = |it: &&Diagnostic| {
             it.severity == Severity::Error || !context.allowed.contains(it.rule_id())
         };

@@ -25,13 +25,13 @@ fn run(kubectl: &Kubectl, job: Job, lock: Option<&Lock>, report: &mut ApplyRepor
     let mut kinds = Kinds::discover(kubectl)?;
     log::info!("reading the inventories of the cluster's addons");
     let stored = inventory::read(kubectl, &kinds)?;
-    let job = &job.less_requirements_in(&stored, report);
+    let job = &job.without_requirements_in(&stored, report);
     let wanted = wanted::collect(job, &mut kinds, report)?;
     let (touched, mut others): (Inventories, Inventories) =
         stored.clone().into_iter().partition(|(addon, it)| job.touches(addon, it));
     job.require_prunable(&stored)?;
     job.require_no_downgrade(&touched)?;
-    job.require_no_harm_to(&others, &touched)?;
+    job.require_no_conflict_with(&others, &touched)?;
     let wanted_ids = || wanted.iter().map(|it| &it.id);
     let known = BTreeSet::from_iter(listed(&touched).chain(wanted_ids()));
     let live = kubectl.get(&kinds.stubs(known.into_iter()))?;
@@ -49,8 +49,8 @@ fn run(kubectl: &Kubectl, job: Job, lock: Option<&Lock>, report: &mut ApplyRepor
     sender.send(&wanted, report)?;
 
     let claimed = listed(&others).chain(wanted_ids()).collect();
-    let leftovers = Leftovers::sort(job, &live, &claimed, &job.dispensable(&touched), report);
-    if let Some(lock) = lock.filter(|_| !leftovers.doomed.is_empty()) {
+    let leftovers = Leftovers::sort(job, &live, &claimed, &job.deletable_data(&touched), report);
+    if let Some(lock) = lock.filter(|_| !leftovers.to_delete.is_empty()) {
         for (rival, inventory) in &touched {
             let Some(successor) = job.successor_of(rival) else { continue };
             let successors = wanted.iter().filter(|it| it.addons.contains(&successor));
@@ -58,7 +58,7 @@ fn run(kubectl: &Kubectl, job: Job, lock: Option<&Lock>, report: &mut ApplyRepor
         }
         lock.renew()?;
     }
-    log::info!("removing {} objects that are no longer rendered", leftovers.doomed.len());
+    log::info!("removing {} objects that are no longer rendered", leftovers.to_delete.len());
     leftovers.delete(kubectl, job, report)?;
     if lock.is_some() {
         let written = stored.into_iter().chain(ahead).collect();

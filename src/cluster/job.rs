@@ -50,7 +50,7 @@ impl<'a> Job<'a> {
     }
 
     /// Those that the cluster has may have been rendered with other settings, and stay as they are.
-    pub(super) fn less_requirements_in(
+    pub(super) fn without_requirements_in(
         mut self,
         stored: &Inventories,
         report: &mut ApplyReport,
@@ -76,7 +76,7 @@ impl<'a> Job<'a> {
     }
 
     /// The objects that may go although they hold data. Naming addons to prune confines that to them.
-    pub(super) fn dispensable<'i>(&self, touched: &'i Inventories) -> BTreeSet<&'i ObjectId> {
+    pub(super) fn deletable_data<'i>(&self, touched: &'i Inventories) -> BTreeSet<&'i ObjectId> {
         let is_meant = |addon: &String| match &self.prune {
             Some(Prune::Only(names)) if !names.is_empty() => names.contains(addon),
             _ => true,
@@ -139,7 +139,7 @@ impl<'a> Job<'a> {
     }
 
     /// An addon that came in a bundle is known to a later run by its inventory alone.
-    pub(super) fn require_no_harm_to(
+    pub(super) fn require_no_conflict_with(
         &self,
         others: &Inventories,
         touched: &Inventories,

@@ -10,6 +10,8 @@ mod lock;
 mod ownership;
 mod prune;
 mod send;
+#[cfg(test)]
+mod tests;
 mod wanted;
 
 pub use apply::apply;

@@ -14,7 +14,7 @@ use crate::kube::{ObjectId, object};
 #[derive(Default)]
 pub struct Leftovers<'a> {
     /// In the order to delete them.
-    pub doomed: Vec<(&'a ObjectId, &'a Json)>,
+    pub to_delete: Vec<(&'a ObjectId, &'a Json)>,
     /// They stay in their inventories, to go when that is asked for.
     pub kept: BTreeSet<&'a ObjectId>,
 }
@@ -25,7 +25,7 @@ impl<'a> Leftovers<'a> {
         job: &Job,
         live: &'a Live,
         claimed: &BTreeSet<&ObjectId>,
-        dispensable: &BTreeSet<&ObjectId>,
+        deletable_data: &BTreeSet<&ObjectId>,
         report: &mut ApplyReport,
     ) -> Self {
         let mut leftovers = Self::default();
@@ -39,18 +39,18 @@ impl<'a> Leftovers<'a> {
                     continue;
                 }
                 Some(other) => format!("{other} needs it"),
-                None if is_data && !dispensable.contains(id) => {
+                None if is_data && !deletable_data.contains(id) => {
                     "it goes only with `--delete-data`".into()
                 }
                 None => {
-                    leftovers.doomed.push((id, object));
+                    leftovers.to_delete.push((id, object));
                     continue;
                 }
             };
             report.notes.push(format!("{id} stays: {reason}"));
             leftovers.kept.insert(id);
         }
-        leftovers.doomed.sort_by_cached_key(|(_, object)| std::cmp::Reverse(job.rank(object)));
+        leftovers.to_delete.sort_by_cached_key(|(_, object)| std::cmp::Reverse(job.rank(object)));
         leftovers
     }
 
@@ -66,7 +66,7 @@ impl<'a> Leftovers<'a> {
         let is_needed = |(id, live): &&(&ObjectId, &Json)| {
             is_deployment(id) && replaced.contains(id) && serves(live)
         };
-        let Some((old, _)) = self.doomed.iter().find(is_needed) else { return Ok(()) };
+        let Some((old, _)) = self.to_delete.iter().find(is_needed) else { return Ok(()) };
         let new = successors.iter().filter(|it| is_deployment(&it.id));
         let pending = kubectl.await_all(
             &Vec::from_iter(new.map(|it| &it.object)),
@@ -83,9 +83,9 @@ impl<'a> Leftovers<'a> {
         // A custom resource may need its controller in order to go.
         let is_awaited = |object: &Json| job.rank(object) >= object::CUSTOM_RANK;
         // Anew, since a definition may just have stopped serving a version.
-        let is_real = !job.dry_run && !self.doomed.is_empty();
+        let is_real = !job.dry_run && !self.to_delete.is_empty();
         let kinds = if is_real { Kinds::discover(kubectl)? } else { Kinds::default() };
-        for run in self.doomed.chunk_by(|(_, a), (_, b)| is_awaited(a) == is_awaited(b)) {
+        for run in self.to_delete.chunk_by(|(_, a), (_, b)| is_awaited(a) == is_awaited(b)) {
             if is_real {
                 kubectl
                     .delete(&kinds.stubs(run.iter().map(|(id, _)| *id)), is_awaited(run[0].1))?;

@@ -30,7 +30,7 @@ pub fn collect<'a>(
     rendered.sort_by_cached_key(|(_, _, object)| job.rank(object));
     let mut wanted = IndexMap::<ObjectId, WantedObject>::new();
     for (addon, node, mut object) in rendered {
-        if is_for_leaving(&object) {
+        if is_removal_hook(&object) {
             report.notes.push(format!(
                 "{} is left out: it is a hook for Helm's removal",
                 ObjectId::of_json(&object)
@@ -59,7 +59,7 @@ pub fn collect<'a>(
 }
 
 /// Helm would make it only for an uninstall or a rollback, and it may well destroy something.
-fn is_for_leaving(object: &Json) -> bool {
+fn is_removal_hook(object: &Json) -> bool {
     let mut hooks =
         text(&object["metadata"]["annotations"]["helm.sh/hook"]).split(',').map(str::trim);
     hooks.all(|hook| hook.ends_with("-delete") || hook.ends_with("-rollback"))

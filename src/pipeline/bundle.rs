@@ -30,7 +30,7 @@ impl BundleBuild<'_> {
     pub fn run(&self, inputs: &Inputs) -> Result<(Index, Diagnostics)> {
         let (plan, mut warnings) = self.plan(inputs)?;
         let mut heed = |found: Diagnostics| {
-            warnings.append(Policy::less_allowed(found, &plan.context));
+            warnings.append(Policy::without_allowed(found, &plan.context));
             self.policy.judge(warnings.clone()).map(drop)
         };
         let mut of_catalog = Diagnostics::default();

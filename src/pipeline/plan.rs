@@ -70,7 +70,7 @@ impl<'a> NodePlan<'a> {
         let (Ok(of_invariants) | Err(of_invariants)) =
             context.catalog.review_invariants(|key| context.settings.is_given(key));
         found.append(of_invariants);
-        rendering.warnings = Policy::less_allowed(found, &context);
+        rendering.warnings = Policy::without_allowed(found, &context);
         let mut plan = Self {
             context,
             rendering,
@@ -105,7 +105,7 @@ impl<'a> NodePlan<'a> {
         } else {
             warnings.append(host::yield_to_own_files(disk, files));
         }
-        self.host_warnings = Policy::less_allowed(warnings, &self.context);
+        self.host_warnings = Policy::without_allowed(warnings, &self.context);
         Ok(())
     }
 

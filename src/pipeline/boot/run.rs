@@ -107,7 +107,7 @@ impl<'a> Boot<'a> {
                 Ok(missing) | Err(missing) => of_host.append(missing),
             }
         }
-        found.append(Policy::less_allowed(of_host, context));
+        found.append(Policy::without_allowed(of_host, context));
         let warnings = policy.judge(found)?;
         let list = (
             renew::LIST.path,
