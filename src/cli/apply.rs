@@ -1,4 +1,5 @@
-//! `kubekiln apply`
+//! Implements `kubekiln apply`, which sends the addons to the cluster through `pipeline::apply` and
+//! prints what changed.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -12,7 +13,7 @@ use crate::pipeline::apply::{AddonApply, ApplyOptions};
 use crate::secret::Mask;
 use crate::settings::known;
 
-/// Apply the addons to the cluster, and remove what they no longer have
+/// Apply the addons to the cluster, and remove the objects that they no longer contain
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -21,21 +22,22 @@ Examples:
   kubekiln apply --again --prune=dashboard
   kubekiln apply -b grafana.tar.gz -e grafana-env --kubeconfig admin.conf")]
 pub struct ApplyCommand {
-    /// Only these addons, in place of all that are on
+    /// Apply only these addons, instead of all enabled addons
     #[arg(value_name = "NAME")]
     names: Vec<String>,
     #[command(flatten)]
     node: NodeArguments,
-    /// Remove this catalog's addons that are off, or only those named
+    /// Remove this catalog's disabled addons from the cluster, or only the named addons
     #[arg(long, value_name = "NAME", num_args = 0.., require_equals = true, value_delimiter = ',')]
     prune: Option<Vec<String>>,
-    /// Remove namespaces, CRDs, volumes and their claims too, with all that is in them
+    /// Also allow the removal of namespaces, CRDs, volumes and volume claims, with everything in
+    /// them
     #[arg(long)]
     delete_data: bool,
-    /// Take over the objects that another tool or another addon made
+    /// Take over objects that another tool or another addon created
     #[arg(long)]
     adopt: bool,
-    /// The way into the cluster [default: the node's /etc/kubernetes/super-admin.conf]
+    /// The kubeconfig for the cluster [default: the node's /etc/kubernetes/super-admin.conf]
     #[arg(long, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
     /// How long to wait for the cluster
@@ -63,14 +65,14 @@ impl ApplyCommand {
         let (report, outcome) = apply.send(&plan, output::note)?;
         let mask = if show_secrets { Mask::default() } else { plan.mask() };
         let tally = show(&report, &mask, dry_run)?;
-        // The API server quotes the values that it refuses.
+        // Mask the error, because the API server quotes the values that it rejects.
         outcome.map_err(|failure| mask.diagnostics(failure))?;
         output::note(&format!("{}: {tally}", count(plan.rendering.addons.len(), "addon")));
         Ok(())
     }
 }
 
-/// Returns the tally.
+/// Prints each changed object and the report's notes. Returns the counts for the summary line.
 fn show(report: &ApplyReport, mask: &Mask, dry_run: bool) -> Result<String> {
     let (mut lines, mut tally) = (String::new(), [0; 4]);
     for (id, effect) in &report.changes {
@@ -95,5 +97,7 @@ fn show(report: &ApplyReport, mask: &Mask, dry_run: bool) -> Result<String> {
 
 fn duration(text: &str) -> Result<Duration, &'static str> {
     let seconds = quantity::seconds(text).filter(|seconds| *seconds < 1e8);
-    seconds.and_then(|it| Duration::try_from_secs_f64(it).ok()).ok_or("write it as in 90s or 10m")
+    seconds
+        .and_then(|it| Duration::try_from_secs_f64(it).ok())
+        .ok_or("expected a duration such as 90s or 10m")
 }

@@ -1,4 +1,4 @@
-//! The flags that several commands share.
+//! Defines the flags that several commands share, and converts them into inputs for `pipeline`.
 
 use std::path::{Path, PathBuf};
 
@@ -16,13 +16,13 @@ use crate::template::Syntax;
 
 #[derive(Args)]
 pub struct EnvArguments {
-    /// A kube-env; repeatable, and the later wins; `-` is standard input
+    /// A kube-env file, or `-` for standard input; repeatable, and later files win
     #[arg(short, long, value_name = "FILE")]
     env: Vec<PathBuf>,
-    /// The form of the kube-envs, where their contents leave doubt
+    /// The format of the kube-env files, if it cannot be detected from their contents
     #[arg(long, value_enum, value_name = "FORM")]
     env_format: Option<EnvForm>,
-    /// A value that wins over every file; repeatable
+    /// A setting that overrides every kube-env file; repeatable
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
 }
@@ -31,13 +31,13 @@ pub struct EnvArguments {
 pub struct InputArguments {
     #[command(flatten)]
     env: EnvArguments,
-    /// The node's distro [default: the host's for a boot; else the bundle's, or generic]
+    /// The node's distro [default: the host's for a boot; otherwise the bundle's, or generic]
     #[arg(short, long, value_name = "NAME")]
     distro: Option<String>,
-    /// A catalog of your own, laid on top; repeatable
+    /// A catalog folder to layer on top of the built-in or bundled catalog; repeatable
     #[arg(short, long, value_name = "DIR")]
     catalog: Vec<PathBuf>,
-    /// A whole bundle in place of the built-in catalog, or an addon bundle on top; repeatable
+    /// A bundle that replaces the built-in catalog, or an addon bundle that adds to it; repeatable
     #[arg(short, long, value_name = "FILE")]
     bundle: Vec<PathBuf>,
     #[command(flatten)]
@@ -46,14 +46,15 @@ pub struct InputArguments {
 
 #[derive(Args)]
 pub struct TrustArguments {
-    /// Refuse a bundle that no SSH key of this file has signed; repeatable
+    /// Accept only bundles that are signed by an SSH key in this file; repeatable
     #[arg(id = "trust", long = "trust", value_name = "PUBKEYFILE")]
     files: Vec<PathBuf>,
 }
 
 #[derive(Args)]
 pub struct LooseArguments {
-    /// A loose file or folder in place of the catalog's templates; repeatable; `-` is standard input
+    /// A template file or folder to use instead of the catalog's templates, or `-` for standard
+    /// input; repeatable
     #[arg(short, long, value_name = "PATH")]
     file: Vec<PathBuf>,
     /// The syntax of loose files whose name does not end in `.tera` or `.envsubst` [default: plain]
@@ -63,15 +64,16 @@ pub struct LooseArguments {
 
 #[derive(Args)]
 pub struct CheckArguments {
-    /// Silence a rule, or take a step that it refuses; repeatable, as is KUBEKILN_ALLOW in the kube-env
+    /// Silence a rule, or permit a step that it refuses; repeatable, and KUBEKILN_ALLOW in the
+    /// kube-env does the same
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     pub allow: Vec<String>,
-    /// Fail on a warning too
+    /// Fail on warnings as well as errors
     #[arg(long)]
     pub strict: bool,
 }
 
-/// For the commands that write what they have checked.
+/// The check flags of commands that check their output before they write it.
 #[derive(Args)]
 pub struct GateArguments {
     #[command(flatten)]
@@ -81,14 +83,14 @@ pub struct GateArguments {
     no_check: bool,
 }
 
-/// For the commands that run on a node.
+/// The flags of the commands that run on a node: `boot` and `apply`.
 #[derive(Args)]
 pub struct NodeArguments {
     #[command(flatten)]
     inputs: InputArguments,
     #[command(flatten)]
     gate: GateArguments,
-    /// Use the files and settings that the last boot was given
+    /// Reuse the files and settings that were passed to the last boot
     #[arg(long, conflicts_with_all = [
         "env", "env_format", "set", "distro", "catalog", "bundle", "trust", "strict", "no_check",
     ])]
@@ -125,11 +127,12 @@ impl EnvArguments {
     }
 }
 
-/// Those of `--set`. Not left to clap, whose message would quote what may be a secret.
+/// Splits each `--set` argument into its key and value. This is not left to clap, whose error
+/// message would quote an argument that may be a secret.
 pub fn pairs(texts: &[String]) -> Result<Vec<(String, String)>> {
     let pair = |(index, text): (usize, &String)| match text.split_once('=') {
         Some((key, value)) => Ok((key.to_owned(), value.to_owned())),
-        None => Diagnostic::error(format!("--set number {} has no `=`", index + 1))
+        None => Diagnostic::error(format!("--set argument number {} has no `=`", index + 1))
             .hint("write `--set KEY=VALUE`, or `--set KEY=` to unset a key")
             .into(),
     };
@@ -137,7 +140,8 @@ pub fn pairs(texts: &[String]) -> Result<Vec<(String, String)>> {
 }
 
 impl NodeArguments {
-    /// With `--again`, that of the last boot.
+    /// Converts the flags into an `Invocation`. With `--again`, returns the last boot's invocation
+    /// plus any new `--allow` rules.
     pub fn invocation(self) -> Result<Invocation> {
         if self.again {
             let mut last = Invocation::last(&self.root)?;
@@ -185,14 +189,15 @@ impl InputArguments {
 }
 
 impl TrustArguments {
-    /// Once for a command, since a file may be a pipe.
+    /// Reads the trusted keys. Call this only once per command, because a key file may be a pipe.
     pub fn load(&self) -> Result<Trust> {
         Trust::load(&self.files)
     }
 }
 
 impl LooseArguments {
-    /// None without `--file`. A folder may hold the kube-env, and the output.
+    /// Loads the loose files, or returns `None` without `--file`. The kube-env files and `out` are
+    /// skipped, because they may be inside a folder that is loaded.
     pub fn load(
         &self,
         inputs: &InputArguments,
@@ -204,7 +209,7 @@ impl LooseArguments {
         }
         if self.file.iter().chain(inputs.env_files()).filter(|path| *path == "-").count() > 1 {
             return Diagnostic::error("standard input is named twice")
-                .hint("give one of the two as a file")
+                .hint("use `-` only once, and pass the other input as a file")
                 .into();
         }
         let skipped: Vec<_> = inputs.env_files().iter().map(PathBuf::as_path).chain(out).collect();

@@ -1,4 +1,5 @@
-//! `kubekiln boot`
+//! Implements `kubekiln boot`, which sets up a node through `pipeline::boot`. It prints what
+//! changed and what the operator must run next.
 
 use super::arguments::NodeArguments;
 use super::output::{self, count};
@@ -11,7 +12,7 @@ use crate::pipeline::{self, Restarts, renew};
 use crate::pki;
 use crate::settings::{NodeContext, known};
 
-/// Make this machine a node: its images, programs, credentials, static pods and units
+/// Set up this machine as a node: install its images, programs, credentials, static pods and units
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -21,10 +22,11 @@ Examples:
 pub struct BootCommand {
     #[command(flatten)]
     node: NodeArguments,
-    /// Leave the container runtime alone, as when the root is an image of another machine
+    /// Do not import images into the container runtime, for example when --root is another
+    /// machine's disk image
     #[arg(long)]
     no_import: bool,
-    /// Only issue the certificates that are due, and restart what reads them
+    /// Only renew the certificates that are due, and restart the pods and services that read them
     #[arg(long, requires = "again", conflicts_with = "dry_run")]
     renew: bool,
 }
@@ -49,24 +51,24 @@ impl BootCommand {
         output::report(&ready.warnings);
         let items = ready.items()?;
         let writes = root.plan(&items, true)?;
-        output::note(&identity(&ready.plan.context)?);
+        output::note(&describe_node(&ready.plan.context)?);
         let credentials = &ready.plan.credentials;
         if dry_run {
             let report = pipeline::diff::of_boot(&ready, &root, show_secrets)?;
             output::print_coloured(&view::show(&report, ViewFormat::Text))?;
-            tell_of_programs(&writes, "would install");
-            tell_of_certificates(credentials, ["would issue", "would renew"]);
-            tell_of_writes(&writes, &root);
+            report_programs(&writes, "would install");
+            report_certificates(credentials, ["would issue", "would renew"]);
+            report_planned_writes(&writes, &root);
         } else {
             if imports {
-                ready.import_images()?.iter().for_each(tell_of_images);
+                ready.import_images()?.iter().for_each(report_images);
             }
             let report = ready.write(&writes)?;
-            tell_of_programs(&writes, "installed");
-            tell_of_certificates(credentials, ["issued", "renewed"]);
+            report_programs(&writes, "installed");
+            report_certificates(credentials, ["issued", "renewed"]);
             output::written(&root.path, &report);
         }
-        tell_what_follows(&ready.transition.restarts, &root, dry_run);
+        report_next_steps(&ready.transition.restarts, &root, dry_run);
         Ok(())
     }
 }
@@ -78,16 +80,16 @@ fn renew(root: &Root) -> Result<()> {
         output::note("no certificate is due");
         return Ok(());
     };
-    tell_of_certificates(&renewal.credentials, ["issued", "renewed"]);
+    report_certificates(&renewal.credentials, ["issued", "renewed"]);
     output::written(&root.path, report);
     if !renewal.restarted.is_empty() {
         output::note(&format!("restarted {}", renewal.restarted.join(", ")));
     }
-    tell_what_follows(&renewal.restarts, root, false);
+    report_next_steps(&renewal.restarts, root, false);
     Ok(())
 }
 
-fn identity(context: &NodeContext) -> Result<String> {
+fn describe_node(context: &NodeContext) -> Result<String> {
     let text = |key| context.setting(key).text().map(Option::unwrap_or_default);
     let role = Role::of(context).name();
     let usr = if context.distro.is_set("read_only_usr") { ", with a read-only /usr" } else { "" };
@@ -95,12 +97,12 @@ fn identity(context: &NodeContext) -> Result<String> {
     Ok(format!("{name} at {address} is a {role} on {}{usr}", context.distro.name))
 }
 
-fn tell_of_images(imported: &Imported) {
+fn report_images(imported: &Imported) {
     imported.loaded.iter().for_each(|name| output::note(&format!("imported {name}")));
     imported.next_step.iter().for_each(|step| output::note(step));
 }
 
-fn tell_of_writes(writes: &WritePlan, root: &Root) {
+fn report_planned_writes(writes: &WritePlan, root: &Root) {
     writes.rescued().for_each(|path| output::note(&format!("would back up /{path}")));
     let (written, removed) = (count(writes.writes.len(), "file"), writes.removals.len());
     output::note(&format!(
@@ -109,12 +111,12 @@ fn tell_of_writes(writes: &WritePlan, root: &Root) {
     ));
 }
 
-fn tell_of_programs(writes: &WritePlan, install: &str) {
+fn report_programs(writes: &WritePlan, install: &str) {
     let programs = writes.writes.iter().filter(|(_, item)| matches!(item.body, Body::Bundled(..)));
     programs.for_each(|(_, program)| output::note(&format!("{install} /{}", program.path)));
 }
 
-fn tell_of_certificates(credentials: &pki::NodeCredentials, [issue, renew]: [&str; 2]) {
+fn report_certificates(credentials: &pki::NodeCredentials, [issue, renew]: [&str; 2]) {
     let issued = &credentials.issued;
     match issued.iter().filter(|(_, flaw)| flaw.is_none()).count() {
         0 => {}
@@ -125,15 +127,17 @@ fn tell_of_certificates(credentials: &pki::NodeCredentials, [issue, renew]: [&st
     }
 }
 
-fn tell_what_follows(restarts: &Restarts, root: &Root, dry_run: bool) {
+/// Prints the pods that the kubelet will restart or stop, and the commands that the operator must
+/// run.
+fn report_next_steps(restarts: &Restarts, root: &Root, dry_run: bool) {
     let Restarts { reload, services, stopped_services, addons, .. } = restarts;
     let pods = restarts.pods_that(&[PodEffect::Start, PodEffect::Restart]);
     let stopped_pods = restarts.pods_that(&[PodEffect::Stop]);
     if !pods.is_empty() && !dry_run {
-        output::note(&format!("the kubelet starts these pods anew: {}", pods.join(", ")));
+        output::note(&format!("the kubelet will start or restart these pods: {}", pods.join(", ")));
     }
     if !stopped_pods.is_empty() && !dry_run {
-        output::note(&format!("the kubelet stops these pods: {}", stopped_pods.join(", ")));
+        output::note(&format!("the kubelet will stop these pods: {}", stopped_pods.join(", ")));
     }
     let systemctl = |verb, units: &[String]| {
         (!units.is_empty()).then(|| format!("systemctl {verb} {}", units.join(" ")))

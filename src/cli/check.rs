@@ -1,4 +1,5 @@
-//! `kubekiln check`
+//! Implements `kubekiln check`, which runs `pipeline::check` and prints the findings as text or
+//! JSON.
 
 use std::collections::BTreeSet;
 use std::process::ExitCode;
@@ -11,7 +12,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Severity};
 use crate::pipeline::check::{self, CheckReport, CheckedNode};
 use crate::pipeline::inputs::{Role, Sources};
 
-/// Report what would keep the node from booting; exit 1 if there is an error
+/// Report problems that would keep the node from booting; exit 1 if there is an error
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -19,19 +20,20 @@ Examples:
   kubekiln check --all-distros -c my-catalog --strict
   kubekiln check -f /etc/kubernetes/manifests -d flatcar --set KUBERNETES_VERSION=1.34.3")]
 pub struct CheckCommand {
-    /// Only these templates or addons; `addons/` is every enabled addon
+    /// Check only these templates or addons; `addons/` means every enabled addon
     #[arg(value_name = "NAME", conflicts_with = "file")]
     names: Vec<String>,
     #[command(flatten)]
     inputs: InputArguments,
     #[command(flatten)]
     loose: LooseArguments,
-    /// Every distro, as a master and as a worker; without a kube-env, of the example cluster
+    /// Check every distro, both as a master and as a worker; uses the example cluster if no
+    /// kube-env is given
     #[arg(long, conflicts_with = "distro")]
     all_distros: bool,
     #[command(flatten)]
     checks: CheckArguments,
-    /// The form of the output
+    /// The output format
     #[arg(long, value_enum, default_value_t)]
     format: OutputFormat,
 }
@@ -44,18 +46,19 @@ impl CheckCommand {
         let inputs = Sources { sample, allow: self.checks.allow, ..sources }.load()?;
         let CheckReport { cases: all, findings: found, objects, unchecked_addons } =
             check::run(&inputs, &self.names, loose.as_ref(), self.all_distros)?;
-        let errors = found.iter().filter(|(one, _)| one.severity == Severity::Error).count();
+        let errors = found.iter().filter(|(it, _)| it.severity == Severity::Error).count();
         let warnings = found.len() - errors;
         let ok = errors == 0 && !(self.checks.strict && warnings > 0);
         if self.format == OutputFormat::Json {
-            let findings: Vec<_> = found.iter().map(|(one, cases)| as_json(one, cases)).collect();
+            let findings: Vec<_> = found.iter().map(|(it, cases)| as_json(it, cases)).collect();
             let report = serde_json::json!({"ok": ok, "errors": errors, "warnings": warnings, "findings": findings});
             output::print(&format!("{report:#}\n"))?;
         } else {
-            // Apart, since one finding may be a warning on one distro and an error on another.
+            // Report each severity separately, because the same finding may be a warning on one
+            // distro and an error on another.
             for severity in [Severity::Warning, Severity::Error] {
-                let fitting = found.iter().filter(|(one, _)| one.severity == severity);
-                let noted = fitting.map(|(one, cases)| one.clone().notes(only_in(cases, &all)));
+                let matching = found.iter().filter(|(it, _)| it.severity == severity);
+                let noted = matching.map(|(it, cases)| it.clone().notes(only_in(cases, &all)));
                 let text = noted.collect::<Diagnostics>().report(true);
                 output::print_coloured(&if text.is_empty() { text } else { text + "\n\n" })?;
             }
@@ -70,14 +73,14 @@ impl CheckCommand {
                 [count(errors, "error"), count(warnings, "warning"), count(objects, "object")];
             output::note(&format!("{errors} and {warnings} in {objects}{scope}"));
             if loose.is_none() && self.names.is_empty() {
-                tell_what_was_left_out(self.all_distros || inputs.has_role(), &unchecked_addons);
+                report_unchecked(self.all_distros || inputs.has_role(), &unchecked_addons);
             }
         }
-        Ok(if ok { ExitCode::SUCCESS } else { super::NO.into() })
+        Ok(if ok { ExitCode::SUCCESS } else { super::EXIT_NEGATIVE.into() })
     }
 }
 
-fn tell_what_was_left_out(has_role: bool, addons: &BTreeSet<String>) {
+fn report_unchecked(has_role: bool, addons: &BTreeSet<String>) {
     if !has_role {
         output::note("no role is given; `--all-distros` checks a master too");
     } else if !addons.is_empty() {
@@ -88,7 +91,8 @@ fn tell_what_was_left_out(has_role: bool, addons: &BTreeSet<String>) {
     }
 }
 
-/// `only on flatcar, coreos as a master`
+/// Describes the cases that have a finding, as in `only on flatcar, coreos as a master`. Returns
+/// `None` if all cases have it.
 fn only_in(cases: &[CheckedNode], all: &[CheckedNode]) -> Option<String> {
     let mut by_distros: IndexMap<String, Vec<&str>> = IndexMap::new();
     for role in

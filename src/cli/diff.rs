@@ -1,4 +1,5 @@
-//! `kubekiln diff`
+//! Implements `kubekiln diff`, which runs a comparison through `pipeline::diff` and prints the
+//! report.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -14,7 +15,7 @@ use crate::pipeline::diff::{self, DiffOptions};
 #[command(
     arg_required_else_help = true,
     after_help = "\
-Without a kube-env, it uses the example master.
+Without a kube-env, the example master's settings are used.
 
 Examples:
   kubekiln diff flatcar ubuntu
@@ -28,21 +29,22 @@ pub struct DiffCommand {
     /// Two distros to compare, or more for a matrix
     #[arg(value_name = "DISTRO", conflicts_with_all = ["all_distros", "from", "distro"])]
     distros: Vec<String>,
-    /// Every distro, as a master and as a worker
+    /// Compare every distro, both as a master and as a worker
     #[arg(long, conflicts_with = "distro")]
     all_distros: bool,
-    /// Compare the templates rather than what they render, and look for bad overrides
+    /// Compare the templates instead of their output, and report stale or ineffective overrides
     #[arg(long, conflicts_with = "from")]
     templates: bool,
-    /// A kube-env, a catalog folder, a bundle or a written tree
+    /// The old side: a kube-env, a catalog folder, a bundle, or a root folder that kubekiln has
+    /// written
     #[arg(long, value_name = "PATH", requires = "to")]
     from: Option<PathBuf>,
-    /// What to compare it with, of any of those kinds
+    /// The new side, of any kind that --from accepts
     #[arg(long, value_name = "PATH", requires = "from")]
     to: Option<PathBuf>,
     #[command(flatten)]
     inputs: InputArguments,
-    /// The form of the output
+    /// The output format
     #[arg(long, value_enum, default_value_t)]
     format: ViewFormat,
     /// Show secret values, which are otherwise masked
@@ -71,6 +73,6 @@ impl DiffCommand {
         } else {
             output::print(&shown)
         }?;
-        Ok(if report.same { ExitCode::SUCCESS } else { super::NO.into() })
+        Ok(if report.same { ExitCode::SUCCESS } else { super::EXIT_NEGATIVE.into() })
     }
 }

@@ -1,4 +1,4 @@
-//! `kubekiln env`
+//! Implements `kubekiln env`, which merges the kube-env files and prints the result.
 
 use super::arguments::EnvArguments;
 use super::output;
@@ -19,14 +19,15 @@ Examples:
 pub struct EnvCommand {
     #[command(flatten)]
     env: EnvArguments,
-    /// The form of the output
+    /// The output format
     #[arg(long, value_enum, default_value = "yaml")]
     format: EnvFormat,
 }
 
 impl EnvCommand {
     pub fn run(self) -> Result<()> {
-        // HOST_DISTRO may name one of a catalog that this command does not take.
+        // Use the generic distro. `HOST_DISTRO` may name a distro from a custom catalog, and this
+        // command takes no catalogs.
         let inputs = Sources { distro: Some(GENERIC.into()), ..self.env.sources()? }.load()?;
         output::report(&inputs.warnings);
         output::print(&inputs.env.print(self.format)?)

@@ -1,4 +1,4 @@
-//! `kubekiln init`
+//! Implements `kubekiln init`, which writes the kube-env and the secrets for a new cluster.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,7 @@ use super::{arguments, output};
 use crate::diagnostic::Result;
 use crate::pipeline::init::Starter;
 
-/// Write a new cluster's kube-env, and the secrets of its masters and its workers
+/// Write a new cluster's kube-env, and the secrets for its masters and workers
 #[derive(clap::Args)]
 #[command(
     arg_required_else_help = true,
@@ -15,7 +15,7 @@ Example:
   kubekiln init cluster/ --set KUBERNETES_VERSION=1.34.3 --set KUBERNETES_MASTER_NAME=192.0.2.10"
 )]
 pub struct InitCommand {
-    /// Where the three files go
+    /// The folder in which to write kube-env, kube-master-certs and kube-node-certs
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     /// A setting for the kube-env, or for kube-master-certs if it is secret; repeatable

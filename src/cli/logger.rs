@@ -1,6 +1,8 @@
-//! The log of `-v`: a line on standard error for each step, each file decision and each program.
+//! Implements the logger that `-v` enables. It writes a line to standard error for each step, each
+//! decision about a file, and each program that is run.
 //!
-//! A log line names steps, paths and programs. It never has a setting's value or a file's contents.
+//! A log line names steps, paths and programs. It never contains a setting's value or a file's
+//! contents.
 
 use std::io::Write;
 
@@ -9,7 +11,7 @@ use crate::diagnostic::printable;
 struct Logger;
 
 impl log::Log for Logger {
-    /// The libraries' own lines are left out, since they may quote a registry's token.
+    /// Drops log lines from dependencies, because they may contain a registry token.
     fn enabled(&self, metadata: &log::Metadata) -> bool {
         metadata.target().starts_with(env!("CARGO_CRATE_NAME"))
     }

@@ -1,4 +1,5 @@
-//! `kubekiln man-pages`, which is for the release script and no interface.
+//! Implements the hidden command `kubekiln man-pages`. It exists for the release script, and is not
+//! a public interface.
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +13,7 @@ use crate::sys::fs::{self, IoContext};
 #[derive(clap::Args)]
 #[command(hide = true, after_help = "Example:\n  kubekiln man-pages /usr/local/share/man/man1")]
 pub struct ManPagesCommand {
-    /// Where they go
+    /// The folder in which to write the pages
     #[arg(value_name = "DIR")]
     folder: PathBuf,
 }

@@ -1,4 +1,6 @@
-//! The command line: a file per command, arguments in and text out.
+//! Implements the command line, with one module per command. Each command parses its flags, calls
+//! into the library (mostly `pipeline`), and prints the result. `run` is the entry point, and maps
+//! the outcome to an exit code.
 
 mod apply;
 mod arguments;
@@ -23,13 +25,14 @@ use clap::{Parser, Subcommand};
 use crate::diagnostic::Result;
 use stray_secrets::StraySecrets;
 
-/// The input was readable, and the answer is no.
-const NO: u8 = 1;
-/// The command could not do its job.
-const TROUBLE: u8 = 2;
+/// The exit code for a negative result: a failed check, a difference, or a refused bundle.
+const EXIT_NEGATIVE: u8 = 1;
+/// The exit code for a usage error, or a command that failed.
+const EXIT_ERROR: u8 = 2;
+/// The paragraph on exit codes in the man pages and the command reference.
 pub const EXIT_CODES: &str = "\
 The exit code is 0 for success; 1 when `check` finds an error, `diff` a difference, or `bundle verify` refuses a
-bundle; and 2 when a command could not do its job. Data goes to standard output, and all else to standard error.";
+bundle; and 2 when a command fails. Data goes to standard output, and everything else to standard error.";
 
 /// Renders a Kubernetes node's static pods and addons from a kube-env, for the distro that it runs
 #[derive(Parser)]
@@ -38,11 +41,11 @@ bundle; and 2 when a command could not do its job. Data goes to standard output,
     version,
     max_term_width = 100,
     after_help = "\
-Start with a new cluster's files, and see what a worker would run:
+Start with the files for a new cluster, and see what a worker would run:
   kubekiln init cluster/ --set KUBERNETES_VERSION=1.34.3 --set KUBERNETES_MASTER_NAME=192.0.2.10
   kubekiln render -e cluster/kube-env --distro flatcar
 
-Or with a kube-env that you have:
+Or check an existing kube-env:
   kubekiln check -e kube-env --all-distros
 
 `kubekiln COMMAND --help` has more examples."
@@ -71,7 +74,7 @@ enum Command {
     ManPages(man_pages::ManPagesCommand),
 }
 
-/// The `kubekiln` program itself.
+/// Runs the `kubekiln` program with the process's arguments, and returns its exit code.
 pub fn run() -> ExitCode {
     let outcome = match Cli::try_parse() {
         Ok(cli) => {
@@ -88,10 +91,11 @@ pub fn run() -> ExitCode {
     };
     outcome.unwrap_or_else(|failure| {
         output::report(&StraySecrets::in_arguments().mask.diagnostics(failure));
-        TROUBLE.into()
+        EXIT_ERROR.into()
     })
 }
 
+/// Prints clap's usage error, with any secret from the arguments masked.
 fn usage_error(usage: &clap::Error) -> Result<ExitCode> {
     let stray = StraySecrets::in_arguments();
     stray.require_assignments()?;
@@ -101,7 +105,7 @@ fn usage_error(usage: &clap::Error) -> Result<ExitCode> {
     } else {
         _ = usage.print();
     }
-    Ok(TROUBLE.into())
+    Ok(EXIT_ERROR.into())
 }
 
 fn dispatch(command: Command) -> Result<ExitCode> {

@@ -1,4 +1,4 @@
-//! `kubekiln render`
+//! Implements `kubekiln render`, which prints a node's rendered files or writes them to a folder.
 
 use std::path::PathBuf;
 
@@ -7,7 +7,7 @@ use super::output;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::pipeline::{self, NodePlan, PlanRequest};
 
-/// Print the node's static pods and addons, or write its whole tree
+/// Print the node's static pods and addons, or write all of its files to a folder
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -16,7 +16,7 @@ Examples:
   kubekiln render -b cluster.tar.gz -e kube-env addons/
   kubekiln render -e kube-env -f old-templates/ --syntax envsubst --out out/")]
 pub struct RenderCommand {
-    /// Only these templates or addons; `addons/` is every enabled addon
+    /// Render only these templates or addons; `addons/` means every enabled addon
     #[arg(value_name = "NAME", conflicts_with = "file")]
     names: Vec<String>,
     #[command(flatten)]
@@ -25,21 +25,23 @@ pub struct RenderCommand {
     loose: LooseArguments,
     #[command(flatten)]
     gate: GateArguments,
-    /// Write the node's tree, or the loose files, under this folder instead of printing
+    /// Write the node's files, or the rendered --file templates, under this folder instead of
+    /// printing them
     #[arg(short, long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
 
 impl RenderCommand {
     pub fn run(self) -> Result<()> {
-        // kubectl's habits, which would make a folder of that name.
+        // Catch `-o yaml`, `-o json` and `-o -`, typed out of habit from kubectl and similar tools.
+        // They would create a folder with that name.
         if let Some(out) = self
             .out
             .as_ref()
             .filter(|out| matches!(out.to_str(), Some("-" | "yaml" | "json")) && !out.is_dir())
         {
             return Diagnostic::error(format!(
-                "`--out` takes a folder, and {} is none",
+                "`--out` takes a folder, and {} is not a folder",
                 out.display()
             ))
             .hint(format!("leave it out to print YAML, or write `--out ./{}`", out.display()))
@@ -61,7 +63,8 @@ impl RenderCommand {
         let plan = NodePlan::new(&inputs, inputs.context(), request)?;
         output::report(&plan.verdict()?);
         let printed = output::print(&plan.rendering.stream());
-        // The process is about to end, and freeing all this would take a tenth of its time.
+        // Skip the destructors. The process is about to exit, and freeing this memory would take a
+        // tenth of its run time.
         std::mem::forget(plan);
         std::mem::forget((inputs, loose));
         printed

@@ -1,4 +1,5 @@
-//! What differs between two catalogs beyond what they render.
+//! Reports the differences between two catalogs that their rendered output does not show.
+//! `diff --from --to` adds them to its report and warnings.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -9,7 +10,8 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Source};
 use crate::model::{Node, Value};
 use crate::secret::MASK;
 
-/// Warns of the changed files that are behind no difference, which a reviewer would take as safe.
+/// Warns about changed catalog files that caused no difference in the report. Without the warning,
+/// a reviewer would assume that those changes are safe.
 pub fn unseen_changes([old, new]: [&Catalog; 2], report: &DiffReport) -> Diagnostics {
     let cells = || report.differences.iter().flat_map(|row| &row.values);
     let of_causes = cells().flat_map(|cell| &cell.causes).map(|cause| &cause.place);
@@ -31,8 +33,8 @@ pub fn unseen_changes([old, new]: [&Catalog; 2], report: &DiffReport) -> Diagnos
     if unseen.is_empty() {
         return Diagnostics::default();
     }
-    Diagnostic::warning(format!("changed, but with no effect here: {}", Vec::from_iter(unseen).join(", ")))
-        .hint("other settings, distros or roles may bring the change out; choose them with -e, --set and -d")
+    Diagnostic::warning(format!("these files changed, but caused no difference: {}", Vec::from_iter(unseen).join(", ")))
+        .hint("the change may show with other settings, distros or roles; choose them with -e, --set and -d")
         .into()
 }
 

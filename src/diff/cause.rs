@@ -1,4 +1,5 @@
-//! Why the sides differ: of all that went into a value, the things that are not the same on all.
+//! Explains why the sides differ. For each row that `rows` builds, this module finds the inputs and
+//! catalog files that contributed to the value and are not the same on all sides.
 
 use std::collections::BTreeSet;
 
@@ -14,6 +15,7 @@ use crate::render::{Removal, RenderedFile};
 use crate::settings::{NodeContext, Provenance, known};
 use crate::template::{BindingState, Scope, renders_alike};
 
+/// Traces a differing value back to its causes.
 pub struct Investigator<'a> {
     sides: &'a [Side<'a>],
 }
@@ -23,12 +25,13 @@ impl<'a> Investigator<'a> {
         Self { sides }
     }
 
-    /// For each side, where its value was written, and the causes that lie on that side.
+    /// Returns, for each side, where its value was written and the causes on that side.
+    /// `is_entire_object` is true if the row is about the object itself, and not about a field.
     pub fn explain(
         &self,
         subject: &DiffSubject,
         values: &Sides,
-        is_whole: bool,
+        is_entire_object: bool,
     ) -> Vec<(Option<String>, Vec<Cause>)> {
         let origins: Vec<_> =
             values.iter().map(|value| value.map(origins).unwrap_or_default()).collect();
@@ -37,10 +40,10 @@ impl<'a> Investigator<'a> {
         let removers = self.removers(subject, values);
         let all = || origins.iter().chain(&removers).flatten();
         let mut reads = all().fold(Reads::default(), |reads, origin| reads.union(&origin.reads));
-        if is_whole && values.iter().any(Option::is_none) {
+        if is_entire_object && values.iter().any(Option::is_none) {
             reads = templates.iter().fold(reads, |reads, id| reads.union(&self.conditions(id)));
         }
-        // A setting that gives a whole file is behind what that file lacks, too.
+        // A setting that provides an entire file also explains any value that the file lacks.
         let files = self.rendered(subject).map(|(_, file)| &file.origin.reads);
         let reads = files.fold(reads, |reads, of_file| reads.union(of_file));
         let inputs = self.differing_inputs(&reads);
@@ -67,6 +70,7 @@ impl<'a> Investigator<'a> {
         (0..self.sides.len()).map(explain).collect()
     }
 
+    /// Returns the subject's file on each side that was rendered, with the index of that side.
     fn rendered<'s>(
         &self,
         subject: &'s DiffSubject,
@@ -79,20 +83,21 @@ impl<'a> Investigator<'a> {
         files.filter(|(side, _)| self.sides[*side].context.is_some())
     }
 
-    fn render_targets(&self) -> impl Iterator<Item = &NodeContext<'a>> {
+    fn contexts(&self) -> impl Iterator<Item = &NodeContext<'a>> {
         self.sides.iter().filter_map(|side| side.context.as_ref())
     }
 
-    /// On each side, the patches and extra flags that took away what another side has.
+    /// Returns, for each side, the origins of the patches and extra flags that removed a value
+    /// which another side has.
     fn removers(&self, subject: &DiffSubject, values: &Sides) -> Vec<Vec<&'a Origin>> {
-        // By the path in the catalog, since two bundles each have their own copy of a template.
-        let spot =
+        // Compare catalog paths, because two bundles each have their own copy of a template.
+        let position =
             |place: &Place| self.file_at(place).map(|(_, file)| (&file.path, place.offset()));
-        let is_wanted = |removal: &&Removal| {
+        let removed_a_value = |removal: &&Removal| {
             values.iter().flatten().any(|value| {
                 let place = &value.name.unwrap_or(&value.node).origin.place;
                 place.offset() == removal.place.offset()
-                    && spot(place) == spot(&removal.place)
+                    && position(place) == position(&removal.place)
                     && value.name.is_none_or(|name| name.as_str() == removal.text.as_deref())
             })
         };
@@ -102,14 +107,14 @@ impl<'a> Investigator<'a> {
                 side.files.iter().filter(|file| own.is_none_or(|own| *own == file.template));
             let removals =
                 files.filter(|_| values[index].is_none()).flat_map(|file| &file.removals);
-            removals.filter(is_wanted).map(|removal| &removal.by).collect()
+            removals.filter(removed_a_value).map(|removal| &removal.by).collect()
         };
         self.sides.iter().enumerate().map(of_side).collect()
     }
 
-    /// What decides whether a template is rendered at all.
+    /// Returns the inputs that decide whether a template is rendered at all.
     fn conditions(&self, id: &TemplateId) -> Reads {
-        let of_target = |context: &NodeContext| {
+        let of_context = |context: &NodeContext| {
             let own =
                 context.catalog.resolve(id, context.distro).ok().map(|resolved| resolved.header);
             let addon = id.group.addon().and_then(|name| context.catalog.addon(name).ok());
@@ -124,13 +129,14 @@ impl<'a> Investigator<'a> {
                 .filter_map(|when| when.inputs().ok())
                 .fold(keys, |all, reads| all.union(&reads))
         };
-        self.render_targets().map(of_target).fold(Reads::default(), |all, reads| all.union(&reads))
+        self.contexts().map(of_context).fold(Reads::default(), |all, reads| all.union(&reads))
     }
 
-    /// The inputs whose values differ, less those that merely follow from others among them.
+    /// Returns the inputs whose values differ between the sides. An input that is only derived from
+    /// another differing input is left out.
     fn differing_inputs(&self, reads: &Reads) -> Vec<Input> {
         let via = |input: &Input| {
-            self.render_targets()
+            self.contexts()
                 .fold(Reads::default(), |all, context| all.union(&context.lookup(input).via))
         };
         let reads = reads.iter().fold(reads.clone(), |all, input| all.union(&via(input)));
@@ -139,7 +145,7 @@ impl<'a> Investigator<'a> {
                 BindingState::Set(value) => Some(value),
                 _ => None,
             };
-            let mut values = self.render_targets().map(value);
+            let mut values = self.contexts().map(value);
             let is_same = |a: &Option<_>, b: &Option<_>| match (a, b) {
                 (Some(a), Some(b)) => renders_alike(a, b),
                 _ => a.is_none() && b.is_none(),
@@ -154,7 +160,7 @@ impl<'a> Investigator<'a> {
                 }
                 Input::Fact(_) | Input::Release(_) => false,
             };
-            self.render_targets().any(is_given)
+            self.contexts().any(is_given)
                 || !via(input).iter().any(|source| differing.contains(&source))
         };
         differing.iter().filter(is_root).map(|input| (*input).clone()).collect()
@@ -178,7 +184,8 @@ impl<'a> Investigator<'a> {
         Some(Cause { kind, name: name.clone(), place })
     }
 
-    /// For each side, its template or partial, if that is not the one that all sides use.
+    /// Returns each side's file for a template or partial as a cause, unless all sides use the same
+    /// file.
     fn of_sources(&self, part: &Part) -> Vec<Option<Cause>> {
         let stack = |context: &NodeContext<'a>| -> Vec<&CatalogFile> {
             context.catalog.candidates(context.distro, part.clone()).map(|(_, file)| file).collect()
@@ -195,7 +202,7 @@ impl<'a> Investigator<'a> {
             {
                 return None;
             }
-            // The file that another side overrides is not to blame.
+            // If another side overrides this file, the override is the cause and this file is not.
             let overrides_it = |other: &Vec<&CatalogFile>| {
                 other.iter().rev().skip(1).any(|lower| same(lower, file))
             };
@@ -209,13 +216,14 @@ impl<'a> Investigator<'a> {
         stacks.iter().map(cause).collect()
     }
 
-    /// The patch that wrote a value, unless that very patch wrote every side's.
+    /// Returns the patch that wrote a value as a cause, unless the same patch wrote every side's
+    /// value.
     fn of_patch(&self, origin: &Origin, origins: &[Vec<&Origin>]) -> Option<Cause> {
         let patch = self.patch_at(&origin.place)?;
-        let is_from_it = |origin: &&Origin| {
+        let is_from_patch = |origin: &&Origin| {
             self.patch_at(&origin.place).is_some_and(|own| own.bytes == patch.bytes)
         };
-        let is_shared = origins.iter().all(|side| side.iter().any(is_from_it));
+        let is_shared = origins.iter().all(|side| side.iter().any(is_from_patch));
         (!is_shared).then(|| by_patch(patch, origin.place.to_string()))
     }
 
@@ -232,7 +240,7 @@ impl<'a> Investigator<'a> {
     }
 
     fn file_at(&self, place: &Place) -> Option<(&'a Part, &'a CatalogFile)> {
-        self.render_targets().find_map(|context| context.catalog.file_at(place))
+        self.contexts().find_map(|context| context.catalog.file_at(place))
     }
 }
 
@@ -240,7 +248,8 @@ fn by_patch(patch: &CatalogFile, place: String) -> Cause {
     Cause { kind: CauseKind::Patch, name: patch.path.clone(), place: Some(place) }
 }
 
-/// Of a value, all that is in it; of a map or a list, what decided that it is there.
+/// Returns the origins that explain a value. For a leaf, these are its own and those of any list
+/// items in it. For a map or a list, they are the origins of the node itself and of its name field.
 fn origins<'m>(meaning: &'m Meaning) -> Vec<&'m Origin> {
     fn collect<'n>(node: &'n Node, all: &mut Vec<&'n Origin>) {
         all.push(&node.origin);

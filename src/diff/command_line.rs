@@ -1,4 +1,5 @@
-//! A command line as flags by name, and the other words in their order.
+//! Normalises a container's command line for `meaning`. Flags are compared by name, in any order,
+//! and all other words by position.
 
 use std::borrow::Cow;
 
@@ -10,10 +11,11 @@ use crate::kube::command_line::{Argument, CommandLine, Flag};
 use crate::kube::flags::FlagRules;
 use crate::model::{Node, Value};
 
-/// The values of one flag, or the positional words.
+/// All values of one flag, or all positional words.
 struct FlagGroup {
     step: Step,
     values: Vec<Node>,
+    /// True if the value is a set of comma-separated items, such as feature gates.
     adds_up: bool,
 }
 
@@ -26,7 +28,7 @@ pub fn meaning<'a>(line: &'a Node, rules: &FlagRules) -> Meaning<'a> {
             .values
             .push(value);
     };
-    // After a `--`, the flags are those of another program.
+    // Flags after a `--` belong to another program, so their names get a prefix.
     let mut section = String::new();
     let (mut negated, mut scripts) = (false, 0);
     let words = line.items();
@@ -49,10 +51,10 @@ pub fn meaning<'a>(line: &'a Node, rules: &FlagRules) -> Meaning<'a> {
         let mut value = word.clone();
         value.value = Value::String(flag.value.unwrap_or("true").to_owned());
         value.origin.absorb(&words[flag.last_word()].origin);
-        let spelt = text.split('=').next().unwrap_or(text);
+        let written = text.split('=').next().unwrap_or(text);
         let negation = if std::mem::take(&mut negated) { "! " } else { "" };
-        let name = format!("{section}{negation}--{}", spelt.trim_start_matches('-'));
-        let step = Step { fixed: is_plain(text), ..Step::fixed(name) };
+        let name = format!("{section}{negation}--{}", written.trim_start_matches('-'));
+        let step = Step { fixed: is_conventional(text), ..Step::fixed(name) };
         add(step, rules.adds_up(&flag.name), value);
     }
     let children =
@@ -60,7 +62,8 @@ pub fn meaning<'a>(line: &'a Node, rules: &FlagRules) -> Meaning<'a> {
     Meaning::branch(line, MeaningForm::Named { children: children.collect(), ordered: false })
 }
 
-/// The position of each argument, with its flag if it is compared by name and not by position.
+/// Returns the position of each argument. An argument that is compared by name, and not by
+/// position, comes with its parsed flag.
 fn compared_arguments(words: &[Node]) -> Vec<(usize, Option<Flag<'_>>)> {
     let texts: Vec<_> = words.iter().map(|word| word.as_str().unwrap_or_default()).collect();
     let mut arguments = Vec::new();
@@ -74,17 +77,19 @@ fn compared_arguments(words: &[Node]) -> Vec<(usize, Option<Flag<'_>>)> {
         };
         let (first, last) = (flag.words.start, flag.last_word());
         let has_equals = flag.value.is_some() && first == last;
-        // What `-r` or `-s` takes, only its program knows, so those keep their places. And a secret
-        // may happen to start with a dash, while a flag's name is not masked.
+        // Only the program knows whether a short option such as `-r` takes a value, so short
+        // options are compared by position. So is a secret, unless it looks like `--name=value`: a
+        // secret may happen to start with a dash, and flag names are not masked.
         let is_named = match words[first].origin.secret {
-            true => is_plain(texts[first]) && has_equals,
+            true => is_conventional(texts[first]) && has_equals,
             false => !flag.removes && (texts[first].starts_with("--") || has_equals),
         };
-        // After a switch, `false` is a word of its own: Go's programs do not take it for the value.
-        let is_own_word = matches!(words[last].as_str(), None | Some("true" | "false" | "!"));
+        // In `--switch false`, `false` is a separate argument. Go programs do not read it as the
+        // flag's value.
+        let is_separate = matches!(words[last].as_str(), None | Some("true" | "false" | "!"));
         if !is_named {
             arguments.extend(flag.words.map(|position| (position, None)));
-        } else if is_own_word {
+        } else if is_separate {
             let switch = Flag { value: None, words: first..last, ..flag };
             arguments.extend([(first, Some(switch)), (last, None)]);
         } else {
@@ -94,12 +99,14 @@ fn compared_arguments(words: &[Node]) -> Vec<(usize, Option<Flag<'_>>)> {
     arguments
 }
 
-/// Whether a flag is spelt as programs usually spell theirs: with two dashes, in lower case.
-fn is_plain(word: &str) -> bool {
+/// True if a flag has the conventional form: two dashes and a lower-case name.
+fn is_conventional(word: &str) -> bool {
     let name = word.split('=').next().unwrap_or(word);
     name.starts_with("--") && !name.contains(char::is_uppercase)
 }
 
+/// Combines all values of one flag into a leaf. With `adds_up`, the comma-separated items are
+/// sorted by key for the comparison.
 fn of_values<'a>(mut values: Vec<Node>, adds_up: bool) -> Meaning<'a> {
     let canonical = |value: &Node| match value.as_str().filter(|_| adds_up) {
         Some(text) => {

@@ -1,4 +1,5 @@
-//! From rendered sides to a report, in which what several cases share stands once.
+//! Builds a `DiffReport` from the sides that `pipeline::diff` has rendered or read. A difference
+//! that occurs in several cases is reported once.
 
 use std::hash::Hash;
 
@@ -18,15 +19,17 @@ use crate::sys::parallel;
 
 const SIDES_PER_THREAD: usize = 4;
 
-/// The sides as they are for one distro and role.
+/// The sides to compare for one distro and role.
 pub struct Case<'a> {
     pub context: Context,
     pub sides: Vec<Side<'a>>,
-    /// None unless the second side could follow the first on one node.
+    /// The effects of a boot from the first side to the second. `None` unless the second side could
+    /// replace the first on one node.
     pub forecast: Option<Forecast>,
 }
 
-/// `reference` gives the schema and the flag rules by which all sides are read.
+/// Compares the sides of each case, and merges the results into one report. `reference` provides
+/// the schema and the flag rules that are used to interpret all sides.
 pub fn compare(
     names: &[String],
     cases: &[Case],
@@ -55,13 +58,13 @@ pub fn compare(
             let rows =
                 Rows { names, subject, investigator: &investigator, mask: &mask, show_secrets };
             let mut rows = rows.differences(meanings);
-            for harm in side_findings::assign(
+            for finding in side_findings::assign(
                 subject,
                 sides,
                 names,
                 rows.iter_mut().map(|(_, row)| row).collect(),
             ) {
-                checks.extend((!checks.contains(&harm)).then_some(harm));
+                checks.extend((!checks.contains(&finding)).then_some(finding));
             }
             objects.entry(subject.title.clone()).or_default().add(context, rows);
         }
@@ -113,7 +116,7 @@ fn consequences(cases: &[Case]) -> Consequences {
     }
 }
 
-/// Each item of the forecasts once, with the cases that have it.
+/// Merges the items of all forecasts. Returns each distinct item once, with the cases that have it.
 fn in_cases<T: Clone + Hash + Eq>(
     cases: &[Case],
     items: impl Fn(&Forecast) -> Vec<T>,
@@ -125,7 +128,8 @@ fn in_cases<T: Clone + Hash + Eq>(
     tally.finish().map(|(item, only_in)| InCases { item, only_in }).collect()
 }
 
-/// What was found of one object, and in which of the cases that have the object.
+/// Collects results across cases, such as one object's differences, and records which cases have
+/// each result. `cases` counts the cases that were added.
 struct Tally<K, T> {
     cases: usize,
     found: IndexMap<K, (T, Vec<Context>)>,
@@ -145,7 +149,7 @@ impl<K: Hash + Eq, T> Tally<K, T> {
         }
     }
 
-    /// Each with its cases, or with none if it is in all.
+    /// Returns each result with the cases that have it. The list is empty if all cases have it.
     fn finish(self) -> impl Iterator<Item = (T, Vec<Context>)> {
         let unless_all =
             move |cases: Vec<Context>| if cases.len() < self.cases { cases } else { Vec::new() };

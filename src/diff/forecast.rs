@@ -1,13 +1,15 @@
-//! What a boot from one side to the other would do, as a report shows it.
+//! Defines the part of a report that predicts what a boot from one side to the other would do.
+//! `pipeline::diff` computes a `Forecast` for each case, and `compare` merges them.
 
 use serde::Serialize;
 
 use super::report::{Context, PodEffect};
 
-/// For one distro and role.
+/// The predicted effects of a boot, for one distro and role.
 #[derive(Default)]
 pub struct Forecast {
-    /// Every static pod of either side, with what the kubelet does to it, if anything.
+    /// Every static pod of either side, with the effect on it. `None` means that the pod is
+    /// unaffected.
     pub pods: Vec<(String, Option<PodEffect>)>,
     /// Whether a pod restarts because a file that it reads has changed.
     pub follows_files: bool,
@@ -16,7 +18,7 @@ pub struct Forecast {
     pub refusals: Vec<RefusedStep>,
 }
 
-/// For all cases of a report.
+/// The services, credentials and refusals of all forecasts in a report, merged across the cases.
 #[derive(Default, Serialize)]
 pub struct Consequences {
     pub services: Vec<InCases<ServiceChange>>,
@@ -26,11 +28,12 @@ pub struct Consequences {
     pub follows_files: bool,
 }
 
+/// An item of a forecast, with the cases in which it occurs.
 #[derive(Serialize)]
 pub struct InCases<T> {
     #[serde(flatten)]
     pub item: T,
-    /// Empty if it holds in every case.
+    /// Empty if the item occurs in every case.
     pub only_in: Vec<Context>,
 }
 
@@ -44,7 +47,7 @@ pub struct ServiceChange {
 pub struct CredentialChange {
     pub path: String,
     pub effect: CredentialEffect,
-    /// For a renewal, what is wrong with the old certificate; completes "the old one ...".
+    /// For a renewal, what is wrong with the old certificate. The text completes "the old one ...".
     pub reason: Option<String>,
 }
 
@@ -53,13 +56,15 @@ pub struct CredentialChange {
 pub enum CredentialEffect {
     Issue,
     Renew,
-    /// It changes in some other way, such as a kubeconfig's server or a certificate that is given.
+    /// Any other change, such as a new server in a kubeconfig or a different user-supplied
+    /// certificate.
     Change,
 }
 
+/// A change that a boot would refuse to make.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct RefusedStep {
-    /// None if no `--allow` takes the step.
+    /// The rule to pass to `--allow`. `None` if the refusal cannot be overridden.
     pub rule: Option<String>,
     pub message: String,
     pub notes: Vec<String>,
@@ -67,7 +72,7 @@ pub struct RefusedStep {
 }
 
 impl Consequences {
-    /// Whether there are any that make two sides differ although no row does.
+    /// True if these consequences make the sides count as different, even if no row differs.
     pub fn are_differences(&self) -> bool {
         self.follows_files || !self.credentials.is_empty() || !self.refusals.is_empty()
     }

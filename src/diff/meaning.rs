@@ -1,5 +1,5 @@
-//! An object as Kubernetes understands it: without its key order, its spelling, or the order of
-//! lists in which order means nothing.
+//! Normalises an object into a `Meaning`, the tree that `walk` compares. A `Meaning` ignores what
+//! Kubernetes ignores: key order, YAML notation, and the order of lists that are sets.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -12,35 +12,41 @@ use crate::kube::flags::FlagRules;
 use crate::kube::{ListMerge, Schema, Shape, object, quantity};
 use crate::model::{Node, Origin, Value};
 
+/// A YAML node in normalised form.
 pub struct Meaning<'a> {
     pub node: Cow<'a, Node>,
     pub form: MeaningForm<'a>,
-    /// Equal exactly when the meanings are.
+    /// A hash of the normalised value. Two nodes mean the same exactly when their digests are
+    /// equal.
     pub digest: [u8; 32],
-    /// The field that names an item of a list, which has a share in its being there.
+    /// For an item of a keyed list, the value of its key field. The origin of that field helps to
+    /// explain why the item is present.
     pub name: Option<&'a Node>,
 }
 
 pub enum MeaningForm<'a> {
     Leaf,
-    /// The entries of a map, or items that match by a key.
+    /// The entries of a map, or list items that are matched by a key.
     Named {
         children: Vec<(Step, Meaning<'a>)>,
         ordered: bool,
     },
-    /// Items that have no key.
+    /// List items that have no key.
     Anonymous {
         items: Vec<Meaning<'a>>,
         ordered: bool,
     },
 }
 
+/// One component of the path to a value: a map key, or the name or index of a list item.
 #[derive(Clone)]
 pub struct Step {
     pub name: String,
+    /// True for a list item, which a path shows in square brackets.
     pub is_item: bool,
     pub secret: bool,
-    /// Whether the name is one that a program defines, rather than a user's data.
+    /// True if a program or a schema defines the name. Any other name is user data, and may be
+    /// secret.
     pub fixed: bool,
 }
 
@@ -49,7 +55,7 @@ impl Step {
         Self { name: name.into(), is_item: true, secret: false, fixed: true }
     }
 
-    /// An item that is named by the value of `node`.
+    /// Creates the step for a list item whose name is the value of `node`.
     pub fn named_by(name: impl Into<String>, node: &Node) -> Self {
         Self { secret: node.origin.secret, fixed: false, ..Self::fixed(name) }
     }
@@ -60,7 +66,8 @@ impl<'a> Meaning<'a> {
         Self { node, form: MeaningForm::Leaf, digest: Sha256::digest(canonical).into(), name: None }
     }
 
-    /// A value that no object spells out, such as the order of a list.
+    /// Creates a leaf for a synthetic value that is not written in any object, such as a list's
+    /// order.
     pub fn made(value: Value, origin: &Origin) -> Self {
         let node = Node { value, origin: origin.clone() };
         let canonical = flow(&node);
@@ -95,6 +102,7 @@ impl<'a> Meaning<'a> {
     }
 }
 
+/// Builds the `Meaning` of an object, using the Kubernetes schema and the catalog's flag rules.
 pub struct Interpreter<'a> {
     pub schema: &'a Schema,
     pub flags: &'a FlagRules,
@@ -127,7 +135,7 @@ impl<'s> Interpreter<'s> {
         }
     }
 
-    /// None for a field that Kubernetes reads as if it were not there.
+    /// Returns `None` for a null or empty field that Kubernetes treats as absent.
     fn field<'a>(&self, parent: Shape<'s>, key: &str, node: &'a Node) -> Option<Meaning<'a>> {
         let shape = self.schema.field(parent, key);
         match (&node.value, shape) {
@@ -157,14 +165,14 @@ impl<'s> Interpreter<'s> {
         }
         let is_flat =
             node.items().iter().all(|item| !matches!(item.value, Value::List(_) | Value::Map(_)));
-        let whole =
+        let list =
             Meaning::branch(node, MeaningForm::Anonymous { items: items.collect(), ordered });
-        // A short list of words reads best whole.
-        if is_flat && ordered { Meaning { form: MeaningForm::Leaf, ..whole } } else { whole }
+        // An ordered list of scalars is easier to read as one value than item by item.
+        if is_flat && ordered { Meaning { form: MeaningForm::Leaf, ..list } } else { list }
     }
 }
 
-/// Names each item by its key; a second item of one name is `NAME #2`.
+/// Names each list item by its `key` field. A second item with the same name becomes `NAME #2`.
 fn named<'a>(
     nodes: &'a [Node],
     items: impl Iterator<Item = Meaning<'a>>,
@@ -185,7 +193,8 @@ fn named<'a>(
     nodes.iter().zip(items).filter_map(name).collect()
 }
 
-/// The one way in which the order of variables matters: `$(B)` expands only after B.
+/// Returns an `(order)` entry that lists the `env` variables which refer to a later variable. Order
+/// matters in `env` only for such references: `$(B)` is expanded only if B is defined earlier.
 fn forward_references<'a>(env: &Node) -> Option<(Step, Meaning<'a>)> {
     let mut unexpanded = Vec::new();
     for (index, variable) in env.items().iter().enumerate() {
@@ -205,9 +214,11 @@ fn forward_references<'a>(env: &Node) -> Option<(Step, Meaning<'a>)> {
         .then(|| (Step::fixed("(order)"), Meaning::made(Value::List(unexpanded), &env.origin)))
 }
 
+/// Returns a scalar as text that is the same for equal values, such as the quantities `1000m` and
+/// `1`.
 fn canonical(node: &Node, shape: Shape) -> String {
     let text = match node.value {
-        // Kubernetes goes through JSON, which has one kind of number.
+        // Kubernetes converts YAML to JSON, in which `1.0` and `1` are the same number.
         Value::Float(float) if float.fract() == 0.0 => format!("{float:.0}"),
         _ => flow(node),
     };

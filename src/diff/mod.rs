@@ -1,4 +1,9 @@
-//! Compares renderings by what they mean, and says why they differ.
+//! Compares rendered files by their meaning to Kubernetes, and explains why they differ.
+//!
+//! `pipeline::diff` renders or reads each `Side` and passes the sides to `compare`. There,
+//! `subjects` matches up objects and files, `meaning` normalises them, and `walk` finds where they
+//! differ. `rows` turns each difference into a row of the `DiffReport`, and `cause` traces the row
+//! to its settings, facts and catalog files. `view` formats the report.
 
 mod catalogs;
 mod cause;

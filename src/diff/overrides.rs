@@ -1,4 +1,6 @@
-//! Finds the overrides that have gone bad, by rendering each template with and without them.
+//! Finds overrides that have no effect, have lost their target or are stale, for
+//! `diff --templates`. Each affected template is rendered with and without the override, and the
+//! results are compared.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,7 +19,7 @@ pub fn audit(render_targets: &[&RenderTarget]) -> Result<Vec<ReportedFinding>> {
     };
     let mut findings = Findings(IndexMap::new());
     for (slot, stack) in catalog.slots() {
-        let in_reach = || {
+        let affected = || {
             render_targets
                 .iter()
                 .copied()
@@ -25,14 +27,14 @@ pub fn audit(render_targets: &[&RenderTarget]) -> Result<Vec<ReportedFinding>> {
         };
         for file in stack {
             let audit =
-                Audit { slot, file, render_targets: in_reach().collect(), findings: &mut findings };
+                Audit { slot, file, render_targets: affected().collect(), findings: &mut findings };
             audit.run(catalog)?;
         }
     }
     Ok(findings.0.into_values().collect())
 }
 
-/// Each finding once, by its place and its message.
+/// The findings so far, deduplicated by place and message.
 struct Findings(IndexMap<(String, String), ReportedFinding>);
 
 impl Findings {
@@ -42,7 +44,7 @@ impl Findings {
     }
 }
 
-/// Of one file, on the distros that it reaches.
+/// The audit of one catalog file, on the render targets whose distro the file applies to.
 struct Audit<'a> {
     slot: &'a Slot,
     file: &'a CatalogFile,
@@ -70,27 +72,28 @@ impl Audit<'_> {
                     };
                     self.findings.add(FindingKind::LostTarget, self.file.name(), lost);
                 }
-                self.try_without(catalog, &[id])
+                self.compare_without(catalog, &[id])
             }
             Part::Template(id) => {
-                self.keep_where_it_replaces(catalog);
-                self.try_without(catalog, &[id])
+                self.retain_overridden_targets(catalog);
+                self.compare_without(catalog, &[id])
             }
             Part::Partial { .. } => {
-                self.keep_where_it_replaces(catalog);
+                self.retain_overridden_targets(catalog);
                 let ids: BTreeSet<_> = self
                     .render_targets
                     .iter()
                     .flat_map(|render_target| catalog.templates(&render_target.distro))
                     .collect();
-                self.try_without(catalog, &Vec::from_iter(ids))
+                self.compare_without(catalog, &Vec::from_iter(ids))
             }
-            Part::Distro => self.facts(catalog),
+            Part::Distro => self.audit_facts(catalog),
             _ => Ok(()),
         }
     }
 
-    fn keep_where_it_replaces(&mut self, catalog: &Catalog) {
+    /// Keeps the targets on which this file is the one in use and replaces another file.
+    fn retain_overridden_targets(&mut self, catalog: &Catalog) {
         self.render_targets.retain(|render_target| {
             let stack: Vec<_> =
                 catalog.candidates(&render_target.distro, self.slot.part.clone()).collect();
@@ -98,7 +101,8 @@ impl Audit<'_> {
         });
     }
 
-    fn facts(&mut self, catalog: &Catalog) -> Result<()> {
+    /// Reports each fact that a distro sets to the same value as its parent.
+    fn audit_facts(&mut self, catalog: &Catalog) -> Result<()> {
         let Some(name) = self.slot.distro.as_ref().filter(|_| !self.render_targets.is_empty())
         else {
             return Ok(());
@@ -120,7 +124,9 @@ impl Audit<'_> {
         Ok(())
     }
 
-    fn try_without(&mut self, catalog: &Catalog, ids: &[&TemplateId]) -> Result<()> {
+    /// Renders the templates `ids` with and without this file. Reports the file if it changes
+    /// nothing, has lost its target, or lacks something that the replaced file renders.
+    fn compare_without(&mut self, catalog: &Catalog, ids: &[&TemplateId]) -> Result<()> {
         if self.render_targets.is_empty() {
             return Ok(());
         }
@@ -137,12 +143,12 @@ impl Audit<'_> {
             let with = match render_regardless(&context, id, None) {
                 Ok(files) => files,
                 Err(failure) => {
-                    is_lost |= self.failed(failure)?;
+                    is_lost |= self.report_lost_patch(failure)?;
                     continue;
                 }
             };
-            is_lost |= self.misses(&with);
-            // What lies beneath may well be broken, and that may be why it is overridden.
+            is_lost |= self.report_misses(&with);
+            // The overridden file may be broken, which may be the reason for the override.
             let Ok(without) = render_regardless(&context, id, Some(self.file)) else {
                 return Ok(());
             };
@@ -189,8 +195,10 @@ impl Audit<'_> {
         Ok(())
     }
 
-    /// Whether the failure is that this patch fits no object. Another patch's is reported there.
-    fn failed(&mut self, failure: Diagnostics) -> Result<bool> {
+    /// Adds a finding and returns true if rendering failed because this patch matches no object.
+    /// Missing settings are ignored, and so are other lost patches, which their own audits report.
+    /// Any other failure is returned as an error.
+    fn report_lost_patch(&mut self, failure: Diagnostics) -> Result<bool> {
         let mut is_lost = false;
         for diagnostic in failure.iter() {
             match &diagnostic.place {
@@ -205,7 +213,9 @@ impl Audit<'_> {
         Ok(is_lost)
     }
 
-    fn misses(&mut self, files: &[RenderedFile]) -> bool {
+    /// Adds a finding for each part of this patch whose target is missing. Returns true if there is
+    /// any.
+    fn report_misses(&mut self, files: &[RenderedFile]) -> bool {
         let misses = files.iter().flat_map(|file| &file.misses);
         let own: Vec<_> = misses.filter(|miss| miss.place.file() == self.file.name()).collect();
         own.iter()
@@ -213,7 +223,9 @@ impl Audit<'_> {
         !own.is_empty()
     }
 
-    /// Such a file may be there for another kube-env, or for its condition alone.
+    /// True if the file has a `when` condition that it does not merely repeat from the file it
+    /// replaces. Such a file is not reported as having no effect: it may be meant for another
+    /// kube-env, or exist only to change the condition.
     fn has_own_condition(&self) -> Result<bool> {
         let Some(own) = &self.file.header()?.when else { return Ok(false) };
         let RenderTarget { catalog, distro, .. } = self.render_targets[0];

@@ -1,4 +1,4 @@
-//! What differs between the images and programs of two bundles.
+//! Compares the images and programs of two bundles by digest, for `diff --from --to`.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,8 @@ use crate::bundle::oci::Digest;
 use crate::diagnostic::Source;
 use crate::model::{Node, Value};
 
-/// Adds a row for each platform of an image, and each program, whose digests differ.
+/// Adds a row for each program, and each platform of an image, whose digest differs between the
+/// bundles.
 pub fn with_payloads(mut report: DiffReport, bundles: [&Index; 2]) -> DiffReport {
     let mut digests = BTreeMap::<(String, String), [Option<Digest>; 2]>::new();
     for (side, index) in bundles.into_iter().enumerate() {

@@ -1,4 +1,5 @@
-//! The result of a comparison. Its JSON form is the `--format json` output.
+//! Defines `DiffReport`, the result of a comparison, which `view` formats. Its serialised form is
+//! the output of `--format json`.
 
 use serde::{Serialize, Serializer};
 
@@ -10,46 +11,50 @@ use crate::model::Node;
 pub struct DiffReport {
     pub same: bool,
     pub sides: Vec<String>,
-    /// The sides, with those that mean the same together.
+    /// The side names, grouped so that sides with no difference between them share a group.
     pub groups: Vec<Vec<String>>,
-    /// What each side was rendered as.
+    /// The distro and role of each case that was compared.
     pub cases: Vec<Context>,
     pub differences: Vec<Difference>,
-    /// With `--from` and `--to`, what a change from one to the other does to the static pods.
+    /// With `--from` and `--to`: the static pods that would restart, start or stop.
     pub pods: Option<Vec<PodChange>>,
-    /// With `--from` and `--to`, what else a boot would do or refuse.
+    /// With `--from` and `--to`: the services and credentials that a boot would change, and the
+    /// steps that it would refuse.
     #[serde(flatten)]
     pub consequences: Option<Consequences>,
-    /// With `--templates`, the overrides that need a look.
+    /// With `--templates`: the problems found in patches, replacements and distro facts.
     pub findings: Vec<ReportedFinding>,
-    /// What the checks find on only some sides, and no one difference explains.
+    /// Check findings that only some sides have, and that no single difference explains.
     pub checks: Vec<Harm>,
+    /// True with `--templates`, which compares template files instead of rendered output.
     #[serde(skip)]
     pub of_sources: bool,
 }
 
+/// Identifies one case of a comparison: the distro and role that the sides were rendered for.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Context {
-    /// None where the distros are the sides themselves, or where there is no choice of one.
+    /// `None` if the sides are themselves distros, or if there is no distro to choose.
     pub distro: Option<String>,
-    /// `master`, `worker`, `addon NAME` or `rendered/`; none where the kube-env decides.
+    /// `master`, `worker`, `addon NAME` or `rendered/`. `None` if the kube-env decides the role.
     pub role: Option<String>,
 }
 
+/// One row of the report: a path within an object or file, and each side's value at that path.
 #[derive(Serialize)]
 pub struct Difference {
     /// `KIND NAME`, or the path of a file.
     pub object: String,
-    /// Empty where a whole object is missing.
+    /// The path within the object. Empty if the row is about the entire object or file.
     pub path: String,
-    /// Where the last step starts in `path`.
+    /// The byte offset in `path` at which its last step starts.
     #[serde(skip)]
     pub last_step: usize,
-    /// Empty if it is there in every case that has the object.
+    /// The cases that have this difference. Empty if every case that has the object has it.
     pub only_in: Vec<Context>,
-    /// One for each side.
+    /// One cell per side.
     pub values: Vec<Cell>,
-    /// What the checks find because of it.
+    /// The check findings that this difference causes.
     pub checks: Vec<Harm>,
 }
 
@@ -64,20 +69,22 @@ pub struct Harm {
     pub place: Option<String>,
 }
 
+/// One side's value in a row of the report.
 #[derive(Clone, Default, Serialize)]
 pub struct Cell {
     pub side: String,
-    /// Sides that agree have the same number. None where the side lacks the thing.
+    /// Sides with equal values have the same number. `None` if this side has no value here.
     pub variant: Option<usize>,
     #[serde(serialize_with = "as_json")]
     pub value: Option<Node>,
-    /// For text of several lines, a unified diff from the first side that has it.
+    /// For multi-line text, a unified diff against the first side that has a value.
     pub lines: Vec<String>,
     /// `FILE:LINE`
     pub place: Option<String>,
     pub causes: Vec<Cause>,
 }
 
+/// An input or a catalog file that differs between the sides and contributed to a value.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Cause {
     pub kind: CauseKind,
@@ -96,7 +103,7 @@ pub enum CauseKind {
     Replacement,
     /// A template that is new, or is not the same on all sides.
     Template,
-    /// Something that happened to a written file.
+    /// The state of a file on disk, such as an edit or a removal after kubekiln wrote it.
     Drift,
 }
 
@@ -115,10 +122,11 @@ pub enum PodEffect {
     Stop,
 }
 
+/// A problem with an override, found by `diff --templates`.
 #[derive(PartialEq, Serialize)]
 pub struct ReportedFinding {
     pub kind: FindingKind,
-    /// The override, as `FILE` or `FILE:LINE`.
+    /// The location of the override, as `FILE` or `FILE:LINE`.
     pub place: String,
     pub message: String,
 }
@@ -136,24 +144,24 @@ fn as_json<S: Serializer>(value: &Option<Node>, serializer: S) -> Result<S::Ok, 
 }
 
 impl Difference {
-    /// One that belongs to no case.
+    /// Creates a row that belongs to no case, because it is not about a rendered file.
     pub(super) fn beside_renderings(object: String, path: String, values: Vec<Cell>) -> Self {
         Self { object, path, last_step: 0, only_in: Vec::new(), checks: Vec::new(), values }
     }
 
-    /// With `--templates`, there are rows on which all sides agree.
+    /// True if all sides agree. Only `--templates` reports such rows.
     pub fn is_shared(&self) -> bool {
         self.values.iter().all(|cell| cell.variant == self.values[0].variant)
     }
 
-    /// The path up to the last step, and the last step.
+    /// Splits the path into the parent path and the name of the last step.
     pub fn split_path(&self) -> (&str, &str) {
         let (parent, last) = self.path.split_at(self.last_step);
         let bracketed = last.strip_prefix('[').and_then(|inner| inner.strip_suffix(']'));
         (parent, bracketed.unwrap_or(last.strip_prefix('.').unwrap_or(last)))
     }
 
-    /// The first cell of each variant.
+    /// Returns each variant number with the first cell that has that variant.
     pub fn variants(&self) -> impl Iterator<Item = (usize, &Cell)> {
         let first = |variant| {
             Some((variant, self.values.iter().find(|cell| cell.variant == Some(variant))?))
@@ -163,7 +171,7 @@ impl Difference {
 }
 
 impl DiffReport {
-    /// Works out `same` and `groups`.
+    /// Computes `same` and `groups` from the rest of the report.
     pub(super) fn finished(mut self) -> Self {
         let has_consequences =
             self.consequences.as_ref().is_some_and(Consequences::are_differences);
@@ -187,19 +195,19 @@ impl DiffReport {
         self
     }
 
-    /// Whether it reads as a change from one side to another, rather than as a matrix.
+    /// True if the report is shown as a change from one side to another, and not as a matrix.
     pub fn is_pair(&self) -> bool {
         self.sides.len() == 2 && !self.of_sources
     }
 
-    /// The side that stands for each group.
+    /// Returns the index of the first side of each group. Each group is one column of the matrix.
     pub fn columns(&self) -> Vec<usize> {
         let position = |group: &Vec<String>| self.sides.iter().position(|side| *side == group[0]);
         self.groups.iter().filter_map(position).collect()
     }
 }
 
-/// Numbers equal keys alike, in the order in which they first appear.
+/// Gives equal keys the same number. Numbers are assigned in order of first appearance.
 pub(super) fn number_variants<K: PartialEq>(keys: &[Option<K>]) -> Vec<Option<usize>> {
     let mut seen: Vec<&K> = Vec::new();
     let mut number = |key| {

@@ -1,4 +1,5 @@
-//! The rows of a report for one object or file.
+//! Builds the report rows for one object or file, on behalf of `compare`. Secrets in values and
+//! paths are masked here.
 
 use super::cause::Investigator;
 use super::lines;
@@ -11,7 +12,8 @@ use crate::model::{Node, Value};
 use crate::render::RenderedFile;
 use crate::secret::{MASK, Mask};
 
-/// What makes a difference the same one in another case: its path and its values.
+/// A difference's path and the digests of its values. Differences from several cases are merged if
+/// their identities are equal.
 pub type Identity = (Vec<String>, Vec<Option<[u8; 32]>>);
 
 pub struct Rows<'a> {
@@ -27,16 +29,18 @@ impl Rows<'_> {
         let mut rows = Vec::new();
         let sides = meanings.iter().map(Option::as_ref).collect();
         walk(&sides, |path, sides, parting| rows.push(self.row(path, sides, parting)));
-        rows.extend(self.of_files("(mode)", |file| format!("mode {:04o}", file.mode)));
-        // An addon's object means the same in whichever file it is; a pod may have left the kubelet's sight.
-        rows.extend(self.of_files("(path)", |file| {
+        rows.extend(self.file_property_row("(mode)", |file| format!("mode {:04o}", file.mode)));
+        // An addon's object means the same in any file. Other paths matter: a static pod may have
+        // moved out of the folder that the kubelet watches.
+        rows.extend(self.file_property_row("(path)", |file| {
             if file.template.group.addon().is_some() { String::new() } else { file.path.clone() }
         }));
         rows
     }
 
-    /// A row for a property of the files themselves, if it differs.
-    fn of_files(
+    /// Returns a row for a property of the file itself, such as its mode, if the sides differ in
+    /// it.
+    fn file_property_row(
         &self,
         name: &str,
         property: fn(&RenderedFile) -> String,
@@ -85,7 +89,7 @@ impl Rows<'_> {
         };
         let values = explanations.into_iter().enumerate().map(cell).collect();
         let (text, last_step) =
-            self.spell(path, self.subject.is_only_in_opaque(|side| sides[side].is_some()));
+            self.format_path(path, self.subject.is_only_in_opaque(|side| sides[side].is_some()));
         let identity = (path.iter().map(|step| step.name.clone()).collect(), digests);
         (
             identity,
@@ -100,7 +104,8 @@ impl Rows<'_> {
         )
     }
 
-    /// If a value is secret on one side, what stands in its place on the others may be too.
+    /// Returns each side's value, masked unless `show_secrets` is set. If a changed value is secret
+    /// on one side, it is masked on all sides, because the other values may be secret too.
     fn values(&self, sides: &Sides, parting: &Parting) -> Vec<Option<Node>> {
         let mut values: Vec<_> = sides
             .iter()
@@ -133,23 +138,27 @@ impl Rows<'_> {
         values
     }
 
-    /// Its origin knows, unless it was copied or written by hand.
+    /// True if the node's origin is secret, or its text contains a secret. The origin alone would
+    /// miss a secret that was copied or written by hand.
     fn is_secret(&self, node: &Node) -> bool {
-        node.origin.secret || node.as_str().is_some_and(|text| self.quotes_a_secret(text))
+        node.origin.secret || node.as_str().is_some_and(|text| self.contains_secret(text))
     }
 
-    fn quotes_a_secret(&self, text: &str) -> bool {
+    fn contains_secret(&self, text: &str) -> bool {
         text.contains("PRIVATE KEY-----") || self.mask.finds(text)
     }
 
-    /// `spec.containers[etcd].command[--name]`, and where its last step starts. A name that comes and goes
-    /// in an opaque file may itself be the secret.
-    fn spell(&self, path: &[Step], distrust_last: bool) -> (String, usize) {
+    /// Formats a path, such as `spec.containers[etcd].command[--name]`. Also returns the offset of
+    /// its last step.
+    ///
+    /// `mask_last` masks the last step if that is user data. In an opaque file, a name that only
+    /// some sides have may itself be the secret.
+    fn format_path(&self, path: &[Step], mask_last: bool) -> (String, usize) {
         let (mut text, mut last_step) = (String::new(), 0);
         for (index, step) in path.iter().enumerate() {
             let is_secret = step.secret
-                || self.quotes_a_secret(&step.name)
-                || (distrust_last && !step.fixed && index + 1 == path.len());
+                || self.contains_secret(&step.name)
+                || (mask_last && !step.fixed && index + 1 == path.len());
             last_step = text.len();
             let name = if is_secret && !self.show_secrets { MASK } else { &step.name };
             let is_word = !name.is_empty()

@@ -1,4 +1,5 @@
-//! One of the things being compared.
+//! Defines `Side`, one input to a comparison: a set of files that were rendered or read from a tree
+//! or a bundle. `pipeline::diff` builds the sides.
 
 use std::collections::BTreeMap;
 
@@ -11,14 +12,16 @@ use crate::settings::NodeContext;
 pub struct Side<'a> {
     pub files: Vec<RenderedFile>,
     pub findings: Vec<Finding>,
-    /// None for files that were read rather than rendered.
+    /// The context that the files were rendered in. `None` if they were read instead of rendered.
     pub context: Option<NodeContext<'a>>,
-    /// For files that were read, what is known of how they came to be, by path.
+    /// For files read from a tree: what is known of each file's history, by path. The text
+    /// completes "the file ...", as in "was removed after kubekiln wrote it".
     pub histories: BTreeMap<String, &'static str>,
 }
 
 impl Side<'_> {
-    /// The `expected` file at a path tells how to read it, and whether it may hold secrets.
+    /// Builds a side from stored files. The `expected` file at the same path determines whether a
+    /// stored file is parsed as objects, and whether it may contain secrets.
     pub fn stored(
         files: Vec<Stored>,
         expected: &[RenderedFile],

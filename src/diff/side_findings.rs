@@ -1,4 +1,5 @@
-//! Puts what the checks find on only some sides beside the difference that brings it about.
+//! Attaches check findings that only some sides have to the differences that most likely cause
+//! them. `compare` calls this module for each object.
 
 use std::path::Path;
 
@@ -8,7 +9,9 @@ use super::subjects::DiffSubject;
 use crate::check::Finding;
 use crate::kube::ObjectId;
 
-/// Returns the findings that no row explains, such as one that follows from a distro's facts alone.
+/// Adds each of the subject's findings to the row that most likely causes it, unless all sides have
+/// the finding. Returns the findings that no row explains, such as one caused only by a distro's
+/// facts.
 pub fn assign(
     subject: &DiffSubject,
     sides: &[Side],
@@ -30,7 +33,7 @@ pub fn assign(
             {
                 continue;
             }
-            let harm = Harm {
+            let side_finding = Harm {
                 side: name.clone(),
                 rule: finding.diagnostic.rule_id().to_owned(),
                 severity: finding.diagnostic.severity.name(),
@@ -39,14 +42,18 @@ pub fn assign(
             };
             let likeliest = rows.iter_mut().rev().max_by_key(|row| likelihood(row, side, finding));
             match likeliest.filter(|row| likelihood(row, side, finding) > 0) {
-                Some(row) => row.checks.push(harm),
-                None => unexplained.push(harm),
+                Some(row) => row.checks.push(side_finding),
+                None => unexplained.push(side_finding),
             }
         }
     }
     unexplained
 }
 
+/// Scores how likely it is that `row` causes `finding` on `side`. Zero means unrelated.
+///
+/// A row that contains the offending node scores highest. Next comes a row that mentions the
+/// finding's clue. If the finding has no clue, a value that is missing on this side scores 1.
 fn likelihood(row: &Difference, side: usize, finding: &Finding) -> usize {
     let clue = finding.clue.as_str();
     let is_named = |text: &str| {
@@ -64,10 +71,10 @@ fn likelihood(row: &Difference, side: usize, finding: &Finding) -> usize {
             })
         });
     }
-    let is_gone_here = row.values[side].value.is_none();
+    let is_absent_here = row.values[side].value.is_none();
     match (holds_place, names_clue) {
         (true, _) => 4,
-        (_, true) => 2 + usize::from(is_gone_here),
-        _ => usize::from(is_gone_here && clue.is_empty()),
+        (_, true) => 2 + usize::from(is_absent_here),
+        _ => usize::from(is_absent_here && clue.is_empty()),
     }
 }

@@ -1,4 +1,5 @@
-//! `--templates`: which layer serves each template on each distro.
+//! Builds the report of `diff --templates`, which shows the file and the patches that each distro
+//! uses for each template.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +10,8 @@ use crate::diagnostic::Result;
 use crate::model::{Node, Value};
 use crate::settings::RenderTarget;
 
-/// `scenes` has, for each distro, one scene for each role.
+/// Compares the distros' template files and audits their overrides. `render_targets` has one list
+/// per distro, with one target per role.
 pub fn compare_sources(
     render_targets: &[Vec<RenderTarget>],
     show_secrets: bool,
@@ -55,7 +57,8 @@ pub fn compare_sources(
         .finished())
 }
 
-/// The files that each distro has for one part, lowest first, each with the distro that it is from.
+/// Builds the rows for one template, patch or partial. `stacks` has each distro's candidate files,
+/// lowest priority first. Each file comes with the distro that owns it, or `None` if it is shared.
 struct SourceRows<'a> {
     distros: &'a [&'a RenderTarget<'a>],
     stacks: &'a [Vec<(Option<&'a str>, &'a CatalogFile)>],
@@ -63,6 +66,8 @@ struct SourceRows<'a> {
 }
 
 impl SourceRows<'_> {
+    /// Returns the row that shows which file each distro uses. A replacement also gets a line diff
+    /// against the file that it replaces.
     fn resolved(&self, name: &str) -> Result<Difference> {
         let mut row =
             self.row(name, "", self.stacks.iter().map(|stack| stack.last().copied()).collect())?;
@@ -74,7 +79,7 @@ impl SourceRows<'_> {
                     cell.lines.extend(lines::unified(old.text(), new.text()));
                 } else if old.text() != new.text() {
                     cell.lines.push(
-                        "@@ these may hold secrets; --show-secrets shows the lines @@".into(),
+                        "@@ these files may hold secrets; --show-secrets shows the lines @@".into(),
                     );
                 }
             }

@@ -1,4 +1,5 @@
-//! Matches up what the sides hold: objects by kind and name, and other files by path.
+//! Matches up the contents of the sides, so that `compare` knows what to compare with what. Objects
+//! match by kind and name, and other files by path.
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
@@ -13,14 +14,16 @@ use crate::model::{Node, Origin, Value};
 use crate::render::RenderedFile;
 use crate::secret::{MASK, Mask};
 
+/// An object or a file, matched across all sides.
 pub struct DiffSubject<'a> {
     pub title: String,
     /// The title with any secret in it masked.
     pub masked_title: String,
-    /// One for each side.
+    /// One entry per side. `None` if that side lacks the object or file.
     pub instances: Vec<Option<Instance<'a>>>,
 }
 
+/// One side's copy of a `DiffSubject`, with the file that contains it.
 #[derive(Clone)]
 pub struct Instance<'a> {
     pub file: &'a RenderedFile,
@@ -28,7 +31,7 @@ pub struct Instance<'a> {
 }
 
 impl Instance<'_> {
-    /// Whether its file holds secrets, with no telling where.
+    /// True if the file contains secrets at unknown positions, so that every value must be masked.
     pub fn is_opaque(&self) -> bool {
         self.file.origin.secret
             || matches!(object::kind(&self.node), "EncryptionConfiguration" | "Config")
@@ -36,7 +39,8 @@ impl Instance<'_> {
 }
 
 impl DiffSubject<'_> {
-    /// One for each side; or none at all where they are plainly equal, as most are.
+    /// Returns each side's `Meaning`. Returns an empty list if the nodes are identical on all
+    /// sides, which is the common case.
     pub fn meanings(&self, interpreter: &Interpreter) -> Vec<Option<Meaning<'_>>> {
         let nodes: Vec<_> =
             self.instances.iter().map(|instance| Some(&*instance.as_ref()?.node)).collect();
@@ -44,17 +48,20 @@ impl DiffSubject<'_> {
         nodes.into_iter().filter(|_| differ).map(|node| Some(interpreter.object(node?))).collect()
     }
 
-    /// Whether some sides lack a thing, and all that have it are opaque.
-    pub fn is_only_in_opaque(&self, has_it: impl Fn(usize) -> bool) -> bool {
-        let mut holders = self.instances.iter().enumerate().filter(|(side, _)| has_it(*side));
-        !(0..self.instances.len()).all(&has_it)
+    /// True if some sides lack a value, and every side that has the value is opaque. `has_value`
+    /// takes the index of a side.
+    pub fn is_only_in_opaque(&self, has_value: impl Fn(usize) -> bool) -> bool {
+        let mut holders = self.instances.iter().enumerate().filter(|(side, _)| has_value(*side));
+        !(0..self.instances.len()).all(&has_value)
             && holders.all(|(_, held)| held.as_ref().is_some_and(Instance::is_opaque))
     }
 }
 
-/// Static pods, then node files, then addons.
+/// Matches objects and files across the sides. Static pods come first, then node files, then
+/// addons.
 pub fn subjects<'a>(sides: &'a [Side], mask: &Mask) -> Vec<DiffSubject<'a>> {
-    // The namespace tells objects apart only where it has to; else a move is a change like any other.
+    // Match by namespace only if a side has the same kind and name in several namespaces. Otherwise
+    // a move to another namespace shows as an ordinary field change.
     let mut namespaces: HashMap<(usize, &str, &str), Option<&str>> = HashMap::new();
     let mut ambiguous = Vec::new();
     for (index, side) in sides.iter().enumerate() {
@@ -68,7 +75,8 @@ pub fn subjects<'a>(sides: &'a [Side], mask: &Mask) -> Vec<DiffSubject<'a>> {
     }
     let mut matched: IndexMap<(u8, String), DiffSubject> = IndexMap::new();
     for (index, side) in sides.iter().enumerate() {
-        // Of two files for one pod, the one that is not `.yaml` is the stray.
+        // If two files define the same pod, the `.yaml` file goes first. The other is the
+        // duplicate.
         let mut files: Vec<_> = side.files.iter().collect();
         files
             .sort_by_key(|file| file.template.group == Group::Pod && !file.path.ends_with(".yaml"));
@@ -103,10 +111,13 @@ pub fn subjects<'a>(sides: &'a [Side], mask: &Mask) -> Vec<DiffSubject<'a>> {
     subjects
 }
 
-/// A private file that was read back does not show whether a name in it was made from a secret. Such
-/// a name changes with its secret, so it is masked if another doubtful name has taken its place.
+/// Masks object names that may be derived from a secret.
+///
+/// A private file that was read from disk does not record which names came from a secret. Such a
+/// name changes when its secret does. So a name is masked if it is missing on one side, and another
+/// possibly secret name of the same kind and file has replaced it.
 fn mask_changing_names(subjects: &mut [DiffSubject]) {
-    let doubtful = |subject: &DiffSubject| {
+    let maybe_secret = |subject: &DiffSubject| {
         let Instance { file, node } = subject.instances.iter().flatten().next()?;
         let side = subject.instances.iter().position(Option::is_none)?;
         let is_object = file.template.group != Group::File && !object::kind(node).is_empty();
@@ -114,9 +125,9 @@ fn mask_changing_names(subjects: &mut [DiffSubject]) {
         let place = format!("{} in {}", object::kind(node), file.path);
         (is_object && (is_secret || file.origin.secret)).then_some((place, side))
     };
-    let all: HashSet<_> = subjects.iter().filter_map(doubtful).collect();
+    let all: HashSet<_> = subjects.iter().filter_map(maybe_secret).collect();
     for subject in subjects {
-        if let Some((place, side)) = doubtful(subject)
+        if let Some((place, side)) = maybe_secret(subject)
             && (0..subject.instances.len())
                 .any(|it| it != side && all.contains(&(place.clone(), it)))
         {
@@ -125,7 +136,7 @@ fn mask_changing_names(subjects: &mut [DiffSubject]) {
     }
 }
 
-/// The objects of a file, or else its text as one string.
+/// Returns the objects of a file. A file without objects gives its text as a single string node.
 fn nodes(file: &RenderedFile) -> Vec<Cow<'_, Node>> {
     if !file.objects.is_empty() {
         return file.objects.iter().map(Cow::Borrowed).collect();
@@ -135,7 +146,7 @@ fn nodes(file: &RenderedFile) -> Vec<Cow<'_, Node>> {
     vec![Cow::Owned(Node { value: Value::String(file.contents.to_string()), origin })]
 }
 
-/// The plain title and the masked one.
+/// Returns the unmasked title and the masked title. `number` is the node's index in its file.
 fn titles(
     file: &RenderedFile,
     node: &Node,

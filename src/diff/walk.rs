@@ -1,4 +1,5 @@
-//! Walks the meanings of any number of sides together, and finds where they part.
+//! Walks the `Meaning` trees of any number of sides in lockstep, and finds the paths at which they
+//! differ. `rows` turns each such path into a row of the report.
 
 use std::collections::HashMap;
 
@@ -7,12 +8,14 @@ use indexmap::IndexMap;
 use super::meaning::{Meaning, MeaningForm, Step};
 use crate::model::{Node, Value};
 
-/// One for each side; none where the side lacks the thing.
+/// Each side's value at one path. `None` if that side has no value there.
 pub type Sides<'m, 'a> = Vec<Option<&'m Meaning<'a>>>;
 
+/// How the sides differ at a path.
 pub enum Parting {
-    /// Some sides have it and others do not. Those that have it are compared further.
+    /// Only some sides have a value. The walk goes on to compare the values that are present.
     Presence,
+    /// The values differ, and are not compared in more detail.
     Value,
 }
 
@@ -21,7 +24,7 @@ pub struct Walk<F> {
     report: F,
 }
 
-/// Calls `report` for each place at which the sides part.
+/// Calls `report` for each path at which the sides differ.
 pub fn walk(sides: &Sides, report: impl FnMut(&[Step], &Sides, Parting)) {
     Walk { path: Vec::new(), report }.visit(sides, sides.len());
 }
@@ -32,7 +35,7 @@ impl<F: FnMut(&[Step], &Sides, Parting)> Walk<F> {
         let present: Vec<_> = sides.iter().flatten().collect();
         let Some(first) = present.first() else { return };
         let all_equal = present.iter().all(|side| side.digest == first.digest);
-        let all = |wanted: fn(&Meaning) -> bool| present.iter().all(|side| wanted(side));
+        let all = |test: fn(&Meaning) -> bool| present.iter().all(|side| test(side));
         let are_maps = all(|side| matches!(side.node.value, Value::Map(_)));
         let are_named = all(|side| {
             matches!((&side.form, &side.node.value), (MeaningForm::Named { .. }, Value::List(_)))
@@ -70,7 +73,8 @@ impl<F: FnMut(&[Step], &Sides, Parting)> Walk<F> {
             }
         }
         if ordered {
-            // Among the items that several sides have; an item of one side alone has its own row.
+            // Compare the order of only those items that several sides have. An item that is on
+            // just one side gets its own row.
             let is_shared = |name: &str| by_name[name].1.iter().flatten().count() > 1;
             let orders: Vec<_> =
                 sides.iter().map(|side| side.map(|side| order(side, is_shared))).collect();
@@ -82,7 +86,9 @@ impl<F: FnMut(&[Step], &Sides, Parting)> Walk<F> {
         by_name.into_values().for_each(|(step, children)| self.descend(step, &children, sides));
     }
 
-    /// Sets aside the items that all sides share, and pairs the rest up.
+    /// Compares lists whose items have no key. Items that all sides share are skipped; in an
+    /// ordered list, only the common prefix and suffix are. The remaining items are paired by their
+    /// text if all are strings, and otherwise by position.
     fn anonymous(&mut self, sides: &Sides, ordered: bool) {
         let mut rests: Vec<Vec<_>> = sides
             .iter()
@@ -112,9 +118,9 @@ impl<F: FnMut(&[Step], &Sides, Parting)> Walk<F> {
                 let step = word.map_or(Step::fixed(index.to_string()), |word| {
                     Step::named_by(word, &item.node)
                 });
-                let turn =
-                    seen.entry(word.unwrap_or_default()).and_modify(|turn| *turn += 1).or_default();
-                rows.entry((word.unwrap_or_default(), *turn))
+                let nth =
+                    seen.entry(word.unwrap_or_default()).and_modify(|nth| *nth += 1).or_default();
+                rows.entry((word.unwrap_or_default(), *nth))
                     .or_insert((step, vec![None; sides.len()]))
                     .1[side] = Some(item);
             }
@@ -131,6 +137,7 @@ fn items<'m, 'a>(meaning: &'m Meaning<'a>) -> &'m [Meaning<'a>] {
     if let MeaningForm::Anonymous { items, .. } = &meaning.form { items } else { &[] }
 }
 
+/// Returns the names of the list's shared items, in order, as a single value.
 fn order<'a>(list: &Meaning, is_shared: impl Fn(&str) -> bool) -> Meaning<'a> {
     let shared = children(list).iter().filter(|(step, _)| is_shared(&step.name));
     let name = |(step, child): &(Step, Meaning)| {
@@ -140,7 +147,7 @@ fn order<'a>(list: &Meaning, is_shared: impl Fn(&str) -> bool) -> Meaning<'a> {
     Meaning::made(Value::List(shared.map(name).collect()), &list.node.origin)
 }
 
-/// Whether two sides have the names that they share in different orders.
+/// True if any two sides list their common names in different orders.
 fn orders_clash(orders: &Sides) -> bool {
     let lists: Vec<_> = orders.iter().flatten().map(|order| order.node.items()).collect();
     let clash = |a: &[Node], b: &[Node]| {
@@ -153,6 +160,8 @@ fn orders_clash(orders: &Sides) -> bool {
     lists.iter().enumerate().any(|(index, a)| lists[..index].iter().any(|b| clash(a, b)))
 }
 
+/// Removes the items that all `present` sides have. A repeated item is removed as many times as it
+/// occurs on every side.
 fn remove_common(rests: &mut [Vec<(usize, &Meaning)>], present: &[usize]) {
     let count = |side: &usize| {
         let mut counts: HashMap<[u8; 32], usize> = HashMap::new();

@@ -1,4 +1,5 @@
-//! `kubekiln bundle build`
+//! Implements `kubekiln bundle build`, which writes a bundle through `pipeline::bundle` and reports
+//! what was packed or left out.
 
 use std::path::{Path, PathBuf};
 
@@ -13,7 +14,8 @@ use crate::diagnostic::Result;
 use crate::pipeline::bundle::BundleBuild;
 use crate::sys::fs;
 
-/// Pack the catalog, what it renders from this kube-env, programs and images, without any secret
+/// Pack the catalog, the files rendered from this kube-env, programs and images; secrets are left
+/// out
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -25,21 +27,21 @@ pub struct Build {
     inputs: InputArguments,
     #[command(flatten)]
     gate: GateArguments,
-    /// Make an addon bundle of this addon and what it needs; repeatable
+    /// Build an addon bundle with this addon and its dependencies; repeatable
     #[arg(long, value_name = "NAME")]
     addon: Vec<String>,
     #[command(flatten)]
     images: ImageArguments,
-    /// What the images and programs are for; repeatable
+    /// The platform of the images and programs; repeatable
     #[arg(long, value_name = "OS/ARCH", default_value = "linux/amd64", value_delimiter = ',', value_parser = Platform::of_argument)]
     platform: Vec<Platform>,
-    /// Carry a program, or a folder of them, under this name; repeatable
+    /// Include a program, or a folder of programs, under this name; repeatable
     #[arg(long, value_name = "NAME=PATH", value_parser = named_path)]
     binary: Vec<(String, PathBuf)>,
     /// Sign the bundle with this SSH key
     #[arg(long, value_name = "KEYFILE")]
     sign: Option<PathBuf>,
-    /// Pack a catalog although a Secret or a private key is written into it
+    /// Pack the catalog even if its files contain a literal Secret or private key
     #[arg(long)]
     include_literal_secrets: bool,
     /// The bundle to write
@@ -81,7 +83,7 @@ impl Build {
         }
         let images = match (index.images.len(), self.images.has_source()) {
             (0, false) => "and no images; `--images PATH` or `--pull` adds them".to_owned(),
-            (0, true) => "and no images, as nothing in it names one".to_owned(),
+            (0, true) => "and no images, as nothing in the bundle refers to an image".to_owned(),
             (number, _) => format!("{}, with {}", HumanBytes(index.size()), count(number, "image")),
         };
         output::note(&format!("{}: {} packed, {images}", self.out.display(), super::files(&index)));

@@ -1,4 +1,5 @@
-//! Where `bundle build` takes its images from.
+//! Defines the image flags of `bundle build`, and collects the images from local archives and
+//! registries.
 
 use std::path::{Path, PathBuf};
 
@@ -9,19 +10,21 @@ use crate::sys::fs;
 
 #[derive(clap::Args)]
 pub struct ImageArguments {
-    /// An OCI layout, an OCI or `docker save` archive, or a folder of those; repeatable, and the later wins
+    /// An OCI layout, an OCI or `docker save` archive, or a folder of them; repeatable, and later
+    /// sources win
     #[arg(long, value_name = "PATH")]
     images: Vec<PathBuf>,
-    /// Fetch the images that no --images has from their registries, with Docker's logins
+    /// Pull the images that --images does not provide from their registries, using Docker's
+    /// credentials
     #[arg(long)]
     pull: bool,
-    /// Trust this CA too, for --pull; repeatable
+    /// An extra CA certificate to trust for --pull; repeatable
     #[arg(long, value_name = "FILE", requires = "pull")]
     registry_ca: Vec<PathBuf>,
     /// Pull from this registry without TLS; repeatable
     #[arg(long, value_name = "HOST[:PORT]", requires = "pull")]
     plain_http: Vec<String>,
-    /// Where --pull keeps what it has fetched [default: ~/.cache/kubekiln]
+    /// The folder in which --pull caches downloads [default: ~/.cache/kubekiln]
     #[arg(long, value_name = "DIR", requires = "pull")]
     cache: Option<PathBuf>,
 }
@@ -31,7 +34,8 @@ impl ImageArguments {
         self.pull || !self.images.is_empty()
     }
 
-    /// Succeeds only with all the images. `output` is the bundle that is being built.
+    /// Collects images from `--images`, and then with `--pull` from registries. Fails if any image
+    /// is still missing. `output` is the path of the bundle that is being built.
     pub fn gather(&self, gathering: &mut Gathering, output: &Path, trust: &Trust) -> Result<()> {
         let archives = self.images.iter().map(|given| Ok((given, oci::archives(given, output)?)));
         for (given, archives) in archives.collect::<Result<Vec<_>>>()? {
@@ -51,7 +55,8 @@ impl ImageArguments {
                 if path == *given {
                     return Err(unusable);
                 }
-                // A folder may hold other archives too.
+                // This archive was found in a folder, which may contain unrelated archives, so only
+                // warn.
                 gathering
                     .warnings
                     .append(unusable.map(|it| it.into_warning().rule(rule::DOUBTFUL_SOURCE)));
@@ -69,7 +74,7 @@ impl ImageArguments {
             std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
         let caches = caches.or_else(|| Some(std::env::home_dir()?.join(".cache")));
         let Some(cache) = self.cache.clone().or_else(|| Some(caches?.join("kubekiln"))) else {
-            return Diagnostic::error("there is no home folder in which to keep what is pulled")
+            return Diagnostic::error("there is no home folder in which to cache pulled images")
                 .hint("name a folder with `--cache DIR`")
                 .into();
         };
@@ -81,7 +86,7 @@ impl ImageArguments {
     #[cfg(not(feature = "pull"))]
     fn pull_the_rest(&self, _: &mut Gathering) -> Result<()> {
         Diagnostic::error("this kubekiln was built without the `pull` feature")
-            .hint("use one with the default features, or bring the images with `--images PATH`")
+            .hint("use a build with the default features, or pass the images with `--images PATH`")
             .into()
     }
 }

@@ -1,4 +1,4 @@
-//! `kubekiln bundle inspect`
+//! Formats a bundle's index and signer as text or JSON, for `kubekiln bundle inspect`.
 
 use indicatif::HumanBytes;
 use serde_json::json;
@@ -18,8 +18,8 @@ pub fn show(bundle: &Bundle, format: OutputFormat) -> String {
 }
 
 pub fn signer(Signature { key_type, fingerprint, trusted }: &Signature) -> String {
-    let standing = if *trusted { "trusted" } else { "not checked against --trust" };
-    format!("{key_type} {fingerprint} ({standing})")
+    let status = if *trusted { "trusted" } else { "not checked against --trust" };
+    format!("{key_type} {fingerprint} ({status})")
 }
 
 fn describe(Bundle { index, signature, .. }: &Bundle) -> String {

@@ -1,4 +1,5 @@
-//! `kubekiln bundle`
+//! Implements `kubekiln bundle` and its subcommands, which build, inspect, verify, extract and
+//! import bundles.
 
 mod build;
 mod images;
@@ -22,12 +23,12 @@ Examples:
   kubekiln bundle inspect cluster.tar.gz")]
 pub enum BundleAction {
     Build(Box<build::Build>),
-    /// Show what a bundle says that it holds, and who signed it; `verify` checks its files
+    /// Show a bundle's index and signer; use `verify` to check its files
     #[command(after_help = "Example:\n  kubekiln bundle inspect cluster.tar.gz --format json")]
     Inspect {
         #[command(flatten)]
         bundle: BundleArguments,
-        /// The form of the output
+        /// The output format
         #[arg(long, value_enum, default_value_t)]
         format: OutputFormat,
     },
@@ -102,7 +103,7 @@ impl BundleArguments {
             Ok(format!("{}: {files} verified{signer}", self.file.display()))
         });
         verified.as_deref().map_or_else(output::report, output::note);
-        Ok(if verified.is_ok() { ExitCode::SUCCESS } else { super::NO.into() })
+        Ok(if verified.is_ok() { ExitCode::SUCCESS } else { super::EXIT_NEGATIVE.into() })
     }
 }
 

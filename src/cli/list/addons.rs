@@ -1,4 +1,4 @@
-//! `kubekiln list addons`
+//! Implements `kubekiln list addons`, which shows each addon and why it is enabled.
 
 use serde::Serialize;
 
@@ -12,7 +12,7 @@ pub struct AddonRow {
     name: String,
     enabled: bool,
     reason: Option<String>,
-    /// Its `addon.yaml`, or else one of its templates.
+    /// The addon's `addon.yaml`, or one of its templates if it has no such file.
     file: Option<String>,
     requires: Vec<String>,
     excludes: Vec<String>,

@@ -1,4 +1,4 @@
-//! `kubekiln list distros`
+//! Implements `kubekiln list distros`, which shows each distro with its parent and its facts.
 
 use std::collections::BTreeMap;
 
@@ -16,7 +16,7 @@ pub struct DistroRow {
     file: String,
     summary: String,
     os_release: Vec<String>,
-    /// With the inherited ones.
+    /// All of the distro's facts, including inherited ones.
     facts: BTreeMap<String, Option<tera::Value>>,
 }
 

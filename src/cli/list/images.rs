@@ -1,4 +1,4 @@
-//! `kubekiln list images`
+//! Implements `kubekiln list images`, which shows the images that masters and workers need.
 
 use std::collections::BTreeSet;
 
@@ -15,11 +15,11 @@ pub fn list(inputs: &Inputs, all_distros: bool) -> Result<Vec<String>> {
     let warnings = images::visit(inputs, distros, &[], all_distros, |used, _| {
         names.insert(image::fully_qualified(&used.name));
     })?;
-    // The warnings of the inputs have been reported as they were loaded.
+    // Skip the warnings that were already reported when the inputs were loaded.
     output::report(
         &warnings
             .iter()
-            .filter(|it| inputs.warnings.iter().all(|said| said != *it))
+            .filter(|it| inputs.warnings.iter().all(|reported| reported != *it))
             .cloned()
             .collect(),
     );

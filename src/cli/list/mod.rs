@@ -1,4 +1,5 @@
-//! `kubekiln list`
+//! Implements `kubekiln list`. Each submodule builds the rows for one kind of item and formats them
+//! as text. The JSON output is the same rows, serialised.
 
 mod addons;
 mod distros;
@@ -12,7 +13,7 @@ use super::arguments::{InputArguments, OutputFormat};
 use super::output::{self, titled};
 use crate::diagnostic::{Diagnostic, Result};
 
-/// Show what there is, and where each thing comes from
+/// List settings, templates, addons, distros or images, and where they come from
 #[derive(clap::Args)]
 #[command(
     arg_required_else_help = true,
@@ -24,13 +25,13 @@ Examples:
 )]
 pub struct ListCommand {
     /// What to list
-    what: What,
+    what: ListKind,
     #[command(flatten)]
     inputs: InputArguments,
-    /// The form of the output
+    /// The output format
     #[arg(long, value_enum, default_value_t)]
     format: OutputFormat,
-    /// With `images`: those of every distro, as a bundle carries them
+    /// With `images`: list the images of every distro, as a bundle includes them
     #[arg(long, conflicts_with = "distro")]
     all_distros: bool,
     /// Show the values of secret settings
@@ -39,10 +40,10 @@ pub struct ListCommand {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum What {
+enum ListKind {
     /// Each setting's value, type, origin and meaning
     Settings,
-    /// Each template, with the file, patches and facts that make it on this distro
+    /// Each template, with the file, patches and facts that it uses on this distro
     Templates,
     /// Each addon, and why it is on
     Addons,
@@ -54,22 +55,22 @@ enum What {
 
 impl ListCommand {
     pub fn run(self) -> Result<()> {
-        if self.all_distros && !matches!(self.what, What::Images) {
+        if self.all_distros && !matches!(self.what, ListKind::Images) {
             return Diagnostic::error("only `list images` takes --all-distros")
                 .hint("name one distro with `--distro`")
                 .into();
         }
         let inputs = self.inputs.load()?;
         let text = match self.what {
-            What::Settings => {
+            ListKind::Settings => {
                 show(&settings::list(&inputs, self.show_secrets), self.format, settings::text)
             }
-            What::Templates => show(&templates::list(&inputs)?, self.format, templates::text),
-            What::Addons => show(&addons::list(&inputs)?, self.format, addons::text),
-            What::Distros => {
+            ListKind::Templates => show(&templates::list(&inputs)?, self.format, templates::text),
+            ListKind::Addons => show(&addons::list(&inputs)?, self.format, addons::text),
+            ListKind::Distros => {
                 show(&distros::list(&inputs, self.show_secrets)?, self.format, distros::text)
             }
-            What::Images => {
+            ListKind::Images => {
                 show(&images::list(&inputs, self.all_distros)?, self.format, images::text)
             }
         };

@@ -1,4 +1,4 @@
-//! `kubekiln list settings`
+//! Implements `kubekiln list settings`, which shows each setting's value, type, origin and meaning.
 
 use serde::Serialize;
 
@@ -14,10 +14,10 @@ pub struct SettingRow {
     value: Option<String>,
     /// `given`, `derived`, `default`, `unset` or `invalid`
     origin: &'static str,
-    /// `FILE:LINE` of a given value.
+    /// Where the value was set, as `FILE:LINE`. `None` unless the user gave the value.
     place: Option<String>,
     r#type: String,
-    /// None for a key that no catalog declares.
+    /// `None` for a key that no catalog declares.
     topic: Option<String>,
     group: Option<String>,
     scope: &'static str,

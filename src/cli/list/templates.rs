@@ -1,4 +1,5 @@
-//! `kubekiln list templates`
+//! Implements `kubekiln list templates`, which shows the file, patches and facts that each template
+//! uses on one distro.
 
 use serde::Serialize;
 
@@ -11,17 +12,19 @@ use crate::pipeline::inputs::Inputs;
 pub struct TemplateRow {
     name: String,
     summary: Option<String>,
-    /// Where it is written; none for an addon's file, whose name depends on what it holds.
+    /// The path that the template is rendered to. `None` for an addon's template, whose file name
+    /// depends on its contents.
     path: Option<String>,
     #[serde(flatten)]
-    served_by: Layered,
-    patches: Vec<Layered>,
-    /// The facts that it reads and that this distro changes.
+    source: LayerFile,
+    patches: Vec<LayerFile>,
+    /// The facts that the template reads and that this distro, or a parent other than `generic`,
+    /// sets.
     facts: Vec<ChangedFact>,
 }
 
 #[derive(Serialize)]
-struct Layered {
+struct LayerFile {
     /// `shared`, or the distro that the file belongs to.
     layer: String,
     file: String,
@@ -34,7 +37,7 @@ struct ChangedFact {
 }
 
 pub fn list(inputs: &Inputs) -> Result<Vec<TemplateRow>> {
-    let layered = |owner: Option<&str>, file: &CatalogFile| Layered {
+    let layered = |owner: Option<&str>, file: &CatalogFile| LayerFile {
         layer: owner.unwrap_or("shared").to_owned(),
         file: file.name(),
     };
@@ -44,7 +47,7 @@ pub fn list(inputs: &Inputs) -> Result<Vec<TemplateRow>> {
             name: resolved.id.to_string(),
             summary: resolved.header.summary.clone(),
             path: resolved.id.group.addon().is_none().then(|| resolved.destination()),
-            served_by: layered(resolved.replaced_by, resolved.file),
+            source: layered(resolved.replaced_by, resolved.file),
             patches: resolved.patches.iter().map(|(owner, file)| layered(*owner, file)).collect(),
             facts: changed_facts(inputs, &resolved)?,
         })
@@ -67,12 +70,12 @@ fn changed_facts(inputs: &Inputs, resolved: &ResolvedTemplate) -> Result<Vec<Cha
 
 pub fn text(rows: &[TemplateRow]) -> String {
     let lines = rows.iter().flat_map(|row| {
-        let own = [row.name.clone(), row.served_by.layer.clone(), row.served_by.file.clone()];
+        let own = [row.name.clone(), row.source.layer.clone(), row.source.file.clone()];
         let facts = row.facts.chunk_by(|a, b| a.layer == b.layer).map(|facts| {
             let names: Vec<_> = facts.iter().map(|fact| fact.name.as_str()).collect();
             ["  with the facts".to_owned(), facts[0].layer.clone(), names.join(", ")]
         });
-        let patch = |patch: &Layered| {
+        let patch = |patch: &LayerFile| {
             ["  with the patch".to_owned(), patch.layer.clone(), patch.file.clone()]
         };
         std::iter::once(own).chain(facts).chain(row.patches.iter().map(patch))

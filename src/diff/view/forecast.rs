@@ -1,4 +1,5 @@
-//! What a boot from one side to the other would do, in sentences.
+//! Describes what a boot from one side to the other would do. These sentences end the report's
+//! summary.
 
 use super::prose::only_in;
 use crate::diff::forecast::{CredentialEffect, InCases};
@@ -7,7 +8,7 @@ use crate::diff::report::{Context, DiffReport, PodEffect};
 const VERBS: [(PodEffect, &str); 3] =
     [(PodEffect::Restart, "restart"), (PodEffect::Start, "start"), (PodEffect::Stop, "stop")];
 
-/// The refusals come last, so that they stay on the screen.
+/// Returns the forecast as lines. Refusals come last, so that they do not scroll off the screen.
 pub fn lines(report: &DiffReport) -> Vec<String> {
     let Some((pods, consequences)) = report.pods.as_ref().zip(report.consequences.as_ref()) else {
         return Vec::new();
@@ -23,8 +24,8 @@ pub fn lines(report: &DiffReport) -> Vec<String> {
     for (effect, verb) in
         [(CredentialEffect::Issue, "issued"), (CredentialEffect::Change, "changed")]
     {
-        let fitting = consequences.credentials.iter().filter(|it| it.item.effect == effect);
-        let paths = fitting.map(|it| with_cases(&format!("/{}", it.item.path), &it.only_in));
+        let matching = consequences.credentials.iter().filter(|it| it.item.effect == effect);
+        let paths = matching.map(|it| with_cases(&format!("/{}", it.item.path), &it.only_in));
         lines.extend(listing(format!("Credentials that would be {verb}"), paths.collect()));
     }
     for InCases { item, only_in } in &consequences.credentials {
@@ -35,8 +36,8 @@ pub fn lines(report: &DiffReport) -> Vec<String> {
         lines.extend(renewal.map(|text| with_cases(&text, only_in) + "."));
     }
     for (effect, verb) in VERBS {
-        let fitting = consequences.services.iter().filter(|it| it.item.effect == effect);
-        let names = fitting.map(|it| with_cases(&it.item.name, &it.only_in));
+        let matching = consequences.services.iter().filter(|it| it.item.effect == effect);
+        let names = matching.map(|it| with_cases(&it.item.name, &it.only_in));
         lines.extend(listing(format!("Services to {verb}"), names.collect()));
     }
     for (effect, verb) in VERBS {

@@ -1,4 +1,5 @@
-//! The HTML view: one page that loads nothing.
+//! Formats a report for `--format html`, as one self-contained page with its styles and script
+//! inline.
 
 use std::fmt::Write;
 
@@ -7,8 +8,8 @@ use crate::diagnostic::printable;
 use crate::diff::DiffReport;
 use crate::diff::report::{CauseKind, Cell, Difference};
 
-const MOST_LINES_OF_A_VALUE: usize = 400;
-const MOST_LINES_ABOVE_A_DIFF: usize = 4;
+const MAX_VALUE_LINES: usize = 400;
+const MAX_LINES_ABOVE_DIFF: usize = 4;
 /// The number of colours that the style sheet has for variants.
 const COLOURS: usize = 6;
 
@@ -53,7 +54,7 @@ fn object(report: &DiffReport, rows: &[Difference]) -> String {
     for row in rows {
         let (parent, last) = row.path.split_at(row.last_step);
         let (parent, last) =
-            (escape(parent), escape(if last.is_empty() { "(the whole)" } else { last }));
+            (escape(parent), escape(if last.is_empty() { "(entire contents)" } else { last }));
         let cells: String =
             columns.iter().map(|side| cell(report, row, &row.values[*side])).collect();
         let causes = row.values.iter().flat_map(|cell| &cell.causes);
@@ -96,16 +97,16 @@ fn details(report: &DiffReport, row: &Difference) -> String {
         let Some(first) = holders.first() else { continue };
         let sides =
             escape(&holders.iter().map(|cell| cell.side.as_str()).collect::<Vec<_>>().join(", "));
-        let most = if row.values.iter().all(|cell| cell.lines.is_empty()) {
-            MOST_LINES_OF_A_VALUE
+        let max_lines = if row.values.iter().all(|cell| cell.lines.is_empty()) {
+            MAX_VALUE_LINES
         } else {
-            MOST_LINES_ABOVE_A_DIFF
+            MAX_LINES_ABOVE_DIFF
         };
         let value = prose::brief(row, first)
             .into_iter()
             .filter(|value| first.lines.is_empty() || prose::inline(value).is_some());
         let value = value
-            .flat_map(|value| prose::block(&value, most))
+            .flat_map(|value| prose::block(&value, max_lines))
             .map(|text| ViewLine::new(Tone::Plain, 0, text));
         let lines: String = value
             .chain(first.lines.iter().map(|text| ViewLine::of_diff(0, text)))

@@ -1,4 +1,5 @@
-//! The Markdown view. Users' text is in fenced blocks, or else wholly escaped.
+//! Formats a report for `--format markdown`. Text from the user's files is always either inside a
+//! fenced block or fully escaped.
 
 use std::fmt::Write;
 
@@ -39,7 +40,7 @@ fn table(report: &DiffReport, rows: &[Difference]) -> String {
     for row in rows {
         let letters: Vec<_> =
             report.columns().iter().map(|side| prose::letter(row.values[*side].variant)).collect();
-        let path = if row.path.is_empty() { "(the whole)" } else { &row.path };
+        let path = if row.path.is_empty() { "(entire contents)" } else { &row.path };
         _ = writeln!(out, "| {} | {} |", code(path), letters.join(" | "));
         details.push(ViewLine::new(Tone::Plain, 0, path));
         details.extend(matrix::variants(row, 2));
@@ -53,7 +54,8 @@ fn table(report: &DiffReport, rows: &[Difference]) -> String {
     out + &format!("\n<details><summary>Values and causes</summary>\n\n{details}\n</details>\n")
 }
 
-/// Highlighters look for the sign in the first column.
+/// Formats a line for a `diff` block. The sign goes in the first column, where syntax highlighters
+/// expect it.
 fn as_diff(line: &ViewLine) -> String {
     let text = printable(&line.text);
     let (sign, unsigned) = match line.tone {
@@ -63,11 +65,11 @@ fn as_diff(line: &ViewLine) -> String {
         Tone::Aside => ("#", None),
         Tone::Plain | Tone::Heading => (" ", None),
     };
-    let whole = format!(" {text}");
-    format!("{sign}{:indent$}{}", "", unsigned.unwrap_or(&whole), indent = line.indent)
+    let padded = format!(" {text}");
+    format!("{sign}{:indent$}{}", "", unsigned.unwrap_or(&padded), indent = line.indent)
 }
 
-/// A fence that is longer than any run of backquotes inside it.
+/// Wraps lines in a code block whose fence is longer than any run of backticks in them.
 fn fenced(language: &str, lines: impl Iterator<Item = String>) -> String {
     let body: String = lines.map(|line| line + "\n").collect();
     let longest = body.split(|character| character != '`').map(str::len).max().unwrap_or(0);
@@ -75,7 +77,7 @@ fn fenced(language: &str, lines: impl Iterator<Item = String>) -> String {
     format!("{fence}{language}\n{body}{fence}\n")
 }
 
-/// Unlike a code span, this is safe in a table too.
+/// Wraps escaped text in a `<code>` element. Unlike a Markdown code span, this is safe in a table.
 fn code(text: &str) -> String {
     let escape = |character: char| match character {
         '-' | '.' | '/' | ',' => character.to_string(),

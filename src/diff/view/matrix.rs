@@ -1,5 +1,5 @@
-//! The differences among many sides, as lines: a column for each group of equal sides, and in it
-//! a letter for each value.
+//! Lays out the differences among many sides as a matrix, for the text and Markdown views. Each
+//! group of equal sides gets a column, and each distinct value gets a letter.
 
 use super::outline::ReportOutline;
 use super::prose::{block, brief, inline, letter};
@@ -8,8 +8,9 @@ use crate::diagnostic::printable;
 use crate::diff::report::{DiffReport, Difference};
 
 pub const WIDTH: usize = 100;
-const MOST_LINES_OF_A_VALUE: usize = 6;
+const MAX_VALUE_LINES: usize = 6;
 
+/// Lists the sides that each column number represents.
 pub fn legend(report: &DiffReport) -> Vec<ViewLine> {
     let groups = report.groups.iter().enumerate();
     groups
@@ -19,10 +20,10 @@ pub fn legend(report: &DiffReport) -> Vec<ViewLine> {
         .collect()
 }
 
-/// The rows of one object, under a heading that numbers the columns.
+/// Lays out the rows of one object, under a heading that numbers the columns.
 pub fn lines(report: &DiffReport, rows: &[Difference]) -> Vec<ViewLine> {
     let numbers = (1..=report.columns().len()).map(|number| number.to_string());
-    let mut lines = ruled(Tone::Heading, 0, &rows[0].object, numbers);
+    let mut lines = aligned_row(Tone::Heading, 0, &rows[0].object, numbers);
     let outline =
         ReportOutline { indent: 2, explanation_indent: 2, with_places: false, row: of_row };
     lines.extend(outline.lines(report, rows));
@@ -30,7 +31,8 @@ pub fn lines(report: &DiffReport, rows: &[Difference]) -> Vec<ViewLine> {
 }
 
 fn of_row(report: &DiffReport, row: &Difference, indent: usize) -> Vec<ViewLine> {
-    let name = Some(row.split_path().1).filter(|name| !name.is_empty()).unwrap_or("(the whole)");
+    let name =
+        Some(row.split_path().1).filter(|name| !name.is_empty()).unwrap_or("(entire contents)");
     if row.is_shared() {
         let cell = &row.values[0];
         let value = cell.value.as_ref().and_then(inline).unwrap_or_default();
@@ -41,21 +43,21 @@ fn of_row(report: &DiffReport, row: &Difference, indent: usize) -> Vec<ViewLine>
         return lines;
     }
     let letters = report.columns().into_iter().map(|side| letter(row.values[side].variant));
-    let mut lines = ruled(Tone::Changed, indent, name, letters);
+    let mut lines = aligned_row(Tone::Changed, indent, name, letters);
     lines.extend(variants(row, indent + 2));
     lines
 }
 
-/// What each letter of a row stands for.
+/// Lists the value that each letter in a row represents.
 pub fn variants(row: &Difference, indent: usize) -> Vec<ViewLine> {
     let mut lines = Vec::new();
     for (variant, cell) in row.variants() {
         let Some(value) = &brief(row, cell) else { continue };
         let is_diffed = !cell.lines.is_empty() && inline(value).is_none();
         let body = if is_diffed {
-            vec!["as a, but for:".to_owned()]
+            vec!["same as a, except:".to_owned()]
         } else {
-            block(value, MOST_LINES_OF_A_VALUE)
+            block(value, MAX_VALUE_LINES)
         };
         for (index, text) in body.into_iter().enumerate() {
             let mark = if index == 0 { format!("{}:", letter(Some(variant))) } else { "  ".into() };
@@ -66,8 +68,9 @@ pub fn variants(row: &Difference, indent: usize) -> Vec<ViewLine> {
     lines
 }
 
-/// A label with its cells at the right edge. One that is too long gets a line of its own.
-fn ruled(
+/// Lays out a label with its cells aligned on the right. A label that is too long gets its own
+/// line.
+fn aligned_row(
     tone: Tone,
     indent: usize,
     label: &str,

@@ -1,4 +1,7 @@
-//! A report as text, Markdown, HTML or JSON.
+//! Formats a `DiffReport` as text, Markdown, HTML or JSON, for `diff` and `boot --dry-run`.
+//!
+//! `pair` and `matrix` lay out the differences as `ViewLine`s, and `prose` provides the wording.
+//! `terminal`, `markdown` and `html` add each format's styling and escaping.
 
 mod forecast;
 mod html;
@@ -24,7 +27,7 @@ pub enum ViewFormat {
     Html,
 }
 
-/// Text comes with colours, which the output stream drops where they are not wanted.
+/// Formats the report. The text format always has ANSI colours, which the caller strips if needed.
 pub fn show(report: &DiffReport, format: ViewFormat) -> String {
     match format {
         ViewFormat::Text => terminal::show(report),
@@ -34,7 +37,7 @@ pub fn show(report: &DiffReport, format: ViewFormat) -> String {
     }
 }
 
-/// What a line is, which each format shows in its own way.
+/// The role of a line, which each format styles in its own way.
 #[derive(Clone, Copy, PartialEq)]
 enum Tone {
     Plain,
@@ -42,6 +45,7 @@ enum Tone {
     Removed,
     Added,
     Changed,
+    /// Secondary text, such as an explanation or the header of a diff hunk.
     Aside,
 }
 

@@ -1,4 +1,5 @@
-//! The layout that the pair and the matrix share.
+//! Arranges one object's rows under their parent paths, with their explanations. The `pair` and
+//! `matrix` layouts both use this outline.
 
 use super::prose::explanation;
 use super::{Tone, ViewLine};
@@ -6,14 +7,17 @@ use crate::diff::report::{DiffReport, Difference};
 
 pub struct ReportOutline {
     pub indent: usize,
-    /// How much further in than its rows an explanation stands.
+    /// The indent of an explanation, relative to the rows that it explains.
     pub explanation_indent: usize,
+    /// Whether explanations say where each fact and setting was set.
     pub with_places: bool,
+    /// Formats one row at the given indent.
     pub row: fn(&DiffReport, &Difference, usize) -> Vec<ViewLine>,
 }
 
 impl ReportOutline {
-    /// The rows of one object, under their parents' paths. Neighbours share an equal explanation.
+    /// Lays out the rows of one object under their parent paths. Adjacent rows with the same
+    /// explanation show it only once.
     pub fn lines(&self, report: &DiffReport, rows: &[Difference]) -> Vec<ViewLine> {
         let mut lines = Vec::new();
         for siblings in rows.chunk_by(|a, b| a.split_path().0 == b.split_path().0) {

@@ -1,11 +1,12 @@
-//! The differences between two sides, as lines.
+//! Lays out the differences between two sides as removed, added and changed lines, for the text and
+//! Markdown views.
 
 use super::outline::ReportOutline;
 use super::prose::{block, brief, inline};
 use super::{Tone, ViewLine};
 use crate::diff::report::{DiffReport, Difference};
 
-const MOST_LINES_OF_A_VALUE: usize = 20;
+const MAX_VALUE_LINES: usize = 20;
 
 pub fn lines(report: &DiffReport, rows: &[Difference]) -> Vec<ViewLine> {
     ReportOutline {
@@ -47,7 +48,7 @@ fn change(row: &Difference, indent: usize) -> Vec<ViewLine> {
                     (!label.is_empty())
                         .then(|| ViewLine::new(tone, indent, format!("{sign}{label}"))),
                 );
-                let body = block(value, MOST_LINES_OF_A_VALUE).into_iter();
+                let body = block(value, MAX_VALUE_LINES).into_iter();
                 lines.extend(
                     body.map(|text| ViewLine::new(tone, indent, format!("{sign}   {text}"))),
                 );

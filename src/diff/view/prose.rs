@@ -1,13 +1,14 @@
-//! The words that all views share.
+//! Provides the wording that the text, Markdown and HTML views share: values, explanations and the
+//! summary.
 
 use crate::diff::report::{CauseKind, Cell, Context, DiffReport, Difference, FindingKind, Harm};
 use crate::format::yaml::{emit, flow, resolve};
 use crate::model::Node;
 
-/// The widest value that goes on the line of its name.
+/// The maximum width of a map or a list that is shown on the same line as its name.
 const WIDEST_INLINE: usize = 88;
 
-/// `a`, `b`, ... for the variants of a row, and `-` for a side that lacks the thing.
+/// Returns the label of a variant: `a`, `b` and so on, or `-` for a side that has no value.
 pub fn letter(variant: Option<usize>) -> String {
     match variant.map(u8::try_from) {
         None => "-".into(),
@@ -16,7 +17,7 @@ pub fn letter(variant: Option<usize>) -> String {
     }
 }
 
-/// A cell's value, less the field that its row is named after.
+/// Returns a cell's value for display, without the key field that already names the row.
 pub fn brief(row: &Difference, cell: &Cell) -> Option<Node> {
     let mut value = cell.value.clone()?;
     // A flag's value is always text, so `"2"` needs no quotes.
@@ -33,7 +34,7 @@ pub fn brief(row: &Difference, cell: &Cell) -> Option<Node> {
     Some(value)
 }
 
-/// A value on one line, if it reads well on one.
+/// Formats a value on one line. Returns `None` for multi-line text, and for a long map or list.
 pub fn inline(value: &Node) -> Option<String> {
     let text = flow(value);
     let is_scalar = value.items().is_empty() && value.entries().is_empty();
@@ -41,22 +42,23 @@ pub fn inline(value: &Node) -> Option<String> {
     (!is_multiline && (is_scalar || text.len() <= WIDEST_INLINE)).then_some(text)
 }
 
-/// A value as lines, of which there are at most `most`.
-pub fn block(value: &Node, most: usize) -> Vec<String> {
+/// Formats a value as at most `max_lines` lines.
+pub fn block(value: &Node, max_lines: usize) -> Vec<String> {
     let text = match value.as_str() {
         _ if inline(value).is_some() => flow(value),
         Some(text) => text.to_owned(),
         None => emit(std::slice::from_ref(value)),
     };
     let mut lines: Vec<_> = text.split_terminator('\n').map(str::to_owned).collect();
-    if lines.len() > most {
-        let more = lines.drain(most - 1..).count();
+    if lines.len() > max_lines {
+        let more = lines.drain(max_lines - 1..).count();
         lines.push(format!("... and {more} more lines"));
     }
     lines
 }
 
-/// Where a difference was written, why it is there, and in which cases.
+/// Returns the lines that explain a difference: where it was written, its causes, the cases that
+/// have it, and the check findings that it causes.
 pub fn explanation(report: &DiffReport, row: &Difference, with_places: bool) -> Vec<String> {
     let causes: Vec<_> = row.values.iter().flat_map(|cell| &cell.causes).collect();
     let is_a_cause =
@@ -81,15 +83,14 @@ pub fn explanation(report: &DiffReport, row: &Difference, with_places: bool) -> 
         });
     }
     lines.extend(only_in(report, &row.only_in).map(|cases| format!("only for {cases}")));
-    lines.extend(harms(&row.checks, false));
+    lines.extend(finding_lines(&row.checks, false));
     lines
 }
 
-/// `error on flatcar, cos: ... [RULE]`
-fn harms(all: &[Harm], with_places: bool) -> Vec<String> {
+/// Formats check findings, as in `error on flatcar, cos: ... [RULE]`.
+fn finding_lines(all: &[Harm], with_places: bool) -> Vec<String> {
     let line = |(severity, rule, message, place): (_, _, &String, &Option<String>)| {
-        let sides =
-            all.iter().filter(|harm| harm.message == *message).map(|harm| harm.side.as_str());
+        let sides = all.iter().filter(|it| it.message == *message).map(|it| it.side.as_str());
         let at = place
             .as_ref()
             .filter(|_| with_places)
@@ -97,15 +98,17 @@ fn harms(all: &[Harm], with_places: bool) -> Vec<String> {
             .unwrap_or_default();
         format!("{severity} on {}: {message} [{rule}]{at}", unique(sides).join(", "))
     };
-    unique(all.iter().map(|harm| line((harm.severity, &harm.rule, &harm.message, &harm.place))))
+    unique(all.iter().map(|it| line((it.severity, &it.rule, &it.message, &it.place))))
 }
 
-/// The sides that have one variant of a row, or that lack it.
+/// Returns the cells of a row that have the given variant. `None` selects the sides without a
+/// value.
 pub fn holders(row: &Difference, variant: Option<usize>) -> impl Iterator<Item = &Cell> {
     row.values.iter().filter(move |cell| cell.variant == variant)
 }
 
-/// `flatcar, coreos`, `master` or `worker on rhel`, as briefly as is true.
+/// Describes `cases` as briefly as possible, as in `flatcar, coreos`, `master` or `worker on rhel`.
+/// Returns `None` if there are no cases.
 pub fn only_in(report: &DiffReport, cases: &[Context]) -> Option<String> {
     let distros = |cases: &[Context], role: &Option<String>| {
         let of_role = cases.iter().filter(|case| case.role == *role);
@@ -125,7 +128,7 @@ pub fn only_in(report: &DiffReport, cases: &[Context]) -> Option<String> {
     }
 }
 
-/// What was compared, where that was more than one rendering of each side.
+/// Returns a sentence that names the roles and distros that were compared, if the cases have any.
 pub fn scope(report: &DiffReport) -> Option<String> {
     let distros = unique(report.cases.iter().filter_map(|case| case.distro.as_deref()));
     let roles = unique(report.cases.iter().filter_map(|case| case.role.as_deref()));
@@ -139,9 +142,10 @@ pub fn scope(report: &DiffReport) -> Option<String> {
     (!on.is_empty() || !of.is_empty()).then(|| format!("Compared{of}{on}."))
 }
 
-/// The closing lines: the findings, the count, and what a boot would do.
+/// Returns the report's closing lines: the findings, the number of differences, and what a boot
+/// would do.
 pub fn summary(report: &DiffReport) -> Vec<String> {
-    let mut lines = harms(&report.checks, true);
+    let mut lines = finding_lines(&report.checks, true);
     for finding in &report.findings {
         let kind = match finding.kind {
             FindingKind::NoEffect => "no effect",

@@ -1,4 +1,4 @@
-//! The text view.
+//! Formats a report as coloured text for a terminal. This is the default view.
 
 use anstyle::{AnsiColor, Style};
 
@@ -35,11 +35,12 @@ pub fn show(report: &DiffReport) -> String {
     lines.push(blank());
     lines
         .extend(prose::summary(report).into_iter().map(|text| ViewLine::new(Tone::Plain, 0, text)));
-    // Between two sides, a change keeps to its one line however long, for grep's sake.
+    // A two-sided diff is never wrapped, so that grep finds each change on one line.
     let width = if is_pair { usize::MAX } else { matrix::WIDTH };
     lines.iter().flat_map(|line| painted(line, width)).collect()
 }
 
+/// Colours a line and wraps it at `width`.
 fn painted(line: &ViewLine, width: usize) -> Vec<String> {
     let style = match line.tone {
         Tone::Plain => Style::new(),
