@@ -1,4 +1,5 @@
-//! What an addon's objects need in order to reach a cluster: a namespace, and the addon manager's label.
+//! Adds the fields that an addon's objects need before they can be applied to a cluster: a
+//! namespace, and the addon manager's mode label. `FileRenderer` calls it for every addon template.
 
 use super::draft::FileDraft;
 use crate::diagnostic::{Diagnostic, Result, rule};
@@ -7,7 +8,8 @@ use crate::kube::object::{self, CREATE_ONCE, MODE_LABEL};
 use crate::model::{Node, Origin, Reads, Value};
 use crate::settings::{NodeContext, known};
 
-/// The addon manager keeps a copy of each object in its annotations, which hold no more than this.
+/// The size limit of an object's annotations. The addon manager stores a copy of each object there,
+/// so it cannot update a larger object.
 const LARGEST_RECONCILED: usize = 256 << 10;
 
 pub fn complete(draft: &mut FileDraft, addon: &str, context: &NodeContext) -> Result<()> {
@@ -16,7 +18,8 @@ pub fn complete(draft: &mut FileDraft, addon: &str, context: &NodeContext) -> Re
         reads: Reads::of_settings([known::ENABLE_ADDON_MANAGER]),
         ..object.origin.place.clone().into()
     };
-    // The scope of a custom resource is not known, and a namespace does a cluster-wide one no harm.
+    // The scope of a custom resource may be unknown. Adding a namespace is safe, because a
+    // cluster-scoped object ignores it.
     let scopes = context.catalog.scopes()?;
     let lacks_namespace = |object: &Node| {
         object::namespace(object).is_none_or(str::is_empty) && !scopes.is_cluster_wide(object)
@@ -44,10 +47,11 @@ pub fn complete(draft: &mut FileDraft, addon: &str, context: &NodeContext) -> Re
                     .hint("update it with `kubectl apply --server-side`, or leave addons to `kubekiln apply`"),
             );
         }
-        // What it reconciles, it deletes along with its file.
-        let is_lasting = is_oversized || object::holds_data(object::kind(object));
+        // The addon manager deletes a `Reconcile` object when its file is removed, so objects that
+        // hold data are only created.
+        let is_create_only = is_oversized || object::holds_data(object::kind(object));
         let origin = for_manager(object);
-        put(object, &path, if is_lasting { CREATE_ONCE } else { "Reconcile" }, origin);
+        put(object, &path, if is_create_only { CREATE_ONCE } else { "Reconcile" }, origin);
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! A template's result on its way to becoming files.
+//! Holds a template's output while `FileRenderer` applies patches and extra flags to it.
 
 use std::collections::HashMap;
 
@@ -10,7 +10,7 @@ use crate::model::{Node, Origin, Reads};
 #[derive(Default)]
 pub struct FileDraft {
     pub objects: Vec<Node>,
-    /// The file's bytes, for as long as they need not be made from `objects`.
+    /// The file's text. It is `None` when the text has to be generated from `objects`.
     pub text: Option<String>,
     pub command: Option<Node>,
     pub reads: Reads,
@@ -25,15 +25,16 @@ impl FileDraft {
         self.objects.is_empty() && self.text.as_ref().is_none_or(|text| text.trim().is_empty())
     }
 
-    /// Changes the objects, and notes what went, since that has no node left to say who took it.
+    /// Applies `change` to the objects, and records each node that it removes. A removed node has
+    /// no origin left, so the record is the only way to trace the removal to `by`.
     pub fn change(
         &mut self,
         by: Origin,
         change: impl FnOnce(&mut Vec<Node>) -> Result<()>,
     ) -> Result<()> {
-        let before = self.census();
+        let before = self.count_nodes();
         change(&mut self.objects)?;
-        let after = self.census();
+        let after = self.count_nodes();
         let gone = before.into_iter().filter(|(node, count)| after.get(node) < Some(count));
         self.removals.extend(gone.map(|((place, text), _)| Removal {
             place,
@@ -44,8 +45,8 @@ impl FileDraft {
         Ok(())
     }
 
-    /// How many nodes there are of each place and text.
-    fn census(&mut self) -> HashMap<(Place, Option<String>), usize> {
+    /// Counts the nodes, grouped by place and text.
+    fn count_nodes(&mut self) -> HashMap<(Place, Option<String>), usize> {
         let mut counts = HashMap::new();
         for object in &mut self.objects {
             object.walk_mut(&mut |node| {

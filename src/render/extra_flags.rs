@@ -1,4 +1,5 @@
-//! The user's extra flags, from the settings that a template's header names.
+//! Reads the user's extra flags from the settings that a template's header names. `FileRenderer`
+//! then merges them into a container's command line or a unit's `ExecStart=`.
 
 use super::draft::FileDraft;
 use crate::catalog::ResolvedTemplate;
@@ -12,7 +13,7 @@ use crate::template::unit_word;
 
 #[derive(Default)]
 pub struct ExtraFlags {
-    /// One list for each setting; a later one overrules an earlier.
+    /// One list of flags for each setting. Later lists override earlier ones.
     lists: Vec<Vec<Node>>,
     pub secrets: Reads,
     pub warnings: Diagnostics,
@@ -68,14 +69,15 @@ fn containers(object: &mut Node) -> Option<&mut Vec<Node>> {
 }
 
 impl ExtraFlags {
-    /// Of all the flags together; none if there are none.
+    /// The combined origin of all the flags, or `None` if there are no flags.
     pub fn origin(&self) -> Option<Origin> {
         let origins = self.lists.iter().flatten().map(|flag| flag.origin.clone());
         origins.reduce(|all, origin| Origin { reads: all.reads.union(&origin.reads), ..all })
     }
 
-    /// In a container's flags `$$` is Kubernetes' escape, which a pasted password does not mean.
-    pub fn warn_of_dollars(&self, found: &mut Diagnostics) {
+    /// Warns about flags that contain `$$`. Kubernetes reads that as an escaped `$`, which would
+    /// change a pasted password.
+    pub fn warn_about_dollars(&self, found: &mut Diagnostics) {
         for flag in self.lists.iter().flatten() {
             let text = flag.as_str().unwrap_or_default().replace("$$$$", "").replace("$$(", "");
             if text.contains("$$") {
@@ -87,6 +89,7 @@ impl ExtraFlags {
         }
     }
 
+    /// Merges the flags into the command line of the container called `name`.
     pub fn merge(
         self,
         objects: &mut [Node],
@@ -104,7 +107,7 @@ impl ExtraFlags {
             ))
             .at(first.origin.place.clone())
             .related(resolved.file.source()?.start(), "the template")
-            .hint("its first container must stay, and must run the program without `sh -c`")
+            .hint("keep its first container, and run the program there without `sh -c`")
             .into();
         };
         let preferred = if container.get("args").is_some() { "args" } else { "command" };
@@ -116,7 +119,7 @@ impl ExtraFlags {
         Ok(())
     }
 
-    /// Merges them into a unit's `ExecStart=`.
+    /// Merges the flags into a systemd unit's `ExecStart=`.
     pub fn merge_into_unit(
         self,
         draft: &mut FileDraft,
@@ -157,7 +160,8 @@ fn escaped(flag: Node) -> Result<Node> {
     }
 }
 
-/// The shell would take the flags, and the program would never see them.
+/// True if the container's command is a shell. Extra flags would then go to the shell, and never
+/// reach the program.
 fn runs_a_shell(container: &Node) -> bool {
     let program = container.get("command").and_then(|command| command.items().first()?.as_str());
     program.is_some_and(object::is_shell)

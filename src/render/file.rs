@@ -1,4 +1,5 @@
-//! One template to its files: the template, then its patches, then the user's extra flags.
+//! Renders one template into its files. The template is expanded, its patches are applied, and then
+//! the user's extra flags are merged in.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -40,7 +41,8 @@ impl FileRenderer<'_> {
         if draft.is_empty() {
             return Ok(Vec::new());
         }
-        // A patch may put a sidecar ahead of the container that the flags are for.
+        // Note which container gets the extra flags first, because a patch may insert a sidecar
+        // before it.
         let main_container = extra_flags::first_container(&mut draft.objects);
         self.patch(&mut draft, resolved, format)?;
         draft.secrets = draft.secrets.union(&extra.secrets);
@@ -48,7 +50,7 @@ impl FileRenderer<'_> {
         if format == FileFormat::Text(TextFormat::Unit) && resolved.header.extra_flags.is_some() {
             extra.merge_into_unit(&mut draft, self.flags, resolved)?;
         } else if let Some(origin) = extra.origin() {
-            extra.warn_of_dollars(&mut draft.warnings);
+            extra.warn_about_dollars(&mut draft.warnings);
             draft.change(origin, |objects| {
                 extra.merge(objects, main_container, self.flags, resolved)
             })?;
@@ -56,6 +58,8 @@ impl FileRenderer<'_> {
         self.files(draft, resolved, path, format)
     }
 
+    /// Expands the template, or the content that a setting supplies in its place, and parses it if
+    /// it is YAML or JSON.
     fn draft(&self, resolved: &ResolvedTemplate, format: FileFormat) -> Result<FileDraft> {
         let NodeContext { catalog, distro, .. } = self.context;
         let given = self.given_content(&resolved.header)?;
@@ -77,7 +81,7 @@ impl FileRenderer<'_> {
         let verbatim = keeps_bytes && resolved.patches.is_empty();
         let objects =
             objects::read(&expansion, self.schema, &resolved.id.group, verbatim, &mut warnings);
-        // A placeholder that is left in is the likeliest cause.
+        // An unfilled placeholder is the likeliest cause of a failure, so include those warnings.
         let mut objects = objects.map_err(|failure| {
             warnings.iter().chain(failure.iter()).cloned().collect::<Diagnostics>()
         })?;
@@ -91,7 +95,7 @@ impl FileRenderer<'_> {
                 "{} is not a YAML object",
                 stray.origin.place.file()
             ))
-            .hint("give the whole file, with its `apiVersion` and `kind`")
+            .hint("give the complete file, with its `apiVersion` and `kind`")
             .into();
         }
         let text = keeps_bytes.then(|| expansion.text(TextFormat::Plain)).transpose()?;
@@ -112,7 +116,8 @@ impl FileRenderer<'_> {
         }
     }
 
-    /// The whole file as a setting gives it, and that setting if it is secret.
+    /// Returns the file's content if the header's `content_from` setting supplies it. The `Reads`
+    /// contain that setting if it is secret, and are otherwise empty.
     fn given_content(&self, header: &Header) -> Result<Option<(Template, Reads)>> {
         let Some(key) = &header.content_from else { return Ok(None) };
         let setting = self.context.setting(key);
@@ -207,11 +212,12 @@ impl FileRenderer<'_> {
                 objects::require_one_pod(&objects)?;
                 let pod = file(path, objects, None);
                 match &resolved.header.unit_when {
-                    Some(when) if when.holds(self.context)? => service::of_pod(pod, self.context),
+                    Some(when) if when.holds(self.context)? => service::from_pod(pod, self.context),
                     _ => Ok(vec![pod]),
                 }
             }
-            // A file for each rank of object, so that the names sort in the order to apply them.
+            // Write one file per apply rank, so that the file names sort in the order in which the
+            // objects must be applied.
             Group::Addon(addon) => {
                 let mut ranks: BTreeMap<u8, Vec<Node>> = BTreeMap::new();
                 for mut object in objects {

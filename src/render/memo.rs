@@ -1,5 +1,5 @@
-//! Remembers what templates rendered. Most come out the same on most distros, and a diff of all
-//! of them would otherwise spend its time making the same files again.
+//! Caches the files that each template rendered. Most templates render the same on most distros, so
+//! a diff or a check of all distros would otherwise spend its time on identical files.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -11,7 +11,8 @@ use crate::model::Input;
 use crate::settings::{NodeContext, known};
 use crate::template::{Binding, Scope};
 
-/// It identifies catalog files by their address, so the catalogs must outlive it.
+/// A cache of rendered files. It identifies catalog files by their memory address, so the catalogs
+/// must outlive the cache.
 #[derive(Default)]
 pub struct Memo(Mutex<BTreeMap<Vec<usize>, Arc<Mutex<Vec<MemoEntry>>>>>);
 
@@ -21,7 +22,8 @@ struct MemoEntry {
 }
 
 impl Memo {
-    /// The files of an earlier render that had the same sources and inputs, or else of `render`.
+    /// Returns the cached files of a render with the same sources and inputs, or else calls
+    /// `render` and caches its result.
     pub fn files(
         &self,
         context: &NodeContext,
@@ -31,7 +33,7 @@ impl Memo {
         let key = sources(context, id);
         let entry =
             self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
-        // The lock is held during the render, so that two threads do not make the same files twice.
+        // Hold the lock during the render, so that two threads do not render the same files.
         let mut known = entry.lock().unwrap_or_else(PoisonError::into_inner);
         let fits = |known: &&MemoEntry| {
             known.inputs.iter().all(|(input, was)| context.lookup(input).is_same(was))
@@ -41,7 +43,7 @@ impl Memo {
         }
         let (files, read) = context.recording_reads(render);
         let files = files?;
-        // The version chooses the schema.
+        // Every render also depends on the Kubernetes version, which selects the schema.
         let read = read.into_iter().chain([Input::Setting(known::KUBERNETES_VERSION.into())]);
         let inputs = read
             .map(|input| (context.lookup(&input), input))
@@ -52,7 +54,8 @@ impl Memo {
     }
 }
 
-/// The template's files and patches on this distro, and any partial that it might include.
+/// The cache key: the addresses of the template's files and patches for this distro, and of every
+/// partial that they could include.
 fn sources(context: &NodeContext, id: &TemplateId) -> Vec<usize> {
     let NodeContext { catalog, distro, .. } = *context;
     let parts = [Part::Template(id.clone()), Part::Patch(id.clone())];

@@ -1,4 +1,6 @@
-//! From settings and a catalog to a [`RenderOutput`], all in memory.
+//! Renders a catalog's templates with a node's settings into a [`RenderOutput`], entirely in
+//! memory. This module selects the templates, renders and patches each of them, and checks the
+//! files for conflicts. `pipeline` builds a node's plan from the result.
 
 mod conflicts;
 mod delivery;
@@ -32,35 +34,38 @@ pub use memo::Memo;
 pub use rendering::{ADDON_DIR, ImageUse, Removal, RenderOutput, RenderedFile, STATIC_POD_DIR};
 pub use stored::{Stored, first_document};
 
-/// With fewer, starting a thread costs more than it saves.
+/// With fewer templates than this per thread, starting a thread costs more than it saves.
 const TEMPLATES_PER_THREAD: usize = 10;
 
 #[derive(Default)]
 pub struct Request<'a> {
-    /// Templates and addons; with none, all that the node needs.
+    /// The templates and addons to render. If empty, everything that the node needs is rendered.
     pub names: &'a [String],
-    /// Whether a template that only lacks settings is left out, instead of failing the render.
+    /// If true, a template whose only errors are missing settings is skipped instead of failing the
+    /// render.
     pub leave_out_incomplete: bool,
-    /// For a series of renders that are much alike.
+    /// A cache to share among similar renders, such as one for each distro.
     pub memo: Option<&'a Memo>,
 }
 
-/// Renders what it can, so that one run reports everything. The errors are among the `warnings`.
+/// Renders as many templates as possible, so that one run reports every problem. Errors in
+/// templates and settings are returned in the output's `warnings`.
 pub fn attempt(context: &NodeContext, request: &Request) -> Result<RenderOutput> {
     let mut found = Diagnostics::default();
     let mut rendering = RenderOutput { whole: request.names.is_empty(), ..RenderOutput::default() };
     let selection = select::select(context, request.names, &mut found)?;
 
-    // With a bad version there is no schema, but the other bad values should still come to light.
+    // An invalid Kubernetes version has no schema. Continue with an empty schema, so that other
+    // invalid values are reported too.
     let unknown = Schema::default();
     let schema = found.keep(context.settings.schema()).unwrap_or(&unknown);
     let flags = &context.catalog.flag_rules()?;
 
     let templates: Vec<_> = selection.templates.into_iter().collect();
-    // A series of renders is on threads already.
-    let wanted =
+    // Callers that pass a cache already run their renders in parallel.
+    let thread_count =
         if request.memo.is_some() { 1 } else { templates.len().div_ceil(TEMPLATES_PER_THREAD) };
-    let outcomes = map_on_threads(context, wanted, &templates, |context, (id, is_named)| {
+    let outcomes = map_on_threads(context, thread_count, &templates, |context, (id, is_named)| {
         let renderer = FileRenderer { context, schema, flags };
         render_template(&renderer, id, *is_named, request.memo)
     });
@@ -86,7 +91,7 @@ pub fn attempt(context: &NodeContext, request: &Request) -> Result<RenderOutput>
         rendering.addons.push(addon.name.clone());
     }
 
-    conflicts::give_way(&mut rendering.files);
+    conflicts::drop_overridden(&mut rendering.files);
     rendering.files.sort_by(|a, b| (&a.template.group, &a.path).cmp(&(&b.template.group, &b.path)));
     found.append(conflicts::check(&rendering.files));
     found.append(context.settings.review());
@@ -94,7 +99,8 @@ pub fn attempt(context: &NodeContext, request: &Request) -> Result<RenderOutput>
     Ok(rendering)
 }
 
-/// The files of one template, whatever its condition says, and as if `skipped` were not in the catalog.
+/// Renders one template, ignoring its `when` condition. The catalog is treated as if it did not
+/// contain `skipped`.
 pub fn render_regardless(
     context: &NodeContext,
     id: &TemplateId,
@@ -105,7 +111,8 @@ pub fn render_regardless(
     renderer.render(&context.catalog.resolve_without(id, context.distro, skipped)?)
 }
 
-/// The files of a template, and the images that its header declares.
+/// Returns the files of a template and the images that its header declares. A template whose
+/// condition is false yields nothing, or an error if it was requested by name.
 fn render_template(
     renderer: &FileRenderer,
     id: &TemplateId,
@@ -127,9 +134,9 @@ fn render_template(
             );
             Ok((files()?, images(resolved.header.images.as_deref().unwrap_or_default(), context)?))
         }
-        false if is_named => Err(select::named_but_off(&resolved)),
+        false if is_named => Err(select::disabled_template_error(&resolved)),
         false => {
-            log::info!("skipping {id}, since its condition does not hold");
+            log::info!("skipping {id}, because its condition is false");
             Ok(Default::default())
         }
     }

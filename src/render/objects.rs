@@ -1,4 +1,5 @@
-//! The objects of one template: reading them, patching them, and what they must be.
+//! Parses an expanded template into Kubernetes objects for `FileRenderer`. It also checks that a
+//! static pod file holds one Pod, and redirects addon images to the user's registry.
 
 use crate::catalog::Group;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
@@ -18,22 +19,22 @@ pub fn read(
     let Some(text) = Tokenized::new(expansion)? else { return Ok(Vec::new()) };
     let typing = Typing { text: &text, schema, verbatim, warnings: Default::default() };
     let documents = text.documents()?;
-    documents.iter().for_each(|document| text.warn_of_shell_syntax(document, warnings));
+    documents.iter().for_each(|document| text.warn_about_shell_syntax(document, warnings));
     if *group == Group::File {
         return documents.iter().map(|raw| typing.document(raw, typing.shape_of(raw))).collect();
     }
     let mut objects = Vec::new();
-    for raw in documents.iter().flat_map(|document| unlisted(document, &typing)) {
+    for raw in documents.iter().flat_map(|document| list_items_or_self(document, &typing)) {
         let object = typing.document(raw, typing.shape_of(raw))?;
         if object.value == Value::Null {
             continue;
         }
-        let is_nameless =
+        let lacks_type =
             object::api_version(&object).is_empty() || object::kind(&object).is_empty();
-        if is_nameless && *group != Group::Loose {
+        if lacks_type && *group != Group::Loose {
             return Diagnostic::error("this is not a Kubernetes object")
                 .at(object.origin.place)
-                .hint("give it an `apiVersion` and a `kind`; a patch is named NAME.patch.yaml, and a description addon.yaml")
+                .hint("give it an `apiVersion` and a `kind`; a patch must be named NAME.patch.yaml, and an addon's description addon.yaml")
                 .into();
         }
         objects.push(object);
@@ -43,7 +44,7 @@ pub fn read(
 }
 
 /// The items of a `List`, or else the document itself.
-fn unlisted<'r>(document: &'r Raw, typing: &Typing) -> &'r [Raw<'r>] {
+fn list_items_or_self<'r>(document: &'r Raw, typing: &Typing) -> &'r [Raw<'r>] {
     let field = |name| typing.text.text_at(document, &[name]).unwrap_or_default();
     // A custom resource may be called `AllowList`, and have `items` of its own.
     let is_built_in = |item: &str| {
@@ -53,7 +54,8 @@ fn unlisted<'r>(document: &'r Raw, typing: &Typing) -> &'r [Raw<'r>] {
     document.get("items").filter(|_| is_list).map_or(std::slice::from_ref(document), Raw::items)
 }
 
-/// The kubelet would silently run only the first document of a file.
+/// Fails unless the objects are exactly one Pod. The kubelet would silently run only the first
+/// document of a file.
 pub fn require_one_pod(objects: &[Node]) -> Result<()> {
     let Some((stray, what)) = object::not_one_pod(objects) else { return Ok(()) };
     Diagnostic::error(format!("a file in manifests/ must be one Pod, but this is {what}"))
@@ -80,7 +82,8 @@ pub fn redirect_images(object: &mut Node, context: &NodeContext) -> Result<()> {
     outcome
 }
 
-/// The image's name at the user's registry, if it is one to redirect.
+/// The image's name in `KUBE_ADDON_REGISTRY`. Returns `None` if that setting is unset, or if the
+/// image is not from the default registry.
 pub fn redirected(image: &str, context: &NodeContext) -> Result<Option<String>> {
     let path = image.strip_prefix(known::DEFAULT_REGISTRY).filter(|path| path.starts_with('/'));
     let Some(path) = path else { return Ok(None) };

@@ -9,8 +9,8 @@ use crate::kube::patch::Patcher;
 use crate::model::{Node, Reads};
 use crate::template::{Expansion, Tokenized, Typing};
 
-/// Applies each document of a patch to the object that it names by kind and name. A document may
-/// leave out whatever is not needed to tell the objects apart.
+/// Applies each document of a patch to the object with the same kind and name. A document may omit
+/// the kind or the name if its target is still unambiguous.
 pub fn apply(
     objects: &mut Vec<Node>,
     expansion: &Expansion,
@@ -28,7 +28,7 @@ pub fn apply(
     let mut targets = PatchTargets::default();
     objects.iter().enumerate().for_each(|(position, object)| targets.add(position, object));
     for raw in &text.documents()? {
-        text.warn_of_shell_syntax(raw, warnings);
+        text.warn_about_shell_syntax(raw, warnings);
         let position = targets.find(raw, &text, objects)?;
         let target = &mut objects[position];
         targets.remove(position, target);
@@ -43,7 +43,7 @@ pub fn apply(
         patcher.misfire(
             renames,
             &patch,
-            "no object has this name, so it renames the one that is there",
+            "no object has this name, so the patch renames the template's only object",
         );
         patcher.apply(target, patch, shape)?;
         targets.add(position, target);
@@ -57,7 +57,7 @@ pub fn apply(
 /// A kind and a name, either of which a patch may leave out.
 type Selector = (Option<String>, Option<String>);
 
-/// The positions of the objects that each selector matches.
+/// Maps each selector to the indexes of the objects that it matches.
 #[derive(Default)]
 struct PatchTargets(HashMap<Selector, BTreeSet<usize>>);
 
@@ -87,21 +87,21 @@ impl PatchTargets {
     fn find(&self, patch: &Raw, text: &Tokenized, objects: &[Node]) -> Result<usize> {
         let has_several = self.matching(&(None, None)).nth(1).is_some();
         let name = text.text_at(patch, &["metadata", "name"]).filter(|_| has_several);
-        let fitting =
+        let candidates =
             Vec::from_iter(self.matching(&(text.text_at(patch, &["kind"]), name)).take(2));
-        let problem = match (&patch.value, &fitting[..]) {
+        let problem = match (&patch.value, &candidates[..]) {
             (RawValue::Map(_), [position]) => return Ok(*position),
-            (RawValue::Map(_), []) => "this patch fits no object of its template",
-            (RawValue::Map(_), _) => "this patch fits several objects of its template",
+            (RawValue::Map(_), []) => "this patch matches no object of its template",
+            (RawValue::Map(_), _) => "this patch matches several objects of its template",
             _ => "a patch must be a partial object, as for `kubectl patch`",
         };
         let describe = |object| format!("{} {}", object::kind(object), object::name(object));
         let choices = self.matching(&(None, None)).map(|position| describe(&objects[position]));
-        let lost_patch = !patch.pairs().is_empty() && fitting.is_empty();
+        let lost_patch = !patch.pairs().is_empty() && candidates.is_empty();
         Diagnostic { lost_patch, ..Diagnostic::error(problem) }
             .at(text.place(&patch.span))
             .hint(format!(
-                "give it the `kind` and `metadata.name` of one of these: {}",
+                "give the patch the `kind` and `metadata.name` of one of these: {}",
                 Vec::from_iter(choices).join(", ")
             ))
             .into()

@@ -1,4 +1,5 @@
-//! The result of a render, which every command prints, writes or packs.
+//! Defines the result of a render, which the commands then print, write to disk or pack into a
+//! bundle.
 
 use super::shared::Shared;
 use crate::catalog::{Group, TemplateId};
@@ -13,17 +14,19 @@ pub const ADDON_DIR: &str = "etc/kubernetes/addons";
 
 #[derive(Debug, Default)]
 pub struct RenderOutput {
-    /// Static pods, then node files, then addons; each by path.
+    /// Static pods first, then node files, then addons. Each group is sorted by path.
     pub files: Vec<RenderedFile>,
-    /// Whether this is all that the node needs, so that whatever else it had is obsolete.
+    /// True if this is everything that the node needs, so that any other previously rendered file
+    /// is obsolete.
     pub whole: bool,
-    /// The templates that were asked for by their own name.
+    /// The templates that were requested by name.
     pub named: Vec<TemplateId>,
     pub addons: Vec<String>,
     /// Images that are needed although no container names them.
     pub declared_images: Vec<ImageUse>,
-    /// The templates that were left out, each with the settings that it lacks.
+    /// The templates that were skipped, each with the settings that it is missing.
     pub incomplete: Vec<(TemplateId, Vec<String>)>,
+    /// All diagnostics from the render, including errors.
     pub warnings: Diagnostics,
 }
 
@@ -36,57 +39,63 @@ pub struct RenderedFile {
     pub template: TemplateId,
     /// Empty for a file that is not YAML or JSON.
     pub objects: Shared<Vec<Node>>,
-    /// Of a unit that was made from a static pod, that pod.
+    /// For a systemd unit that was generated from a static pod, the original pod.
     pub pod: Option<Node>,
-    /// Of a unit that takes extra flags, the words that start its program.
+    /// For a systemd unit that accepts extra flags, the words of its `ExecStart=` command.
     pub command: Option<Node>,
-    /// Whether it gives way to someone else's file or template for its path.
+    /// True if another template with the same path, or an existing file that kubekiln does not own,
+    /// takes precedence over this file.
     pub yields: bool,
-    /// Whether it only starts a file of the node's own, which is never replaced or removed.
+    /// True if this is only the initial content of a file that then belongs to the node. Such a
+    /// file is never replaced or removed.
     pub is_seed: bool,
-    /// The secret settings whose values went into it.
+    /// The secret settings whose values went into the file.
     pub secrets: Reads,
-    /// Of the file as a whole. If that is secret, there is no telling which parts are.
+    /// The origin of the entire file. If it is marked secret, any part of the file may be secret.
     pub origin: Origin,
     pub removals: Vec<Removal>,
+    /// The parts of patches that matched nothing.
     pub misses: Vec<Miss>,
     pub warnings: Diagnostics,
 }
 
-/// An image's name, where it is written.
+/// A reference to a container image, with the place where it is written.
 #[derive(Clone, Debug)]
 pub struct ImageUse {
     pub name: String,
     pub origin: Origin,
-    /// Whether the kubelet would ask a registry for it even if the runtime has it.
+    /// True if the kubelet would pull the image even when the runtime already has it.
     pub is_always_pulled: bool,
 }
 
-/// A node that a patch or an extra flag took away.
+/// A YAML node that was removed by a patch or an extra flag.
 #[derive(Clone, Debug)]
 pub struct Removal {
     pub place: Place,
-    /// Tells apart the nodes that a loop made at one place.
+    /// The node's text, which distinguishes nodes that a loop generated from the same place.
     pub text: Option<String>,
+    /// The origin of the patch or flags that removed the node.
     pub by: Origin,
 }
 
 impl RenderedFile {
-    /// Of a unit that was made from a pod, unless its path needs escaping.
+    /// For a systemd unit that was generated from a static pod, the path of its program. Returns
+    /// `None` for other files, and for a path that contains escapes.
     pub fn program(&self) -> Option<String> {
         let command = unit::start_command(&self.contents).filter(|_| self.pod.is_some())?;
         unit::words(&self.contents[command]).into_iter().next().filter(|it| !it.contains('\\'))
     }
 
-    /// Whether it runs as one, or as a unit.
+    /// The static pod that this file defines, whether it runs as a pod or as a systemd unit.
     pub fn static_pod(&self) -> Option<&Node> {
         self.objects.first().filter(|_| self.template.group == Group::Pod).or(self.pod.as_ref())
     }
 }
 
 impl RenderOutput {
-    /// One YAML stream. A whole rendering shows only what Kubernetes runs, and a file that yields,
-    /// such as a unit, only when it is named.
+    /// Joins the files into one YAML stream for printing. A complete render prints only what
+    /// Kubernetes runs. Units made from pods, and node files that set `yields`, are printed only if
+    /// they were requested by name.
     pub fn stream(&self) -> String {
         let shown = self.files.iter().filter(|file| match file.template.group {
             Group::File => !self.whole && (!file.yields || self.named.contains(&file.template)),

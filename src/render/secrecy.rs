@@ -8,12 +8,13 @@ use crate::sys::fs::{PRIVATE, PUBLIC};
 
 pub struct FileSecrecy {
     pub mode: u32,
-    /// Whether it holds secrets with no telling where, so that all of it is masked.
+    /// True if the file holds secrets at unknown positions, so that all of it must be masked.
     pub is_opaque: bool,
 }
 
 impl FileSecrecy {
-    /// Also marks the secret values of the `objects`. `read` are the secret inputs that went into it.
+    /// Classifies a file, and marks the secret values in `objects`. `read` lists the secret inputs
+    /// that went into the file.
     pub fn of(
         resolved: &ResolvedTemplate,
         objects: &mut [Node],
@@ -26,11 +27,13 @@ impl FileSecrecy {
         for object in objects.iter_mut().filter(|it| is_searched || object::kind(it) == "Secret") {
             holds_secret |= secrets::mark(object);
         }
-        // A manifest's secrets are all in its objects, but a node's file may be one as a whole.
+        // A manifest's secrets are all inside its objects, but a node file may be secret as a
+        // whole.
         let is_node_file = matches!(resolved.id.group, Group::File | Group::Loose);
         let has_objects = resolved.id.group == Group::Loose
             && objects.iter().any(|it| !object::name(it).is_empty());
-        // A password that a secret input has filled in can be masked alone.
+        // Search for passwords only in a file without secret inputs or objects. A password that a
+        // secret input filled in can be masked without hiding the rest of the file.
         let find = || match read.is_empty() && !has_objects {
             true => secret::secret_in_file(&resolved.file.path, contents),
             false => secret::secret_in(contents),
@@ -43,7 +46,7 @@ impl FileSecrecy {
                 .any(|(_, it)| it.header().is_ok_and(|it| it.secret == Some(true)));
         let mode = header.mode.unwrap_or(PUBLIC);
         let is_private = holds_secret || is_found || says_secret || !read.is_empty();
-        // With no secret input to explain it, the secret must be in the file's own text.
+        // If no secret input was read, the secret must be written in the file's own text.
         let is_opaque_file = is_found || (read.is_empty() && header.marks_secret());
         Self {
             mode: if is_private { mode & 0o700 | PRIVATE } else { mode },

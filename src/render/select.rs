@@ -1,4 +1,5 @@
-//! Which templates a render is about.
+//! Selects the templates and addons to render, from the names that the user gave and the node's
+//! settings.
 
 use std::collections::BTreeMap;
 
@@ -7,12 +8,14 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Result, one_of, quoted};
 use crate::settings::{NodeContext, enabled_addons, known, named_addons};
 
 pub struct Selection<'a> {
-    /// Each with whether it was asked for by its own name.
+    /// The selected templates. The value is true if the template was requested by name.
     pub templates: BTreeMap<&'a TemplateId, bool>,
     pub addons: Vec<&'a Addon>,
 }
 
-/// Fails on a bad name. A bad setting goes to `found` instead, and what it decides is left out.
+/// Resolves `names` to templates and addons, and fails if a name is unknown or ambiguous. An
+/// invalid setting is reported in `found` instead, and the templates that it would select are
+/// skipped.
 pub fn select<'a>(
     context: &NodeContext<'a>,
     names: &[String],
@@ -53,7 +56,7 @@ pub fn select<'a>(
     Ok(Selection { templates, addons })
 }
 
-/// The template of that name, or none if it names an addon.
+/// Finds the template called `name`. Returns `None` if the name refers to an addon.
 fn find<'a>(
     name: &str,
     manifests: &[&'a TemplateId],
@@ -64,7 +67,7 @@ fn find<'a>(
     let stem = name.strip_prefix("manifests/").unwrap_or(name);
     let template = manifests.iter().copied().find(|id| id.stem == stem || id.to_string() == name);
     match (template, is_addon) {
-        // A name that is both means the one that this kube-env turns on.
+        // If a template and an addon share the name, choose the one that this kube-env enables.
         (Some(id), true) => {
             let addon_is_on =
                 enabled_addons(&context.settings, &[])?.iter().any(|(addon, _)| addon.name == name);
@@ -103,7 +106,8 @@ pub fn is_on(resolved: &ResolvedTemplate, context: &NodeContext) -> Result<bool>
     resolved.header.when.as_ref().map_or(Ok(true), |when| when.holds(context))
 }
 
-pub fn named_but_off(resolved: &ResolvedTemplate) -> Diagnostics {
+/// The error for a template that was requested by name although its `when` condition is false.
+pub fn disabled_template_error(resolved: &ResolvedTemplate) -> Diagnostics {
     let condition = resolved.header.when.as_ref();
     let inputs = condition.and_then(|when| when.inputs().ok()).unwrap_or_default();
     let deciding = inputs.settings().collect::<Vec<_>>().join(", ");

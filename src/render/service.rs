@@ -1,4 +1,5 @@
-//! Makes a systemd unit of a finished static pod, so that no flag is written twice.
+//! Converts a finished static pod into a systemd unit, for templates whose `unit_when` condition is
+//! true. This way a component's flags are written only once, in the pod template.
 
 use std::path::Path;
 
@@ -13,14 +14,14 @@ use crate::settings::{NodeContext, known};
 use crate::sys::fs::PUBLIC;
 use crate::template::{unit_setting, unit_word};
 
-/// The unit, and the drop-in by which the kubelet's pulls it in.
-pub fn of_pod(mut file: RenderedFile, context: &NodeContext) -> Result<Vec<RenderedFile>> {
+/// Returns the pod's unit, and a drop-in that adds the unit to the kubelet's `Wants=`.
+pub fn from_pod(mut file: RenderedFile, context: &NodeContext) -> Result<Vec<RenderedFile>> {
     let Some(pod) = file.objects.pop() else { return Ok(Vec::new()) };
     let (name, folder) = (file.template.stem.clone(), unit::FOLDERS[0]);
     let programs = context.setting(known::KUBE_BIN_DIR).text()?.unwrap_or_default();
     file.path = format!("{folder}/{name}.service");
     file.contents = Service::of(&pod)?.text(&name, &file.path, &programs)?.into();
-    let wish = RenderedFile {
+    let drop_in = RenderedFile {
         path: format!("{folder}/kubelet.service.d/{name}.conf"),
         contents: format!("[Unit]\nWants={name}.service\n").into(),
         mode: PUBLIC,
@@ -28,13 +29,13 @@ pub fn of_pod(mut file: RenderedFile, context: &NodeContext) -> Result<Vec<Rende
         ..file.clone()
     };
     pod.walk(&mut |node| file.origin.reads = file.origin.reads.union(&node.origin.reads));
-    Ok(vec![RenderedFile { pod: Some(pod), ..file }, wish])
+    Ok(vec![RenderedFile { pod: Some(pod), ..file }, drop_in])
 }
 
 struct Service<'a> {
     spec: &'a Node,
     container: &'a Node,
-    /// Each name and value, with the node of the value.
+    /// The container's environment: each variable's name, expanded value and value node.
     variables: Vec<(&'a str, String, &'a Node)>,
 }
 
@@ -49,7 +50,7 @@ impl<'a> Service<'a> {
         if let Some(volume) =
             spec.items_at("volumes").iter().find(|it| it.get("hostPath").is_none())
         {
-            return refuse(volume, "a volume that is no hostPath");
+            return refuse(volume, "a volume that is not a hostPath");
         }
         let mut service = Self { spec, container, variables: Vec::new() };
         for variable in container.items_at("env") {
@@ -101,7 +102,7 @@ impl<'a> Service<'a> {
             ));
         }
         for (name, value, node) in &self.variables {
-            // Only a command has variables, and so a reason to double a `$`.
+            // systemd expands variables only in commands, so `$` must not be doubled here.
             let word = escaped(unit_word, &format!("{name}={value}"), node)?;
             lines.push(format!("Environment={}", word.replace("$$", "$")));
         }
@@ -135,6 +136,7 @@ RestartSec=5
         ))
     }
 
+    /// The unit settings for the pod's user, groups, capabilities and resource limits.
     fn confinement(&self) -> Vec<String> {
         let security = |field| {
             let of = |owner: &'a Node| owner.at(&["securityContext", field]);
@@ -163,11 +165,12 @@ RestartSec=5
         .flatten()
         .chain(groups)
         .chain(granted)
-        // As a runtime and the kubelet would have them for a critical pod.
+        // The values that a container runtime and the kubelet would set for a critical pod.
         .chain(["LimitNOFILE=1048576", "OOMScoreAdjust=-997"].map(str::to_owned))
         .collect()
     }
 
+    /// The node's text, with `$(NAME)` references expanded as the kubelet would expand them.
     fn expanded(&self, node: &Node) -> String {
         expand_variables(&node.scalar_text().unwrap_or_default(), |name| {
             Some(self.variables.iter().rfind(|(own, ..)| *own == name)?.1.as_str())
@@ -189,6 +192,6 @@ fn escaped(
 fn refuse<T>(node: &Node, what: &str) -> Result<T> {
     Diagnostic::error(format!("a pod with {what} cannot become a systemd unit"))
         .at(node.origin.place.clone())
-        .hint("take that out, or leave it a static pod")
+        .hint("remove that from the pod, or keep running it as a static pod")
         .into()
 }

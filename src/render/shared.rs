@@ -1,5 +1,5 @@
-//! A value that several renderings share until one of them changes it. A diff of all distros holds
-//! the same large file once for each distro and role, and must not copy it.
+//! Provides a copy-on-write value that several render outputs can share. A diff of all distros
+//! holds the same large file once for each distro and role, and must not copy it.
 
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
@@ -21,7 +21,7 @@ impl<T> Deref for Shared<T> {
     }
 }
 
-/// Copies the value first if another rendering has it too.
+/// Clones the value first if another render output shares it.
 impl<T: Clone> DerefMut for Shared<T> {
     fn deref_mut(&mut self) -> &mut T {
         Arc::make_mut(&mut self.0)

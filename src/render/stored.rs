@@ -1,4 +1,5 @@
-//! A file that was rendered earlier, read back so that it can be compared.
+//! Reads back a file that was rendered earlier, from a node, a folder or a bundle, so that it can
+//! be compared with a new render.
 
 use std::sync::Arc;
 
@@ -11,17 +12,19 @@ use crate::secret;
 use crate::sys::fs;
 use crate::template::{NoInputs, Template};
 
+/// A previously rendered file that has not been parsed yet.
 pub struct Stored {
     /// Relative to the node's root.
     pub path: String,
-    /// What messages call it.
+    /// The file's name in messages.
     pub name: String,
     pub bytes: Vec<u8>,
     pub mode: u32,
     pub may_hold_secrets: bool,
 }
 
-/// The first document of a YAML or JSON text, as Kubernetes reads it. None if it does not parse.
+/// Parses the first document of a YAML or JSON text as Kubernetes would. Returns `None` if the text
+/// does not parse.
 pub fn first_document(text: String) -> Option<Node> {
     let (path, name) = (String::new(), String::new());
     let stored =
@@ -30,7 +33,9 @@ pub fn first_document(text: String) -> Option<Node> {
 }
 
 impl Stored {
-    /// A file that does not parse is taken as text: that is a difference, not a failure.
+    /// Converts the file to a [`RenderedFile`]. `as_objects` says whether to parse it as YAML, and
+    /// with `None` the path decides. A file that does not parse is kept as text, so that it shows
+    /// up as a difference and not as an error.
     pub fn parse(self, as_objects: Option<bool>, schema: &Schema) -> RenderedFile {
         let Self { path, name, bytes, mode, may_hold_secrets } = self;
         let addon = path

@@ -1,4 +1,4 @@
-//! Origins are not visible from outside, so they are tested here.
+//! Tests the parts of a render that the command line does not show: node origins and the cache.
 
 use super::*;
 use crate::catalog::{Layer, LayerKind};
@@ -46,7 +46,7 @@ fn a_node_knows_its_line_and_the_settings_and_facts_behind_it() {
     ];
     assert!(origin.reads.iter().eq(&expected));
 
-    // This one is there only because a loop in a partial ran.
+    // This mount exists only because a loop in a partial ran.
     let mount =
         &container_list(&pod, "volumeMounts").last().unwrap().get("readOnly").unwrap().origin;
     assert!(mount.place.file().ends_with("partials/ca-mounts.yaml.tera"));

@@ -1,11 +1,13 @@
-//! Placeholders in a file that is taken as it is.
+//! Warns about placeholders in a plain file, which is not a template and so is never filled in.
+//! `FileRenderer` runs this check on plain YAML files and patches.
 
 use crate::catalog::CatalogFile;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::format::env::leading_key;
 use crate::settings::{NodeContext, Provenance};
 
-/// Warns only of keys that are set, since third-party YAML is full of other programs' placeholders.
+/// Warns only about placeholders whose key is set, because third-party YAML is full of placeholders
+/// for other programs.
 pub fn find(file: &CatalogFile, context: &NodeContext) -> Result<Diagnostics> {
     let source = file.source()?;
     let (text, mut found) = (source.text(), Diagnostics::default());
@@ -22,7 +24,7 @@ pub fn find(file: &CatalogFile, context: &NodeContext) -> Result<Diagnostics> {
             if key.is_empty() || matches!(context.setting(key).provenance, Provenance::Unset) {
                 continue;
             }
-            // A bare one is as likely to be a variable of a container's script.
+            // A bare `$KEY` is just as likely to be a variable in a container's script.
             let is_variable =
                 || text.contains(&format!("name: {key}")) || text.contains(&format!("{key}="));
             if open == "$" && (!file.is_loose() || !context.settings.is_given(key) || is_variable())
@@ -34,10 +36,10 @@ pub fn find(file: &CatalogFile, context: &NodeContext) -> Result<Diagnostics> {
                 false => format!("end the file's name in `.{syntax}`"),
             };
             found.push(
-                Diagnostic::warning(format!("{key} is set, but this file is taken as it is"))
+                Diagnostic::warning(format!("{key} is set, but this file is not a template"))
                     .rule(rule::UNFILLED_PLACEHOLDER)
                     .at(source.place(start..text.len() - rest.len() + closer.len()))
-                    .hint(format!("to have it filled in, {how}")),
+                    .hint(format!("to fill in the placeholder, {how}")),
             );
         }
     }

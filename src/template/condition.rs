@@ -1,4 +1,5 @@
-//! The conditions that are simple enough to be decided without starting Tera.
+//! Parses and evaluates the `if` conditions that are simple enough to decide without Tera. The
+//! compiler turns such an `if` into a `Shortcut::Branch`.
 
 use super::BindingState;
 use super::expression::Expression;
@@ -6,9 +7,9 @@ use super::lexer::Token;
 use super::mention::Mention;
 use crate::model::Input;
 
-const MOST_TOKENS: usize = 64;
+const MAX_TOKENS: usize = 64;
 
-/// Holds if all the terms of one alternative do.
+/// Alternatives joined by `or`, each of which is a list of terms joined by `and`.
 pub struct Condition(Vec<Vec<Term>>);
 
 struct Term {
@@ -24,10 +25,11 @@ enum Test {
 }
 
 impl Condition {
-    /// Of `X`, `not X`, `X is defined` and `X == "text"`, joined by `and` and `or`. Each X must be
-    /// one of the `inputs`, and no variable.
+    /// Parses terms such as `X`, `not X`, `X is defined` and `X == "text"`, joined by `and` and
+    /// `or`. Each X must be one of the `inputs` and not a template variable. Returns `None` for any
+    /// other condition.
     pub fn parse(tokens: &[Token], expression: &Expression, inputs: &[Mention]) -> Option<Self> {
-        if tokens.len() > MOST_TOKENS {
+        if tokens.len() > MAX_TOKENS {
             return None;
         }
         let (mut alternatives, mut terms, mut start) = (Vec::new(), Vec::new(), 0);

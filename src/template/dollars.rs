@@ -1,22 +1,23 @@
-//! Keeps a setting's text whole where the kubelet expands variables: in a container's `command`,
-//! `args` and `env`, and in a probe's command. There `$$` becomes `$`, and `$(NAME)` a variable's value.
+//! Escapes dollar signs in values that go where the kubelet expands variables: a container's
+//! `command`, `args` and `env`, and a probe's command. In those fields `$$` becomes `$`, and
+//! `$(NAME)` becomes the variable's value. `Typing` uses this module when it fills holes.
 
 use std::borrow::Cow;
 
 use super::Site;
 use crate::kube::{Shape, object};
 
-/// What becomes of the dollar signs in a value, by the field that it stands in.
+/// How Kubernetes treats dollar signs in the field that a value goes into.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dollars {
     Kept,
     Expanded,
-    /// A field of a custom resource that is named like a container's.
+    /// A custom resource's `env`, `args` or `command` field, which may be copied into a container.
     PerhapsExpanded,
 }
 
 impl Dollars {
-    /// Of the field `key` of an object that stands where `self` holds.
+    /// The treatment of the field `key`, where `self` is the treatment of its parent object.
     pub fn of_field(self, parent: Shape, key: &str) -> Self {
         match (parent, key) {
             (Shape::Object { name: "EnvVar", .. }, "value")
@@ -28,7 +29,8 @@ impl Dollars {
     }
 }
 
-/// Doubles the dollar signs that the kubelet would drop. A `$(NAME)` stays a reference.
+/// Doubles the dollar signs that the kubelet would drop. A `$(NAME)` is left as a variable
+/// reference. `is_followed` says whether more text follows the value in the same scalar.
 pub fn escaped(value: &str, is_followed: bool) -> Cow<'_, str> {
     if !value.contains('$') {
         return value.into();
@@ -45,7 +47,7 @@ pub fn escaped(value: &str, is_followed: bool) -> Cow<'_, str> {
     escaped.into()
 }
 
-/// Each `$(NAME)` of a value that [`escaped`] leaves to the kubelet.
+/// The `$(NAME)` references in a value that [`escaped`] leaves for the kubelet to expand.
 pub fn references(value: &str) -> impl Iterator<Item = &str> {
     value.match_indices("$(").filter_map(|(at, _)| {
         let name = crate::format::env::leading_key(&value[at + 2..]);
@@ -55,7 +57,7 @@ pub fn references(value: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Site {
-    /// Whether a hole prints inputs, and does not see to their dollar signs itself.
+    /// True if the hole prints inputs and its expression does not escape dollar signs itself.
     pub(super) fn needs_escaping(&self) -> bool {
         !self.carries.is_empty() && !self.source.text()[self.span.clone()].contains("$$")
     }

@@ -1,4 +1,5 @@
-//! `$KEY`, `${KEY}` and `${KEY:-default}` placeholders.
+//! Compiles and evaluates the `$KEY`, `${KEY}` and `${KEY:-default}` placeholders of templates that
+//! have the envsubst syntax.
 
 use std::sync::Arc;
 
@@ -14,7 +15,8 @@ pub fn compile(compiler: &mut Compiler, source: &Arc<Source>, start: usize) -> R
     let (mut text_start, mut position) = (start, start);
     while let Some(dollar) = text[position..].find('$').map(|offset| position + offset) {
         let rest = &text[dollar + 1..];
-        // `$${KEY}` is an escape, while `$$(NAME)` is Kubernetes' own and stays whole.
+        // `$${KEY}` is our escape for `${KEY}`. `$$(NAME)` is Kubernetes' escape, and is kept as
+        // is.
         if let Some(escaped) = rest.strip_prefix('$') {
             if escaped.starts_with('{') || !leading_key(escaped).is_empty() {
                 compiler.text(source, text_start..dollar, 0);
@@ -25,7 +27,7 @@ pub fn compile(compiler: &mut Compiler, source: &Arc<Source>, start: usize) -> R
         }
         let (key, default, length) = match rest.strip_prefix('{') {
             Some(braced) => braced_placeholder(braced).ok_or_else(|| {
-                Diagnostic::error("this is not a placeholder that can be filled without a shell")
+                Diagnostic::error("this placeholder cannot be filled without a shell")
                     .at(source.place(dollar..dollar + 2))
                     .hint("write `${KEY}` or `${KEY:-default}`, or `$${` for a literal `${`")
             })?,
@@ -53,7 +55,7 @@ pub fn compile(compiler: &mut Compiler, source: &Arc<Source>, start: usize) -> R
     Ok(())
 }
 
-/// What a placeholder comes to; none if its key has no value and it has no default.
+/// The value of a placeholder. Returns `None` if the key has no value and there is no default.
 pub fn value(site: &Site, state: &BindingState, scope: &dyn Scope) -> Option<tera::Value> {
     let placeholder = &site.source.text()[site.span.clone()];
     let default = placeholder.strip_suffix('}').and_then(|inside| inside.split_once(":-"));
@@ -61,14 +63,15 @@ pub fn value(site: &Site, state: &BindingState, scope: &dyn Scope) -> Option<ter
         (BindingState::Set(value), _) if default.is_none() || value.as_str() != Some("") => {
             Some(value.clone())
         }
-        // A shell would drop the quotes, and so would YAML after a plain envsubst.
+        // Quotes around a default are removed. A shell would remove them, and so would the YAML
+        // parser after a plain envsubst.
         (_, default) => {
             default.map(|(_, text)| unquoted(text).map_or_else(|| scope.literal(text), Into::into))
         }
     }
 }
 
-/// The key, the default, and the length with both braces.
+/// Parses the text after `${`. Returns the key, the default, and the length including both braces.
 fn braced_placeholder(after_brace: &str) -> Option<(&str, Option<&str>, usize)> {
     let (inside, _) = after_brace.split_once('}')?;
     let (key, default) = inside.split_once(":-").map_or((inside, None), |(a, b)| (a, Some(b)));

@@ -1,4 +1,5 @@
-//! Escaping values for the files that are not YAML, by where in the file each one stands.
+//! Escapes the values that are interpolated into files other than YAML, such as systemd units and
+//! TOML. The escaping depends on where in the file the value goes.
 
 use serde_json::Value as Json;
 
@@ -6,8 +7,9 @@ use super::text_of;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TextFormat {
-    /// Values go in as they are.
+    /// Values are inserted without escaping.
     Plain,
+    /// A systemd unit or drop-in.
     Unit,
     Toml,
 }
@@ -15,7 +17,7 @@ pub enum TextFormat {
 pub struct Escaper {
     format: TextFormat,
     toml: TomlContext,
-    /// How much of the output `toml` accounts for.
+    /// The number of output bytes that have been scanned to compute `toml`.
     scanned: usize,
 }
 
@@ -24,7 +26,7 @@ impl Escaper {
         Self { format, toml: TomlContext::Bare, scanned: 0 }
     }
 
-    /// The text to write for `value`, after the output so far.
+    /// Escapes `value` for the position at the end of `before`, which is the output so far.
     pub fn escape(&mut self, before: &str, value: &Json) -> Result<String, &'static str> {
         match self.format {
             TextFormat::Plain => Ok(text_of(value)),
@@ -34,7 +36,7 @@ impl Escaper {
                 self.scanned = before.len();
                 let is_plain = |it: char| it.is_ascii_alphanumeric() || "-_".contains(it);
                 match value.as_str().filter(|it| !it.is_empty() && it.chars().all(is_plain)) {
-                    // A part of a table's name.
+                    // A bare key in a table header needs no quotes.
                     Some(key) if self.toml == TomlContext::Bare && is_in_header(before) => {
                         Ok(key.into())
                     }
@@ -49,12 +51,12 @@ fn is_in_header(before: &str) -> bool {
     before.ends_with('.') && before.rsplit('\n').next().is_some_and(|line| line.starts_with('['))
 }
 
-/// A text as one word of a unit's command.
+/// Escapes text as a single word of a systemd unit's `Exec` command line.
 pub fn unit_word(text: &str) -> Result<String, &'static str> {
     unit("Exec", text)
 }
 
-/// A text as the value of a unit's setting that has no words.
+/// Escapes text as the value of a unit setting that systemd does not split into words.
 pub fn unit_setting(text: &str) -> Result<String, &'static str> {
     unit("", text)
 }
@@ -64,7 +66,7 @@ fn unit(before: &str, text: &str) -> Result<String, &'static str> {
     let line_start = breaks.find(|newline| !before[..*newline].ends_with('\\'));
     let line = before[line_start.map_or(0, |newline| newline + 1)..].trim_start();
     let is_command = line.starts_with("Exec");
-    // Only these two kinds of line have words, quotes and backslash escapes.
+    // Only `Exec` and `Environment=` lines have words, quotes and backslash escapes.
     if !is_command && !line.starts_with("Environment=") {
         let breaks_line = text.contains(char::is_control) || text.ends_with('\\');
         return if breaks_line {
@@ -88,15 +90,17 @@ fn unit(before: &str, text: &str) -> Result<String, &'static str> {
     Ok(escaped)
 }
 
+/// The kind of TOML syntax that surrounds a position in the output.
 #[derive(Clone, Copy, PartialEq)]
 enum TomlContext {
     Bare,
     Comment,
-    /// Inside a string that this delimiter ends.
+    /// Inside a string that ends with this delimiter.
     String(&'static [u8]),
 }
 
 impl TomlContext {
+    /// The context at the end of `text`, given that `self` is the context at its start.
     fn after(mut self, mut text: &[u8]) -> Self {
         const DELIMITERS: [&[u8]; 4] = [b"\"\"\"", b"'''", b"\"", b"'"];
         while let Some(&first) = text.first() {

@@ -1,4 +1,5 @@
-//! A template after its tags have run: text and values, not yet joined.
+//! Defines the result of running a template: pieces of text and values that have not been joined
+//! yet. YAML is joined by `Tokenized`, and other formats by `Expansion::text`.
 
 use serde_json::Value as Json;
 
@@ -7,15 +8,17 @@ use super::{Site, SiteKind, TextFormat};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::Reads;
 
+/// The text and values that a template produced, in output order.
 pub struct Expansion<'a> {
     pub(super) pieces: Vec<Piece<'a>>,
     /// The secret settings whose values were read.
     pub secrets: Reads,
 }
 
+/// One visit to a site during a run.
 pub(super) struct Piece<'a> {
     pub site: &'a Site,
-    /// What a hole came to.
+    /// The value of a hole. It is null for text and tags.
     pub value: Json,
     pub reads: Reads,
     pub secret: bool,
@@ -47,8 +50,8 @@ impl Expansion<'_> {
 }
 
 impl Site {
-    /// Appends a run of text, telling `mark` where each stretch of it starts, in `out` and in
-    /// the source.
+    /// Appends the site's text to `out`, indented for any enclosing includes. Calls `mark` for each
+    /// contiguous stretch, with its offset in `out` and its offset in the source.
     pub fn write_text(&self, out: &mut String, mut mark: impl FnMut(usize, usize)) {
         let SiteKind::Text(indent) = self.kind else { return };
         let mut offset = self.span.start;
@@ -69,7 +72,7 @@ impl Site {
     }
 }
 
-/// A value as a kube-env would spell it: a list as `a,b`, and a map as `a=1,b=2`.
+/// Formats a value in kube-env syntax: a list as `a,b`, and a map as `a=1,b=2`.
 pub fn text_of(value: &Json) -> String {
     match value {
         Json::Null => String::new(),

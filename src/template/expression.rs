@@ -1,6 +1,6 @@
-//! Parses a Tera expression, to find the names that it reads and the places where its work must be
-//! counted. Tera keeps its own syntax tree private. This follows the same grammar, but builds no
-//! tree: operator precedence changes neither of those two answers.
+//! Parses a Tera expression for the compiler, to find the names that it reads and the places where
+//! counting filters must go. Tera's own syntax tree is private. This parser follows the same
+//! grammar but builds no tree, because operator precedence affects neither result.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use super::lexer::Token;
 use super::limits;
 use crate::diagnostic::{Diagnostic, Result, Source};
 
-/// Deeper than Tera itself allows.
+/// The nesting limit, which is higher than Tera's own.
 const MAX_DEPTH: usize = 64;
 const CONSTANTS: [&str; 7] = ["true", "True", "false", "False", "none", "None", "null"];
 const BINARY_OPERATORS: [&str; 17] =
@@ -17,22 +17,23 @@ const BINARY_OPERATORS: [&str; 17] =
 
 #[derive(Default)]
 pub struct Expression<'a> {
-    /// The names that it reads, less the variables of its own list comprehensions.
+    /// The names that the expression reads, except the variables of its own list comprehensions.
     pub names: Vec<NameUse<'a>>,
     /// The positions of the `and`, `or` and `if` tokens that are outside all brackets.
     pub outer_operators: Vec<usize>,
-    /// Counting code, each with the position of the token that it goes before.
+    /// The counting code to insert, each with the position of the token that it precedes.
     counters: Vec<(usize, &'static str)>,
 }
 
+/// A name that an expression reads. It may be an input or a template variable.
 pub struct NameUse<'a> {
     pub text: &'a str,
-    /// The position of its token.
+    /// The index of the name's token.
     pub position: usize,
 }
 
 impl<'a> Expression<'a> {
-    /// `outer` is the span of the whole tag or hole.
+    /// Parses `tokens`. `outer` is the span of the enclosing tag or hole, for error messages.
     pub fn parse(source: &Arc<Source>, outer: &Range<usize>, tokens: &[Token<'a>]) -> Result<Self> {
         let mut parser = Parser { tokens, position: 0, depth: 0, found: Self::default() };
         let cause = match (parser.expression(true), tokens.get(parser.position)) {
@@ -49,7 +50,7 @@ impl<'a> Expression<'a> {
             .into()
     }
 
-    /// The code for Tera to run: the same tokens, with the counters between them.
+    /// The code for Tera to run: the original tokens, with the counting code inserted.
     pub fn code(&mut self, tokens: &[Token]) -> String {
         self.counters.sort_by_key(|(position, _)| *position);
         let (mut code, mut counters) =
@@ -64,7 +65,8 @@ impl<'a> Expression<'a> {
     }
 }
 
-/// Each method returns None on a syntax error, with `position` at the offending token.
+/// A recursive-descent parser. On a syntax error, a method returns `None` and leaves `position` at
+/// the offending token.
 struct Parser<'t, 'a> {
     tokens: &'t [Token<'a>],
     position: usize,
@@ -85,9 +87,9 @@ impl<'a> Parser<'_, 'a> {
                 self.found.outer_operators.push(start);
             }
             if self.skip("|") {
-                // `default` must see an undefined value as it is.
+                // Do not put a counter before `default`, which must receive undefined values.
                 if self.call()? != "default" {
-                    self.found.counters.push((start, limits::WEIGH_INPUT));
+                    self.found.counters.push((start, limits::MEASURE_INPUT));
                 }
             } else if self.skip("is") {
                 self.skip("not");
@@ -146,7 +148,7 @@ impl<'a> Parser<'_, 'a> {
         }
     }
 
-    /// A function, a filter or a test, with any arguments. Returns its name.
+    /// Parses a function, a filter or a test, with any arguments. Returns its name.
     fn call(&mut self) -> Option<&'a str> {
         let name = self.identifier()?;
         if self.skip("(") {
@@ -159,7 +161,7 @@ impl<'a> Parser<'_, 'a> {
         Some(name)
     }
 
-    /// An index or a slice, after its `[`.
+    /// Parses an index or a slice, starting after the `[`.
     fn subscript(&mut self) -> Option<()> {
         loop {
             if !matches!(self.peek(), ":" | "]") {
@@ -179,7 +181,7 @@ impl<'a> Parser<'_, 'a> {
         self.expression(true)
     }
 
-    /// A list or a list comprehension, after its `[`.
+    /// Parses a list or a list comprehension, starting after the `[`.
     fn list(&mut self) -> Option<()> {
         let item = |parser: &mut Self| {
             parser.skip("...");
@@ -197,16 +199,17 @@ impl<'a> Parser<'_, 'a> {
         }
     }
 
-    /// The rest of `[ITEM for x in LIST if CONDITION]`. Only ITEM and CONDITION can see `x`.
+    /// Parses the rest of `[ITEM for x in LIST if CONDITION]`, starting at `for`. `x` is in scope
+    /// only in ITEM and CONDITION.
     fn comprehension(&mut self, item_start: usize, first_name: usize) -> Option<()> {
         let mut inside = self.found.names.split_off(first_name);
-        self.count(item_start, limits::WEIGH_ITEM);
+        self.count(item_start, limits::MEASURE_ITEM);
         self.expect("for")?;
         let variables = [self.identifier(), self.skip(",").then(|| self.identifier()).flatten()];
         self.expect("in")?;
         let list_start = self.position;
         self.expression(false)?;
-        self.count(list_start, limits::COUNT_TURNS);
+        self.count(list_start, limits::COUNT_ITERATIONS);
         if self.skip("if") {
             let (condition_start, first_name) = (self.position, self.found.names.len());
             self.expression(false)?;
@@ -218,7 +221,7 @@ impl<'a> Parser<'_, 'a> {
         self.expect("]")
     }
 
-    /// Items with commas between them, up to and including `end`.
+    /// Parses comma-separated items, up to and including `end`.
     fn items(&mut self, end: &str, item: impl Fn(&mut Self) -> Option<()>) -> Option<()> {
         while !self.skip(end) {
             item(self)?;
@@ -229,7 +232,7 @@ impl<'a> Parser<'_, 'a> {
         Some(())
     }
 
-    /// Puts counting code around the tokens from `start` up to here.
+    /// Wraps the tokens from `start` to the current position in counting code.
     fn count(&mut self, start: usize, [before, after]: [&'static str; 2]) {
         self.found.counters.extend([(start, before), (self.position, after)]);
     }

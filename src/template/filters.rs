@@ -1,4 +1,5 @@
-//! The filters and tests that templates have beyond Tera's own.
+//! Defines the filters and tests that kubekiln adds to Tera. docs/templates.md describes them for
+//! template authors.
 
 use std::net::{IpAddr, Ipv6Addr};
 
@@ -24,7 +25,7 @@ fn base64(text: &str, _: Kwargs, _: &State) -> String {
     BASE64_STANDARD.encode(text)
 }
 
-/// For a value inside embedded JSON, YAML or TOML, whose structure kubekiln does not see.
+/// Quotes a value for use inside embedded JSON, YAML or TOML, whose structure kubekiln cannot see.
 fn json(value: &Value, _: Kwargs, _: &State) -> TeraResult<String> {
     if value.is_undefined() {
         return Err(Error::message("the value is undefined"));
@@ -47,10 +48,13 @@ fn nth_address(range: &str, arguments: Kwargs, _: &State) -> TeraResult<String> 
     }
 }
 
-/// Its result counts as public, so it must never pass on anything but the id. Nor may its error.
+/// Returns the ID half of a bootstrap token. The result is treated as public, so neither the result
+/// nor the error may contain any other part of the input.
 fn token_id(token: &str, _: Kwargs, _: &State) -> TeraResult<String> {
     let halves = token.split_once('.').filter(|(id, secret)| (id.len(), secret.len()) == (6, 16));
-    halves.map(|(id, _)| id.to_owned()).ok_or_else(|| Error::message("it is no bootstrap token"))
+    halves
+        .map(|(id, _)| id.to_owned())
+        .ok_or_else(|| Error::message("the value is not a bootstrap token"))
 }
 
 fn url_host(host: &str, _: Kwargs, _: &State) -> String {
@@ -70,7 +74,7 @@ fn at_least(value: &str, arguments: Kwargs, _: &State) -> TeraResult<bool> {
     Ok(parse(value)? >= parse(arguments.must_get("version")?)?)
 }
 
-/// Of an address or a range.
+/// True for an IPv6 address or CIDR range.
 fn ipv6(text: &str, _: Kwargs, _: &State) -> bool {
     text.split('/').next().is_some_and(|address| address.parse::<Ipv6Addr>().is_ok())
 }

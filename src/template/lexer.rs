@@ -1,4 +1,5 @@
-//! Splits the inside of a Tera tag or hole into tokens, by the same rules as Tera's own lexer.
+//! Splits the inside of a Tera tag or hole into tokens for the expression parser. It follows the
+//! same rules as Tera's own lexer.
 
 use std::ops::Range;
 
@@ -18,7 +19,7 @@ impl Token<'_> {
         self.text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
     }
 
-    /// The text between the quotes of a string literal, with its escapes as they are written.
+    /// The text between the quotes, if the token is a string literal. Escapes are not decoded.
     pub fn string(&self) -> Option<&str> {
         self.text.strip_prefix(['"', '\'', '`'])?.strip_suffix(['"', '\'', '`'])
     }

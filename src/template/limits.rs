@@ -1,5 +1,5 @@
-//! Bounds the work of a template. Tera has no limits of its own on loops or values, so filters
-//! that count are woven into the code, wherever a value can grow or a loop can start.
+//! Limits the work that a template can do. Tera has no limits on loops or value sizes, so the
+//! compiler inserts counting filters wherever a value can grow or a loop can start.
 
 use std::cell::Cell;
 use std::collections::HashSet;
@@ -9,81 +9,89 @@ use tera::{Error, Kwargs, State, Tera, TeraResult, Value};
 
 use super::program::MAX_OUTPUT;
 
-const MAX_TURNS: usize = 1_000_000;
-/// The bytes that may pass through filters and variables.
+const MAX_ITERATIONS: usize = 1_000_000;
+/// The total number of bytes that may pass through filters and variables.
 const MAX_WORK: usize = 512 << 20;
 const MAX_TIME: Duration = Duration::from_secs(10);
 const MAX_DEPTH: usize = 128;
-const WEIGH: &str = "__weigh";
+const MEASURE: &str = "__weigh";
 const IN_TIME: &str = "__in_time";
-/// The tag that starts each turn of a loop.
-pub const TURN: &str = "set __turn = true | __in_time";
-const TURNS: &str = "__turns";
-/// The code that goes ahead of a filter.
-pub const WEIGH_INPUT: &str = "| __weigh ";
-/// The code that goes around the item, the list and the condition of a list comprehension.
-pub const WEIGH_ITEM: [&str; 2] = ["(", ") | __weigh "];
-pub const COUNT_TURNS: [&str; 2] = ["(", ") | __turns "];
+/// The tag that checks the time limit at the start of each loop iteration.
+pub const ITERATION_START: &str = "set __turn = true | __in_time";
+const ITERATIONS: &str = "__turns";
+/// The code that is inserted before a filter to measure its input.
+pub const MEASURE_INPUT: &str = "| __weigh ";
+/// This pair and the next two wrap the item, the list and the condition of a list comprehension.
+pub const MEASURE_ITEM: [&str; 2] = ["(", ") | __weigh "];
+pub const COUNT_ITERATIONS: [&str; 2] = ["(", ") | __turns "];
 pub const CHECK_TIME: [&str; 2] = ["(true | __in_time) and (", ")"];
 
 thread_local! {
-    static TURNS_TAKEN: Cell<usize> = const { Cell::new(0) };
+    static ITERATIONS_DONE: Cell<usize> = const { Cell::new(0) };
     static STARTED: Cell<Option<Instant>> = const { Cell::new(None) };
     static WORK_DONE: Cell<usize> = const { Cell::new(0) };
 }
 
 pub fn register(tera: &mut Tera) {
-    tera.register_filter(WEIGH, |value: Value, _: Kwargs, _: &State| weigh(&value).map(|()| value));
+    tera.register_filter(MEASURE, |value: Value, _: Kwargs, _: &State| {
+        measure(&value).map(|()| value)
+    });
     tera.register_filter(IN_TIME, |value: Value, _: Kwargs, _: &State| {
         check_time().map(|()| value)
     });
-    tera.register_filter(TURNS, count_turns);
-    // These two can square a size in one step, so they must check before they work.
+    tera.register_filter(ITERATIONS, count_iterations);
+    // `replace` and `join` can square a value's size in one step, so these versions check the size
+    // before they build the result.
     tera.register_filter("replace", replace);
     tera.register_filter("join", join);
-    // Tera's own takes the square of the length.
+    // Tera's own `unique` takes quadratic time.
     tera.register_filter("unique", unique);
 }
 
 pub fn reset() {
-    TURNS_TAKEN.set(0);
+    ITERATIONS_DONE.set(0);
     WORK_DONE.set(0);
     STARTED.set(Some(Instant::now()));
 }
 
-/// For the work that no filter sees, as in comparing huge values again and again. A machine that
-/// merely stalls must not fail, so this holds only for long loops.
+/// Limits the work that no filter measures, such as comparing huge values repeatedly. The limit
+/// applies only to long loops, so that a stalled machine does not fail an ordinary template.
 fn check_time() -> TeraResult<()> {
-    if TURNS_TAKEN.get() > 1000 && STARTED.get().is_some_and(|start| start.elapsed() > MAX_TIME) {
+    if ITERATIONS_DONE.get() > 1000 && STARTED.get().is_some_and(|start| start.elapsed() > MAX_TIME)
+    {
         return Err(Error::message(format!("its loops take more than {MAX_TIME:?}")));
     }
     Ok(())
 }
 
-/// The code of a tag, from the words before its expression and the code of that expression.
+/// Builds the inside of a tag, with counting filters added. `head` holds the words before the
+/// expression, and `code` is the expression.
 pub fn tag(head: &[&str], code: &str) -> String {
     let start = head.join(" ");
     match head {
-        ["for", ..] => [&start, " (", code, ") | ", TURNS].concat(),
-        ["set" | "set_global", ..] => [&start, " (", code, ") | ", WEIGH].concat(),
+        ["for", ..] => [&start, " (", code, ") | ", ITERATIONS].concat(),
+        ["set" | "set_global", ..] => [&start, " (", code, ") | ", MEASURE].concat(),
         _ => [&start, " ", code].concat(),
     }
 }
 
-fn count_turns(list: Value, _: Kwargs, _: &State) -> TeraResult<Value> {
-    TURNS_TAKEN.set(TURNS_TAKEN.get() + list.len().unwrap_or(0));
-    if TURNS_TAKEN.get() > MAX_TURNS {
-        return Err(Error::message(format!("its loops take more than {MAX_TURNS} turns")));
+fn count_iterations(list: Value, _: Kwargs, _: &State) -> TeraResult<Value> {
+    ITERATIONS_DONE.set(ITERATIONS_DONE.get() + list.len().unwrap_or(0));
+    if ITERATIONS_DONE.get() > MAX_ITERATIONS {
+        return Err(Error::message(format!(
+            "its loops take more than {MAX_ITERATIONS} iterations"
+        )));
     }
     Ok(list)
 }
 
-fn weigh(value: &Value) -> TeraResult<()> {
+/// Adds the size of a value to the work done, and checks the size, work and time limits.
+fn measure(value: &Value) -> TeraResult<()> {
     let mut size = 0;
     add_size(value, 0, &mut size)?;
     WORK_DONE.set(WORK_DONE.get() + size);
     if WORK_DONE.get() > MAX_WORK {
-        return Err(Error::message(format!("it works through more than {} MiB", MAX_WORK >> 20)));
+        return Err(Error::message(format!("it processes more than {} MiB", MAX_WORK >> 20)));
     }
     check_time()
 }

@@ -1,4 +1,5 @@
-//! The settings and facts that an expression names, and how it uses each of them.
+//! Records which settings and facts an expression names, and how it uses each of them. The compiler
+//! stores these mentions on each site.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,17 +9,19 @@ use super::lexer::Token;
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::model::Input;
 
+/// One occurrence of an input's name in a template.
 #[derive(Clone)]
 pub struct Mention {
     pub input: Input,
     pub span: Range<usize>,
-    /// Whether `default` or `is defined` allows it to be absent.
+    /// True if `default` or `is defined` allows the input to be absent.
     pub guarded: bool,
-    /// True if only its presence or a token's public half is used, which gives no secret away.
+    /// True if the expression only tests whether the input is defined, or takes the public ID of a
+    /// bootstrap token. Neither reveals a secret.
     pub reveals_nothing: bool,
-    /// Whether its `default` is a text, and not an empty one.
+    /// True if the input's `default` is a non-empty string literal.
     pub has_default_text: bool,
-    /// Whether a variable of the same name hides the input on some paths through the template.
+    /// True if a variable of the same name shadows the input on some paths through the template.
     pub may_be_variable: bool,
 }
 
@@ -40,7 +43,10 @@ impl Mention {
             ("distro", Some((fact, length))) => (Input::Fact(fact.to_owned()), length),
             ("release", Some((fact, length))) => (Input::Release(fact.to_owned()), length),
             ("distro" | "release", None) => {
-                return refuse("this reads all facts at once", "name one, as in `distro.selinux`");
+                return refuse(
+                    "this reads all facts at once",
+                    "name a single fact, as in `distro.selinux`",
+                );
             }
             ("__tera_context", _) => {
                 return refuse("this would print every secret", "name the settings that you need");
@@ -64,7 +70,8 @@ impl Mention {
     }
 }
 
-/// In `X is defined and X == 1`, the guard covers both mentions.
+/// Marks all mentions of an input as guarded if any of them is. In `X is defined and X == 1`, the
+/// guard covers both mentions.
 pub fn share_guards(mentions: &mut [Mention]) {
     let guarded = mentions.iter().filter(|mention| mention.guarded);
     let guarded: Vec<_> = guarded.map(|mention| mention.input.clone()).collect();

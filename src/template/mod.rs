@@ -1,10 +1,14 @@
-//! Tera and `${KEY}` templates, made so that a value cannot change a file's structure.
+//! Compiles and runs Tera and `${KEY}` templates, in such a way that a value cannot change a file's
+//! structure. `render` uses this module for catalog files, and the catalog uses it for conditions
+//! and derivations.
 //!
-//! Tera never sees a template's text. A template is cut into sites: runs of text, holes
-//! (`{{ }}`) and tags. Tera runs the tags and prints only which sites it passed and what each
-//! hole came to. From that [`Expansion`], YAML is parsed with a token in each hole, and the values
-//! go into the parsed scalars; other formats escape them by their own rules. The same list of
-//! sites gives every node its origin.
+//! Tera never sees a template's text. The template is split into *sites*: runs of literal text,
+//! holes (`{{ }}`) and tags (`{% %}`). Tera runs only the tags and expressions. It prints a *trace*
+//! of the sites that it reached and the value of each hole, which becomes an [`Expansion`].
+//!
+//! YAML is then parsed with a marker token in each hole, and the values are inserted into the
+//! parsed scalars. Other formats escape the values by their own rules. The list of sites also gives
+//! every YAML node its origin.
 
 mod compile;
 mod condition;
@@ -42,7 +46,7 @@ pub use typing::Typing;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Syntax {
-    /// Taken as it is
+    /// No substitution
     Plain,
     /// `{{ KEY }}`
     Tera,
@@ -50,28 +54,29 @@ pub enum Syntax {
     Envsubst,
 }
 
-/// Finds the file that an `include` names.
+/// Looks up the partial that an `include` tag names.
 pub type Partials<'a> = &'a dyn Fn(&str) -> Result<Arc<Source>>;
 
-/// What the names in a template stand for.
+/// Supplies the values of the settings and facts that a template reads.
 pub trait Scope {
     fn lookup(&self, input: &Input) -> Binding;
 
-    /// The error for needing an input that is unset or unknown, without a place.
+    /// The error to report when a template needs an input that is unset or unknown. The caller adds
+    /// the place.
     fn absent(&self, input: &Input) -> Diagnostic;
 
-    /// Whether the name is that of a declared or a given setting.
+    /// True if the input is a setting that the catalog declares or the user has given.
     fn knows(&self, _: &Input) -> bool {
         true
     }
 
-    /// What the default of a `${KEY:-default}` comes to.
+    /// Converts the default text of a `${KEY:-default}` placeholder to a value.
     fn literal(&self, text: &str) -> tera::Value {
         text.into()
     }
 }
 
-/// The scope of a literal text.
+/// An empty scope, for expanding a [`Template::literal`].
 pub struct NoInputs;
 
 impl Scope for NoInputs {
@@ -80,15 +85,16 @@ impl Scope for NoInputs {
     }
 
     fn absent(&self, _: &Input) -> Diagnostic {
-        Diagnostic::error("nothing can be read here")
+        Diagnostic::error("settings and facts are not available here")
     }
 }
 
+/// The value of a template's input, with whether it is secret and what it was derived from.
 #[derive(Clone, Debug)]
 pub struct Binding {
     pub state: BindingState,
     pub secret: bool,
-    /// What the value was derived from.
+    /// The inputs that the value was derived from.
     pub via: Reads,
 }
 
@@ -97,12 +103,15 @@ pub enum BindingState {
     Set(tera::Value),
     /// Declared and optional: a template may test it, but not print it.
     Unset,
-    /// Undeclared or required: only `default` and `is defined` may touch it.
+    /// Undeclared, or required but not given. A template may use it only with `default` or
+    /// `is defined`.
     Absent,
+    /// The value is bad or could not be derived, for the given reasons.
     Invalid(Diagnostics),
 }
 
 impl Binding {
+    /// True if the two bindings give the same render result. An invalid binding never matches.
     pub fn is_same(&self, other: &Self) -> bool {
         let same_state = match (&self.state, &other.state) {
             (BindingState::Set(own), BindingState::Set(other)) => renders_alike(own, other),
@@ -114,7 +123,8 @@ impl Binding {
     }
 }
 
-/// Whether no template could tell two values apart. Unlike `==`, a loop sees the order of a map's keys.
+/// True if every template renders the two values identically. This is stricter than `==`: the order
+/// of a map's keys matters too, because a loop can observe it.
 pub fn renders_alike(left: &tera::Value, right: &tera::Value) -> bool {
     let keeps_order =
         || match (left.as_map().zip(right.as_map()), left.as_array().zip(right.as_array())) {
@@ -133,42 +143,45 @@ impl From<BindingState> for Binding {
     }
 }
 
+/// A compiled template, which can be expanded against any [`Scope`].
 pub struct Template {
     sites: Vec<Site>,
     program: program::TeraProgram,
 }
 
-/// A run of text, a hole or a tag.
+/// One part of a template: a run of literal text, a hole or a tag.
 struct Site {
     kind: SiteKind,
     source: Arc<Source>,
     span: Range<usize>,
-    /// The inputs that it names itself.
+    /// The inputs that the site names directly.
     mentions: Vec<mention::Mention>,
-    /// The inputs whose values flow into it, also through `set` and `for`.
+    /// The inputs whose values flow into the site, directly or through `set` and `for` variables.
     carries: Reads,
-    /// All that it depends on, the conditions around it included.
+    /// Every input that the site depends on, including the inputs of enclosing conditions.
     reads: Reads,
+    /// True if the site is inside an `if` or a `for`.
     conditional: bool,
     shortcut: Option<Shortcut>,
 }
 
-/// What is worked out without Tera, which would spend most of its time compiling these.
+/// A site that is simple enough to evaluate without Tera. Tera would otherwise spend most of its
+/// time compiling such sites.
 enum Shortcut {
     /// `{{ KEY }}`
     Name,
     /// `${KEY}`
     Placeholder,
-    /// An `if` with nothing but text and shortcuts in it. The numbers are those of the sites
-    /// after its `else` and after its `endif`.
+    /// An `if` that contains only text and other shortcuts. `otherwise` is the index of the site to
+    /// go to when the condition is false. `end` is the index of the site after the `endif`.
     Branch { condition: condition::Condition, otherwise: usize, end: usize },
-    /// Its `else` and its `endif`, from which it goes on at that site.
+    /// The `else` or `endif` of a `Branch`. Evaluation continues at the site with this index.
     Jump(usize),
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum SiteKind {
-    /// With the indentation that the includes around it add.
+    /// Literal text. The number is the indentation that the enclosing includes add to each line.
     Text(usize),
     Hole,
     Tag,
@@ -181,7 +194,8 @@ impl Site {
 }
 
 impl Template {
-    /// Compiles a file less its header. Only comments precede that, such as a `#!` line.
+    /// Compiles a file, skipping the byte range of its header. Only comments, such as a `#!` line,
+    /// can precede the header, and they are kept as literal text.
     pub fn compile(
         source: &Arc<Source>,
         header: Range<usize>,
@@ -201,7 +215,7 @@ impl Template {
         compiled.map_err(|failure| failure.or_at(&source.start()))
     }
 
-    /// A text that is taken as it is.
+    /// A template that outputs `source` unchanged.
     pub fn literal(source: Arc<Source>) -> Self {
         let site = Site {
             kind: SiteKind::Text(0),
@@ -224,13 +238,13 @@ impl Template {
         mentions.map(|mention| mention.input.clone()).collect()
     }
 
-    /// The inputs whose values it may print, in any branch.
+    /// The inputs whose values the template may print, in any branch.
     pub fn printed_inputs(&self) -> Reads {
         let holes = self.sites.iter().filter(|site| site.kind == SiteKind::Hole);
         holes.flat_map(|hole| hole.carries.iter().cloned()).collect()
     }
 
-    /// The inputs that fall back on a text written in the template.
+    /// The inputs for which the template supplies a non-empty default text.
     pub fn inputs_with_defaults(&self) -> Reads {
         let mentions = self
             .sites
@@ -240,8 +254,9 @@ impl Template {
         mentions.map(|mention| mention.input.clone()).collect()
     }
 
-    /// The text of all branches in a row. `fill` is given the inputs that flow into each hole, and
-    /// whether the hole has a default text of its own.
+    /// Concatenates the text of all branches, without evaluating any tag. `fill` supplies the text
+    /// for each hole. It receives the inputs that flow into the hole, and whether the hole has a
+    /// default text.
     pub fn outline(&self, mut fill: impl FnMut(&Reads, bool) -> String) -> String {
         let mut outline = String::new();
         for site in &self.sites {

@@ -1,5 +1,6 @@
-//! The Tera code of a template. It prints a line with the number of each site that it passes,
-//! and after the number of a hole that has no shortcut, a line with its value in JSON.
+//! Builds and runs the Tera code that the compiler generates for a template. The code prints a
+//! trace, which has a line with the index of each site that it reaches. For a hole without a
+//! shortcut, the next line holds the value as JSON.
 
 use std::io::{self, Write};
 use std::sync::{LazyLock, Mutex};
@@ -29,33 +30,35 @@ fn as_json(value: &Value, _: Kwargs, _: &State) -> TeraResult<String> {
 #[derive(Default)]
 pub struct TeraProgram {
     code: String,
-    /// Where the code of each site starts.
+    /// The offset in `code` at which each site starts.
     site_starts: Vec<usize>,
-    /// How many tags and expressions it has.
+    /// The number of tags and expressions in `code`.
     statements: usize,
-    /// The last context and its output. Tera compiles the code anew for each run, and the conditions
-    /// and derivations of a catalog are run for one distro after another with the same values.
+    /// Caches the last context and its trace. Tera recompiles the code on each run, and a catalog's
+    /// conditions and derivations often run with the same values for one distro after another.
     last: Mutex<Option<(Context, String)>>,
 }
 
 pub struct TeraFailure {
-    /// None if the output grew too large.
+    /// The index of the site that failed, or `None` if the output grew too large.
     pub site: Option<usize>,
     pub message: String,
 }
 
 impl TeraProgram {
-    /// The code from here on belongs to the next site.
+    /// Marks the start of the next site's code.
     pub fn start_site(&mut self) {
         self.site_starts.push(self.code.len());
     }
 
+    /// Adds code that prints the indexes of `sites` to the trace.
     pub fn report(&mut self, sites: &[usize]) {
         for site in sites {
             self.code.extend([&site.to_string(), "\n"]);
         }
     }
 
+    /// Adds code that prints the value of `expression` to the trace.
     pub fn print(&mut self, expression: &str) {
         self.statements += 1;
         self.code.extend(["{{ (", expression, ") | ", HOLE_FILTER, " }}\n"]);
@@ -70,7 +73,8 @@ impl TeraProgram {
         self.statements
     }
 
-    /// Takes back the code from a site on, before which it had that many `statements`.
+    /// Removes the code of `site` and all later sites. `statements` is the statement count from
+    /// before that site.
     pub fn rewind(&mut self, site: usize, statements: usize) {
         let start = self.site_starts[site];
         self.code.truncate(start);
@@ -82,7 +86,7 @@ impl TeraProgram {
         self.statements > 0
     }
 
-    /// What the program prints, as far as it gets.
+    /// Runs the program. Returns the trace, which is cut short if there is also a failure.
     pub fn run(&self, context: impl FnOnce() -> Context) -> (String, Option<TeraFailure>) {
         if !self.needs_tera() {
             return (self.code.clone(), None);
@@ -111,14 +115,16 @@ impl TeraProgram {
         })
     }
 
-    /// Takes the message out of Tera's report, which quotes the code and not the template.
+    /// Finds the site that failed and extracts the bare message. Tera's full report is of no use,
+    /// because it quotes the generated code and not the template.
     fn locate(&self, error: &tera::Error) -> TeraFailure {
         let (offset, message) = match error.kind() {
             ErrorKind::SyntaxError(report) | ErrorKind::RenderingError(report) => {
                 (Some(report.span().range.start), report.message().to_owned())
             }
             ErrorKind::Io(_) => (None, String::new()),
-            // An unknown filter, test or function comes as a finished report that quotes its name.
+            // For an unknown filter, test or function, Tera gives only a formatted report. Search
+            // the code for the name that the report quotes.
             other => {
                 let report = other.to_string();
                 let message =
@@ -132,6 +138,7 @@ impl TeraProgram {
     }
 }
 
+/// An output buffer that refuses to grow past `MAX_OUTPUT`.
 struct Bounded(Vec<u8>);
 
 impl Write for Bounded {

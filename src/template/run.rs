@@ -1,18 +1,18 @@
-//! Runs a template against a scope.
+//! Runs a compiled template against a scope, and turns Tera's trace into an `Expansion`.
 
 use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 use tera::Context;
 
-use super::errors::runaway;
+use super::errors::output_too_large;
 use super::expansion::{Expansion, Piece};
 use super::program::MAX_OUTPUT;
 use super::{Binding, BindingState, Scope, Shortcut, Site, SiteKind, Template, envsubst, text_of};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::model::{Input, Reads};
 
-/// Each takes about 100 bytes of memory, however short its text is.
+/// The limit on pieces in an expansion. Each piece takes about 100 bytes, however short its text.
 const MAX_PIECES: usize = 5_000_000;
 
 impl Template {
@@ -20,7 +20,8 @@ impl Template {
         let inputs = self.inputs();
         let mut bindings: BTreeMap<_, _> =
             inputs.iter().map(|input| (input.clone(), scope.lookup(input))).collect();
-        // A variable called `token` is no secret setting, and no example stands in for it.
+        // A template variable called `token` must not be mistaken for a secret setting, or be given
+        // an example value.
         for mention in self.sites.iter().flat_map(|site| &site.mentions) {
             if mention.may_be_variable && !scope.knows(&mention.input) {
                 bindings.insert(mention.input.clone(), BindingState::Absent.into());
@@ -41,6 +42,7 @@ impl Template {
     }
 }
 
+/// The state of one call to [`Template::expand`].
 pub struct Run<'a, 's> {
     pub template: &'a Template,
     pub scope: &'s dyn Scope,
@@ -65,7 +67,7 @@ impl<'a> Run<'a, '_> {
         context
     }
 
-    /// Turns the trace into pieces, and checks the inputs of each site on it.
+    /// Turns the trace into pieces, and checks the inputs of each site that was reached.
     fn follow(&mut self, trace: &str) -> Vec<Piece<'a>> {
         let sites = &self.template.sites;
         let mut visited: Vec<Option<Reads>> = vec![None; sites.len()];
@@ -87,24 +89,24 @@ impl<'a> Run<'a, '_> {
                 let Some(found) = self.value(site, &mut lines) else { break };
                 value = found;
                 value_length += value.as_str().map_or_else(|| text_of(&value).len(), str::len);
-                if value.is_null() && !self.blame_inputs(site) {
+                if value.is_null() && !self.report_missing_inputs(site) {
                     let nothing =
                         Diagnostic::error("this expression has no value").at(site.place());
                     self.found.push(nothing.hint("guard it with `default`, or with an `if`"));
                 }
             }
-            // A tag prints nothing, so one piece is enough to record what it reads.
+            // A tag prints nothing, so only its first visit needs a piece to record what it reads.
             if site.kind == SiteKind::Tag && !is_first_visit {
                 continue;
             }
             text_length += if site.kind == SiteKind::Hole { 0 } else { site.span.len() };
             if value_length > MAX_OUTPUT || (text_length > MAX_OUTPUT && !is_first_visit) {
-                self.found.push(runaway().at(site.place()));
+                self.found.push(output_too_large().at(site.place()));
                 break;
             }
             if pieces.len() == MAX_PIECES {
                 let message =
-                    format!("the template prints more than {MAX_PIECES} texts and values");
+                    format!("the template prints more than {MAX_PIECES} pieces of text and values");
                 self.found
                     .push(Diagnostic::error(message).at(site.place()).hint("check its loops"));
                 break;
@@ -114,7 +116,8 @@ impl<'a> Run<'a, '_> {
         pieces
     }
 
-    /// Adds a site, and those that it leads through without Tera; the last first.
+    /// Pushes the site `next` onto `path`. If it is a shortcut `if`, also pushes the sites of the
+    /// branch that is taken. `path` is a stack, so the sites are stored in reverse order.
     fn trace_from(&self, mut next: usize, path: &mut Vec<usize>) {
         let shortcut = |number: usize| self.template.sites.get(number)?.shortcut.as_ref();
         let Some(Shortcut::Branch { end, .. }) = shortcut(next) else { return path.push(next) };
@@ -133,7 +136,7 @@ impl<'a> Run<'a, '_> {
         path.reverse();
     }
 
-    /// What a hole comes to; none if the trace ends before it.
+    /// The value of a hole. Returns `None` if the trace ends before the value.
     fn value<'t>(&self, hole: &Site, trace: &mut impl Iterator<Item = &'t str>) -> Option<Json> {
         let (Some(shortcut), [name]) = (&hole.shortcut, &hole.mentions[..]) else {
             return Some(serde_json::from_str(trace.next()?).unwrap_or_default());
@@ -148,7 +151,8 @@ impl<'a> Run<'a, '_> {
         Some(value.unwrap_or_default())
     }
 
-    /// Checks what a site names, and returns all that it depends on, through derived settings too.
+    /// Reports the invalid or absent inputs that a site names. Returns every input that the site
+    /// depends on, including the sources of derived settings.
     pub fn visit(&mut self, site: &Site) -> Reads {
         for mention in &site.mentions {
             if self.found.is_full() {
@@ -156,7 +160,8 @@ impl<'a> Run<'a, '_> {
             }
             let place = || site.source.place(mention.span.clone());
             match &self.bindings[&mention.input].state {
-                // What a derivation lacks is easier to follow from the template that needs it.
+                // If a derivation is missing a setting, point at the template that needs the
+                // derived value. That place is easier to understand.
                 BindingState::Invalid(diagnostics) => {
                     diagnostics.iter().cloned().for_each(|found| {
                         self.found.push(if found.missing_setting.is_some() {

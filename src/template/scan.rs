@@ -1,4 +1,5 @@
-//! Cuts Tera source into text, holes and tags, with comments, `raw` and `-` trimming resolved.
+//! Splits Tera source into text, holes and tags for the compiler. Comments, `raw` blocks and `-`
+//! whitespace trimming are resolved here.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,9 +12,10 @@ pub enum Segment {
     Tag(Delimited),
 }
 
+/// The position of a `{{ }}`, `{% %}` or `{# #}` in the source.
 pub struct Delimited {
     pub outer: Range<usize>,
-    /// Without the delimiters and their dashes.
+    /// The span without the delimiters and their dashes.
     pub inner: Range<usize>,
     trims_before: bool,
     trims_after: bool,
@@ -26,7 +28,7 @@ pub fn segments(source: &Arc<Source>, start: usize) -> Result<Vec<Segment>> {
     while let Some(open) = next_opening(text, position) {
         let found = delimited(text, open).ok_or_else(|| unclosed(source, open..open + 2))?;
         let is_tag = text[open..].starts_with("{%");
-        // With no text in between, a `-` reaches into a `raw` block and through a comment.
+        // If there is no text in between, a `-` also trims inside a `raw` block and past a comment.
         let is_adjacent = position == open;
         if let (true, true, Some(Segment::Text(span))) =
             (is_adjacent && follows_raw, found.trims_before, segments.last_mut())

@@ -1,4 +1,5 @@
-//! Small templates inside the catalog's own files: conditions, derivations and image names.
+//! Compiles and evaluates the small templates in the catalog's YAML fields: conditions, derivations
+//! and image names.
 
 use std::sync::{Arc, OnceLock};
 
@@ -8,19 +9,22 @@ use crate::diagnostic::{Diagnostic, Place, Result, Source};
 use crate::format::yaml::Field;
 use crate::model::Reads;
 
-/// YAML has unquoted and folded the code, so messages point at its field instead of into it.
+/// The source name of every snippet. YAML has unquoted and folded the code, so its offsets do not
+/// match the file. Diagnostics with this name are therefore moved to the snippet's field.
 const NAME: &str = "snippet";
 const IF: &str = "{% if ";
 const THEN: &str = " %}true{% endif %}";
 
+/// A small template or condition that is written in a YAML field of the catalog.
 #[derive(Clone)]
 pub struct Snippet {
     source: Arc<Source>,
     place: Place,
-    /// Compiled only when it is used, since most are not.
+    /// Compiled on first use, because most snippets are never used.
     template: Arc<OnceLock<Result<Template>>>,
 }
 
+/// The trimmed output of a [`Snippet`], with the inputs that it read.
 pub struct Evaluated {
     pub text: String,
     pub reads: Reads,
@@ -28,12 +32,12 @@ pub struct Evaluated {
 }
 
 impl Snippet {
-    /// Text with `{{ }}` in it.
+    /// Reads a field as template text, which may contain `{{ }}`.
     pub fn text(field: Field) -> Result<Self> {
         Ok(Self::new(field.text()?.to_owned(), field.place()))
     }
 
-    /// A bare expression, as it would follow `if`.
+    /// Reads a field as a bare expression, such as would follow `if`.
     pub fn condition(field: Field) -> Result<Self> {
         Ok(Self::new([IF, field.text()?, THEN].concat(), field.place()))
     }
@@ -46,7 +50,7 @@ impl Snippet {
         self.source.text()
     }
 
-    /// Whether it is the condition `false`.
+    /// True if the snippet is the literal condition `false`.
     pub fn is_never(&self) -> bool {
         self.code().eq_ignore_ascii_case(&[IF, "false", THEN].concat())
     }
@@ -63,20 +67,21 @@ impl Snippet {
         self.with_template(|template| Ok(template.printed_inputs()))
     }
 
-    /// `A and B` is false if one is false, however bad the value of the other: a setting for
-    /// masters must not stop a worker.
+    /// Evaluates a condition. `A and B` is false if either side is false, even if the other side
+    /// reads an invalid value. This keeps a bad setting for masters from stopping a worker.
     pub fn holds(&self, scope: &dyn Scope) -> Result<bool> {
         let holds = |snippet: &Self| Ok(!snippet.evaluate(scope)?.text.is_empty());
         holds(self).or_else(|failure| {
             let is_bad = |input| matches!(scope.lookup(input).state, BindingState::Invalid(_));
             let is_false = |part: Self| matches!(holds(&part), Ok(false));
-            let is_moot =
+            let is_false_anyway =
                 self.inputs()?.iter().any(is_bad) && self.conjuncts().into_iter().any(is_false);
-            if is_moot { Ok(false) } else { Err(failure) }
+            if is_false_anyway { Ok(false) } else { Err(failure) }
         })
     }
 
-    /// The `A` and the `B` of `A and B`; nothing if the condition as a whole is of another kind.
+    /// Splits `A and B` into `A` and `B`. The result is empty if the condition does not parse, or
+    /// has a top-level `or` or `if`.
     fn conjuncts(&self) -> Vec<Self> {
         let whole = IF.len()..self.code().len().saturating_sub(THEN.len());
         let tokens = lexer::tokens(&self.source, whole.clone());

@@ -1,4 +1,4 @@
-//! A template must mean what it means in Tera. These tests give the same code to both.
+//! Checks that a template means the same in kubekiln as in Tera, by giving the same code to both.
 
 mod generator;
 
@@ -32,7 +32,7 @@ impl Scope for Values {
     }
 }
 
-/// Whether it needs Tera, and its text or its errors.
+/// Returns whether the template needs Tera, and its output or its error messages.
 fn expand(code: String) -> (bool, Result<String, Vec<String>>) {
     let source = Arc::new(Source::new("test", code));
     let template = Template::compile(&source, 0..0, Syntax::Tera, &|_| unreachable!());
@@ -66,7 +66,7 @@ fn the_shortcuts_agree_with_tera() {
 }
 
 #[test]
-fn a_variable_is_not_taken_for_its_namesake() {
+fn a_variable_shadows_the_setting_of_the_same_name() {
     let code = "{% for i in [1, 2] %}{{ ONE }}{% set_global ONE = 7 %}{% endfor %}\
         {% set NO = true %}{% if NO %}{{ ONE }}{% endif %}";
     assert_eq!(expand(code.into()).1.unwrap(), "177");
@@ -82,7 +82,7 @@ fn a_shortcut_hides_no_syntax_error() {
     }
 }
 
-/// Tera's own result, or None if it fails.
+/// The output of plain Tera, or `None` if it fails.
 fn in_tera(code: &str) -> Option<String> {
     let mut context = tera::Context::new();
     for name in generator::SETTINGS {
@@ -94,7 +94,7 @@ fn in_tera(code: &str) -> Option<String> {
 }
 
 #[test]
-fn random_templates_give_what_tera_gives_and_keep_track_of_secrets() {
+fn random_templates_match_tera_and_keep_track_of_secrets() {
     let (mut generator, mut rendered) = (generator::Generator::new(1), 0);
     for _ in 0..6000 {
         let code = generator.template();

@@ -1,4 +1,5 @@
-//! An expansion as YAML text with a token in each hole, and the way back from it to the source.
+//! Joins an expansion into YAML text with a marker token in each hole, so that it can be parsed
+//! before any value is inserted. It also maps positions in that text back to the template.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -7,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 use memchr::memmem::Finder;
 
 use super::dollars::{self, Dollars};
-use super::errors::runaway;
+use super::errors::output_too_large;
 use super::expansion::{Expansion, Piece};
 use super::program::MAX_OUTPUT;
 use super::{SiteKind, text_of};
@@ -15,24 +16,26 @@ use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::format::yaml::{Raw, parse};
 use crate::model::Origin;
 
-/// Followed by a piece's number and `_`. It is plain in every YAML context, and as a backslash
-/// escape it is an error rather than something else.
+/// The prefix of a hole's token, which continues with the piece's index and `_`. The token needs no
+/// quoting in any YAML context. After a backslash it is an invalid escape, so it cannot silently
+/// turn into other text.
 const TOKEN: &str = "KUBEKILN_HOLE_";
 static TOKENS: LazyLock<Finder> = LazyLock::new(|| Finder::new(TOKEN));
 
+/// The YAML text of an [`Expansion`], with a token in place of each value.
 pub struct Tokenized<'a> {
     text: String,
     pieces: &'a [Piece<'a>],
-    /// In the order of the text.
+    /// Sorted by their position in `text`.
     stretches: Vec<Stretch>,
-    /// The stretch that was last looked up, and is likely to be the next.
+    /// The index of the stretch that was last looked up. The next lookup is likely to match it too.
     recent: Cell<usize>,
     has_holes: bool,
-    /// The bytes that filling has made so far.
+    /// The total size in bytes of the scalars that have been filled so far.
     filled: Cell<usize>,
 }
 
-/// A part of the text that is one token, or an unbroken part of one source.
+/// A part of the text that is either one token or a contiguous part of one source file.
 struct Stretch {
     start: usize,
     source_start: usize,
@@ -40,7 +43,7 @@ struct Stretch {
 }
 
 impl<'a> Tokenized<'a> {
-    /// None if the template came to nothing at all.
+    /// Returns `None` if the template produced no output.
     pub fn new(expansion: &'a Expansion<'a>) -> Result<Option<Self>> {
         let pieces = &expansion.pieces;
         let has_holes = pieces.iter().any(|piece| piece.site.kind == SiteKind::Hole);
@@ -60,7 +63,7 @@ impl<'a> Tokenized<'a> {
             if has_holes && TOKENS.find(&text.as_bytes()[start..]).is_some() {
                 return Diagnostic::error(format!("a template may not contain `{TOKEN}`"))
                     .at(piece.site.place())
-                    .hint("kubekiln uses that word itself; choose another")
+                    .hint("that word is reserved by kubekiln; choose another")
                     .into();
             }
         }
@@ -86,7 +89,8 @@ impl<'a> Tokenized<'a> {
         self.origin(span).place
     }
 
-    /// Where a part of the text was written, and what decided that it is there.
+    /// The origin of a span of the text: its place in the template, and the inputs that caused it
+    /// to be output.
     pub(super) fn origin(&self, span: &Range<usize>) -> Origin {
         let first = self.stretch_at(span.start);
         let Piece { site, reads, .. } = &self.pieces[first.piece];
@@ -139,11 +143,12 @@ impl<'a> Tokenized<'a> {
         filled
     }
 
-    /// An alias repeats a hole, so the limit on output must be kept here too.
+    /// Adds a filled scalar to the output size and checks the limit. The check during the run is
+    /// not enough, because a YAML alias can repeat a hole.
     pub(super) fn count(&self, filled: &Filled, origin: &Origin) -> Result<()> {
         self.filled.update(|sum| sum + filled.text.len());
         if self.filled.get() > MAX_OUTPUT {
-            runaway().at(origin.place.clone()).into()
+            output_too_large().at(origin.place.clone()).into()
         } else {
             Ok(())
         }
@@ -169,8 +174,10 @@ impl<'a> Tokenized<'a> {
     }
 }
 
+/// A scalar whose tokens have been replaced with values.
 pub(super) struct Filled<'a> {
     pub text: String,
     pub holes: Vec<&'a Piece<'a>>,
+    /// True if the scalar consists of a single hole and no other text.
     pub is_one_hole: bool,
 }

@@ -1,4 +1,5 @@
-//! Parsed YAML to nodes: fills the holes, and gives each value the type that the schema wants.
+//! Converts parsed YAML into `Node` trees for `render`. It fills the holes, and gives each value
+//! the type that the Kubernetes schema requires.
 
 use std::cell::RefCell;
 
@@ -13,16 +14,17 @@ use crate::format::yaml::{Raw, RawValue, is_boolean_word, resolve};
 use crate::kube::{Schema, Shape};
 use crate::model::{Node, Origin, Value};
 
+/// Converts the documents of one [`Tokenized`] text into typed nodes.
 pub struct Typing<'a> {
     pub text: &'a Tokenized<'a>,
     pub schema: &'a Schema,
-    /// Whether the file's bytes go out as they are, so that nothing in it can be put right.
+    /// True if the file's bytes are output unchanged, so that its values cannot be corrected.
     pub verbatim: bool,
     pub warnings: RefCell<Diagnostics>,
 }
 
 impl<'a> Typing<'a> {
-    /// The shape that a document's own `apiVersion` and `kind` call for.
+    /// Looks up the schema shape for the document's `apiVersion` and `kind`.
     pub fn shape_of(&self, document: &Raw) -> Shape<'a> {
         let field = |name| self.text.text_at(document, &[name]).unwrap_or_default();
         self.schema.kind_or_successor(&field("apiVersion"), &field("kind"))
@@ -66,12 +68,12 @@ impl<'a> Typing<'a> {
                 continue;
             }
             let (key, key_origin) = self.key(raw_key)?;
-            // A patch's `$setElementOrder/ports` holds what `ports` holds.
+            // In a patch, `$setElementOrder/ports` has the same shape as `ports`.
             let directive = key.strip_prefix('$').and_then(|directive| directive.split_once('/'));
             let field = self.schema.field(shape, directive.map_or(&key, |(_, field)| field));
             let mut node = self.node(raw_value, field, dollars.of_field(shape, &key))?;
             if matches!(raw_value.value, RawValue::List(_) | RawValue::Map(_)) {
-                // A collection starts at its key, not at whichever of its entries is the first.
+                // A list or a map takes the origin of its key, and not that of its first entry.
                 node.origin = key_origin.clone();
             } else {
                 node.origin.absorb(&key_origin);
@@ -92,7 +94,8 @@ impl<'a> Typing<'a> {
         Ok(Value::Map(entries.list))
     }
 
-    /// What `<<` brings in, with the earlier maps of a list last so that they win.
+    /// The entries that `<<` merges in. A list of maps is reversed, so that earlier maps override
+    /// later ones.
     fn merged_entries(&self, raw: &Raw, shape: Shape<'a>) -> Result<Vec<(String, Node)>> {
         let maps = if raw.items().is_empty() { std::slice::from_ref(raw) } else { raw.items() };
         let mut merged = Vec::new();
@@ -108,7 +111,8 @@ impl<'a> Typing<'a> {
         Ok(merged)
     }
 
-    /// Kubernetes types a key like any scalar, and then prints it: `on` becomes `true`.
+    /// Converts a key as Kubernetes does: it is resolved like any scalar and then turned back into
+    /// a string, so `on` becomes `true`.
     fn key(&self, raw: &Raw) -> Result<(String, Origin)> {
         let Node { value, origin } = self.node(raw, Shape::Any, Dollars::Kept)?;
         let key = match value {
@@ -136,13 +140,13 @@ impl<'a> Typing<'a> {
         mut origin: Origin,
     ) -> Result<Node> {
         if !self.text.has_hole(text) {
-            // The API server would refuse `value: no`, whose meaning is never in doubt.
-            let is_mended = !self.verbatim && shape == Shape::String && is_boolean_word(text);
-            let typed = if !plain || is_mended { None } else { resolve(text) };
+            // The API server would reject `value: no` as a boolean, but it clearly means a string.
+            let stays_string = !self.verbatim && shape == Shape::String && is_boolean_word(text);
+            let typed = if !plain || stays_string { None } else { resolve(text) };
             return Ok(Node { value: typed.unwrap_or_else(|| Value::String(text.into())), origin });
         }
         let filled = self.text.fill_for(text, dollars);
-        filled.holes.iter().for_each(|hole| self.warn_of_dollars(hole, dollars));
+        filled.holes.iter().for_each(|hole| self.warn_about_dollars(hole, dollars));
         self.text.count(&filled, &origin)?;
         let reads = match filled.holes[..] {
             [hole] => hole.reads.clone(),
@@ -159,7 +163,7 @@ impl<'a> Typing<'a> {
         }
     }
 
-    fn warn_of_dollars(&self, hole: &Piece, dollars: Dollars) {
+    fn warn_about_dollars(&self, hole: &Piece, dollars: Dollars) {
         let keys = &hole.site.carries;
         if dollars == Dollars::Kept
             || !hole.site.needs_escaping()
@@ -177,7 +181,7 @@ impl<'a> Typing<'a> {
             } else if dollars == Dollars::PerhapsExpanded && text.contains("$$") {
                 (
                     "`$$`, which becomes `$` if this field is copied into a container",
-                    "if it is, pass the value through a Secret or a ConfigMap",
+                    "in that case, pass the value through a Secret or a ConfigMap",
                 )
             } else {
                 return;
@@ -188,7 +192,8 @@ impl<'a> Typing<'a> {
         self.warnings.borrow_mut().push(warning.at(hole.site.place()).hint(hint));
     }
 
-    /// `dollars` is none for a text that needs no more escaping.
+    /// Converts an interpolated value to a node of the given shape. `dollars` is `None` if the text
+    /// needs no further escaping.
     fn interpolated(
         &self,
         json: &Json,
@@ -218,16 +223,18 @@ impl<'a> Typing<'a> {
                 if dollars == Some(Dollars::Expanded) {
                     text = dollars::escaped(&text, false).into_owned();
                 }
-                convert(&text, shape).map_err(|wanted| {
+                convert(&text, shape).map_err(|expected| {
                     let sources: Vec<_> = origin.reads.settings().collect();
                     let hint = match sources[..] {
-                        [] => "mend the expression".to_owned(),
+                        [] => "fix the expression".to_owned(),
                         _ => format!("check {}", sources.join(" and ")),
                     };
                     let value = origin.shown(&text);
-                    Diagnostic::error(format!("Kubernetes wants {wanted} here, but got {value}"))
-                        .at(origin.place.clone())
-                        .hint(hint)
+                    Diagnostic::error(format!(
+                        "Kubernetes expects {expected} here, but got {value}"
+                    ))
+                    .at(origin.place.clone())
+                    .hint(hint)
                 })?
             }
         };
@@ -235,7 +242,7 @@ impl<'a> Typing<'a> {
     }
 }
 
-/// Fails with what was wanted.
+/// Converts text to a value of the given shape. The error names the expected type.
 fn convert(text: &str, shape: Shape) -> Result<Value, &'static str> {
     match (shape, resolve(text)) {
         (Shape::Integer, Some(value @ Value::Integer(_)))

@@ -1,4 +1,5 @@
-//! The `if` and `for` blocks of a template: how they nest, and which need no Tera.
+//! Tracks the nesting of `if` and `for` blocks during compilation, and turns simple `if` blocks
+//! into shortcuts that need no Tera.
 
 use super::Compiler;
 use super::variables::Assignments;
@@ -9,37 +10,37 @@ use crate::template::condition::Condition;
 use crate::template::expression::Expression;
 use crate::template::lexer::Token;
 
-/// Tera's parser recurses for each.
+/// Tera's parser recurses for each `elif`, so too many would overflow the stack.
 const MAX_ELIFS: usize = 250;
 
 /// An open `if` or `for`.
 pub struct Block {
     opener: Place,
     is_loop: bool,
-    /// What its conditions read, with those of the blocks around it.
+    /// The inputs that the conditions of this block and of the enclosing blocks read.
     pub reads: Reads,
-    /// The `elif` sites so far. Nothing can be printed ahead of an `elif`, so each later branch
-    /// reports them instead.
+    /// The `elif` sites so far. No code can run just before an `elif` is tested, so each later
+    /// branch prints their indexes to the trace instead.
     elifs: Vec<usize>,
     has_else: bool,
     simple: Option<SimpleIf>,
-    /// Where the current branch starts among the assignments.
+    /// The position in the assignment log at which the current branch starts.
     branch_start: usize,
     /// The assignments that every finished branch has made.
     in_all_branches: Option<Assignments>,
 }
 
-/// An `if` that becomes a shortcut, unless something in it needs Tera.
+/// An `if` with a simple condition. It becomes a shortcut unless its body needs Tera.
 struct SimpleIf {
     condition: Condition,
     site: usize,
     else_site: Option<usize>,
-    /// Those of the program ahead of it.
+    /// The program's statement count before the `if`.
     statements: usize,
 }
 
 impl Compiler<'_> {
-    /// `statements` are those of the program ahead of it.
+    /// Opens an `if` or `for` block. `statements` is the program's statement count before its tag.
     pub(super) fn open_block(
         &mut self,
         is_loop: bool,
@@ -79,7 +80,7 @@ impl Compiler<'_> {
             .into()
     }
 
-    /// Ends the branch that an `elif`, an `else` or an end tag follows.
+    /// Ends the current branch at an `elif`, an `else` or an end tag.
     pub(super) fn end_branch(&mut self, keyword: &str, place: Place) -> Result<()> {
         let fits = |block: &&mut Block| match keyword {
             "endfor" => block.is_loop,
@@ -89,14 +90,15 @@ impl Compiler<'_> {
         };
         let Some(block) = self.blocks.last_mut().filter(fits) else {
             return Diagnostic::error(format!(
-                "this `{keyword}` does not fit the block that it is in"
+                "this `{keyword}` does not match the enclosing block"
             ))
             .at(place)
             .hint("check the `if` and `for` tags above it")
             .into();
         };
         let mut assigned = self.variables.end_branch(block.branch_start);
-        // A loop's `else` runs outside it, and `break` may skip any assignment inside it.
+        // A loop's `else` is outside the loop's scope. No assignment in the loop body is certain,
+        // because `break` may skip it.
         if block.is_loop && !block.has_else {
             self.variables.leave_loop();
             assigned.clear();
@@ -109,6 +111,7 @@ impl Compiler<'_> {
         Ok(())
     }
 
+    /// Emits the code for an `elif`, an `else` or an end tag. An end tag also closes the block.
     pub(super) fn continue_block(&mut self, keyword: &str, site: usize, code: &str) -> Result<()> {
         let Some(mut block) = self.blocks.pop() else { return Ok(()) };
         if keyword.starts_with("end") {
@@ -124,7 +127,7 @@ impl Compiler<'_> {
         if self.blocks.iter().chain([&block]).map(|open| open.elifs.len()).sum::<usize>()
             > MAX_ELIFS
         {
-            return Diagnostic::error(format!("this is past {MAX_ELIFS} `elif` branches"))
+            return Diagnostic::error(format!("there are more than {MAX_ELIFS} `elif` branches"))
                 .at(self.sites[site].place())
                 .hint("look the value up in a map instead")
                 .into();
@@ -141,6 +144,7 @@ impl Compiler<'_> {
         Ok(())
     }
 
+    /// Replaces the Tera code of a finished `if` with a shortcut, unless its body needs Tera.
     fn take_shortcut(&mut self, simple: SimpleIf, endif: usize) {
         let SimpleIf { condition, site, else_site, statements } = simple;
         let jumps = Vec::from_iter(else_site.into_iter().chain([endif]));

@@ -1,4 +1,5 @@
-//! Turns a template into its sites, and the Tera program that chooses among them.
+//! Compiles a template into a list of sites and a Tera program that decides which of them are
+//! output. `Template::compile` is the entry point.
 
 mod blocks;
 mod variables;
@@ -18,7 +19,7 @@ use blocks::Block;
 use variables::{Flow, Flows, Variables};
 
 const MAX_INCLUDES: usize = 1000;
-/// Each pass follows a value through one more `set_global` of a loop.
+/// The limit on compiler passes. Each pass follows a value through one more `set_global` in a loop.
 const MAX_PASSES: usize = 32;
 
 pub struct Compiler<'a> {
@@ -32,16 +33,17 @@ pub struct Compiler<'a> {
     includes: usize,
 }
 
-/// Compiles what `feed` gives to the compiler. A loop with `set_global` takes several passes.
+/// Compiles the source that `feed` passes to the compiler. `feed` is called once per pass, and a
+/// template with `set_global` in a loop needs several passes.
 pub fn compile(partials: Partials, feed: impl Fn(&mut Compiler) -> Result<()>) -> Result<Template> {
-    let mut across_turns = Flows::default();
+    let mut across_iterations = Flows::default();
     for _ in 0..MAX_PASSES {
         let mut compiler = Compiler {
             partials,
             sites: Vec::new(),
             program: TeraProgram::default(),
             blocks: Vec::new(),
-            variables: Variables::new(across_turns),
+            variables: Variables::new(across_iterations),
             including: Vec::new(),
             includes: 0,
         };
@@ -50,17 +52,18 @@ pub fn compile(partials: Partials, feed: impl Fn(&mut Compiler) -> Result<()>) -
         if !compiler.variables.needs_another_pass() {
             return Ok(Template { program: compiler.program, sites: compiler.sites });
         }
-        across_turns = compiler.variables.across_turns;
+        across_iterations = compiler.variables.across_iterations;
     }
-    Diagnostic::error(format!("a loop passes a value through over {MAX_PASSES} variables"))
+    Diagnostic::error(format!("a loop passes a value through more than {MAX_PASSES} variables"))
         .hint("use fewer `set_global` tags")
         .into()
 }
 
-/// The names of one expression, sorted into inputs and variables.
+/// The names that one expression reads, divided into inputs and template variables.
 #[derive(Default)]
 struct Names {
     mentions: Vec<Mention>,
+    /// The inputs that reach the expression through template variables.
     of_variables: Flow,
 }
 
@@ -87,7 +90,7 @@ impl Compiler<'_> {
         }
     }
 
-    /// A `${KEY}`.
+    /// Adds a hole for a `${KEY}` placeholder.
     pub fn placeholder(&mut self, source: &Arc<Source>, mention: Mention) {
         let span = mention.span.clone();
         let names = Names { mentions: vec![mention], ..Names::default() };
@@ -112,7 +115,7 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    /// Deep nesting is for Tera to refuse.
+    /// False in deeply nested blocks, so that Tera sees the nesting and can enforce its own limit.
     fn allows_shortcut(&self) -> bool {
         self.blocks.len() < 16
     }
@@ -150,7 +153,7 @@ impl Compiler<'_> {
         self.program.report(&[site]);
         self.program.tag(code);
         if keyword == "for" {
-            self.program.tag(limits::TURN);
+            self.program.tag(limits::ITERATION_START);
         }
         if matches!(keyword, "if" | "for") {
             self.open_block(keyword == "for", site, (tokens, &expression), statements);
@@ -174,7 +177,7 @@ impl Compiler<'_> {
             let variable = self.variables.find(name.text);
             variable.iter().for_each(|(flow, _)| names.of_variables.add(flow));
             match (variable, Mention::of(source, tokens, name)) {
-                // No variable can hide this one.
+                // `__tera_context` is refused even if a variable has the same name.
                 (_, Err(refusal)) if name.text == "__tera_context" => return Err(refusal),
                 (None, mention) => names.mentions.push(mention?),
                 (Some((_, false)), Ok(mention)) => {
@@ -187,7 +190,7 @@ impl Compiler<'_> {
         Ok(names)
     }
 
-    /// Pastes a partial in place, indented as the tag is.
+    /// Compiles a partial in place of its `include` tag, at the tag's indentation.
     fn include(
         &mut self,
         source: &Arc<Source>,
@@ -204,7 +207,7 @@ impl Compiler<'_> {
             return Diagnostic::error(format!("including {} never ends", partial.name()))
                 .at(place)
                 .hint(format!(
-                    "a partial may not include itself, nor a template over {MAX_INCLUDES}"
+                    "a partial may not include itself, and a template may have at most {MAX_INCLUDES} includes"
                 ))
                 .into();
         }
@@ -250,7 +253,8 @@ impl Compiler<'_> {
     }
 }
 
-/// Blocks that capture text would capture site numbers instead.
+/// The error for a malformed or unsupported tag. Blocks that capture text, such as `filter`, are
+/// unsupported because they would capture the trace instead.
 fn unsupported(place: Place) -> Diagnostics {
     Diagnostic::error("this tag is malformed, or not one that templates may use")
         .at(place)

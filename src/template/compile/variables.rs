@@ -1,7 +1,9 @@
-//! A template's own variables: where each is in scope, and which inputs flow into it.
+//! Tracks a template's variables for the compiler: where each is in scope, and which inputs flow
+//! into it.
 //!
-//! A name is a variable only where an assignment has run. Where that depends on a condition or a
-//! loop, the name may still mean the setting, so the flows of both count.
+//! A name refers to a variable only after an assignment has run. If the assignment is inside a
+//! condition or a loop, the name may still refer to the setting. The flows of both are then
+//! counted.
 
 use std::collections::HashSet;
 
@@ -9,12 +11,12 @@ use foldhash::HashMap;
 
 use crate::model::Reads;
 
-/// The inputs behind a value.
+/// The inputs that a value comes from.
 #[derive(Clone, Default, PartialEq)]
 pub struct Flow {
-    /// The inputs whose values are in it.
+    /// The inputs whose contents may appear in the value.
     pub carries: Reads,
-    /// All that it depends on, conditions included.
+    /// Every input that the value depends on, including the inputs of conditions.
     pub reads: Reads,
 }
 
@@ -28,38 +30,41 @@ impl Flow {
 pub type Flows = HashMap<String, Flow>;
 
 pub struct Variables {
-    /// The template's own scope, and then that of each open loop.
+    /// The top-level scope, followed by the scope of each open loop.
     scopes: Vec<Flows>,
-    /// The assignments that have run on every path to this point, each with its scope.
+    /// The assignments that have run on every path to this point, as scope depth and name.
     certain: Assignments,
-    /// The same assignments in their order, so that those of a branch can be taken back.
+    /// The entries of `certain` in the order that they were added, so that a branch's entries can
+    /// be removed.
     log: Vec<(usize, String)>,
-    /// The flows of `set_global` inside loops. They reach the code above it in the next turn.
-    pub across_turns: Flows,
+    /// The flows of `set_global` tags inside loops. On the next iteration, they also reach the code
+    /// above the tag.
+    pub across_iterations: Flows,
     has_changed: bool,
 }
 
 pub type Assignments = HashSet<(usize, String)>;
 
 impl Variables {
-    /// `across_turns` is that of an earlier pass over the same template.
-    pub fn new(across_turns: Flows) -> Self {
+    /// `across_iterations` comes from the previous pass over the same template, if there was one.
+    pub fn new(across_iterations: Flows) -> Self {
         let (certain, log) = Default::default();
-        Self { scopes: vec![Flows::default()], certain, log, across_turns, has_changed: false }
+        Self { scopes: vec![Flows::default()], certain, log, across_iterations, has_changed: false }
     }
 
-    /// Whether `across_turns` has grown, so that the template needs another pass.
+    /// Whether `across_iterations` has grown, so that the template needs another pass.
     pub fn needs_another_pass(&self) -> bool {
         self.has_changed
     }
 
-    /// What flows into a name, and whether it is a variable on every path. None if it never is one.
+    /// Returns the flow into a variable, and whether the variable is assigned on every path.
+    /// Returns `None` if `name` is not a variable on any path.
     pub fn find(&self, name: &str) -> Option<(Flow, bool)> {
         let mut found: Option<Flow> = None;
         for (depth, scope) in self.scopes.iter().enumerate().rev() {
-            let earlier_turns =
-                self.across_turns.get(name).filter(|_| depth == 0 && self.in_loop());
-            for flow in scope.get(name).into_iter().chain(earlier_turns) {
+            let earlier_iterations =
+                self.across_iterations.get(name).filter(|_| depth == 0 && self.in_loop());
+            for flow in scope.get(name).into_iter().chain(earlier_iterations) {
                 found.get_or_insert_default().add(flow);
             }
             if found.is_some() && self.certain.contains(&(depth, name.to_owned())) {
@@ -71,8 +76,8 @@ impl Variables {
 
     pub fn assign(&mut self, name: &str, flow: &Flow, is_global: bool, is_conditional: bool) {
         if is_global && self.in_loop() {
-            let before = self.across_turns.get(name).cloned();
-            let known = self.across_turns.entry(name.to_owned()).or_default();
+            let before = self.across_iterations.get(name).cloned();
+            let known = self.across_iterations.entry(name.to_owned()).or_default();
             known.add(flow);
             self.has_changed |= before.as_ref() != Some(known);
         }

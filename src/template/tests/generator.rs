@@ -1,14 +1,16 @@
-//! Writes random Tera templates, with variables, scopes, loops, and fields that look like keywords.
+//! Generates random Tera templates for the tests that compare kubekiln with Tera. They have
+//! variables, scopes, loops, and fields that look like keywords.
 //!
-//! They stay within what kubekiln shares with Tera: every name is declared, and no hole prints a
-//! list, a map or `none`.
+//! The templates use only the features on which kubekiln and Tera agree: every name is declared,
+//! and no hole prints a list, a map or `none`.
 
 use indexmap::IndexMap;
 
+/// The value of the secret setting `PASSWORD`, which the tests look for in the output.
 pub const CANARY: &str = "canary";
 pub const SETTINGS: [&str; 9] =
     ["YES", "NO", "ZERO", "ONE", "EMPTY", "TEXT", "LIST", "MAP", "PASSWORD"];
-/// The names that templates assign to. All are settings too, so each may mean either.
+/// The variable names that templates assign to. Each is also a setting, so a use may mean either.
 const NAMES: [&str; 6] = ["ONE", "TEXT", "EMPTY", "NO", "UNSET", "PASSWORD"];
 const FIELDS: [&str; 9] = ["for", "if", "in", "is", "and", "else", "default", "loop", "ONE"];
 
@@ -64,8 +66,9 @@ impl Generator {
         self.fill(&forms, depth, in_loop)
     }
 
-    /// Picks a form, and replaces its marks: a Body, a loop's Repeated body, a Condition, a List, a
-    /// Scalar, a Name, a Field, the Map, and `<` or `>` for a dash or nothing.
+    /// Picks a random form and expands its marker letters: `B` is a body, `R` a loop body, `C` a
+    /// condition, `L` a list, `S` a scalar, `N` a name, `F` a field and `M` the map. `<` and `>`
+    /// become a dash or nothing.
     fn fill(&mut self, forms: &[&str], depth: usize, in_loop: bool) -> String {
         let (form, deeper) = (forms[self.0.usize(..forms.len())], depth.saturating_sub(1));
         let mut part = |mark| match mark {
