@@ -1,4 +1,5 @@
-//! Writes the bytes of a bundle, and checks each file against the index as it passes.
+//! Writes a bundle's `.tar.gz` for `Packing::write`. Each file's SHA-256 is checked against the
+//! index while the file is written.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -16,7 +17,8 @@ use crate::sys::fs::{self, IoContext};
 use crate::sys::progress;
 use crate::sys::stream::{self, CHUNK, Slice};
 
-/// `contents` has the data of each of the index's files.
+/// Writes the archive to `file`, which messages call `name`. `contents` holds the data of each
+/// entry of `index.files`, in the same order.
 pub fn write(
     file: &File,
     name: &Path,
@@ -57,9 +59,10 @@ pub fn write(
     tar.finish().and_then(Gzip::finish).cannot("write", name)
 }
 
-/// Sets the disk to work while the rest is still being hashed, rather than at the final sync.
+/// Starts writeback while later files are still being hashed, so the final sync has little to do.
 struct WriteBehind<'a> {
     file: &'a File,
+    /// The number of bytes for which writeback has been started.
     started: u64,
     written: u64,
 }
@@ -70,7 +73,7 @@ impl Write for WriteBehind<'_> {
         let length = self.file.write(data)?;
         self.written += length as u64;
         if self.written - self.started >= STEP {
-            // Linux starts writing what it is told will not be needed.
+            // On Linux, `DontNeed` starts the writeback of dirty pages.
             _ = fadvise(self.file, self.started, NonZero::new(STEP), Advice::DontNeed);
             self.started += STEP;
         }

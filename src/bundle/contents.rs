@@ -1,4 +1,5 @@
-//! Which catalog files go into a bundle, and where.
+//! Selects the catalog files that go into a bundle's `catalog/` folder, and their paths there.
+//! `Packing::new` takes either the entire catalog or the files that some addons need.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,11 +11,12 @@ use crate::model::{Input, Reads};
 use crate::settings::NodeContext;
 use crate::template::Snippet;
 
-/// By path under `catalog/`.
+/// File contents, keyed by path under `catalog/`.
 pub type Contents = BTreeMap<String, Vec<u8>>;
 
-/// Every layer in one tree: the topmost file of each slot at its own path, and those beneath it
-/// in `under/`, since patches stack and headers are inherited.
+/// Flattens all layers into one tree. The topmost file of each slot keeps its path, and files from
+/// lower layers go to `under/DEPTH/`. The lower files are still needed, because patches stack and
+/// headers are inherited.
 pub fn flatten<'a>(slots: impl Iterator<Item = (&'a Slot, &'a [CatalogFile])>) -> Contents {
     let mut contents = Contents::new();
     for (_, stack) in slots {
@@ -28,8 +30,8 @@ pub fn flatten<'a>(slots: impl Iterator<Item = (&'a Slot, &'a [CatalogFile])>) -
     contents
 }
 
-/// The whole catalog, less the users' files of some addons. An `addon.yaml` stays if it declares a
-/// setting that the rest of the catalog names.
+/// Flattens the catalog without the user-supplied files of `addons`. Their built-in files stay. An
+/// `addon.yaml` also stays if it declares a setting that the rest of the catalog mentions.
 pub fn without_addons(context: &NodeContext, addons: &[&str]) -> Contents {
     let is_dropped = |slot: &Slot| slot.part.addon().is_some_and(|name| addons.contains(&name));
     let rest = context.catalog.slots().filter(|(slot, _)| !is_dropped(slot));
@@ -47,8 +49,8 @@ pub fn without_addons(context: &NodeContext, addons: &[&str]) -> Contents {
     }))
 }
 
-/// Some addons, with what they use from outside their folders, such that laying them on another
-/// catalog changes nothing else in it.
+/// Collects the files of `addons`, with the partials and declarations that they use from outside
+/// their folders. Layering the result on another catalog changes nothing else in that catalog.
 pub fn of_addons(
     context: &NodeContext,
     addons: &[String],
@@ -58,7 +60,7 @@ pub fn of_addons(
     for addon in addons {
         let slots = || context.catalog.slots().filter(|(slot, _)| slot.part.addon() == Some(addon));
         contents.extend(flatten(slots()));
-        let (partials, reads) = needs(context, addon, slots())?;
+        let (partials, reads) = dependencies(context, addon, slots())?;
         for (slot, stack) in
             context.catalog.slots().filter(|(slot, _)| partials.contains(&slot.part))
         {
@@ -70,7 +72,7 @@ pub fn of_addons(
                 slot.distro.as_ref().map(|distro| format!("distros/{distro}/")).unwrap_or_default();
             contents.insert(format!("{distro}addons/{addon}/partials/{name}"), file.bytes.to_vec());
         }
-        warnings.append(own_facts(context, addon, &reads));
+        warnings.append(warn_about_custom_facts(context, addon, &reads));
         for (index, text) in declarations(context, addons, reads)?.into_iter().enumerate() {
             contents
                 .insert(format!("manifests/settings/{addon}-{index:02}.yaml"), text.into_bytes());
@@ -79,8 +81,8 @@ pub fn of_addons(
     Ok(contents)
 }
 
-/// The partials and the inputs that an addon's files name.
-fn needs<'a>(
+/// Returns the partials that an addon's files include, and the inputs that they read.
+fn dependencies<'a>(
     context: &NodeContext,
     addon: &str,
     slots: impl Iterator<Item = (&'a Slot, &'a [CatalogFile])>,
@@ -116,8 +118,9 @@ fn needs<'a>(
     Ok((used.into_inner(), reads))
 }
 
-/// A `distro.yaml` cannot come along, since it would replace the node's.
-fn own_facts(context: &NodeContext, addon: &str, reads: &Reads) -> Diagnostics {
+/// Warns about each fact that the addon reads and the base catalog does not define. An addon bundle
+/// cannot carry a `distro.yaml`, because that file would replace the node's.
+fn warn_about_custom_facts(context: &NodeContext, addon: &str, reads: &Reads) -> Diagnostics {
     let mut warnings = Diagnostics::default();
     let base = context.catalog.base_facts();
     for input in reads.iter() {
@@ -128,15 +131,18 @@ fn own_facts(context: &NodeContext, addon: &str, reads: &Reads) -> Diagnostics {
                 format!("{addon} reads the fact `{name}`, which an addon bundle cannot carry");
             warnings.push(
                 Diagnostic::warning(message)
-                    .hint("the catalog that it is laid on must have that fact"),
+                    .hint("define that fact in the catalog that the bundle is used with"),
             );
         }
     }
     warnings
 }
 
-/// The declarations of `reads`, and of what those derive from, that are neither in the `packed`
-/// addons nor among the cluster's own settings, which are for the node's catalog to declare.
+/// Returns the text of the settings files that an addon bundle must carry. They declare the
+/// settings in `reads`, and the settings that those are derived from.
+///
+/// Two kinds of declaration are skipped. Those of the `packed` addons are already in the bundle,
+/// and those of the base layer are left to the node's catalog.
 fn declarations(context: &NodeContext, packed: &[String], reads: Reads) -> Result<Vec<String>> {
     let mut wanted = BTreeSet::new();
     let mut pending: Vec<String> = reads.settings().map(str::to_owned).collect();

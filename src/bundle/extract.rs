@@ -1,4 +1,5 @@
-//! Unpacks a bundle into a folder that appears only once everything in it has been checked.
+//! Unpacks a bundle for `bundle extract`. Files go to a scratch folder first, and are moved to the
+//! destination only after the entire bundle has been verified.
 
 use std::fs::File;
 use std::io::Write;
@@ -40,7 +41,8 @@ pub fn extract(bundle: Bundle, destination: &Path) -> Result<Index> {
             .hint("name a new or an empty folder, so that nothing is overwritten")
             .into();
     }
-    // The folder itself must stay: it may be a mount point, or someone's working folder.
+    // Move the entries instead of replacing the folder, which may be a mount point or the working
+    // directory of a process.
     let (staging, index) = unpack(bundle, destination)?;
     for entry in std::fs::read_dir(staging.path()).cannot("extract into", destination)? {
         let moved = entry

@@ -1,6 +1,7 @@
-//! One gzip member that mixes deflated data with stored data, which is compressed already.
+//! The gzip writer for bundles. It produces one gzip member, in which data that is already
+//! compressed is stored and everything else is deflated.
 //!
-//! Each chunk is deflated on its own, so the number of threads does not show in the bytes.
+//! Each chunk is deflated independently, so the output does not depend on the number of threads.
 
 use std::io::{self, Write};
 
@@ -9,15 +10,15 @@ use flate2::{Compress, Compression, Crc, FlushCompress};
 use crate::sys::parallel;
 use crate::sys::stream::CHUNK;
 
-/// No name, no time, and an unknown system.
+/// A gzip header with no file name, no timestamp and an unknown operating system.
 const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 /// An empty stored block that is marked as the last.
 const LAST_BLOCK: [u8; 5] = [1, 0, 0, 0xff, 0xff];
 const CHUNKS_AT_ONCE: usize = 16;
-/// More would take more memory than a build may have.
-const MOST_THREADS: usize = 8;
+/// More threads would exceed a build's memory budget.
+const MAX_THREADS: usize = 8;
 
-/// What is written to it is deflated.
+/// A gzip encoder. Data passed to `write` is deflated, and data passed to `store` is not.
 pub struct Gzip<W: Write> {
     output: W,
     waiting: Vec<u8>,
@@ -30,6 +31,7 @@ impl<W: Write> Gzip<W> {
         Ok(Self { output, waiting: Vec::new(), sum: Crc::new() })
     }
 
+    /// Appends data without compressing it.
     pub fn store(&mut self, data: &[u8]) -> io::Result<()> {
         self.deflate_waiting()?;
         self.sum.update(data);
@@ -52,7 +54,7 @@ impl<W: Write> Gzip<W> {
     fn deflate_waiting(&mut self) -> io::Result<()> {
         self.sum.update(&self.waiting);
         let chunks: Vec<_> = self.waiting.chunks(CHUNK).collect();
-        let workers = &mut vec![(); parallel::threads(chunks.len().min(MOST_THREADS))];
+        let workers = &mut vec![(); parallel::threads(chunks.len().min(MAX_THREADS))];
         for deflated in parallel::map(workers, &chunks, |(), chunk| deflate(chunk)) {
             self.output.write_all(&deflated?)?;
         }
@@ -71,15 +73,15 @@ impl<W: Write> Write for Gzip<W> {
         Ok(taken)
     }
 
-    /// Does nothing, since a flush would show in the bytes.
+    /// Does nothing, because flushing would end a chunk early and change the output.
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
 }
 
-/// Blocks that end on a whole byte, so that any other may follow.
+/// Deflates one chunk. The output ends on a byte boundary, so any other block can follow it.
 fn deflate(chunk: &[u8]) -> io::Result<Vec<u8>> {
-    // Room for the worst case, so that one call does it all.
+    // Reserve the worst-case size, so that one call compresses the entire chunk.
     let mut deflated = Vec::with_capacity(chunk.len() + chunk.len() / 8 + 64);
     let mut compress = Compress::new(Compression::default(), false);
     compress.compress_vec(chunk, &mut deflated, FlushCompress::Sync)?;

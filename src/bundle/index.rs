@@ -1,4 +1,5 @@
-//! `bundle.json`, which describes a bundle and vouches for each of its files.
+//! The schema of `bundle.json`, which describes a bundle and lists the SHA-256 of each file. The
+//! signature covers only `bundle.json`, so readers check every other entry against it.
 
 use std::collections::BTreeSet;
 
@@ -17,6 +18,7 @@ pub const CATALOG: &str = "catalog/";
 pub const RENDERED: &str = "rendered/";
 pub const PROGRAMS: &str = "bin/";
 
+/// The contents of `bundle.json`.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Index {
     pub format: u32,
@@ -26,32 +28,33 @@ pub struct Index {
     pub distro: String,
     /// The addons in `rendered/`.
     pub addons: Vec<String>,
-    /// The addons that are on wherever the bundle is used.
+    /// The addons that are turned on wherever the bundle is used.
     pub turns_on: Vec<String>,
-    /// The addons that `--addon` named although another addon of the bundle requires them.
+    /// The addons that were named with `--addon` and are also required by another bundled addon.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub also_built_for: Vec<String>,
-    /// Whether an addon's `addon.yaml` files merge. Without it, only the topmost one counts.
+    /// Whether an addon's `addon.yaml` files are merged across layers. If false, only the topmost
+    /// file counts.
     #[serde(default)]
     pub merges_addon_yaml: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub addons_left_out: Vec<AddonLeftOut>,
     pub images: Vec<Image>,
     pub left_out: Vec<LeftOut>,
-    /// In the order of the archive.
+    /// The entries after `SHA256SUMS`, in archive order.
     pub files: Vec<FileEntry>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum BundleKind {
-    /// Takes the place of the built-in catalog.
+    /// Replaces the built-in catalog.
     Whole,
-    /// Lies on top of a catalog.
+    /// Adds addons as a layer on top of another catalog.
     Addon,
 }
 
-/// An addon that is not in `catalog/`, or only in part.
+/// An addon whose files are partly or entirely missing from `catalog/`.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct AddonLeftOut {
     pub addon: String,
@@ -72,8 +75,9 @@ pub struct FileEntry {
     pub sha256: String,
 }
 
+/// The reason that a `bundle.json` cannot be used.
 pub enum Unreadable {
-    /// Which format, and its number.
+    /// The name of the unsupported format ("bundle" or "catalog"), and its version.
     TooNew(&'static str, u64),
     Damaged(String),
 }
@@ -90,38 +94,39 @@ impl Index {
             }
         }
         let index: Self = serde_json::from_value(json).map_err(damaged)?;
-        index.flaw().map_or(Ok(index), |flaw| Err(Unreadable::Damaged(flaw)))
+        index.inconsistency().map_or(Ok(index), |cause| Err(Unreadable::Damaged(cause)))
     }
 
-    /// What no build would have written.
-    fn flaw(&self) -> Option<String> {
+    /// Describes the first inconsistency in the index. `bundle build` never writes such an index.
+    fn inconsistency(&self) -> Option<String> {
         let mut seen = BTreeSet::from([INDEX, SIGNATURE, CHECKSUMS]);
         for FileEntry { path, sha256, .. } in &self.files {
             if !fs::is_plain_relative(path) || !seen.insert(path) {
                 return Some(format!("it lists {} twice, or outside its folder", quoted(path)));
             }
             if path.strip_prefix(Digest::FOLDER).is_some_and(|name| name != sha256) {
-                return Some(format!("it lists {} with another SHA-256", quoted(path)));
+                return Some(format!("the blob {} is not named after its SHA-256", quoted(path)));
             }
         }
-        let is_whole = |image: &&Image| {
-            let is_pinned_well = image.name.digest.as_ref().is_none_or(|own| *own == image.digest);
-            is_pinned_well
+        let is_complete = |image: &&Image| {
+            let matches_pinned_digest =
+                image.name.digest.as_ref().is_none_or(|own| *own == image.digest);
+            matches_pinned_digest
                 && image.platforms.iter().all(|variant| {
                     variant.documents().next() == Some(&image.digest)
                         && variant.blobs().all(|blob| seen.contains(&*blob.path()))
                 })
         };
-        let broken = self.images.iter().find(|image| !is_whole(image))?;
+        let broken = self.images.iter().find(|image| !is_complete(image))?;
         Some(format!("it does not list all of the image {}", broken.name))
     }
 
-    /// Of all its files, unpacked.
+    /// The total unpacked size of the bundle's files.
     pub fn size(&self) -> u64 {
         self.files.iter().map(|file| file.size).fold(0, u64::saturating_add)
     }
 
-    /// Each as `ARCH/NAME`.
+    /// The bundled programs, each with its name in the form `ARCH/NAME`.
     pub fn programs(&self) -> impl Iterator<Item = (&str, &FileEntry)> {
         self.files.iter().filter_map(|file| Some((file.path.strip_prefix(PROGRAMS)?, file)))
     }

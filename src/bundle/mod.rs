@@ -1,5 +1,8 @@
-//! The bundle: one `.tar.gz` with a catalog, what it renders, programs and images.
-//! docs/bundle-format.md has the format.
+//! Builds and reads bundles. A bundle is one `.tar.gz` for nodes without a network. It holds a
+//! catalog, the files rendered from that catalog, programs and images.
+//!
+//! [`Packing`] builds a bundle, [`Bundle`] reads and verifies one, and [`BundleStack`] turns the
+//! bundles on a command line into catalog layers. docs/bundle-format.md describes the format.
 
 mod archive;
 mod contents;

@@ -1,4 +1,5 @@
-//! Puts a bundle together.
+//! Assembles a bundle for `bundle build`. [`Packing`] collects the catalog, the rendered files, the
+//! programs and the images, and then writes the archive.
 
 use std::path::{Path, PathBuf};
 
@@ -21,28 +22,29 @@ use crate::sys::stream::Slice;
 use crate::template::Scope;
 
 pub struct Options<'a> {
-    /// With any, the bundle is an addon bundle.
+    /// The addons named with `--addon`. If there are any, the result is an addon bundle.
     pub addons: &'a [String],
     pub include_literal_secrets: bool,
 }
 
 impl Options<'_> {
-    /// As a render is asked for them.
+    /// The addons as `addons/NAME`, which is the form that a render request uses to select them.
     pub fn names_of_addons(&self) -> Vec<String> {
         self.addons.iter().map(|addon| format!("addons/{addon}")).collect()
     }
 }
 
-/// A bundle in the making. Its files stand in the order in which they are added.
+/// A bundle that is being built. Files appear in the archive in the order in which they are added.
 pub struct Packing {
     index: Index,
-    /// One for each file of the index.
+    /// The data of each entry of `index.files`, in the same order.
     contents: Vec<Slice>,
     mode: u32,
 }
 
 impl Packing {
-    /// Starts with the catalog and what it renders. `warnings` gets those about the catalog.
+    /// Starts a bundle with the catalog and the rendered files. Warnings about the catalog are
+    /// added to `warnings`.
     pub fn new(
         context: &NodeContext,
         rendering: &RenderOutput,
@@ -73,11 +75,12 @@ impl Packing {
         }
         if !options.include_literal_secrets {
             let found = secrets::find(context, &catalog, warnings)?;
-            let off = off_addons(found, rendering)?;
+            let off = addons_to_leave_out(found, rendering)?;
             if !off.is_empty() {
                 let names: Vec<_> = off.iter().map(|it| it.addon.as_str()).collect();
                 catalog = contents::without_addons(context, &names);
-                // Its description stays if other files need its settings.
+                // A dropped addon keeps its `addon.yaml` if other files need its settings, so
+                // search for secrets again.
                 let kept = secrets::find(context, &catalog, &mut Diagnostics::default())?;
                 Diagnostics::from_iter(kept.into_iter().map(|secret| secret.error)).checked()?;
             }
@@ -114,7 +117,7 @@ impl Packing {
         Ok(packing)
     }
 
-    /// Returns the warnings.
+    /// Adds the programs given with `--binary`, and returns any warnings.
     pub fn add_programs(
         &mut self,
         given: &[(String, PathBuf)],
@@ -141,7 +144,7 @@ impl Packing {
         Ok(())
     }
 
-    /// Whole, or not at all.
+    /// Writes the bundle atomically, so a failure never leaves a partial file at `output`.
     pub fn write(self, output: &Path, signer: Option<&Signer>) -> Result<Index> {
         if self.index.to_json().len() as u64 > fs::MAX_FILE_SIZE {
             let limit = fs::MAX_FILE_SIZE >> 20;
@@ -167,7 +170,7 @@ impl Packing {
     }
 }
 
-/// A bundle that no reader would open must not be built.
+/// Fails if the files exceed the size limit that readers enforce.
 fn require_readable_size<'a>(files: impl Iterator<Item = &'a Vec<u8>>) -> Result<()> {
     let size: u64 = files.map(|bytes| bytes.len() as u64).sum();
     if size <= MAX_CATALOG_SIZE {
@@ -175,12 +178,16 @@ fn require_readable_size<'a>(files: impl Iterator<Item = &'a Vec<u8>>) -> Result
     }
     let (size, limit) = (size.div_ceil(1 << 20), MAX_CATALOG_SIZE >> 20);
     Diagnostic::error(format!("the catalog and its rendered files take {size} MiB, but a bundle holds at most {limit} MiB of them"))
-        .hint("move large addons into addon bundles of their own, with `--addon`; pack programs with `--binary`")
+        .hint("move large addons into separate bundles with `--addon`, and pack programs with `--binary`")
         .into()
 }
 
-/// The addons that are off and hold secrets. A secret anywhere else is an error.
-fn off_addons(found: Vec<LiteralSecret>, rendering: &RenderOutput) -> Result<Vec<AddonLeftOut>> {
+/// Returns the addons to leave out because they are turned off and contain a literal secret. A
+/// literal secret anywhere else is an error.
+fn addons_to_leave_out(
+    found: Vec<LiteralSecret>,
+    rendering: &RenderOutput,
+) -> Result<Vec<AddonLeftOut>> {
     let (mut off, mut errors) = (Vec::<AddonLeftOut>::new(), Diagnostics::default());
     for LiteralSecret { addon, error } in found {
         match addon.filter(|name| rendering.addons.iter().all(|on| on != name)) {
@@ -195,7 +202,8 @@ fn off_addons(found: Vec<LiteralSecret>, rendering: &RenderOutput) -> Result<Vec
     errors.checked().map(|_| off)
 }
 
-/// Adds the static pods and addons that are safe to carry, and returns the others.
+/// Adds the rendered static pods and addons to `files`. Returns the templates that were left out
+/// because they lack settings or contain secrets.
 fn add_rendered(files: &mut Vec<(String, Vec<u8>)>, rendering: &RenderOutput) -> Vec<LeftOut> {
     let incomplete = rendering.incomplete.iter().map(|(template, missing)| LeftOut {
         template: template.to_string(),
@@ -203,7 +211,7 @@ fn add_rendered(files: &mut Vec<(String, Vec<u8>)>, rendering: &RenderOutput) ->
     });
     let mut left_out: Vec<_> = incomplete.collect();
     for file in &rendering.files {
-        let path = match (withheld(file), &file.template.group) {
+        let path = match (reason_to_withhold(file), &file.template.group) {
             (Some(reason), _) => {
                 left_out.push(LeftOut { template: file.template.to_string(), reason });
                 continue;
@@ -220,19 +228,21 @@ fn add_rendered(files: &mut Vec<(String, Vec<u8>)>, rendering: &RenderOutput) ->
     left_out
 }
 
-fn withheld(file: &RenderedFile) -> Option<String> {
+/// Explains why a rendered file is too secret to bundle, or returns `None` if the file is safe.
+fn reason_to_withhold(file: &RenderedFile) -> Option<String> {
     if !file.secrets.is_empty() {
         let secrets: Vec<_> = file.secrets.settings().collect();
         return Some(format!("it reads the secret {}", secrets.join(" and ")));
     }
-    // The catalog's own text has been searched, but any setting may fill a secret's place.
-    let mut is_filled = file.origin.secret;
+    // The catalog was already searched for literal secrets. But a setting that is not marked as
+    // secret can still supply a secret value, such as a Secret's data.
+    let mut holds_secret = file.origin.secret;
     for mut object in file.objects.iter().filter(|_| file.mode & 0o004 == 0).cloned() {
         kube::secrets::visit(&mut object, &mut |value, _| {
-            is_filled |= !value.origin.reads.is_empty()
+            holds_secret |= !value.origin.reads.is_empty()
         });
     }
-    is_filled.then(|| "it holds a secret".to_owned())
+    holds_secret.then(|| "it holds a secret".to_owned())
 }
 
 #[cfg(test)]

@@ -1,4 +1,5 @@
-//! The small parts of a bundle, read into memory without touching the large entries after them.
+//! Reads a bundle's `catalog/` and `rendered/` folders into memory. They come early in the archive,
+//! so the large programs and images after them are never read.
 
 use std::io::Write;
 
@@ -12,9 +13,10 @@ use crate::diagnostic::Result;
 use crate::render::Stored;
 use crate::sys::fs;
 
-/// The size of `catalog/` and `rendered/` together, which a reader holds in memory.
+/// The limit on `catalog/` and `rendered/` together, because a reader holds both in memory.
 pub(super) const MAX_CATALOG_SIZE: u64 = 512 << 20;
 
+/// The path and the contents of each file.
 type PartFiles = Vec<(String, Vec<u8>)>;
 
 impl Sink for PartFiles {
@@ -24,6 +26,7 @@ impl Sink for PartFiles {
 }
 
 impl Bundle {
+    /// Reads `catalog/` as a catalog layer.
     pub fn layer(mut self) -> Result<(Index, Layer)> {
         let files = self.folder(CATALOG)?;
         let layer = Layer {
@@ -40,7 +43,7 @@ impl Bundle {
         Ok((self.index, layer))
     }
 
-    /// The files of `rendered/`, at their paths in a node's tree.
+    /// Reads the files of `rendered/`, each with the path that it would have on a node.
     pub fn rendered(mut self) -> Result<Vec<Stored>> {
         let files = self.folder(RENDERED)?;
         let stored = |(path, bytes): (String, Vec<u8>)| Stored {
@@ -53,7 +56,7 @@ impl Bundle {
         Ok(files.into_iter().map(stored).collect())
     }
 
-    /// By their paths within it.
+    /// Reads the files in `folder`. The returned paths are relative to that folder.
     fn folder(&mut self, folder: &str) -> Result<PartFiles> {
         let listed = &self.index.files;
         let count = listed

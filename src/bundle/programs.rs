@@ -1,4 +1,5 @@
-//! The programs that a bundle carries, filed by the architecture that each is built for.
+//! Collects the programs given with `bundle build --binary`. Each program is stored under
+//! `bin/ARCH/`, according to the architecture in its ELF header.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -9,7 +10,8 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Result, quoted, rule};
 use crate::sys::fs::{self, IoContext};
 use crate::sys::stream::Slice;
 
-/// By their paths in the bundle. Each is `given` as a name with a file, or with a folder of them.
+/// Returns the programs, keyed by their paths in the bundle. Each entry of `given` is a name and a
+/// path, which is either a program or a folder of programs.
 pub fn collect(
     given: &[(String, PathBuf)],
     platforms: &[Platform],
@@ -23,13 +25,15 @@ pub fn collect(
             if let Some(other) = built_for.filter(|built_for| !wanted.contains(built_for)) {
                 let platforms = Platform::list(platforms);
                 return Diagnostic::error(format!("{source} is for {other}, not {platforms}"))
-                    .hint("name a build for the bundle's platform, or add a `--platform`")
+                    .hint(
+                        "use a build for the bundle's platform, or add this one with `--platform`",
+                    )
                     .into();
             }
-            let is_folder_too = |other: &String| {
+            let is_nested_with_name = |other: &String| {
                 Path::new(other).starts_with(&name) != Path::new(&name).starts_with(other)
             };
-            let clashes = programs.keys().any(is_folder_too);
+            let clashes = programs.keys().any(is_nested_with_name);
             let builds = programs.entry(name.clone()).or_default();
             for architecture in wanted.iter().filter(|it| built_for.is_none_or(|own| own == **it)) {
                 if builds.insert(architecture, data.clone()).is_some() || clashes {
@@ -37,7 +41,7 @@ pub fn collect(
                         "the name {} of {source} is taken",
                         quoted(&name)
                     ))
-                    .hint("give each `--binary` of an architecture a name of its own")
+                    .hint("give each `--binary` for the same architecture a different name")
                     .into();
                 }
             }
@@ -45,8 +49,8 @@ pub fn collect(
     }
     let mut files = BTreeMap::new();
     for (name, builds) in programs {
-        for lacking in wanted.iter().filter(|wanted| !builds.contains_key(*wanted)) {
-            let warning = Diagnostic::warning(format!("there is no {name} for {lacking}"));
+        for missing in wanted.iter().filter(|wanted| !builds.contains_key(*wanted)) {
+            let warning = Diagnostic::warning(format!("there is no {name} for {missing}"));
             let hint = format!("give `--binary {name}=PATH` once for each architecture");
             warnings.push(warning.rule(rule::DOUBTFUL_SOURCE).hint(hint));
         }
@@ -57,8 +61,8 @@ pub fn collect(
     Ok(files)
 }
 
-/// Each with its architecture, or none for a script. A folder's other files, such as its licence,
-/// are passed over.
+/// Finds the programs at `path`, each with its name, data and architecture. A script has no
+/// architecture. Other files in a folder, such as a licence, are skipped.
 fn programs_at(name: &str, path: &Path) -> Result<Vec<(String, Slice, Option<&'static str>)>> {
     let mut files = vec![(name.to_owned(), path.to_owned())];
     if path.is_dir() {

@@ -1,4 +1,5 @@
-//! Reads a bundle, checking each entry against `bundle.json` before anyone may use it.
+//! Reads a bundle as a stream, and checks each entry against `bundle.json`. Every command that
+//! takes a bundle reads it through [`Bundle`].
 
 use std::fs::File;
 use std::io::{self, BufReader, Write};
@@ -16,18 +17,19 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Result, quoted};
 use crate::sys::fs::{self, IoContext};
 use crate::sys::{progress, stream};
 
-/// A bundle whose index has been read, and held to its signature.
+/// An open bundle. Its index has been read and checked against the signature, if there is one.
 pub struct Bundle {
     pub index: Index,
     pub signature: Option<Signature>,
-    /// Whether only its owner may read it, and so the files in it.
+    /// Whether only the owner can read the bundle file. If so, extracted files are private too.
     pub(super) is_private: bool,
-    /// The entries that came before the first listed one.
+    /// The entries that were read on opening: `bundle.json` and its signature, if any.
     head: Vec<(&'static str, Vec<u8>)>,
     entries: BundleEntries,
 }
 
-/// Takes the entries of a bundle. What it is given counts only once the read has succeeded.
+/// Receives the entries of a bundle. Data is written before its hash has been checked, so it must
+/// not be used until the read has succeeded.
 pub trait Sink {
     fn create(&mut self, path: &str, size: u64) -> Result<Box<dyn Write + '_>>;
 }
@@ -43,12 +45,13 @@ impl Bundle {
         Self::of_file(Self::file(path)?, path, trust)
     }
 
-    /// The part of opening whose failure says nothing about the bundle.
+    /// Opens the file without reading it. This is a separate step so that `bundle verify` can
+    /// distinguish an unreadable path from an invalid bundle.
     pub fn file(path: &Path) -> Result<File> {
         let file = File::open(path).cannot("read the bundle", path)?;
         if file.metadata().is_ok_and(|metadata| metadata.is_dir()) {
             return Diagnostic::error(format!("{} is a folder, not a bundle", path.display()))
-                .hint("name the .tar.gz file; a catalog folder goes with `--catalog`")
+                .hint("name the .tar.gz file, or pass a catalog folder with `--catalog`")
                 .into();
         }
         Ok(file)
@@ -59,20 +62,20 @@ impl Bundle {
         let (mut entries, name) = (BundleEntries::new(file, path), path.display());
         if !entries.is_at(INDEX) {
             return Diagnostic::error(format!(
-                "{name} is not a kubekiln bundle: it is no .tar.gz that starts with {INDEX}"
+                "{name} is not a kubekiln bundle: expected a .tar.gz that starts with {INDEX}"
             ))
-            .hint("make one with `kubekiln bundle build`; one that was gunzipped needs gzipping again")
+            .hint("make one with `kubekiln bundle build`; if the bundle was decompressed, gzip it again")
             .into();
         }
         let json = entries.read_small()?;
         let signed = if entries.is_at(SIGNATURE) { Some(entries.read_small()?) } else { None };
         let (index, signature) = verify::index(&json, signed.as_deref(), trust, path)?;
-        let standing = match &signature {
+        let signature_status = match &signature {
             Some(Signature { trusted: true, .. }) => "signed by a trusted key",
             Some(_) => "signed, but not checked against a trusted key",
             None => "not signed",
         };
-        log::info!("opened the bundle {name}, which is {standing}");
+        log::info!("opened the bundle {name}, which is {signature_status}");
         let head = [(INDEX, json)].into_iter().chain(signed.map(|it| (SIGNATURE, it))).collect();
         Ok(Self { index, signature, is_private, head, entries })
     }
@@ -81,7 +84,7 @@ impl Bundle {
         &self.entries.path
     }
 
-    /// Reads to the very end; `label` is that of the progress bar.
+    /// Reads and checks the entire archive. `label` is shown on the progress bar.
     pub fn read_all(mut self, label: &'static str, sink: &mut dyn Sink) -> Result<Index> {
         let bar = progress::bar(label, self.index.size());
         self.read_files(self.index.files.len(), sink, &bar)?;
@@ -93,13 +96,13 @@ impl Bundle {
         Ok(index)
     }
 
-    /// Reads no further than the last program.
+    /// Reads the entries up to and including the last program.
     pub fn read_programs(mut self, sink: &mut dyn Sink) -> Result<()> {
         let last = self.index.files.iter().rposition(|file| file.path.starts_with(PROGRAMS));
         self.read_files(last.map_or(0, |last| last + 1), sink, &ProgressBar::hidden())
     }
 
-    /// Reads no further than the first `count` files of the index.
+    /// Sends `sink` the metadata entries, and then the first `count` files of the index.
     pub(super) fn read_files(
         &mut self,
         count: usize,
@@ -121,22 +124,23 @@ impl Bundle {
 struct BundleEntries {
     path: PathBuf,
     tar: tar::TarReader<MultiGzDecoder<BufReader<File>>>,
-    /// The header that has been looked at, but whose entry has not been taken.
-    ahead: Option<io::Result<Option<(String, u64)>>>,
+    /// The next entry's name and size, if `is_at` has peeked at them and `take` has not consumed
+    /// them.
+    peeked: Option<io::Result<Option<(String, u64)>>>,
 }
 
 impl BundleEntries {
     fn new(file: File, path: &Path) -> Self {
         let input = MultiGzDecoder::new(BufReader::with_capacity(64 << 10, file));
-        Self { path: path.to_owned(), tar: tar::TarReader::new(input), ahead: None }
+        Self { path: path.to_owned(), tar: tar::TarReader::new(input), peeked: None }
     }
 
     fn is_at(&mut self, name: &str) -> bool {
-        matches!(self.ahead.get_or_insert_with(|| self.tar.next()), Ok(Some((at, _))) if at == name)
+        matches!(self.peeked.get_or_insert_with(|| self.tar.next()), Ok(Some((at, _))) if at == name)
     }
 
     fn take(&mut self) -> Result<Option<(String, u64)>> {
-        let next = self.ahead.take().unwrap_or_else(|| self.tar.next());
+        let next = self.peeked.take().unwrap_or_else(|| self.tar.next());
         next.map_err(|error| self.damaged(cause(&error)))
     }
 
@@ -162,15 +166,15 @@ impl BundleEntries {
         bar: &ProgressBar,
     ) -> Result<()> {
         let name = || quoted(&listed.path);
-        let flaw = match self.take()? {
+        let mismatch = match self.take()? {
             None => Some(format!("it ends before {}", name())),
             Some((path, _)) if path != listed.path => {
                 Some(format!("it has {} where {} belongs", quoted(&path), name()))
             }
             Some((_, size)) => (size != listed.size)
-                .then(|| format!("{} is not of the size that {INDEX} gives", name())),
+                .then(|| format!("{} does not have the size listed in {INDEX}", name())),
         };
-        flaw.map_or(Ok(()), |flaw| Err(self.damaged(flaw)))?;
+        mismatch.map_or(Ok(()), |mismatch| Err(self.damaged(mismatch)))?;
         let mut output = sink.create(&listed.path, listed.size)?;
         let sha256 = stream::hash_chunks(listed.size, |chunk| {
             self.fill(chunk)?;
@@ -178,8 +182,8 @@ impl BundleEntries {
             output.write_all(chunk).cannot("write", Path::new(&listed.path))
         })?;
         if sha256 != listed.sha256 {
-            let flaw = format!("{} does not have the SHA-256 that {INDEX} gives", name());
-            return Err(self.damaged(flaw));
+            let mismatch = format!("{} does not have the SHA-256 listed in {INDEX}", name());
+            return Err(self.damaged(mismatch));
         }
         Ok(())
     }

@@ -1,4 +1,5 @@
-//! Finds the secrets that are written into catalog files, in any branch of any template.
+//! Finds literal secrets in catalog files, so that `bundle build` does not pack them by accident.
+//! Every branch of every template is searched, including those that this build does not render.
 
 use std::collections::HashSet;
 
@@ -10,24 +11,26 @@ use crate::secret;
 use crate::settings::{Fallback, NodeContext};
 
 const MAKE_SETTING: &str = "make it a secret setting, which each node gets from its kube-env";
-const PACK_ANYWAY: &str =
-    "or pass --include-literal-secrets, and guard the bundle as you would the secret";
+const PACK_ANYWAY: &str = "or pass --include-literal-secrets, and keep the bundle secret";
 
+/// A secret that is written directly in a catalog file.
 pub struct LiteralSecret<'a> {
-    /// The addon whose file has it.
+    /// The addon that the file belongs to, if any.
     pub addon: Option<&'a str>,
     pub error: Diagnostic,
 }
 
 impl<'a> LiteralSecret<'a> {
-    /// `if_harmless` tells how to declare that it is no secret.
+    /// `if_harmless` is the part of the hint that explains how to mark the value as not secret. It
+    /// is either empty or ends with a semicolon and a space.
     fn new(slot: &'a Slot, message: String, if_harmless: &str) -> Self {
         let hint = format!("{MAKE_SETTING}; {if_harmless}{PACK_ANYWAY}");
         Self { addon: slot.part.addon(), error: Diagnostic::error(message).hint(hint) }
     }
 }
 
-/// Those in the files that are about to be packed. `warnings` gets the mistakes in `not_secrets`.
+/// Finds the literal secrets in the `packed` files. Entries of `not_secrets` that match no object
+/// are added to `warnings`.
 pub fn find<'a>(
     context: &NodeContext<'a>,
     packed: &Contents,
@@ -51,7 +54,7 @@ pub fn find<'a>(
 struct SecretSearch<'s, 'a> {
     context: &'s NodeContext<'a>,
     found: Vec<LiteralSecret<'a>>,
-    /// The objects that have secret values, each as its addon, its namespace and its name.
+    /// The addon, namespace and name of each object that has secret values.
     owners: Vec<(&'a str, String, String)>,
 }
 
@@ -60,7 +63,7 @@ impl<'a> SecretSearch<'_, 'a> {
         let (source, header) = (file.source()?, file.header()?);
         let is_searched = header.secret != Some(false);
         let holds = |what: &str| format!("{} holds {what}", file.name());
-        let if_harmless = "if it is none, put `secret: false` in the file's header; ";
+        let if_harmless = "if it is not a secret, put `secret: false` in the file's header; ";
         let is_node_file = matches!(&slot.part, Part::Template(id) if id.group == Group::File);
         if let Some(what) = secret::secret_in(source.text()).filter(|_| is_searched) {
             self.found.push(LiteralSecret::new(slot, holds(what), ""));
@@ -73,15 +76,15 @@ impl<'a> SecretSearch<'_, 'a> {
             return Ok(());
         }
         let outline = match self.context.catalog.outline(slot, file) {
-            // It may be a part that only makes sense where it is included.
+            // A partial may be a fragment that is valid only in the template that includes it.
             Err(_) if matches!(slot.part, Part::Partial { .. }) => return Ok(()),
             outline => outline?,
         };
         let with_defaults = outline.template.inputs_with_defaults();
         if with_defaults.settings().any(|key| self.context.setting(key).binding.secret) {
             self.found.push(LiteralSecret::new(slot, holds("a default for a secret setting"), ""));
-        } else if is_marked && self.is_written_out(&outline, &outline.text) {
-            let what = "a text that its header marks as secret, by `secret` or `mode`";
+        } else if is_marked && self.is_literal(&outline, &outline.text) {
+            let what = "text that its header marks as secret with `secret` or `mode`";
             self.found.push(LiteralSecret::new(slot, holds(what), if_harmless));
         } else if is_node_file
             && is_searched
@@ -107,7 +110,8 @@ impl<'a> SecretSearch<'_, 'a> {
             let (namespace, name) = value.owner.clone().unwrap_or_default();
             self.owners
                 .extend(slot.part.addon().map(|addon| (addon, namespace.clone(), name.clone())));
-            let is_excepted = exceptions.iter().any(|(entry, _)| names(entry, &namespace, &name));
+            let is_excepted =
+                exceptions.iter().any(|(entry, _)| entry_matches(entry, &namespace, &name));
             let is_named = !name.is_empty() && outline.settings_in(&name).is_empty();
             let shown = if is_named { format!(" {}", quoted(&name)) } else { String::new() };
             let what = match value.reason {
@@ -121,13 +125,13 @@ impl<'a> SecretSearch<'_, 'a> {
                 _ => continue,
             };
             let is_content = matches!(value.reason, Reason::Holds(_));
-            if is_content || value.owner.is_none() || self.is_written_out(outline, &value.text) {
+            if is_content || value.owner.is_none() || self.is_literal(outline, &value.text) {
                 let if_harmless = match slot.part.addon().filter(|_| is_named && !is_content) {
                     Some(addon) => format!(
                         "if it is only configuration, add{shown} to `not_secrets` in addons/{addon}/addon.yaml; "
                     ),
                     None if value.reason == Reason::Password => {
-                        "if it is none, put `secret: false` in the file's header; ".into()
+                        "if it is not a secret, put `secret: false` in the file's header; ".into()
                     }
                     None => String::new(),
                 };
@@ -141,8 +145,10 @@ impl<'a> SecretSearch<'_, 'a> {
         Ok(())
     }
 
-    /// Whether a secret value has text of its own, and no secret setting that the text merely frames.
-    fn is_written_out(&self, outline: &TemplateOutline, text: &str) -> bool {
+    /// Whether a secret value is a literal: it contains fixed text and reads no secret setting. If
+    /// the value does read a secret setting, the fixed text around that setting is assumed
+    /// harmless.
+    fn is_literal(&self, outline: &TemplateOutline, text: &str) -> bool {
         let is_secret_itself = |key: &str| {
             self.context.setting(key).binding.secret
                 && !self.context.settings.declarations.is_secret_by_flow(key)
@@ -154,6 +160,7 @@ impl<'a> SecretSearch<'_, 'a> {
         TemplateOutline::has_own_text(text) && !outline.settings_in(text).iter().any(is_secret)
     }
 
+    /// Finds secrets in the defaults of packed setting declarations.
     fn defaults(&mut self, packed: &Contents) -> Result<()> {
         let declaring = packed
             .iter()
@@ -175,12 +182,17 @@ impl<'a> SecretSearch<'_, 'a> {
                 && declaring.clone().any(|(_, it)| String::from_utf8_lossy(it).contains(name))
             {
                 let message = format!("the secret setting {name} has a default, at {place}");
-                self.add_at(place, message, "if it is none, declare it with `secret: false`; ");
+                self.add_at(
+                    place,
+                    message,
+                    "if it is not a secret, declare it with `secret: false`; ",
+                );
             }
         }
         Ok(())
     }
 
+    /// Finds secret facts in packed distro files.
     fn facts(&mut self, packed: &HashSet<&[u8]>) {
         let catalog = self.context.catalog;
         for distro in catalog.distro_names().filter_map(|name| catalog.distro(name).ok()) {
@@ -205,6 +217,7 @@ impl<'a> SecretSearch<'_, 'a> {
         self.found.extend(slot.map(|(slot, _)| LiteralSecret::new(slot, message, if_harmless)));
     }
 
+    /// Warns about each entry of `not_secrets` that matches no object.
     fn unused_exceptions(&self, packed: &HashSet<&[u8]>) -> Result<Diagnostics> {
         let (catalog, mut found) = (self.context.catalog, Diagnostics::default());
         for addon in catalog.addons()? {
@@ -212,7 +225,8 @@ impl<'a> SecretSearch<'_, 'a> {
             let is_packed =
                 catalog.addon_files(&addon.name).iter().any(|it| packed.contains(&*it.bytes));
             for (entry, place) in addon.not_secrets.iter().filter(|_| is_packed) {
-                if !owners.clone().any(|(_, namespace, name)| names(entry, namespace, name)) {
+                if !owners.clone().any(|(_, namespace, name)| entry_matches(entry, namespace, name))
+                {
                     let hint = did_you_mean(entry, owners.clone().map(|(.., name)| name.as_str()));
                     let message = format!(
                         "the addon {} has no Secret {} with data",
@@ -229,8 +243,9 @@ impl<'a> SecretSearch<'_, 'a> {
     }
 }
 
-/// Whether an entry of `not_secrets` names an object. Its namespace may be left to the addon.
-fn names(entry: &str, namespace: &str, name: &str) -> bool {
+/// Whether an entry of `not_secrets` (`NAME` or `NAMESPACE/NAME`) matches an object. An object that
+/// leaves its namespace to the addon is matched by name alone.
+fn entry_matches(entry: &str, namespace: &str, name: &str) -> bool {
     let (wanted_namespace, wanted_name) = entry.split_once('/').unwrap_or((namespace, entry));
     wanted_name == name
         && !name.is_empty()

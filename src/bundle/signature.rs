@@ -1,4 +1,5 @@
-//! SSH signatures of `bundle.json`, as `ssh-keygen -Y` makes and checks them.
+//! Signs `bundle.json` during a build, and checks the signature when a bundle is opened. The
+//! signatures are compatible with `ssh-keygen -Y`.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -13,9 +14,11 @@ use crate::sys::fs::{self, IoContext};
 
 const NAMESPACE: &str = "kubekiln";
 
+/// The SSH key given with `--sign`.
 pub struct Signer {
     path: PathBuf,
-    /// None where it takes `ssh-keygen`: for a passphrase, an agent, or an old format.
+    /// `None` if signing needs `ssh-keygen`: the key has a passphrase, is held by an agent, or is
+    /// in an old format.
     key: Option<PrivateKey>,
 }
 
@@ -33,22 +36,27 @@ impl Signer {
     }
 
     pub(super) fn sign(&self, message: &[u8]) -> Result<String> {
-        let own = |key: &PrivateKey| {
+        let sign_in_process = |key: &PrivateKey| {
             key.sign(NAMESPACE, HashAlg::Sha512, message).ok()?.to_pem(LineEnding::LF).ok()
         };
-        let signature =
-            self.key.as_ref().and_then(own).map_or_else(|| self.ssh_keygen(message), Ok)?;
+        let signature = self
+            .key
+            .as_ref()
+            .and_then(sign_in_process)
+            .map_or_else(|| self.ssh_keygen(message), Ok)?;
         if Signature::check(signature.as_bytes(), message, &Trust::default()).is_none() {
             let path = self.path.display();
-            return Diagnostic::error(format!("kubekiln cannot check a signature by {path}"))
-                .hint("use an Ed25519 or ECDSA key, or an RSA key of 2048 bits or more")
-                .into();
+            return Diagnostic::error(format!(
+                "kubekiln cannot verify signatures made with {path}"
+            ))
+            .hint("use an Ed25519 or ECDSA key, or an RSA key of 2048 bits or more")
+            .into();
         }
         Ok(signature)
     }
 
     fn ssh_keygen(&self, message: &[u8]) -> Result<String> {
-        // A file, since standard input may be needed for the passphrase.
+        // Pass the message in a file, because standard input may be needed for the passphrase.
         let folder = tempfile::tempdir().cannot("write in", &std::env::temp_dir())?;
         let signed = folder.path().join(INDEX);
         std::fs::write(&signed, message).cannot("write", &signed)?;
@@ -61,7 +69,7 @@ impl Signer {
                 ("ssh-keygen failed".into(), "give the passphrase, or add the key to an agent")
             }
             Err(error) => (
-                format!("such a key takes ssh-keygen, which cannot be run: {error}"),
+                format!("this key needs ssh-keygen, which cannot be run: {error}"),
                 "install OpenSSH's client, or use an OpenSSH private key without a passphrase",
             ),
         };
@@ -71,11 +79,13 @@ impl Signer {
     }
 }
 
-/// The keys of which one must have signed a bundle. With none, any bundle will do.
+/// The trusted public keys. A bundle must be signed by one of them. If there are no keys, signed
+/// and unsigned bundles are both accepted.
 #[derive(Clone, Default)]
 pub struct Trust {
     keys: Vec<KeyData>,
-    /// Whether they are a node's, from an earlier boot, and not the command's own.
+    /// True if the node saved these keys at an earlier boot, and false if they were given to this
+    /// command.
     pub(super) is_remembered: bool,
 }
 
@@ -86,7 +96,7 @@ impl Trust {
     }
 
     pub fn read(files: &[Source]) -> Result<Self> {
-        const HINT: &str = "name the signer's .pub file, or a file of such lines";
+        const HINT: &str = "name the signer's .pub file, or a file with one public key per line";
         let mut keys = Vec::new();
         for file in files {
             let before = keys.len();
@@ -95,10 +105,11 @@ impl Trust {
                 if line.is_empty() || line.starts_with('#') {
                     continue;
                 }
-                // The line is not shown: it may be of a private key.
+                // Do not quote the line in the error: it may be part of a private key.
                 let Ok(key) = PublicKey::from_openssh(&line) else {
                     let place = format!("{}:{}", file.name(), index + 1);
-                    let message = format!("{place} is not an SSH public key, as `TYPE BASE64`");
+                    let message =
+                        format!("{place} is not an SSH public key of the form `TYPE BASE64`");
                     return Diagnostic::error(message).hint(HINT).into();
                 };
                 keys.push(key.key_data().clone());
@@ -112,6 +123,7 @@ impl Trust {
         Ok(Self { keys, is_remembered: false })
     }
 
+    /// Marks the keys as saved by an earlier boot, so that a refusal can explain their origin.
     pub fn remembered(self) -> Self {
         Self { is_remembered: true, ..self }
     }
@@ -121,7 +133,7 @@ impl Trust {
             .join(", ")
     }
 
-    /// The keys, one to a line as in a `.pub` file.
+    /// The keys in the format of a `.pub` file, one per line.
     pub fn to_lines(&self) -> String {
         let lines =
             self.keys.iter().filter_map(|key| PublicKey::from(key.clone()).to_openssh().ok());
@@ -133,17 +145,18 @@ impl Trust {
     }
 }
 
-/// One that has been checked.
+/// A valid signature, whose key may or may not be trusted.
 #[derive(Clone, Serialize)]
 pub struct Signature {
     pub key_type: String,
-    /// As `ssh-keygen -l` shows it.
+    /// The key's fingerprint, as `ssh-keygen -l` prints it.
     pub fingerprint: String,
     pub trusted: bool,
 }
 
 impl Signature {
-    /// None unless it is a signature of the message, by whichever key.
+    /// Returns `None` unless `text` is a valid signature of `message`. Any key is accepted here;
+    /// `trust` only decides the `trusted` field.
     pub(super) fn check(text: &[u8], message: &[u8], trust: &Trust) -> Option<Self> {
         let signature = SshSig::from_pem(text).ok()?;
         let key = signature.public_key();

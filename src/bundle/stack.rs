@@ -1,4 +1,4 @@
-//! The bundles of one command, as layers of a catalog.
+//! Opens the bundles that a command is given with `-b`, and turns them into catalog layers.
 
 use std::path::PathBuf;
 
@@ -6,9 +6,10 @@ use super::{Bundle, BundleKind, Index, Trust};
 use crate::catalog::Layer;
 use crate::diagnostic::{Diagnostic, Result};
 
+/// At most one whole bundle, which replaces the built-in catalog, and any number of addon bundles.
 #[derive(Default)]
 pub struct BundleStack {
-    /// In the order given.
+    /// All the bundles, in command-line order.
     pub bundles: Vec<StackedBundle>,
     pub whole_layer: Option<Layer>,
     pub addon_layers: Vec<Layer>,
@@ -18,7 +19,8 @@ pub struct BundleStack {
 pub struct StackedBundle {
     pub path: PathBuf,
     pub index: Index,
-    /// The addons of an addon bundle, less those that it carries only because another needs them.
+    /// The addons that an addon bundle was built for. This excludes addons that are included only
+    /// because another addon requires them.
     pub built_for: Vec<String>,
 }
 
@@ -48,7 +50,8 @@ impl BundleStack {
         Ok(stack)
     }
 
-    /// The bundle that was built for an addon wins over one that only embeds it, in either order.
+    /// Removes an addon from bundles that carry it only as a dependency, if another bundle was
+    /// built for that addon. The order of the bundles does not matter.
     fn drop_embedded_copies(&mut self) {
         let addon_bundles = self.bundles.iter().filter(|it| !it.is_whole());
         for (bundle, layer) in addon_bundles.zip(&mut self.addon_layers) {

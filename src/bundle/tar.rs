@@ -1,4 +1,5 @@
-//! Tar as a stream of plain files. No clock, owner or umask shows in what is written.
+//! A streaming tar writer and reader for bundles, limited to regular files. The output is
+//! reproducible: it does not depend on the time, the user or the umask.
 
 use std::io::{self, Read, Write};
 
@@ -10,7 +11,7 @@ const BLOCK: usize = 512;
 
 pub struct Writer<W> {
     output: W,
-    /// What the last file lacks of a whole block.
+    /// The number of zero bytes needed to pad the previous file to a full block.
     padding: usize,
 }
 
@@ -19,7 +20,7 @@ impl<W: Write> Writer<W> {
         Self { output, padding: 0 }
     }
 
-    /// Returns where to write the `size` bytes of the file.
+    /// Writes a file's header. The caller must write exactly `size` bytes to the returned writer.
     pub fn start(&mut self, path: &str, size: u64, mode: u32) -> io::Result<&mut W> {
         let mut header = Header::new_gnu();
         header.set_entry_type(EntryType::Regular);
@@ -28,7 +29,7 @@ impl<W: Write> Writer<W> {
         header.set_uid(0);
         header.set_gid(0);
         header.set_mtime(0);
-        // Only for the headers: a long name takes two.
+        // The builder writes only the headers. A long name needs two of them.
         let mut headers = tar::Builder::new(vec![0; self.padding]);
         headers.append_data(&mut header, path, io::empty())?;
         self.output.write_all(headers.get_ref())?;
@@ -42,8 +43,9 @@ impl<W: Write> Writer<W> {
     }
 }
 
-/// Refuses the extensions by which two programs could see different files in one archive. The
-/// `tar` crate's own reader applies those, and holds them in memory at any size.
+/// A strict tar reader. It rejects the extended headers that could make two programs see different
+/// files in one archive. The `tar` crate's reader applies those headers, and loads them into memory
+/// with no size limit.
 pub struct TarReader<R> {
     input: R,
     padding: usize,
@@ -54,7 +56,8 @@ impl<R: Read> TarReader<R> {
         Self { input, padding: 0 }
     }
 
-    /// The name and size of the next file. All of the one before must have been read.
+    /// Returns the name and size of the next file. The previous file must have been read
+    /// completely.
     pub fn next(&mut self) -> io::Result<Option<(String, u64)>> {
         const LONGEST_NAME: u64 = 4096;
         let Some(mut header) = self.header()? else { return Ok(None) };
@@ -72,17 +75,18 @@ impl<R: Read> TarReader<R> {
         Ok(Some((name, header.entry_size()?)))
     }
 
-    /// With the next bytes of the file.
+    /// Fills `buffer` with the next bytes of the current file.
     pub fn fill(&mut self, buffer: &mut [u8]) -> io::Result<()> {
         self.input.read_exact(buffer)
     }
 
-    /// Reads on from the last file to the very end, which is where gzip checks its own sum.
+    /// Checks that only padding follows the last file. Reading to the end also makes gzip verify
+    /// its checksum.
     pub fn finish(self) -> io::Result<()> {
-        const MOST_PADDING: u64 = 1 << 20;
+        const MAX_PADDING: u64 = 1 << 20;
         let mut rest = Vec::new();
-        self.input.take(MOST_PADDING).read_to_end(&mut rest)?;
-        if rest.len() as u64 == MOST_PADDING || rest.iter().any(|byte| *byte != 0) {
+        self.input.take(MAX_PADDING).read_to_end(&mut rest)?;
+        if rest.len() as u64 == MAX_PADDING || rest.iter().any(|byte| *byte != 0) {
             return Err(io::Error::other("it has data after its last file"));
         }
         Ok(())

@@ -1,4 +1,5 @@
-//! Whether `bundle.json` may be believed.
+//! Decides whether a `bundle.json` can be trusted, by checking its signature and the signer's key.
+//! This runs whenever a bundle is opened, or is used as a source of images.
 
 use std::path::Path;
 
@@ -8,7 +9,8 @@ use crate::bundle::oci::{DOCKER_LIST, ImageFiles, LAYOUT_INDEX};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::sys::fs;
 
-/// `signed` is the text of its signature.
+/// Checks the signature of `json`, and parses `json` as an index. `signed` is the contents of
+/// `bundle.json.sig`, if the bundle has one.
 pub(super) fn index(
     json: &[u8],
     signed: Option<&[u8]>,
@@ -17,10 +19,10 @@ pub(super) fn index(
 ) -> Result<(Index, Option<Signature>)> {
     let check = |signed| {
         Signature::check(signed, json, trust)
-            .ok_or_else(|| damaged(path, format!("its signature is not one of its {INDEX}")))
+            .ok_or_else(|| damaged(path, format!("its signature does not match its {INDEX}")))
     };
     let signature = signed.map(check).transpose();
-    // Before anything is made of what it says.
+    // Check the signer first, so that an untrusted index is never parsed.
     if !trust.is_empty() {
         require_trusted(signature.clone()?.as_ref(), trust, path)?;
     }
@@ -29,15 +31,16 @@ pub(super) fn index(
         Unreadable::TooNew(what, format) => {
             let name = path.display();
             let too_new =
-                format!("{name} is of {what} format {format}, which is newer than this kubekiln");
+                format!("{name} uses {what} format {format}, which is too new for this kubekiln");
             Diagnostic::error(too_new).hint("upgrade kubekiln").into()
         }
     })?;
     Ok((index, signature?))
 }
 
-/// If a source of images is a bundle, in whichever form, holds its list of names to its index. The
-/// blobs are held to their digests as they are packed.
+/// Verifies a source of images if that source is a bundle, either packed or extracted. The lists of
+/// image names must match `bundle.json`. Blobs are checked against their digests later, when they
+/// are packed.
 pub fn check_source(files: &ImageFiles, path: &Path, trust: &Trust) -> Result<()> {
     let read = |name| files.get(name)?.map(|data| data.start(data.size)).transpose();
     let Some(json) = read(INDEX)? else { return Ok(()) };
@@ -45,7 +48,7 @@ pub fn check_source(files: &ImageFiles, path: &Path, trust: &Trust) -> Result<()
     for list in [LAYOUT_INDEX, DOCKER_LIST] {
         let listed = index.files.iter().find(|file| file.path == list);
         if read(list)?.map(|bytes| fs::sha256(&bytes)).as_ref() != listed.map(|file| &file.sha256) {
-            return Err(damaged(path, format!("its {list} is not what {INDEX} gives")));
+            return Err(damaged(path, format!("its {list} does not match {INDEX}")));
         }
     }
     Ok(())
@@ -56,7 +59,7 @@ fn require_trusted(signature: Option<&Signature>, trust: &Trust, path: &Path) ->
         Some(Signature { trusted: true, .. }) => return Ok(()),
         Some(Signature { fingerprint, .. }) => (
             format!("is signed by {fingerprint}, which is not a trusted key"),
-            "compare that with `ssh-keygen -lf FILE` of the builder's key before you use the bundle",
+            "before you use the bundle, compare the fingerprint with the builder's (`ssh-keygen -lf FILE`)",
         ),
         None => ("is not signed".into(), "build it with `--sign KEYFILE`"),
     };

@@ -1,4 +1,5 @@
-//! All that one run has found.
+//! [`Diagnostics`] collects errors and warnings, so that a command can keep going after a failure
+//! and report all the problems at once.
 
 use std::fmt::Display;
 
@@ -6,12 +7,14 @@ use indexmap::IndexSet;
 
 use super::{Diagnostic, Place, Result, Severity};
 
-/// Diagnostics in the order found, each once however many templates ran into it.
+/// Diagnostics in the order found. Duplicates are dropped, such as one error from several
+/// templates.
 #[derive(Clone, Debug, Default)]
 pub struct Diagnostics(pub(super) IndexSet<Diagnostic>);
 
 impl Diagnostics {
-    /// What was a warning where nothing needed it becomes an error where something does.
+    /// Adds a diagnostic unless it is a duplicate. An error replaces an equal warning: a bad value
+    /// may only warn where it is unused, and then turn out to be needed elsewhere.
     pub fn push(&mut self, diagnostic: Diagnostic) {
         let was_warning =
             || self.0.get(&diagnostic).is_some_and(|it| it.severity == Severity::Warning);
@@ -30,7 +33,7 @@ impl Diagnostics {
         self.0.into_iter().map(change).collect()
     }
 
-    /// Records a failure so that the caller can go on and find the others.
+    /// Returns the value of `result`, or records its failure so that the caller can keep going.
     pub fn keep<T>(&mut self, result: Result<T>) -> Option<T> {
         result.map_err(|failure| self.append(failure)).ok()
     }
@@ -47,17 +50,19 @@ impl Diagnostics {
         self.iter().any(|found| found.severity == Severity::Error)
     }
 
-    /// Fails with everything if there is an error, and otherwise returns the warnings.
+    /// Returns `Err` with all the diagnostics if any is an error, and otherwise `Ok` with the
+    /// warnings.
     pub fn checked(self) -> Result<Self> {
         if self.has_errors() { Err(self) } else { Ok(self) }
     }
 
-    /// Gives a place to those that have none.
+    /// Sets `place` on the diagnostics that have no place.
     pub fn or_at(self, place: &Place) -> Self {
         self.map(|found| if found.place.is_none() { found.at(place.clone()) } else { found })
     }
 
-    /// Points those that are about `file`, which no user can open, at `place` instead.
+    /// Moves the diagnostics that point into `file` to `place`. This is for internal sources, which
+    /// the user cannot open.
     pub fn moved(self, file: &str, place: &Place) -> Self {
         self.map(|found| match &found.place {
             Some(old) if old.file() == file => found.at(place.clone()),
@@ -65,7 +70,8 @@ impl Diagnostics {
         })
     }
 
-    /// The settings to give, if their absence is the only trouble.
+    /// Returns the names of the missing settings, or `None` if there is any other kind of
+    /// diagnostic.
     pub fn only_missing_settings(&self) -> Option<Vec<String>> {
         self.iter().map(|found| found.missing_setting.clone()).collect()
     }

@@ -1,4 +1,5 @@
-//! Every error and warning is one [`Diagnostic`]: a place, a cause and a next step.
+//! The errors and warnings that all of kubekiln reports. Each is a [`Diagnostic`] with a place, a
+//! cause and a hint for the next step. [`Diagnostics`] collects them and is the crate's error type.
 
 mod list;
 mod place;
@@ -33,19 +34,19 @@ impl Severity {
 #[derive(Clone, Debug)]
 pub struct Diagnostic {
     pub severity: Severity,
-    /// The id of the rule that it is filed under.
+    /// The id of the rule that the diagnostic belongs to.
     pub rule: Option<String>,
     pub message: String,
     pub place: Option<Place>,
-    /// Other places that take part, each with its label.
+    /// Other places that are involved, each with a label.
     pub related: Vec<(Place, String)>,
     pub notes: Vec<String>,
     pub hint: Option<String>,
-    /// Set when giving this setting is all that it takes.
+    /// The name of a missing setting, if providing that setting would resolve the diagnostic.
     pub missing_setting: Option<String>,
-    /// Set when it is about a patch that fits no object.
+    /// True if the diagnostic is about a patch that matches no object.
     pub lost_patch: bool,
-    /// Set when one line says it all, with no snippet.
+    /// True to print the diagnostic on one line, with no source snippet.
     pub brief: bool,
 }
 
@@ -69,7 +70,7 @@ impl Diagnostic {
         Self::error(message).into_warning()
     }
 
-    /// A failed file operation; `action` completes "cannot ...".
+    /// An error for a failed file operation, worded "cannot ACTION PATH: ERROR".
     pub fn io(action: &str, path: &Path, error: &std::io::Error) -> Self {
         use std::io::ErrorKind::*;
         let hint = match error.kind() {
@@ -79,18 +80,19 @@ impl Diagnostic {
             ReadOnlyFilesystem => "choose a place on a writable filesystem",
             IsADirectory => "a file is needed here, and this is a folder",
             NotADirectory | AlreadyExists => "a folder is needed here, and a file is in the way",
-            _ => "mend the cause and run the command again",
+            _ => "fix the cause and run the command again",
         };
         Self::error(format!("cannot {action} {}: {error}", path.display())).hint(hint)
     }
 
-    /// Files it under a rule, unless it has one.
+    /// Sets the rule, unless the diagnostic already has one.
     pub fn rule(mut self, rule: Rule) -> Self {
         self.rule.get_or_insert_with(|| rule.id.into());
         self
     }
 
-    /// What no rule claims has gone wrong in a template.
+    /// The rule's id. Without an explicit rule, this is `missing-setting` for a missing setting and
+    /// `bad-template` for anything else.
     pub fn rule_id(&self) -> &str {
         match (&self.rule, &self.missing_setting) {
             (Some(id), _) => id,
@@ -124,7 +126,7 @@ impl Diagnostic {
         self
     }
 
-    /// A setting is missing once, however many places need it.
+    /// The key for deduplication. A missing setting is reported once, however many places need it.
     fn identity(&self) -> (&str, Option<&Place>) {
         match &self.missing_setting {
             Some(name) => (name, None),

@@ -1,4 +1,5 @@
-//! Input files, and places in them.
+//! [`Source`] holds the text of an input file, and [`Place`] is a span in that text. Diagnostics
+//! use them to point at a line, and to quote it unless it may contain a secret.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -8,11 +9,11 @@ use std::sync::{Arc, OnceLock};
 
 use super::{Diagnostic, Result};
 
-/// The text of one input, under the name that messages call it by.
+/// The text of one input, with the name to show in messages.
 pub struct Source {
     name: String,
     text: Cow<'static, str>,
-    /// Tells whether the text may hold secrets. It runs only when a line is about to be shown.
+    /// Decides whether the text may contain secrets. It runs only when a line is about to be shown.
     may_hold_secrets: fn(&Self) -> bool,
     confidential: OnceLock<bool>,
     line_breaks: OnceLock<Vec<usize>>,
@@ -29,7 +30,7 @@ impl Source {
         }
     }
 
-    /// Reads UTF-8, with or without a byte order mark, or UTF-16 with one.
+    /// Decodes UTF-8, or UTF-16 that starts with a byte order mark. For UTF-8 the mark is optional.
     pub fn decode(name: &str, bytes: &[u8]) -> Result<Self> {
         let (text, encoding, has_errors) = encoding_rs::UTF_8.decode(bytes);
         if has_errors {
@@ -49,7 +50,7 @@ impl Source {
         Ok(Self::new(name, text.into_owned()))
     }
 
-    /// Marks a text that may hold secrets: messages point into it but do not quote it.
+    /// Marks the text as possibly secret. Messages give positions in the text but do not quote it.
     pub fn confidential(self) -> Self {
         self.confidential_if(|_| true)
     }
@@ -62,7 +63,7 @@ impl Source {
         *self.confidential.get_or_init(|| (self.may_hold_secrets)(self))
     }
 
-    /// The same text with a line feed at each line's end, however an editor has saved it.
+    /// Converts CRLF or CR line endings to LF.
     pub fn with_line_feeds(self) -> Self {
         let line_end = if self.text.contains('\n') { "\r\n" } else { "\r" };
         match self.text.contains('\r') {
@@ -90,7 +91,7 @@ impl Source {
         Place { source: Arc::clone(self), span: start..end, excerpt: Excerpt::Line }
     }
 
-    /// The place that stands for the file as a whole.
+    /// A place that refers to the entire file, and quotes no line.
     pub fn start(self: &Arc<Self>) -> Place {
         Place { excerpt: Excerpt::None, ..self.place(0..0) }
     }
@@ -102,15 +103,16 @@ impl fmt::Debug for Source {
     }
 }
 
-/// How much of its line a place may show.
+/// How much of a place's line a message may quote.
 #[derive(Clone, Copy, Debug)]
 enum Excerpt {
     None,
     UpTo(usize),
-    /// All of it, unless the source is confidential.
+    /// The entire line, unless the source is confidential.
     Line,
 }
 
+/// A byte range in a [`Source`].
 #[derive(Clone, Debug)]
 pub struct Place {
     source: Arc<Source>,
@@ -139,19 +141,20 @@ impl Place {
         self.source.text[self.line_start()..self.span.start].chars().count() + 1
     }
 
-    /// The part of it that is `text` as a whole word, if there is one.
+    /// Narrows the place to the first occurrence of `text` as a whole word, if there is one.
     pub fn narrowed_to(&self, text: &str) -> Option<Self> {
         let own = &self.source.text[self.span.clone()];
-        let is_inner = |character: char| character.is_alphanumeric() || character == '_';
+        let is_word_char = |character: char| character.is_alphanumeric() || character == '_';
         let mut starts = own.match_indices(text).map(|(at, _)| at).filter(|_| !text.is_empty());
         let at = starts.find(|at| {
-            !own[..*at].ends_with(is_inner) && !own[at + text.len()..].starts_with(is_inner)
+            !own[..*at].ends_with(is_word_char) && !own[at + text.len()..].starts_with(is_word_char)
         })?;
         let start = self.span.start + at;
         Some(Self { span: start..start + text.len(), ..self.clone() })
     }
 
-    /// Lets messages quote a confidential line up to the end of the span, but not its comment.
+    /// Lets messages quote the line up to the end of the span, even if the source is confidential.
+    /// The rest of the line, such as a trailing comment, stays hidden.
     pub fn known_harmless(self) -> Self {
         Self { excerpt: Excerpt::UpTo(self.span.end), ..self }
     }

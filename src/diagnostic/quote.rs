@@ -1,6 +1,6 @@
-//! A user's text, made safe to show.
+//! Escapes and shortens text from users, so that messages can show it safely.
 
-/// A user's text as a message shows it: quoted, on one line, and short.
+/// Formats a user's text for a message: in backticks, on one line, and cut to 80 characters.
 pub fn quoted(text: &str) -> String {
     const LONGEST: usize = 80;
     match text.char_indices().nth(LONGEST) {
@@ -9,7 +9,7 @@ pub fn quoted(text: &str) -> String {
     }
 }
 
-/// Escapes the characters that would steer a terminal.
+/// Escapes control characters and bidirectional overrides, which could manipulate a terminal.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {

@@ -1,25 +1,26 @@
-//! Diagnostics as text for people.
+//! Formats diagnostics for the terminal, with source snippets in the style of rustc.
 
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 
 use super::{Diagnostic, Diagnostics, Place, Severity, printable};
 
-/// Nobody reads more, and a file of the wrong kind can have a mistake on each of a million lines.
-const MOST_SHOWN: usize = 100;
+/// The limit on diagnostics shown per severity. Nobody reads more, and a file of the wrong kind can
+/// have an error on each of a million lines.
+const MAX_SHOWN: usize = 100;
 
 impl Diagnostics {
-    /// Whether there is no use in looking for more.
+    /// Whether the display limit has been exceeded, so callers can stop looking for more problems.
     pub fn is_full(&self) -> bool {
-        self.0.len() > MOST_SHOWN
+        self.0.len() > MAX_SHOWN
     }
 
-    /// Warnings come first, so that the errors are what stays on the screen.
+    /// Formats all the diagnostics. Warnings come first, so that the errors stay on the screen.
     pub fn report(&self, coloured: bool) -> String {
         let renderer = if coloured { Renderer::styled() } else { Renderer::plain() };
         let mut reports = Vec::new();
         for (severity, noun) in [(Severity::Warning, "warnings"), (Severity::Error, "errors")] {
             let mut all = self.iter().filter(|found| found.severity == severity);
-            let shown: Vec<_> = all.by_ref().take(MOST_SHOWN).collect();
+            let shown: Vec<_> = all.by_ref().take(MAX_SHOWN).collect();
             for run in shown.chunk_by(|one, other| one.brief && other.brief) {
                 let lines: Vec<_> = run.iter().map(|one| renderer.render(&[group(one)])).collect();
                 reports.push(lines.join("\n"));
@@ -43,7 +44,7 @@ fn group(diagnostic: &Diagnostic) -> Group<'_> {
     if let (true, Some(place)) = (diagnostic.brief, place) {
         return Group::with_title(title(&format!("{place}: {message}")));
     }
-    // A related line of the same file is shown beside the first, and any other only named.
+    // Every related place gets a note. One on another line of the same file also gets a snippet.
     let is_beside = |other: &Place| {
         place.as_ref().is_some_and(|own| own.file() == other.file() && own.line() != other.line())
     };

@@ -1,4 +1,5 @@
-//! The rules that findings are filed under. Their ids are an interface; docs/rules.md is made from them.
+//! The built-in rules that diagnostics belong to. Users pass rule ids to `--allow`, so the ids must
+//! stay stable. docs/rules.md is generated from the one-line descriptions below.
 
 use super::Severity::{self, Error, Warning};
 
@@ -6,7 +7,7 @@ use super::Severity::{self, Error, Warning};
 pub struct Rule {
     pub id: &'static str,
     pub severity: Severity,
-    /// Whether it only warns where the Kubernetes version is not known.
+    /// Whether the rule's errors become warnings when the Kubernetes version is unknown.
     pub needs_release: bool,
 }
 
@@ -16,7 +17,7 @@ macro_rules! rules {
     })*) => {
         $($(pub const $name: Rule = Rule { id: $id, severity: $severity, needs_release: $needs_release };)*)*
         pub const ALL: &[Rule] = &[$($($name,)*)*];
-        /// Each rule with what it finds.
+        /// The rules and their descriptions, grouped by topic.
         #[cfg(test)]
         pub const TOPICS: &[(&str, &[(Rule, &str)])] = &[$(($topic, &[$(($name, $finds)),*])),*];
     };
@@ -24,81 +25,81 @@ macro_rules! rules {
 
 rules! {
     "Objects" {
-        /// a kind or API version that the release lacks; other groups are custom resources
+        /// a kind or API version that the release does not have; kinds in other API groups count as custom resources
         UNKNOWN_KIND "unknown-kind" Error true;
-        /// an API version that is gone, with its successor
+        /// an API version that has been removed; the message names its successor
         REMOVED_API "removed-api" Error true;
-        /// a field that the type lacks, with the nearest name
+        /// a field that the type does not have; the message suggests the closest name
         UNKNOWN_FIELD "unknown-field" Error true;
-        /// a value of another type, such as a number or `no` where a string is wanted
+        /// a value of the wrong type, such as a number or `no` where a string is expected
         WRONG_TYPE "wrong-type" Error true;
-        /// a field that the API server needs
+        /// a missing field that the API server requires
         MISSING_FIELD "missing-field" Error true;
-        /// a value that is not among its field's choices
+        /// a value that is not one of the field's allowed values
         BAD_ENUM "bad-enum" Error true;
-        /// a quantity that is misspelt or negative, or a request above its limit
+        /// a malformed or negative quantity, or a request above its limit
         BAD_QUANTITY "bad-quantity" Error true;
-        /// a name that an object, a label, a port or a key cannot have
+        /// an invalid name for an object, a label, a port or a key
         BAD_NAME "bad-name" Error true;
         /// a number out of range, or fields that contradict each other
         BAD_VALUE "bad-value" Error true;
-        /// a selector that misses its own pod template
+        /// a selector that does not match its own pod template
         SELECTOR_MISMATCH "selector-mismatch" Error true;
-        /// a mount that names no volume of its pod
+        /// a mount of a volume that the pod does not define
         MOUNT_WITHOUT_VOLUME "mount-without-volume" Error false;
-        /// two objects of one kind, namespace and name
+        /// two objects with the same kind, namespace and name
         DUPLICATE_OBJECT "duplicate-object" Error false;
     }
     "Command lines" {
-        /// a flag that the program lacks; hidden flags and `_` for `-` pass, as in the program
+        /// a flag that the program does not have; like the program, the check accepts hidden flags and `_` for `-`
         UNKNOWN_FLAG "unknown-flag" Error true;
-        /// a flag that is gone, with the release and what replaces it
+        /// a flag that has been removed; the message names the release and the replacement
         REMOVED_FLAG "removed-flag" Error true;
-        /// a flag that is given twice, unless the program takes it several times
+        /// a flag that is given twice, unless the flag is repeatable
         REPEATED_FLAG "repeated-flag" Warning true;
-        /// a value of the wrong type, a missing one, or a stray word
+        /// a flag value that is missing or of the wrong type, or a stray argument
         BAD_FLAG_VALUE "bad-flag-value" Error true;
-        /// a feature gate that the release lacks, in `--feature-gates` or the kubelet's `featureGates`
+        /// a feature gate that the release does not have, in `--feature-gates` or the kubelet's `featureGates`
         UNKNOWN_GATE "unknown-gate" Error true;
-        /// a feature gate that is gone
+        /// a feature gate that has been removed
         REMOVED_GATE "removed-gate" Error true;
-        /// a feature gate against its lock, unless an older release is emulated
+        /// a locked feature gate that is set to the other value, unless an older release is emulated
         LOCKED_GATE "locked-gate" Error true;
-        /// an admission plugin that the release lacks
+        /// an admission plugin that the release does not have
         UNKNOWN_PLUGIN "unknown-plugin" Error true;
-        /// an admission plugin that is gone
+        /// an admission plugin that has been removed
         REMOVED_PLUGIN "removed-plugin" Error true;
     }
     "Static pods" {
-        /// a file with anything but one Pod
+        /// a static pod file that does not contain exactly one Pod and nothing else
         ONE_POD_PER_FILE "one-pod-per-file" Error true;
-        /// a ConfigMap, a Secret, a service account or a claim
+        /// a static pod that refers to a ConfigMap, a Secret, a service account or a claim
         STATIC_POD_REFERENCE "static-pod-reference" Error true;
-        /// two files for one pod, such as `etcd.yaml.bak`
+        /// two files that define the same pod, such as `etcd.yaml` and `etcd.yaml.bak`
         DUPLICATE_POD "duplicate-pod" Error false;
-        /// a port that is used twice, among those declared and those that the kubelet and known programs listen on
+        /// a host port that is used twice; this covers declared ports and those that the kubelet and known programs listen on
         HOST_PORT_CLASH "host-port-clash" Error false;
     }
     "The host" {
-        /// a hostPath that would need creating on a read-only filesystem, by `read_only_usr`, `read_only_root`, `writable_dirs`, `shipped_paths`
+        /// a hostPath that would have to be created on a read-only filesystem (facts: `read_only_usr`, `read_only_root`, `writable_dirs`, `shipped_paths`)
         READ_ONLY_HOST_PATH "read-only-host-path" Error false;
-        /// a program on a noexec path; for a folder of volume drivers, a warning, by `noexec_dirs`, `executable_dirs`
+        /// a program on a noexec path; only a warning for a folder of volume drivers (facts: `noexec_dirs`, `executable_dirs`)
         NOEXEC_PATH "noexec-path" Error false;
-        /// a mount of the CA folder without the folder that its links lead into, by `ca_links`
+        /// a mount of the CA folder without a mount of the folder that its symlinks point to (fact: `ca_links`)
         DANGLING_CA_LINKS "dangling-ca-links" Error false;
-        /// a confined container with a hostPath, by `selinux`
+        /// a container that SELinux confines and that mounts a hostPath (fact: `selinux`)
         SELINUX_HOST_PATH "selinux-host-path" Warning false;
-        /// a file that a known program's flag names and no mount provides; for what it can do without or create in the container, a warning
+        /// a file that a known program's flag names but no mount provides; only a warning if the program can run without the file or create it in the container
         UNMOUNTED_FILE "unmounted-file" Error false;
     }
     "The cluster" {
-        /// a Service address outside the service range, or the API server's own; on a worker, a warning
+        /// a Service address that is outside the service range or belongs to the API server; only a warning on a worker
         DNS_ADDRESS "dns-address" Error false;
-        /// address ranges of pods and Services that overlap
+        /// pod and Service address ranges that overlap
         OVERLAPPING_RANGES "overlapping-ranges" Error false;
-        /// an API server or pods without the family of the Services' first range; lesser mismatches warn
+        /// an API server or pods without an address in the IP family of the first service range; smaller mismatches only warn
         ADDRESS_FAMILIES "address-families" Error false;
-        /// a kubelet's `resolvConf` or a Corefile that leads to loopback
+        /// a kubelet's `resolvConf` or a Corefile that sends DNS queries to a loopback address
         RESOLVER_LOOP "resolver-loop" Error false;
         /// an even number of etcd members
         EVEN_ETCD_MEMBERS "even-etcd-members" Warning false;
@@ -106,65 +107,65 @@ rules! {
     "A bundle's images and programs" {
         /// a container with `imagePullPolicy: Always`, or with the tag `latest` and no policy, which cannot start offline
         ALWAYS_PULLED "always-pulled" Warning false;
-        /// two images under one name, an archive in a folder that gives no images, or a program that one platform lacks
+        /// two different images with the same name, an archive in an `--images` folder that provides no images, or a program that is missing for one platform
         DOUBTFUL_SOURCE "doubtful-source" Warning false;
     }
     "A boot or an apply" {
-        /// an image that is in neither a bundle with images nor the runtime
+        /// an image that is neither in the container runtime nor in a bundle, when the bundles carry images
         MISSING_IMAGE "missing-image" Error false;
-        /// a change of issuer, port, service range or data folder in a pod or unit that kubekiln did not write
+        /// a change to the issuer, port, service range or data folder of a pod or unit that kubekiln did not write
         TAKEOVER "takeover" Error false;
-        /// a unit of `SERVICE_MANAGER=systemd` whose program is not there; under `--root`, a warning
+        /// with `SERVICE_MANAGER=systemd`, a unit whose program is missing; only a warning with `--root`
         MISSING_PROGRAM "missing-program" Error false;
-        /// such a unit whose user or group is not there
+        /// with `SERVICE_MANAGER=systemd`, a unit whose user or group does not exist
         MISSING_ACCOUNT "missing-account" Error false;
-        /// a unit's program of another minor release than the boot is for
+        /// a unit whose program is from a different minor release than the one being booted
         WRONG_PROGRAM "wrong-program" Error false;
-        /// an apply for an older Kubernetes version than the cluster's addons are for
+        /// an apply for an older Kubernetes version than the one that the cluster's addons were applied for
         OLDER_RELEASE "older-release" Error false;
-        /// an unknown distro, a new host name, no kubelet, a missing hostPath, or a stray pod or drop-in that would run instead
+        /// an unknown distro, a changed host name, a missing kubelet or hostPath, or a stray pod or drop-in that would override kubekiln's
         DOUBTFUL_HOST "doubtful-host" Warning false;
-        /// a credential that is near its end and cannot be renewed, is for an unexpected name, has names that a renewal drops, had to be made up, or is a key on a worker
+        /// a credential that expires soon and cannot be renewed, is for an unexpected name, has names that a renewal would drop, had to be generated, or is a key that a worker should not have
         DOUBTFUL_CREDENTIAL "doubtful-credential" Warning false;
     }
     "A step from the last boot" {
-        /// a kubelet of a newer minor release than `KUBERNETES_VERSION`, or more than three behind
+        /// a kubelet from a newer minor release than `KUBERNETES_VERSION`, or more than three releases older
         KUBELET_SKEW "kubelet-skew" Error false;
-        /// a `KUBERNETES_VERSION` that is not the whole bundle's; `render` and `apply` only warn
+        /// a `KUBERNETES_VERSION` that differs from the version that the whole bundle was built for; `render` and `apply` only warn
         BUNDLE_VERSION "bundle-version" Error false;
-        /// inputs that name no role, on a node that is a master
+        /// inputs that name no role, and so would turn a master into a worker
         ROLE_CHANGE "role-change" Error false;
-        /// a bundle that none of the keys that the node remembers has signed; allowing it forgets them
+        /// a bundle that is not signed by any key that the node remembers; allowing this rule makes the node forget those keys
         DROP_TRUST "drop-trust" Error false;
     }
     "Inputs" {
-        /// a value that its declaration refuses; `render` only warns if the node does not need it
+        /// a value that the setting's declaration rejects; `render` only warns if the node does not need the setting
         BAD_SETTING "bad-setting" Error false;
-        /// a setting that is needed and not set
+        /// a required setting that is not set
         MISSING_SETTING "missing-setting" Error false;
-        /// a near miss of a declared key
+        /// a key that looks like a misspelling of a declared setting
         UNKNOWN_SETTING "unknown-setting" Warning false;
-        /// a key, a value or a flag that asks for something gone, and is ignored
+        /// a key, a value or a flag that is ignored because its feature has been removed
         RETIRED_SETTING "retired-setting" Warning false;
-        /// a value that a declaration warns of
+        /// a value that the setting's declaration warns about
         DOUBTFUL_SETTING "doubtful-setting" Warning false;
-        /// a key given twice, or a line that can be read in two ways
+        /// a key that is given twice, or an ambiguous line
         KUBE_ENV_SYNTAX "kube-env-syntax" Warning false;
-        /// a release newer than the catalog's; one that is too old is an error
+        /// a release newer than any that the catalog knows; a release that is too old is an error
         UNKNOWN_RELEASE "unknown-release" Warning false;
-        /// whatever else keeps a file from rendering
+        /// any other problem that keeps a file from rendering
         BAD_TEMPLATE "bad-template" Error false;
         /// a patch that renames an object, or adds a container with no image
         LOST_PATCH "lost-patch" Warning false;
-        /// shell syntax in a value that lands in `sh -c`
+        /// shell syntax in a value that ends up in `sh -c`
         SHELL_SYNTAX "shell-syntax" Warning false;
         /// a `$(NAME)` or a `$$` in a setting, where Kubernetes may expand it
         EXPANDED_VALUE "expanded-value" Warning false;
-        /// a placeholder for a key that is set, in a file that is taken as it is
+        /// a placeholder for a key that is set, in a file that is not treated as a template
         UNFILLED_PLACEHOLDER "unfilled-placeholder" Warning false;
-        /// an object that the addon manager can only create
+        /// an object that the addon manager can create but that is too large for it to update
         OVERSIZED_OBJECT "oversized-object" Warning false;
-        /// a file, or an entry of one, that can have no effect
+        /// a file, or an entry in a file, that can have no effect
         STRAY_FILE "stray-file" Warning false;
     }
 }

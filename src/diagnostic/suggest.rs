@@ -1,8 +1,8 @@
-//! Hints for misspelt names.
+//! Builds "did you mean" hints for misspelt names, such as settings, fields and flags.
 
-/// The known name that is a slip of the finger away from `name`.
+/// Returns the known name closest to `name`, if the difference is small enough to be a typo.
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    // The cost is the square of the length.
+    // Skip long names: computing the edit distance takes quadratic time.
     if name.len() > 256 {
         return None;
     }
@@ -17,8 +17,9 @@ pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
         .map(|(_, candidate)| candidate)
 }
 
-/// A cheap bound, since every unknown key of a kube-env meets every declared one: an edit changes
-/// the length by at most one, and the set of letters used by at most two.
+/// Cheaply rules out names that are more than `edits` apart. One edit changes the length by at most
+/// one, and the set of letters by at most two. Speed matters because every unknown key in a
+/// kube-env is compared with every declared key.
 fn could_be_within(edits: usize, left: &str, right: &str) -> bool {
     let letters = |text: &str| text.bytes().fold(0u32, |set, byte| set | 1 << (byte & 31));
     left.len().abs_diff(right.len()) <= edits
@@ -29,7 +30,7 @@ pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) ->
     nearest(name, known).map(|candidate| format!("did you mean `{candidate}`?"))
 }
 
-/// A hint that lists the choices, after the likeliest if there is one.
+/// Builds a hint that lists the choices, starting with a "did you mean" if one of them is close.
 pub fn one_of<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let known: Vec<_> = known.into_iter().collect();
     match did_you_mean(name, known.iter().copied()) {

@@ -1,4 +1,5 @@
-//! Runs the command-line client of a runtime or a cluster.
+//! Runs external command-line clients, such as `ctr`, `docker` and `kubectl`, and turns their
+//! failures into diagnostics.
 
 use std::io::{self, Write};
 use std::process::{ChildStdin, Command, Output, Stdio};
@@ -6,15 +7,17 @@ use std::process::{ChildStdin, Command, Output, Stdio};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::sys::parallel;
 
+/// A client program, with the arguments and environment that every call uses.
 pub struct ClientProgram {
     pub program: String,
     /// The arguments that every call starts with.
     pub options: Vec<String>,
+    /// Environment variables to set.
     pub variables: Vec<(&'static str, String)>,
     pub hints: Hints,
 }
 
-/// What to do about each way in which a client fails.
+/// The hints to show when a client cannot be started, lacks access, or fails for another reason.
 pub struct Hints {
     pub missing: &'static str,
     pub no_access: &'static str,
@@ -28,17 +31,19 @@ pub struct Pipe {
 }
 
 impl ClientProgram {
-    /// Its standard output.
+    /// Runs the client and returns its standard output. A non-zero exit status is an error.
     pub fn run(&self, arguments: &[&str]) -> Result<String> {
-        self.judge(arguments, self.output(arguments)?)
+        self.check_status(arguments, self.output(arguments)?)
     }
 
-    /// Its standard output, however it ends: asked about what it lacks, a client fails.
+    /// Runs the client and returns its standard output, ignoring the exit status. This suits
+    /// queries, because clients fail when asked about something that does not exist.
     pub fn ask(&self, arguments: &[&str]) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.output(arguments)?.stdout).into_owned())
     }
 
-    /// If `send` fails, the input ends there, and the client is left to clean up after itself.
+    /// Runs the client while `send` writes to its standard input, and returns its standard output.
+    /// If `send` fails, the input is closed and the client is left to clean up and exit.
     pub fn feed(
         &self,
         arguments: &[&str],
@@ -57,9 +62,15 @@ impl ClientProgram {
             let sent = send(&mut pipe);
             drop(pipe.input);
             let output = parallel::join(waiter);
-            let said = self.judge(arguments, output.map_err(|error| self.cannot_run(&error))?);
-            // Whichever side stopped first knows why.
-            if pipe.is_broken { said.and_then(|said| sent.map(|()| said)) } else { sent.and(said) }
+            let result =
+                self.check_status(arguments, output.map_err(|error| self.cannot_run(&error))?);
+            // Report the error of the side that stopped first. A broken pipe means that the client
+            // did.
+            if pipe.is_broken {
+                result.and_then(|stdout| sent.map(|()| stdout))
+            } else {
+                sent.and(result)
+            }
         })
     }
 
@@ -74,18 +85,18 @@ impl ClientProgram {
         self.command(arguments).output().map_err(|error| self.cannot_run(&error))
     }
 
-    fn judge(&self, arguments: &[&str], output: Output) -> Result<String> {
+    fn check_status(&self, arguments: &[&str], output: Output) -> Result<String> {
         if output.status.success() {
             return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
         }
-        let said = String::from_utf8_lossy(&output.stderr);
+        let stderr = String::from_utf8_lossy(&output.stderr);
         let lacks_access = ["connect", "dial", "socket", "denied", "not permitted", "policy"]
             .iter()
-            .any(|word| said.contains(word));
+            .any(|word| stderr.contains(word));
         let start = std::iter::once(&self.program).chain(&self.options).map(String::as_str);
         let line = Vec::from_iter(start.chain(arguments.iter().copied())).join(" ");
         Diagnostic::error(format!("`{line}` failed ({})", output.status))
-            .notes(gist(&said))
+            .notes(summarize(&stderr))
             .hint(if lacks_access { self.hints.no_access } else { self.hints.other })
             .into()
     }
@@ -97,20 +108,22 @@ impl ClientProgram {
     }
 }
 
-/// Logs a program's command line. No caller puts a secret there, where other users could see it.
+/// Logs a program's command line. Callers never put secrets in arguments, because other users could
+/// see them there.
 pub fn log_run(command: &Command) {
     let words = std::iter::once(command.get_program()).chain(command.get_args());
     log::info!("running {}", Vec::from_iter(words.map(|it| it.to_string_lossy())).join(" "));
 }
 
-/// The first and last lines, less warnings and the pieces of objects that a message goes on with.
-fn gist(said: &str) -> Vec<String> {
+/// Shortens a client's error output to its first and last lines. Warnings, indented lines and diff
+/// lines are dropped, unless there is nothing else.
+fn summarize(stderr: &str) -> Vec<String> {
     const AT_EACH_END: usize = 4;
-    let is_aside =
+    let is_noise =
         |line: &str| line.starts_with([' ', '\t', '+', '-', '@']) || line.starts_with("Warning:");
-    let mut lines: Vec<_> = said.lines().filter(|line| !line.is_empty()).collect();
-    if !lines.iter().all(|line| is_aside(line)) {
-        lines.retain(|line| !is_aside(line));
+    let mut lines: Vec<_> = stderr.lines().filter(|line| !line.is_empty()).collect();
+    if !lines.iter().all(|line| is_noise(line)) {
+        lines.retain(|line| !is_noise(line));
     }
     if lines.len() > 2 * AT_EACH_END + 1 {
         lines.splice(AT_EACH_END..lines.len() - AT_EACH_END, ["..."]);

@@ -1,5 +1,5 @@
-//! The operating system: files, streams, threads, progress bars and subprocesses. Nothing here knows
-//! about Kubernetes.
+//! Helpers for working with the operating system: files, streams, threads, progress bars and
+//! subprocesses. Nothing in this module knows about Kubernetes.
 
 pub mod client;
 pub mod fs;

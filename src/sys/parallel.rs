@@ -1,19 +1,21 @@
-//! Work shared among threads, with results that do not show how it was shared.
+//! Spreads work across scoped threads. The results do not depend on the number of threads or on
+//! their scheduling.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-/// As many threads as are `wanted`, if there are cores for them.
+/// Returns the number of threads to use: `wanted`, capped at the number of cores, and at least 1.
 pub fn threads(wanted: usize) -> usize {
     if wanted <= 1 { 1 } else { thread::available_parallelism().map_or(1, usize::from).min(wanted) }
 }
 
-/// A thread's result. Its panic becomes this thread's.
+/// Waits for a thread and returns its result. If the thread panicked, the panic resumes here.
 pub fn join<T>(thread: thread::ScopedJoinHandle<T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
-/// Maps `items`, in their order, on one thread for each of `workers`; the first is this thread.
+/// Applies `work` to `items` in parallel, and returns the results in the order of `items`. Each
+/// element of `workers` is the state for one thread. The first runs on the calling thread.
 pub fn map<W: Send, T: Sync, R: Send>(
     workers: &mut [W],
     items: &[T],
@@ -30,7 +32,7 @@ pub fn map<W: Send, T: Sync, R: Send>(
     let mut results = thread::scope(|scope| {
         let mut workers = workers.iter_mut().take(items.len());
         let own = workers.next();
-        // If no thread can be had, this one does all the work.
+        // If no thread can be spawned, the calling thread does all the work.
         let spawn = |worker| thread::Builder::new().spawn_scoped(scope, || run(worker)).ok();
         let helpers: Vec<_> = workers.filter_map(spawn).collect();
         let mut results = own.map(run).unwrap_or_default();

@@ -1,8 +1,8 @@
-//! Progress bars on standard error, drawn only on a terminal.
+//! Progress bars for long transfers. They go to standard error, and are drawn only on a terminal.
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-/// Clears its line when it is dropped.
+/// Creates a progress bar that counts up to `bytes`. The bar clears its line when it is dropped.
 pub fn bar(label: &'static str, bytes: u64) -> ProgressBar {
     let template = "{msg} [{wide_bar}] {bytes} of {total_bytes}, {bytes_per_sec}, {eta} left";
     let style =

@@ -1,4 +1,5 @@
-//! Folders for large work in progress. One that a killed process has left goes with the next.
+//! Temporary folders for large work in progress, such as extracting a bundle. If a killed process
+//! leaves one behind, it is removed when the next one is created in the same parent folder.
 
 use std::ffi::OsStr;
 use std::fs::{self, File, Permissions};
@@ -12,10 +13,10 @@ use crate::sys::fs::IoContext;
 
 const PREFIX: &str = ".kubekiln-scratch-";
 
-/// Dropping it removes the folder.
+/// A temporary folder that is removed on drop.
 pub struct Scratch {
     folder: TempDir,
-    /// Shows that the folder is in use.
+    /// Tells other processes that the folder is in use.
     _lock: Option<File>,
 }
 
@@ -23,9 +24,12 @@ impl Scratch {
     pub fn new(within: &Path, mode: u32) -> Result<Self> {
         for entry in fs::read_dir(within).into_iter().flatten().flatten() {
             let (is_folder, path) = (entry.file_type().is_ok_and(|it| it.is_dir()), entry.path());
-            // An empty one may be about to be locked.
-            let is_used = || path.read_dir().is_ok_and(|mut entries| entries.next().is_some());
-            if Self::is_name(&entry.file_name()) && is_folder && is_used() && lock(&path).is_some()
+            // Skip empty folders: another process may have just created one and not locked it yet.
+            let has_entries = || path.read_dir().is_ok_and(|mut entries| entries.next().is_some());
+            if Self::is_name(&entry.file_name())
+                && is_folder
+                && has_entries()
+                && lock(&path).is_some()
             {
                 _ = fs::remove_dir_all(path);
             }
@@ -36,6 +40,7 @@ impl Scratch {
         Ok(Self { _lock: lock(folder.path()), folder })
     }
 
+    /// Whether `name` is the name of a scratch folder.
     pub fn is_name(name: &OsStr) -> bool {
         name.as_encoded_bytes().starts_with(PREFIX.as_bytes())
     }

@@ -1,4 +1,5 @@
-//! Data that may be too large for memory: where it lies, and hashing it as it passes.
+//! Streams and hashes data that may be too large for memory, such as image layers and programs.
+//! [`Slice`] refers to such data without loading it.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -13,23 +14,25 @@ use crate::diagnostic::Result;
 use crate::sys::fs::{self, IoContext};
 use crate::sys::parallel;
 
-/// Small enough to stay in the processor's cache. It shows in the bytes of a bundle.
+/// The unit of streaming, small enough to stay in the CPU cache. Bundles are compressed in chunks
+/// of this size, so changing it changes their bytes.
 pub const CHUNK: usize = 256 << 10;
 pub const GZIP: &[u8] = &[0x1f, 0x8b];
 
 /// A file, a part of one, or bytes in memory.
 #[derive(Clone)]
 pub struct Slice {
-    /// What messages call it.
+    /// The name to show in messages.
     pub name: PathBuf,
     pub size: u64,
     offset: u64,
-    holder: Holder,
+    storage: SliceStorage,
 }
 
 #[derive(Clone)]
-enum Holder {
-    /// Opened only to be read, since there may be more files than a process can have open.
+enum SliceStorage {
+    /// A file that is opened only while it is read, because there may be more files than a process
+    /// can keep open.
     Path(PathBuf),
     File(Arc<File>),
     Memory(Arc<[u8]>),
@@ -37,44 +40,51 @@ enum Holder {
 
 impl Slice {
     pub fn of_path(path: &Path, size: u64) -> Self {
-        Self { name: path.to_owned(), size, offset: 0, holder: Holder::Path(path.to_owned()) }
+        Self {
+            name: path.to_owned(),
+            size,
+            offset: 0,
+            storage: SliceStorage::Path(path.to_owned()),
+        }
     }
 
     pub fn of_file(name: &Path, file: File, size: u64) -> Self {
-        Self { name: name.to_owned(), size, offset: 0, holder: Holder::File(Arc::new(file)) }
+        Self { name: name.to_owned(), size, offset: 0, storage: SliceStorage::File(Arc::new(file)) }
     }
 
     pub fn of_bytes(name: impl Into<PathBuf>, bytes: impl Into<Arc<[u8]>>) -> Self {
         let bytes = bytes.into();
         let size = bytes.len() as u64;
-        Self { name: name.into(), size, offset: 0, holder: Holder::Memory(bytes) }
+        Self { name: name.into(), size, offset: 0, storage: SliceStorage::Memory(bytes) }
     }
 
-    /// None if it does not lie within this one.
+    /// Returns a range of this slice, or `None` if the range is out of bounds.
     pub fn part(&self, name: &str, offset: u64, size: u64) -> Option<Self> {
         (offset.checked_add(size)? <= self.size).then(|| Self {
             name: format!("{}:{name}", self.name.display()).into(),
             size,
             offset: self.offset + offset,
-            holder: self.holder.clone(),
+            storage: self.storage.clone(),
         })
     }
 
     pub fn open(&self) -> Result<StreamReader> {
-        let data = match &self.holder {
-            Holder::Path(path) => Data::File(Arc::new(File::open(path).cannot("read", path)?)),
-            Holder::File(file) => Data::File(Arc::clone(file)),
-            Holder::Memory(bytes) => Data::Memory(Arc::clone(bytes)),
+        let data = match &self.storage {
+            SliceStorage::Path(path) => {
+                Data::File(Arc::new(File::open(path).cannot("read", path)?))
+            }
+            SliceStorage::File(file) => Data::File(Arc::clone(file)),
+            SliceStorage::Memory(bytes) => Data::Memory(Arc::clone(bytes)),
         };
         Ok(StreamReader { data, start: self.offset, size: self.size, position: 0 })
     }
 
-    /// At most `length` bytes.
+    /// Reads the first `length` bytes, or all of them if the slice is shorter.
     pub fn start(&self, length: u64) -> Result<Vec<u8>> {
         fs::read_all(self.open()?.take(length), &self.name)
     }
 
-    /// Hands `take` the bytes in chunks, and returns their SHA-256.
+    /// Passes the data to `take` in chunks, and returns the data's SHA-256.
     pub fn pour(&self, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<String> {
         let mut reader = self.open()?;
         hash_chunks(self.size, |chunk| {
@@ -126,14 +136,14 @@ impl io::Seek for StreamReader {
     }
 }
 
-/// The compression that data is in, told from its first bytes.
+/// Detects the compression format from the first bytes of the data.
 pub fn compression(start: &[u8]) -> Option<&'static str> {
     let known: [(&[u8], _); 4] =
         [(GZIP, "gzip"), (b"\x28\xb5\x2f\xfd", "zstd"), (b"\xfd7zXZ\0", "xz"), (b"BZh9", "bzip2")];
     known.into_iter().find(|(magic, _)| start.starts_with(magic)).map(|(_, name)| name)
 }
 
-/// Has `fill` fill chunk after chunk, `size` bytes in all, and returns their SHA-256. For large
+/// Calls `fill` to produce `size` bytes, one chunk at a time, and returns their SHA-256. For large
 /// data, a second thread hashes one chunk while the next is being filled.
 pub fn hash_chunks(size: u64, mut fill: impl FnMut(&mut [u8]) -> Result<()>) -> Result<String> {
     const AHEAD: usize = 8;

@@ -1,4 +1,5 @@
-//! Puts what was found of one image under one root, which every runtime can import.
+//! Combines the platforms found for an image under one root index or manifest that every runtime
+//! can import. `Gathering::finish` calls this before the image is described in `bundle.json`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,10 +8,11 @@ use super::store::{Blob, FoundImage};
 use super::{Digest, Image, ImageName, Platform, Variant};
 use crate::diagnostic::{Diagnostic, Result};
 
-/// The image keeps its index, and so its digest, where it can. Else one platform stands under its
-/// own manifest, and several under a new index.
-pub fn under_one_root(name: &ImageName, found: &mut [FoundImage]) -> Result<()> {
-    if keeps_its_root(name, found)? {
+/// Gives all platforms of an image the same root document. The original root is kept if possible,
+/// which preserves the image's digest. Otherwise a single platform uses its manifest as the root,
+/// and several platforms get a new index.
+pub fn unify_root(name: &ImageName, found: &mut [FoundImage]) -> Result<()> {
+    if can_keep_root(name, found)? {
         return Ok(());
     }
     let entry = |found: &FoundImage| {
@@ -26,27 +28,32 @@ pub fn under_one_root(name: &ImageName, found: &mut [FoundImage]) -> Result<()> 
     Ok(())
 }
 
-/// `ctr` fails on an index that lists a manifest which it could run, but which is not there: one
-/// for 386 beside that for amd64, or a second for amd64.
-fn keeps_its_root(name: &ImageName, found: &[FoundImage]) -> Result<bool> {
+/// Whether the image's original root can be kept.
+///
+/// `ctr` fails if an index lists a manifest that the host could run but that is not in the bundle.
+/// For an amd64 image, that could be a 386 manifest or a second amd64 manifest.
+fn can_keep_root(name: &ImageName, found: &[FoundImage]) -> Result<bool> {
     let at = |depth: usize| found.iter().filter_map(move |it| Some(&it.documents.get(depth)?.1));
     let (Some(root), 1) = (at(0).next(), at(0).map(|it| &it.digest).collect::<BTreeSet<_>>().len())
     else {
         return Ok(false);
     };
     let entries = root.parse::<Document>()?.manifests.unwrap_or_default();
-    let left = entries.iter().filter(|entry| at(1).all(|carried| carried.digest != entry.digest));
-    let left: Vec<_> = left.map(|entry| entry.platform.as_ref().map(Platform::from)).collect();
-    let has_rival = |is_rival: fn(&Platform, &Platform) -> bool| {
-        let rivals = |other: &Platform| found.iter().any(|it| is_rival(other, &it.platform));
-        left.iter().any(|other| other.as_ref().is_none_or(rivals))
+    let omitted =
+        entries.iter().filter(|entry| at(1).all(|carried| carried.digest != entry.digest));
+    let omitted: Vec<_> =
+        omitted.map(|entry| entry.platform.as_ref().map(Platform::from)).collect();
+    let has_conflict = |conflicts: fn(&Platform, &Platform) -> bool| {
+        let conflicts_with_found =
+            |other: &Platform| found.iter().any(|it| conflicts(other, &it.platform));
+        omitted.iter().any(|other| other.as_ref().is_none_or(conflicts_with_found))
     };
     if name.digest.is_none() {
         // skopeo cannot copy an index of indexes.
-        return Ok(at(2).next().is_none() && !has_rival(Platform::may_run_on));
+        return Ok(at(2).next().is_none() && !has_conflict(Platform::may_run_on));
     }
-    // `bundle import` names its platform, so only an equal one is in the way.
-    if has_rival(Platform::eq) {
+    // `bundle import` passes `--platform`, so only a manifest for the same platform conflicts.
+    if has_conflict(Platform::eq) {
         return Diagnostic::error(format!("{name} lists several manifests for one platform"))
             .hint("name the image by a tag, or by the digest of one of those manifests")
             .into();
@@ -54,6 +61,7 @@ fn keeps_its_root(name: &ImageName, found: &[FoundImage]) -> Result<bool> {
     Ok(true)
 }
 
+/// Builds the image's entry in `bundle.json`. Call `unify_root` first.
 pub fn describe(name: ImageName, found: &[FoundImage]) -> Option<Image> {
     let mut sizes = BTreeMap::<Digest, u64>::new();
     let mut digest = |blob: &Blob| {

@@ -1,4 +1,5 @@
-//! What `docker save` writes beside, or in place of, an OCI layout.
+//! Reads the `manifest.json` that `docker save` writes, with or without an OCI layout. Local
+//! sources use this module to convert such images to OCI manifests.
 
 use serde::Deserialize;
 
@@ -11,6 +12,7 @@ use crate::sys::stream::{self, Slice};
 
 pub const LIST: &str = "manifest.json";
 
+/// One image in `manifest.json`.
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 pub struct DockerSaveEntry {
@@ -24,18 +26,19 @@ impl DockerSaveEntry {
         self.repo_tags.iter().flatten().filter_map(|tag| ImageName::parse(tag))
     }
 
-    /// An OCI manifest for the image, which keeps its id, and the blobs that it lists.
+    /// Returns an OCI manifest for the image, and the blobs that the manifest lists. The
+    /// configuration is unchanged, so the image keeps its ID.
     pub fn convert(&self, files: &ImageFiles, list: &Slice) -> Result<(Blob, Vec<Blob>)> {
         let file = |name: &str| {
-            let lacking = || damaged(list, format!("it lists {}, which is missing", quoted(name)));
-            files.get(name)?.ok_or_else(lacking)
+            let missing = || damaged(list, format!("it lists {}, which is missing", quoted(name)));
+            files.get(name)?.ok_or_else(missing)
         };
         let data = file(&self.config)?;
         let bytes = read_document(&data)?;
         let ids = parse_json::<Config>(&data, &bytes)?.rootfs.diff_ids.unwrap_or_default();
         let paths = self.layers.as_deref().unwrap_or_default();
         if ids.len() != paths.len() {
-            return Err(damaged(&data, format!("it and {LIST} differ in their number of layers")));
+            return Err(damaged(&data, format!("its number of layers does not match {LIST}")));
         }
         let digest = named_digest(&self.config).unwrap_or_else(|| Digest::of(&bytes));
         let config = Descriptor::new(CONFIG, &digest, data.size);
@@ -56,7 +59,8 @@ impl DockerSaveEntry {
     }
 }
 
-/// Most tools name a configuration, or a compressed layer, by its digest.
+/// Extracts a digest from a file name. Most tools name configurations and compressed layers after
+/// their digests.
 fn named_digest(path: &str) -> Option<Digest> {
     let hex = path.rsplit(['/', ':']).next()?.split('.').next()?;
     format!("sha256:{hex}").try_into().ok()

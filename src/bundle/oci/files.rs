@@ -1,4 +1,5 @@
-//! The files of a folder or of a tar archive, by name.
+//! Looks up files by name in a source of images, so that callers can treat a folder and a tar
+//! archive alike.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -19,8 +20,8 @@ pub enum ImageFiles {
 }
 
 impl ImageFiles {
-    /// A compressed archive, or a pipe, is unpacked into a nameless file in `scratch`. What is
-    /// neither a folder nor an archive has no files.
+    /// Opens a folder or an archive. A gzipped archive or a pipe is first copied, uncompressed, to
+    /// an anonymous file in `scratch`. Any other kind of file is treated as an empty archive.
     pub fn open(path: &Path, scratch: &Path) -> Result<Self> {
         let file = File::open(path).cannot("read", path)?;
         let metadata = file.metadata().cannot("read", path)?;
@@ -28,13 +29,14 @@ impl ImageFiles {
             return Ok(Self::Folder(path.to_owned()));
         }
         let start = fs::read_all((&file).take(512), path)?;
-        let whole = start.chain(&file);
+        let input_from_start = start.chain(&file);
         let archive = match stream::compression(&start) {
             None if !is_tar(&start) => return Ok(Self::Archive(HashMap::new())),
             None if metadata.is_file() => Slice::of_path(path, metadata.len()),
-            None => spool(whole, path, scratch)?,
+            None => spool(input_from_start, path, scratch)?,
             Some("gzip") => {
-                let counted = progress::bar("unpacking", metadata.len()).wrap_read(whole);
+                let counted =
+                    progress::bar("unpacking", metadata.len()).wrap_read(input_from_start);
                 spool(MultiGzDecoder::new(BufReader::with_capacity(CHUNK, counted)), path, scratch)?
             }
             Some(other) => {
@@ -51,7 +53,7 @@ impl ImageFiles {
     }
 
     pub fn get(&self, name: &str) -> Result<Option<Slice>> {
-        let name = within("", name);
+        let name = join_normalized("", name);
         match self {
             Self::Archive(entries) => Ok(entries.get(&name).cloned()),
             Self::Folder(root) => {
@@ -82,7 +84,7 @@ fn entries(archive: &Slice, reader: stream::StreamReader) -> io::Result<HashMap<
     let (mut files, mut links) = (HashMap::new(), Vec::new());
     for entry in tar::Archive::new(reader).entries_with_seek()? {
         let entry = entry?;
-        let name = within("", &String::from_utf8_lossy(&entry.path_bytes()));
+        let name = join_normalized("", &String::from_utf8_lossy(&entry.path_bytes()));
         let kind = entry.header().entry_type();
         if kind.is_file() {
             let part = archive.part(&name, entry.raw_file_position(), entry.size());
@@ -91,21 +93,21 @@ fn entries(archive: &Slice, reader: stream::StreamReader) -> io::Result<HashMap<
             files.insert(name, part);
         } else if let Some(target) = entry.link_name_bytes() {
             let folder = name.rsplit_once('/').filter(|_| kind.is_symlink()).unwrap_or_default().0;
-            links.push((name.clone(), within(folder, &String::from_utf8_lossy(&target))));
+            links.push((name.clone(), join_normalized(folder, &String::from_utf8_lossy(&target))));
         }
     }
     if !archive.size.is_multiple_of(512) {
         return Err(io::Error::other("it is cut short"));
     }
-    // `docker save` links a layer that occurs twice.
+    // `docker save` stores a repeated layer as a link to the first copy.
     for (name, target) in links {
         files.extend(files.get(&target).cloned().map(|file| (name, file)));
     }
     Ok(files)
 }
 
-/// A path from a folder, in its plain form. It cannot lead above the root.
-fn within(folder: &str, path: &str) -> String {
+/// Joins `path` to `folder` and normalizes the result. `..` cannot climb above the root.
+fn join_normalized(folder: &str, path: &str) -> String {
     let mut parts = Vec::new();
     for part in folder.split('/').chain(path.split('/')) {
         match part {

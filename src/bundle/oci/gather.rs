@@ -1,30 +1,32 @@
-//! Collects each image, for each platform, from whichever source has it.
+//! Collects the images for `bundle build`. Each image is looked up for each platform, in local
+//! sources first and then in registries.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use indexmap::IndexMap;
 
-use super::assemble::{describe, under_one_root};
+use super::assemble::{describe, unify_root};
 use super::files::ImageFiles;
 use super::local::Local;
-use super::store::{Blob, BlobStore, FoundImage, Offer, look_up};
+use super::store::{Blob, BlobStore, FoundImage, ImageLookup, look_up};
 use super::{Image, ImageName, Platform};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 
+/// The images that a bundle needs, and the sources in which they have been found so far.
 pub struct Gathering {
     platforms: Vec<Platform>,
     images: BTreeMap<ImageName, WantedImage>,
-    /// What else may explain why an image is missing.
+    /// Notes about the sources that may explain why an image is missing.
     remarks: Vec<String>,
     pub warnings: Diagnostics,
 }
 
 #[derive(Default)]
 struct WantedImage {
-    /// Each with the name of its source.
+    /// The image found for each platform, with the name of its source.
     found: BTreeMap<Platform, (FoundImage, String)>,
-    /// Near misses.
+    /// Notes for the error if the image stays missing, such as similar names or other platforms.
     remarks: BTreeSet<String>,
 }
 
@@ -38,8 +40,8 @@ impl Gathering {
         }
     }
 
-    /// Takes what a layout or an archive has, in place of what an earlier one had. Returns whether
-    /// it is one at all.
+    /// Takes the needed images from a layout or an archive. They replace images found in earlier
+    /// sources. Returns false if `files` is neither an OCI layout nor the output of `docker save`.
     pub fn add_local(&mut self, path: &Path, files: ImageFiles) -> Result<bool> {
         log::info!("looking for images in {}", path.display());
         let Some(mut local) = Local::new(files)? else { return Ok(false) };
@@ -48,14 +50,16 @@ impl Gathering {
         let mut by_last_part = BTreeMap::<_, Vec<&ImageName>>::new();
         known.iter().for_each(|name| by_last_part.entry(last_part(name)).or_default().push(name));
         for (name, wanted) in &mut self.images {
-            let mut offer = look_up(&mut local, name, &self.platforms)?;
+            let mut lookup = look_up(&mut local, name, &self.platforms)?;
             for platform in &self.platforms {
-                // Kubernetes' own release archives say `kube-proxy-amd64` for `kube-proxy`.
+                // Kubernetes release archives add the architecture to the name, as in
+                // `kube-proxy-amd64`.
                 let path = format!("{}-{}", name.path, platform.architecture);
                 let alias = ImageName { path, ..name.clone() };
-                if known.contains(&alias) && offer.found.iter().all(|it| it.platform != *platform) {
+                if known.contains(&alias) && lookup.found.iter().all(|it| it.platform != *platform)
+                {
                     let platform = std::slice::from_ref(platform);
-                    offer.found.extend(look_up(&mut local, &alias, platform)?.found);
+                    lookup.found.extend(look_up(&mut local, &alias, platform)?.found);
                 }
             }
             let similar =
@@ -64,26 +68,27 @@ impl Gathering {
             if name.digest.is_some() && known.contains(name) && local.roots(name)?.is_empty() {
                 wanted.remarks.insert(format!("{source} has that name, but with another digest"));
             }
-            self.warnings.extend(wanted.take(name, offer, &source));
+            self.warnings.extend(wanted.record(name, lookup, &source));
         }
         if let nameless @ 1.. = local.nameless() {
             self.remarks.push(format!(
-                "{source} has {nameless} with no full name; `skopeo copy` gives one in `oci:DIR:NAME`"
+                "{source} has images with no full name ({nameless} in all); set one with `skopeo copy SOURCE oci:DIR:NAME`"
             ));
         }
         Ok(true)
     }
 
-    /// Asks for only what is still missing. A refusal is reported with the other missing images.
+    /// Looks up the images that are still missing in a remote store. A failed lookup is not an
+    /// error here: `require_all` reports it with the other missing images.
     #[cfg_attr(not(feature = "pull"), expect(dead_code))]
     pub(super) fn add_remote(&mut self, store: &mut dyn BlobStore) {
         for (name, wanted) in &mut self.images {
-            let lacking = wanted.lacking(&self.platforms);
-            if lacking.is_empty() {
+            let needed = wanted.missing_platforms(&self.platforms);
+            if needed.is_empty() {
                 continue;
             }
-            match look_up(store, name, &lacking) {
-                Ok(offer) => self.warnings.extend(wanted.take(name, offer, &name.registry)),
+            match look_up(store, name, &needed) {
+                Ok(lookup) => self.warnings.extend(wanted.record(name, lookup, &name.registry)),
                 Err(failure) => {
                     wanted.remarks.extend(failure.iter().map(|found| match &found.hint {
                         Some(hint) => format!("{} ({hint})", found.message),
@@ -95,16 +100,16 @@ impl Gathering {
     }
 
     pub fn is_complete(&self) -> bool {
-        self.images.values().all(|wanted| wanted.lacking(&self.platforms).is_empty())
+        self.images.values().all(|wanted| wanted.missing_platforms(&self.platforms).is_empty())
     }
 
-    /// Fails with all the images that are missing.
+    /// Fails if any image is missing, with one error that lists them all.
     pub fn require_all(&self, hint: &str) -> Result<()> {
         let line = |(name, wanted): (&ImageName, &WantedImage)| {
-            let lacking = wanted.lacking(&self.platforms);
+            let needed = wanted.missing_platforms(&self.platforms);
             let remarks = wanted.remarks.iter().map(|remark| format!("; {remark}"));
-            (!lacking.is_empty()).then(|| {
-                format!("{name} for {}{}", Platform::list(&lacking), remarks.collect::<String>())
+            (!needed.is_empty()).then(|| {
+                format!("{name} for {}{}", Platform::list(&needed), remarks.collect::<String>())
             })
         };
         let missing: Vec<_> = self.images.iter().filter_map(line).collect();
@@ -112,19 +117,19 @@ impl Gathering {
             return Ok(());
         }
         let (count, all) = (missing.len(), self.images.len());
-        Diagnostic::error(format!("no source has {count} of the {all} images that are needed"))
+        Diagnostic::error(format!("{count} of the {all} required images cannot be found"))
             .notes(missing)
             .notes(self.remarks.clone())
             .hint(hint)
             .into()
     }
 
-    /// The images, and their blobs: each once, and the layers last.
+    /// Returns the images and their blobs. Each blob appears once, and the layers come last.
     pub fn finish(self) -> Result<(Vec<Image>, Vec<Blob>)> {
         let (mut images, mut small, mut layers) = (Vec::new(), Vec::new(), Vec::new());
         for (name, wanted) in self.images {
             let mut found: Vec<_> = wanted.found.into_values().map(|(found, _)| found).collect();
-            under_one_root(&name, &mut found)?;
+            unify_root(&name, &mut found)?;
             images.extend(describe(name, &found));
             for found in found {
                 small.extend(
@@ -139,24 +144,28 @@ impl Gathering {
 }
 
 impl WantedImage {
-    fn lacking(&self, platforms: &[Platform]) -> Vec<Platform> {
+    fn missing_platforms(&self, platforms: &[Platform]) -> Vec<Platform> {
         platforms.iter().filter(|platform| !self.found.contains_key(platform)).cloned().collect()
     }
 
-    fn take(&mut self, name: &ImageName, offer: Offer, source: &str) -> Vec<Diagnostic> {
-        if !offer.others.is_empty() {
-            self.remarks.insert(format!("{source} has it for {}", Platform::list(&offer.others)));
+    /// Records the result of looking in `source`. Warns if a different image with the same name was
+    /// found earlier.
+    fn record(&mut self, name: &ImageName, lookup: ImageLookup, source: &str) -> Vec<Diagnostic> {
+        if !lookup.other_platforms.is_empty() {
+            self.remarks
+                .insert(format!("{source} has it for {}", Platform::list(&lookup.other_platforms)));
         }
-        self.remarks.extend(offer.flaws.iter().map(|flaw| format!("in {source}, {flaw}")));
+        self.remarks
+            .extend(lookup.problems.iter().map(|problem| format!("in {source}, {problem}")));
         let mut warnings = Vec::new();
-        for found in offer.found {
+        for found in lookup.found {
             let id = found.config.digest.clone();
             if let Some((old, other)) =
                 self.found.insert(found.platform.clone(), (found, source.to_owned()))
                 && old.config.digest != id
             {
                 let clash = format!("{other} and {source} have different images named {name}");
-                let hint = "the later one is taken; leave out the one that is out of date";
+                let hint = "the later source is used; remove the source that is out of date";
                 warnings.push(Diagnostic::warning(clash).rule(rule::DOUBTFUL_SOURCE).hint(hint));
             }
         }

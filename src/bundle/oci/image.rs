@@ -1,4 +1,5 @@
-//! An image as `bundle.json` describes it: all that an import needs, without reading a blob.
+//! The description of an image in `bundle.json`. It has everything that an import needs to know, so
+//! the import does not have to parse any blob.
 
 use serde::{Deserialize, Serialize};
 
@@ -12,11 +13,12 @@ pub const LAYOUT_INDEX: &str = "index.json";
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Image {
     pub name: ImageName,
-    /// Of the index or manifest that the name stands for, as are the next two.
+    /// The digest of the root document, which is the index or manifest that the name resolves to.
+    /// `media_type` and `manifest_size` describe the same document.
     pub digest: Digest,
     pub media_type: String,
     pub manifest_size: u64,
-    /// Of all its blobs.
+    /// The total size of the image's blobs.
     pub size: u64,
     pub platforms: Vec<Variant>,
 }
@@ -25,7 +27,7 @@ pub struct Image {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Variant {
     pub platform: Platform,
-    /// Those that lead to the manifest, outermost first.
+    /// The indexes that lead to the manifest, outermost first.
     pub indexes: Vec<Digest>,
     pub manifest: Digest,
     pub config: Digest,
@@ -33,6 +35,7 @@ pub struct Variant {
 }
 
 impl Variant {
+    /// The digests of the indexes and the manifest, outermost first.
     pub fn documents(&self) -> impl Iterator<Item = &Digest> {
         self.indexes.iter().chain([&self.manifest])
     }
@@ -42,7 +45,8 @@ impl Variant {
     }
 }
 
-/// The `index.json` of a layout of these images. containerd reads one name, and skopeo the other.
+/// Builds the `index.json` of an OCI layout with these images. Each name is written in two
+/// annotations, because containerd reads one and skopeo reads the other.
 pub fn layout_index<'a>(images: impl IntoIterator<Item = &'a Image>) -> Vec<u8> {
     let entry = |image: &Image| {
         let names =

@@ -1,4 +1,5 @@
-//! An OCI layout or the output of `docker save`, as a folder or an archive.
+//! Reads images from a local source given with `--images`. The source is an OCI layout or the
+//! output of `docker save`, either as a folder or as an archive.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -12,11 +13,13 @@ use super::{Digest, ImageName, LAYOUT_FILE, LAYOUT_INDEX};
 use crate::diagnostic::Result;
 use crate::sys::stream::Slice;
 
+/// A local source of images. It may be in both formats at once.
 pub struct Local {
     files: ImageFiles,
     layout: Option<(Slice, Document)>,
     saved: Option<(Slice, Vec<DockerSaveEntry>)>,
-    /// The positions of the layout's entries and of the saved images, by name without a digest.
+    /// These two maps hold positions in `layout` and in `saved`, keyed by image name without a
+    /// digest.
     entries_by_name: BTreeMap<ImageName, Vec<usize>>,
     saved_by_name: BTreeMap<ImageName, Vec<usize>>,
     /// The blobs of the images that were converted from Docker's format.
@@ -24,13 +27,14 @@ pub struct Local {
 }
 
 impl Local {
-    /// None if the files are of neither format.
+    /// Returns `None` if the files are neither an OCI layout nor the output of `docker save`.
     pub fn new(files: ImageFiles) -> Result<Option<Self>> {
         let layout = match files.get(LAYOUT_FILE)? {
             Some(_) => read(&files, LAYOUT_INDEX)?,
             None => None,
         };
-        // Other tools have a file of that name too, such as skopeo in its `dir` form.
+        // Other formats have a `manifest.json` too, such as skopeo's `dir`. Docker's is a JSON
+        // array.
         let is_a_list =
             |data: &Slice| data.start(64).is_ok_and(|it| it.trim_ascii().starts_with(b"["));
         let saved = match files.get(docker_save::LIST)?.filter(is_a_list) {
@@ -59,7 +63,7 @@ impl Local {
         self.entries().filter_map(name_of).chain(saved)
     }
 
-    /// The entries of the layout that have only a tag, or no name at all.
+    /// Counts the layout's entries that have only a tag, or no name at all.
     pub fn nameless(&self) -> usize {
         self.entries().filter(|entry| name_of(entry).is_none()).count()
     }
@@ -86,8 +90,8 @@ impl BlobStore for Local {
         if let Some((index, Document { manifests: Some(entries), .. })) = &self.layout {
             for position in self.entries_by_name.get(name).into_iter().flatten() {
                 let digest = &entries[*position].digest;
-                let lacking = || damaged(index, format!("it lists {digest}, which is missing"));
-                roots.push(self.blob(digest)?.ok_or_else(lacking)?);
+                let missing = || damaged(index, format!("it lists {digest}, which is missing"));
+                roots.push(self.blob(digest)?.ok_or_else(missing)?);
             }
         }
         if let (true, Some((list, saved))) = (roots.is_empty(), &self.saved) {
@@ -124,7 +128,8 @@ fn read<T: DeserializeOwned>(files: &ImageFiles, name: &str) -> Result<Option<(S
     Ok(Some((data, parsed)))
 }
 
-/// A bare word in OCI's annotation is a tag, of an image that nobody has named.
+/// Reads an image's name from the annotations of a layout entry. A bare word in the OCI annotation
+/// is only a tag, so it does not count as a name.
 fn name_of(entry: &Descriptor) -> Option<ImageName> {
     let annotations = entry.annotations.as_ref()?;
     let reference = || annotations.get(REF_NAME).filter(|name| name.contains([':', '/']));

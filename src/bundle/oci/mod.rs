@@ -1,4 +1,7 @@
-//! Container images: their names, their format, and the places that they come from.
+//! Container images for bundles: their names, the OCI format, and the sources that they come from.
+//!
+//! [`Gathering`] is the entry point. It looks up each image in local layouts and archives, and then
+//! in registries if `--pull` is given.
 
 mod assemble;
 mod docker_save;

@@ -1,4 +1,5 @@
-//! Image names and digests that are known to be well formed.
+//! Validated image names and digests. They are checked when parsed, so other code can safely use
+//! them in paths, URLs and command lines.
 
 use std::fmt;
 
@@ -8,7 +9,7 @@ use crate::diagnostic::quoted;
 use crate::kube::image;
 use crate::sys::fs;
 
-/// `sha256:` and 64 digits, so that it is safe in a path.
+/// A digest of the form `sha256:` plus 64 hex digits, which is safe to use in a path.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Digest(String);
@@ -34,7 +35,7 @@ impl Digest {
         &self.0[SHA256.len()..]
     }
 
-    /// Where an OCI layout has the blob.
+    /// The blob's path in an OCI layout.
     pub fn path(&self) -> String {
         format!("{}{}", Self::FOLDER, self.hex())
     }
@@ -58,7 +59,7 @@ impl fmt::Display for Digest {
     }
 }
 
-/// A fully qualified name, with a tag or a digest or both.
+/// A fully qualified image name, with a tag, a digest or both.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct ImageName {
@@ -89,7 +90,7 @@ impl ImageName {
         is_valid.then(|| Self { registry: registry.into(), path: path.into(), tag, digest })
     }
 
-    /// What a runtime looks the image up by: beside a digest, it ignores the tag.
+    /// The name that a container runtime looks up. Runtimes ignore the tag if there is a digest.
     pub fn for_runtime(&self) -> String {
         let tag = self.tag.clone().filter(|_| self.digest.is_none());
         Self { tag, ..self.clone() }.to_string()

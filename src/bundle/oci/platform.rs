@@ -1,4 +1,5 @@
-//! The kind of machine that an image or a program is for.
+//! The operating system and CPU architecture that an image or a program is built for. Bundles use
+//! platforms to choose images and to sort programs into `bin/ARCH/`.
 
 use std::fmt;
 
@@ -6,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::quoted;
 
-/// Go's name, the name that `uname` gives, and the number in an ELF header.
+/// Each architecture's name in Go, its name in `uname -m`, and its machine number in ELF headers.
 const ARCHITECTURES: [(&str, &str, u16); 8] = [
     ("amd64", "x86_64", 62),
     ("arm64", "aarch64", 183),
@@ -18,7 +19,7 @@ const ARCHITECTURES: [(&str, &str, u16); 8] = [
     ("loong64", "loongarch64", 258),
 ];
 
-/// `linux/amd64`, spelt in one way, so that equal platforms compare equal.
+/// A platform such as `linux/amd64`. Names are normalized, so equivalent platforms compare equal.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Platform {
@@ -39,11 +40,12 @@ impl Platform {
         Self { os: os.into(), architecture: architecture.into(), variant: variant.map(Into::into) }
     }
 
-    /// From the command line, where `arm64` will do and a slip should not pass.
+    /// Parses a `--platform` argument. The `linux/` prefix is optional. Unknown architectures are
+    /// rejected, to catch typos.
     pub fn of_argument(text: &str) -> Result<Self, String> {
         let full = if text.contains('/') { text.to_owned() } else { format!("linux/{text}") };
         let names = ARCHITECTURES.map(|(name, ..)| name);
-        // containerd would never choose another architecture's variant, such as amd64/v3.
+        // Only arm may have a variant. containerd would never choose one such as amd64/v3.
         let is_known = |it: &Self| {
             it.os == "linux"
                 && names.contains(&&it.architecture[..])
@@ -74,7 +76,7 @@ impl Platform {
         ARCHITECTURES.iter().find(|(.., number)| *number == machine).map(|(name, ..)| *name)
     }
 
-    /// `linux/amd64, linux/arm64`
+    /// Formats platforms for a message, as in `linux/amd64, linux/arm64`.
     pub fn list<'a>(platforms: impl IntoIterator<Item = &'a Self>) -> String {
         platforms.into_iter().map(Self::to_string).collect::<Vec<_>>().join(", ")
     }

@@ -1,4 +1,4 @@
-//! What `--images PATH` stands for.
+//! Expands an `--images PATH` argument into the archives and layouts to search for images.
 
 use std::fs::File;
 use std::io::Read;
@@ -9,7 +9,8 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::sys::fs::{self, IoContext};
 use crate::sys::stream;
 
-/// The path itself, or else the archives and layouts in that folder, less the `output`.
+/// Returns `path` if it is a file or a layout. For any other folder, returns the archives and
+/// layouts directly inside it, except for hidden entries and `output`, the bundle being built.
 pub fn archives(path: &Path, output: &Path) -> Result<Vec<PathBuf>> {
     if !path.metadata().cannot("read", path)?.is_dir() || is_layout(path) {
         return Ok(vec![path.to_owned()]);

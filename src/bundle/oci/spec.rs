@@ -1,5 +1,5 @@
-//! The parts of the OCI image specification that kubekiln reads and writes. Docker's schema 2 has
-//! the same shapes under other media types.
+//! The JSON types and media types of the OCI image specification that kubekiln reads and writes.
+//! They also cover Docker's schema 2, which has the same structure with different media types.
 
 use std::collections::BTreeMap;
 
@@ -50,7 +50,7 @@ pub struct PlatformFields {
 pub struct Document {
     pub schema_version: u32,
     pub media_type: Option<String>,
-    #[serde(default, deserialize_with = "by_sha256", skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "sha256_entries", skip_serializing_if = "Option::is_none")]
     pub manifests: Option<Vec<Descriptor>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub config: Option<Descriptor>,
@@ -68,7 +68,7 @@ pub struct Config {
 
 #[derive(Default, Deserialize)]
 pub struct RootFs {
-    /// The digests of the layers without their compression.
+    /// The digests of the uncompressed layers.
     pub diff_ids: Option<Vec<Digest>>,
 }
 
@@ -81,26 +81,27 @@ impl Descriptor {
 
 impl Document {
     pub fn index(manifests: Vec<Descriptor>) -> Vec<u8> {
-        Self { manifests: Some(manifests), ..Self::default() }.written_as(INDEX)
+        Self { manifests: Some(manifests), ..Self::default() }.into_json(INDEX)
     }
 
     pub fn manifest(config: Descriptor, layers: Vec<Descriptor>) -> Vec<u8> {
-        Self { config: Some(config), layers: Some(layers), ..Self::default() }.written_as(MANIFEST)
+        Self { config: Some(config), layers: Some(layers), ..Self::default() }.into_json(MANIFEST)
     }
 
-    fn written_as(self, media_type: &str) -> Vec<u8> {
+    fn into_json(self, media_type: &str) -> Vec<u8> {
         let document = Self { schema_version: 2, media_type: Some(media_type.into()), ..self };
         serde_json::json!(document).to_string().into_bytes()
     }
 
-    /// The field is optional in OCI's own documents.
+    /// The document's media type. OCI makes the field optional, so a missing type is inferred.
     pub fn media_type(&self) -> &str {
         self.media_type.as_deref().unwrap_or(if self.config.is_some() { MANIFEST } else { INDEX })
     }
 }
 
-/// Passes over the entries of another hash, which may be of images that nobody has asked for.
-fn by_sha256<'a, D: Deserializer<'a>>(input: D) -> Result<Option<Vec<Descriptor>>, D::Error> {
+/// Deserializes an index's entries, skipping those whose digest is not SHA-256. Such entries may
+/// belong to images that are not needed, so they must not cause an error.
+fn sha256_entries<'a, D: Deserializer<'a>>(input: D) -> Result<Option<Vec<Descriptor>>, D::Error> {
     let is_sha256 =
         |entry: &Value| entry["digest"].as_str().is_none_or(|it| it.starts_with("sha256:"));
     let read = |entries: Vec<Value>| {

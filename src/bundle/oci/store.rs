@@ -1,4 +1,5 @@
-//! Follows an image from its name to its layers, in any place that holds blobs.
+//! Resolves an image name to its manifests, configuration and layers. The same search runs on local
+//! sources and on registries, through the [`BlobStore`] trait.
 
 use std::collections::BTreeSet;
 
@@ -10,66 +11,70 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::sys::fs;
 use crate::sys::stream::Slice;
 
-/// Registries need not take a larger manifest. Configurations are held to it too.
+/// Registries are not required to accept a larger manifest. The same limit is applied to image
+/// configurations.
 const MAX_DOCUMENT_SIZE: u64 = 4 << 20;
-/// Bounds the work on indexes that list indexes.
+/// The limit on documents read for one image, which bounds the work on nested indexes.
 const MAX_DOCUMENTS: usize = 256;
 
-/// Data with the digest that it should have. A layer's is checked only as it is packed.
+/// Data with its expected digest. A layer's digest is not checked until the layer is packed.
 #[derive(Clone)]
 pub struct Blob {
     pub digest: Digest,
     pub data: Slice,
 }
 
+/// A source of images: a local layout or archive, or the registries.
 pub trait BlobStore {
-    /// The indexes or manifests that the name stands for here.
+    /// Returns the indexes or manifests that `name` resolves to in this store.
     fn roots(&mut self, name: &ImageName) -> Result<Vec<Blob>>;
+    /// Returns the blob that `descriptor` refers to, or `None` if the store does not have it.
     fn data(&mut self, name: &ImageName, descriptor: &Descriptor) -> Result<Option<Slice>>;
 }
 
-/// An image for one platform, all of which a store has.
+/// An image for one platform, with all of its blobs present in the store.
 #[derive(Clone)]
 pub struct FoundImage {
     pub platform: Platform,
-    /// The indexes that lead to the manifest, and then that; each with its media type.
+    /// The indexes that lead to the manifest, followed by the manifest. Each has its media type.
     pub documents: Vec<(String, Blob)>,
     pub config: Blob,
     pub layers: Vec<Blob>,
 }
 
-/// What a store has of an image.
+/// The result of looking up one image in one store.
 #[derive(Default)]
-pub struct Offer {
+pub struct ImageLookup {
     pub found: Vec<FoundImage>,
-    /// The platforms that it has, and that nobody asked for.
-    pub others: BTreeSet<Platform>,
-    /// Why what it seems to have cannot be used.
-    pub flaws: BTreeSet<String>,
+    /// Platforms that the store has the image for, but that were not requested.
+    pub other_platforms: BTreeSet<Platform>,
+    /// The reasons that candidates in the store could not be used.
+    pub problems: BTreeSet<String>,
 }
 
 pub fn look_up(
     store: &mut dyn BlobStore,
     name: &ImageName,
     platforms: &[Platform],
-) -> Result<Offer> {
+) -> Result<ImageLookup> {
     let roots = store.roots(name)?;
     let mut search =
-        ImageSearch { store, name, platforms, offer: Offer::default(), documents_read: 0 };
+        ImageSearch { store, name, platforms, lookup: ImageLookup::default(), documents_read: 0 };
     roots.into_iter().try_for_each(|root| search.visit(root, None, Vec::new()))?;
-    Ok(search.offer)
+    Ok(search.lookup)
 }
 
 struct ImageSearch<'a> {
     store: &'a mut dyn BlobStore,
     name: &'a ImageName,
     platforms: &'a [Platform],
-    offer: Offer,
+    lookup: ImageLookup,
     documents_read: usize,
 }
 
 impl ImageSearch<'_> {
-    /// `listed` is the platform that an index gives for it, which runtimes go by.
+    /// Searches one index or manifest. `listed` is the platform that the parent index gives for
+    /// `blob`. It overrides the platform in the image's configuration, as it does in runtimes.
     fn visit(
         &mut self,
         blob: Blob,
@@ -80,7 +85,7 @@ impl ImageSearch<'_> {
         if self.documents_read > MAX_DOCUMENTS {
             return Err(damaged(
                 &blob.data,
-                format!("it is one of over {MAX_DOCUMENTS} manifests"),
+                format!("its image has more than {MAX_DOCUMENTS} manifests"),
             ));
         }
         let document: Document = blob.parse()?;
@@ -91,7 +96,7 @@ impl ImageSearch<'_> {
                 for child in children.iter().filter(|child| DOCUMENTS.contains(&&*child.media_type))
                 {
                     let listed = child.platform.as_ref().map(Platform::from);
-                    if listed.as_ref().is_none_or(|listed| self.wants(listed))
+                    if listed.as_ref().is_none_or(|listed| self.still_needs(listed))
                         && let Some(blob) = self.blob(child)?
                     {
                         self.visit(blob, listed, documents.clone())?;
@@ -102,39 +107,41 @@ impl ImageSearch<'_> {
                 let Some(config) = self.blob(&config)? else { return Ok(()) };
                 let own = Platform::from(&config.parse::<Config>()?.platform);
                 let platform = listed.unwrap_or(own);
-                if self.wants(&platform) {
+                if self.still_needs(&platform) {
                     let layers = document.layers.iter().flatten().map(|layer| self.blob(layer));
                     if let Some(layers) = layers.collect::<Result<_>>()? {
-                        self.offer.found.push(FoundImage { platform, documents, config, layers });
+                        self.lookup.found.push(FoundImage { platform, documents, config, layers });
                     }
                 }
             }
             _ => {
-                _ = self.offer.flaws.insert(
-                    "it is not a container image of OCI's format or Docker's schema 2".into(),
-                )
+                _ = self
+                    .lookup
+                    .problems
+                    .insert("it is not a container image in OCI or Docker schema 2 format".into())
             }
         }
         Ok(())
     }
 
-    /// Of two manifests for one platform, the specification has the first taken.
-    fn wants(&mut self, platform: &Platform) -> bool {
+    /// Whether `platform` was requested and has not been found yet. If two manifests match a
+    /// platform, the OCI specification says to use the first. Also records unrequested platforms.
+    fn still_needs(&mut self, platform: &Platform) -> bool {
         let is_asked_for = self.platforms.contains(platform);
         if !is_asked_for && platform.os != "unknown" {
-            self.offer.others.insert(platform.clone());
+            self.lookup.other_platforms.insert(platform.clone());
         }
-        is_asked_for && self.offer.found.iter().all(|found| found.platform != *platform)
+        is_asked_for && self.lookup.found.iter().all(|found| found.platform != *platform)
     }
 
     fn blob(&mut self, descriptor: &Descriptor) -> Result<Option<Blob>> {
         let Descriptor { digest, size, .. } = descriptor;
         let Some(data) = self.store.data(self.name, descriptor)? else {
-            self.offer.flaws.insert(format!("the blob {digest} is missing"));
+            self.lookup.problems.insert(format!("the blob {digest} is missing"));
             return Ok(None);
         };
         if data.size != *size {
-            return Err(damaged(&data, format!("it has {} bytes, and not {size}", data.size)));
+            return Err(damaged(&data, format!("it has {} bytes instead of {size}", data.size)));
         }
         Ok(Some(Blob { digest: digest.clone(), data }))
     }
@@ -165,7 +172,7 @@ pub fn read_document(data: &Slice) -> Result<Vec<u8>> {
 }
 
 pub fn parse_json<T: DeserializeOwned>(data: &Slice, bytes: &[u8]) -> Result<T> {
-    // The message may quote a value of any length.
+    // Truncate the error, which may quote a value of any length.
     serde_json::from_slice(bytes)
         .map_err(|error| damaged(data, format!("{:.200}", error.to_string())))
 }

@@ -1,31 +1,35 @@
-//! A node's files, whether they are on a disk or only planned.
+//! The [`Disk`] trait, a read-only view of a node's files. It lets the same code inspect files that
+//! are on disk and files that are only planned.
 
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::Result;
 
-/// Paths are from the node's root, without a leading slash.
+/// A read-only view of a node's files. Paths are relative to the node's root, with no leading
+/// slash.
 pub trait Disk {
-    /// Returns none unless the path leads to a regular file.
+    /// Returns `None` unless the path leads to a regular file.
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>>;
     fn sha256(&self, path: &str) -> Result<Option<String>>;
     fn mode(&self, path: &str) -> Option<u32>;
     /// The sorted paths of a folder's entries.
     fn paths_in(&self, folder: &str) -> Vec<String>;
-    /// The absolute path on the node, with its symlinks followed.
+    /// Resolves symlinks, and returns the absolute path on the node.
     fn real_path(&self, path: &Path) -> PathBuf;
-    /// The SHA-256 of what kubekiln wrote at a path. After a write that was cut short there are two.
+    /// The recorded SHA-256 of the file that kubekiln wrote at `path`. After an interrupted write,
+    /// both the old and the new hash are recorded.
     fn recorded_hashes(&self, path: &str) -> Vec<&str>;
-    /// The paths that kubekiln rendered, and that a whole render removes once it no longer has them.
+    /// The paths that kubekiln has rendered. A full render removes those that it no longer
+    /// produces.
     fn rendered_paths(&self) -> Vec<&str>;
-    /// Whether kubekiln itself wrote these contents there.
+    /// Whether kubekiln wrote exactly `contents` at `path`.
     fn is_own(&self, path: &str, contents: &str) -> bool;
 
     fn text(&self, path: &str) -> Result<Option<String>> {
         Ok(self.read(path)?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
     }
 
-    /// Whether kubekiln has written that path, whatever it holds now.
+    /// Whether kubekiln has written a file at `path`, even if the file has changed since.
     fn owns(&self, path: &str) -> bool {
         !self.recorded_hashes(path).is_empty()
     }
@@ -68,7 +72,7 @@ impl Disk for EmptyDisk {
     }
 }
 
-/// An absolute path on the node, as a [`Disk`] takes it.
+/// Converts an absolute path on the node to the relative form that [`Disk`] takes.
 pub fn from_root(path: &Path) -> String {
     path.to_string_lossy().trim_start_matches('/').to_owned()
 }

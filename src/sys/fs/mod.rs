@@ -1,4 +1,5 @@
-//! File access that is bounded, atomic, and stays where it was told to.
+//! File helpers for the rest of kubekiln. Reads have a size limit, writes are atomic, and paths can
+//! be confined to a root folder.
 
 mod disk;
 mod paths;
@@ -23,7 +24,7 @@ pub const EXECUTABLE: u32 = 0o755;
 pub const PRIVATE: u32 = 0o600;
 
 pub trait IoContext<T> {
-    /// Names the step and the path of a failure; `action` completes "cannot ...".
+    /// Turns an I/O error into the diagnostic "cannot ACTION PATH: ERROR".
     fn cannot(self, action: &str, path: &Path) -> Result<T>;
 }
 
@@ -38,7 +39,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 pub fn read_all(input: impl Read, name: &Path) -> Result<Vec<u8>> {
-    // Without room to start with, even a small file takes several reads.
+    // Without an initial capacity, even a small file takes several reads.
     let mut bytes = Vec::with_capacity(8 << 10);
     input.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes).cannot("read", name)?;
     bytes.shrink_to_fit();
@@ -51,7 +52,7 @@ pub fn read_all(input: impl Read, name: &Path) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The device and the inode, which are the same by whichever path.
+/// Returns a file's device and inode numbers, which are the same for every path to that file.
 pub fn identity(path: &Path) -> Option<(u64, u64)> {
     path.metadata().ok().map(|it| (it.dev(), it.ino()))
 }

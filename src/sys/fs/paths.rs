@@ -1,4 +1,5 @@
-//! Where paths lead, and which may be used.
+//! Validates and resolves paths that come from users, catalogs and bundles, so that they cannot
+//! escape the folder that they belong in.
 
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
@@ -8,28 +9,31 @@ use rustix::fs::Access;
 use super::IoContext;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, quoted};
 
-/// Whether a path stays inside the folder that it is joined to, and fits on a line of a listing.
+/// Whether a path is relative and stays inside the folder that it is joined to. Control characters
+/// and backslashes are rejected too, so the path fits on one line of a listing.
 pub fn is_plain_relative(path: &str) -> bool {
     path.split('/').all(|part| !matches!(part, "" | "." | ".."))
         && !path.contains(|character: char| character.is_control() || character == '\\')
 }
 
-/// The name of a file under `root`, if it is a plain one.
+/// Returns the path of `file` relative to `root`. Fails unless that path is UTF-8 and passes
+/// `is_plain_relative`.
 pub fn relative_name(root: &Path, file: &Path) -> Result<String> {
     let relative = file.strip_prefix(root).unwrap_or(file).to_str();
     relative.filter(|name| is_plain_relative(name)).map(str::to_owned).ok_or_else(|| {
         Diagnostic::error(format!("the name {} cannot be used", quoted(&file.to_string_lossy())))
-            .hint("rename it: UTF-8, with no backslash or control character")
+            .hint("rename it; names must be UTF-8, with no backslash or control character")
             .into()
     })
 }
 
-/// The folder of a path; `.` for a bare name.
+/// Returns the parent folder, or `.` for a bare file name.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// The file that a user means by an output path, which may be a symlink but not a device or a pipe.
+/// Resolves a user's output path to the file to write. Symlinks are followed. Folders, devices and
+/// pipes are rejected.
 pub fn output_file(path: &Path) -> Result<PathBuf> {
     let ends_as_folder = path.as_os_str().as_encoded_bytes().ends_with(b"/");
     if path == "-" || ends_as_folder || path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
@@ -38,13 +42,13 @@ pub fn output_file(path: &Path) -> Result<PathBuf> {
             .into();
     }
     let file = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    // Now, and not after the work.
+    // Check for write access up front, so that the command fails before it does any slow work.
     let access = rustix::fs::access(folder_of(&file), Access::WRITE_OK);
     access.map_err(io::Error::from).cannot("write", path)?;
     Ok(file)
 }
 
-/// Where `relative` leads if `root` is taken for `/`, so that no symlink leads out of it.
+/// Resolves `relative` as if `root` were `/`, like a chroot, so no symlink can lead outside `root`.
 pub fn resolve_under(root: &Path, relative: &Path) -> Result<PathBuf> {
     const MAX_LINKS: usize = 40;
     let mut resolved = PathBuf::new();
@@ -70,6 +74,6 @@ pub fn resolve_under(root: &Path, relative: &Path) -> Result<PathBuf> {
 
 fn link_loop(path: &Path) -> Diagnostics {
     Diagnostic::error(format!("the symlinks on the way to {} form a loop", path.display()))
-        .hint("remove or mend one of them")
+        .hint("remove or fix one of the symlinks")
         .into()
 }

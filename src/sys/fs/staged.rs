@@ -1,4 +1,5 @@
-//! Files that are, at every moment, wholly old or wholly new.
+//! Atomic file writes. New contents are staged beside the destination and then renamed over it, so
+//! a reader such as the kubelet never sees a partial file.
 
 use std::fs::{File, Permissions};
 use std::io::Write;
@@ -12,10 +13,11 @@ use tempfile::TempPath;
 use super::{IoContext, PRIVATE, folder_of};
 use crate::diagnostic::Result;
 
-/// The dot hides a file from the kubelet, and the lack of an extension hides it from kubectl.
+/// The prefix of temporary file names. The kubelet ignores files that start with a dot, and kubectl
+/// ignores files without an extension.
 pub const TEMPORARY_PREFIX: &str = ".kubekiln-";
 
-/// New contents, on the disk beside their destination. Dropping it leaves no trace.
+/// A complete temporary file beside its destination. Dropping it without a commit removes the file.
 pub struct Staged {
     temporary: TempPath,
     destination: PathBuf,
@@ -43,17 +45,18 @@ impl Staged {
         renamed.cannot("replace", &self.destination)
     }
 
-    /// Fails where there is a file already.
+    /// Like `commit`, but fails if the destination already exists.
     pub fn commit_new(self) -> Result<()> {
         let linked = self.temporary.persist_noclobber(&self.destination);
         linked.map_err(|failure| failure.error).cannot("create", &self.destination)
     }
 }
 
-/// A file that has no name until it is whole, so that not even a kill leaves a part of it behind.
+/// A file that is still being written. It has no name until it is complete (`O_TMPFILE`), so even a
+/// killed process leaves no partial file behind.
 pub struct Unfinished {
     pub file: File,
-    /// Where the filesystem needs one from the start.
+    /// The temporary name, if an anonymous file could not be created.
     name: Option<TempPath>,
     destination: PathBuf,
 }
@@ -61,10 +64,11 @@ pub struct Unfinished {
 impl Unfinished {
     pub fn new(destination: &Path) -> Result<Self> {
         let folder = folder_of(destination);
-        let (file, name) = match nameless_file(folder) {
+        let (file, name) = match anonymous_file(folder) {
             Some(file) => (file, None),
             None => {
-                // Opened here, since the library's own errors name the temporary file.
+                // Open the file here, because `tempfile`'s own errors would name the temporary file
+                // instead of the destination.
                 let named = temporary_names().make_in(folder, |path| {
                     File::options().write(true).create_new(true).mode(PRIVATE).open(path)
                 });
@@ -79,14 +83,15 @@ impl Unfinished {
         let Self { file, name, destination } = self;
         let finish = || {
             if let Ok(old) = destination.symlink_metadata() {
-                // A pod that does not run as root may depend on the owner. Only root can keep it.
+                // Keep the old file's owner, which a non-root pod may depend on. Only root can do
+                // this, so a failure is ignored.
                 _ = fchown(&file, Some(old.uid()), Some(old.gid()));
             }
             file.set_permissions(Permissions::from_mode(mode))?;
             let link = |path: &Path| {
                 Ok(linkat(CWD, proc_path(&file), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
             };
-            // Without this, a power cut after the rename may leave an empty file.
+            // Without a sync, a power cut after the rename may leave an empty file.
             file.sync_all()?;
             let named = || temporary_names().make_in(folder_of(&destination), link);
             name.map_or_else(|| Ok(named()?.into_temp_path()), Ok)
@@ -101,8 +106,9 @@ fn temporary_names() -> tempfile::Builder<'static, 'static> {
     names
 }
 
-/// None where the filesystem has no such files, or there is no `/proc` by which to name one later.
-fn nameless_file(folder: &Path) -> Option<File> {
+/// Creates an anonymous file. Returns `None` if the filesystem lacks `O_TMPFILE`, or if `/proc` is
+/// not available to link the file later.
+fn anonymous_file(folder: &Path) -> Option<File> {
     let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
     let file = rustix::fs::open(folder, flags, Mode::from_raw_mode(PRIVATE)).ok()?.into();
     proc_path(&file).exists().then_some(file)

@@ -1,4 +1,5 @@
-//! The blobs that have been pulled, whole or in part. None is trusted until it has been hashed.
+//! The on-disk cache of pulled blobs, which lets an interrupted `--pull` resume. A cached blob may
+//! be partial or damaged, so it is always hashed before use.
 
 use std::fs::{DirBuilder, File};
 use std::io::Write;
@@ -18,7 +19,7 @@ pub struct Cache(PathBuf);
 
 impl Cache {
     pub fn open(root: &Path) -> Result<Self> {
-        // An image may be private.
+        // Only the owner may read the cache, because images may be private.
         let folder = root.join(Digest::FOLDER);
         let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
         made.cannot("create the folder", &folder)?;
@@ -29,7 +30,7 @@ impl Cache {
         self.0.join(digest.path())
     }
 
-    /// Fetches whatever part of the blob is not there yet.
+    /// Downloads the part of the blob that is not cached yet, and verifies the blob's digest.
     pub fn fill(
         &self,
         client: &RegistryClient,
@@ -40,17 +41,17 @@ impl Cache {
     ) -> Result<()> {
         let path = self.path(digest);
         let file = File::options().append(true).create(true).open(&path).cannot("write", &path)?;
-        // Another build may be at the same blob.
+        // Another build may be downloading the same blob.
         file.lock().cannot("lock", &path)?;
         let length = file.metadata().cannot("read", &path)?.len();
         bar.inc(length);
         let mut part = PartialBlob { file, path, length, bar };
         let complete = || -> Result<(), RegistryFailure> {
-            // However often a connection breaks, it is worth another while each gets further.
+            // Reconnect any number of times, as long as each attempt makes progress.
             while part.length < size {
                 let before = part.length;
                 match part.extend(client, name, digest, size) {
-                    Err(failure) if !failure.may_pass || part.length <= before => {
+                    Err(failure) if !failure.is_transient || part.length <= before => {
                         return Err(failure);
                     }
                     Ok(()) if part.length <= before => break,
@@ -58,15 +59,15 @@ impl Cache {
                 }
             }
             if part.length != size || Slice::of_path(&part.path, size).sha256()? != digest.hex() {
-                part.empty()?;
-                return Err(RegistryFailure::passing(format!(
+                part.clear()?;
+                return Err(RegistryFailure::transient(format!(
                     "{} sends damaged data",
                     name.registry
                 )));
             }
             Ok(())
         };
-        let place = || [format!("in fetching the blob {digest} of {name}")];
+        let place = || [format!("while fetching the blob {digest} of {name}")];
         retry(complete).map_err(|failure| failure.diagnostic.map(|found| found.notes(place())))
     }
 }
@@ -88,7 +89,7 @@ impl PartialBlob<'_> {
     ) -> Result<(), RegistryFailure> {
         let download = client.blob(name, digest, self.length)?;
         if download.offset != self.length {
-            self.empty()?;
+            self.clear()?;
         }
         for chunk in download.chunks {
             let chunk = chunk?;
@@ -102,7 +103,7 @@ impl PartialBlob<'_> {
         Ok(())
     }
 
-    fn empty(&mut self) -> Result<()> {
+    fn clear(&mut self) -> Result<()> {
         self.bar.dec(std::mem::take(&mut self.length));
         self.file.set_len(0).cannot("write", &self.path)
     }

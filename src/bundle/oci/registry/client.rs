@@ -1,4 +1,5 @@
-//! `oci-client`, with blocking calls and retries.
+//! A blocking wrapper around the async `oci-client` crate, with logins and retries. All of
+//! kubekiln's registry requests go through it.
 
 use std::collections::HashMap;
 use std::io;
@@ -24,8 +25,8 @@ use crate::bundle::oci::{Digest, ImageName};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::sys::fs::{self, IoContext};
 
-/// The pauses between the tries of one request.
-const PAUSES: [Duration; 4] = [
+/// The delays between attempts at one request.
+const RETRY_DELAYS: [Duration; 4] = [
     Duration::from_millis(250),
     Duration::from_secs(1),
     Duration::from_secs(2),
@@ -35,23 +36,23 @@ const PAUSES: [Duration; 4] = [
 pub struct RegistryClient {
     runtime: tokio::runtime::Runtime,
     inner: oci_client::Client,
-    /// By registry.
+    /// Keyed by registry host.
     credentials: HashMap<String, Credentials>,
 }
 
-/// The rest of a blob, as it arrives.
+/// A blob download in progress.
 pub struct Download<'a> {
-    /// Where it starts: at zero, if the registry cannot resume.
+    /// The position in the blob of the first chunk. It is zero if the registry cannot resume.
     pub offset: u64,
     pub chunks: Box<dyn Iterator<Item = Result<Vec<u8>, RegistryFailure>> + 'a>,
 }
 
 impl RegistryClient {
     pub fn new(access: &Access) -> Result<Self> {
-        // Without any, oci-client panics, even where it would use none.
+        // oci-client panics if the system has no CA certificates, even when it would not use them.
         if rustls_native_certs::load_native_certs().certs.is_empty() {
             return Diagnostic::error("this machine has no CA certificates, which --pull needs")
-                .hint("install ca-certificates, or name a file of them in SSL_CERT_FILE")
+                .hint("install ca-certificates, or set SSL_CERT_FILE to a file of CA certificates")
                 .into();
         }
         #[allow(
@@ -77,7 +78,7 @@ impl RegistryClient {
         client.cannot("set up", Path::new("the registry client"))
     }
 
-    /// Gets a token for the repository, if the registry wants one.
+    /// Gets a token for the repository, if the registry requires one.
     pub fn log_in(&mut self, name: &ImageName) -> Result<(), RegistryFailure> {
         let registry = name.registry.clone();
         self.credentials.entry(registry).or_insert_with_key(|it| credentials::of_registry(it));
@@ -85,11 +86,11 @@ impl RegistryClient {
     }
 
     fn renew_token(&self, name: &ImageName) -> Result<(), RegistryFailure> {
-        // The library would do this by itself, but keep a failure quiet.
+        // oci-client would authenticate by itself, but it would not report a failure.
         let (reference, auth) = (reference(name), self.auth(name));
         let log_in = || self.wait(name, self.inner.auth(&reference, auth, RegistryOperation::Pull));
         match retry(log_in)? {
-            // It would panic on a token that cannot stand in a header.
+            // oci-client would panic on a token that is not valid in an HTTP header.
             Some(token) if !token.bytes().all(|byte| byte.is_ascii_graphic()) => {
                 Err(self.failure(name, OciDistributionError::RegistryTokenDecodeError(token)))
             }
@@ -152,13 +153,13 @@ impl RegistryClient {
     }
 }
 
-/// Tries again, after a pause, for as long as the trouble may pass.
+/// Runs `attempt`, and retries transient failures once after each of the `RETRY_DELAYS`.
 pub fn retry<T>(
     mut attempt: impl FnMut() -> Result<T, RegistryFailure>,
 ) -> Result<T, RegistryFailure> {
-    for pause in PAUSES {
+    for pause in RETRY_DELAYS {
         match attempt() {
-            Err(failure) if failure.may_pass => std::thread::sleep(pause),
+            Err(failure) if failure.is_transient => std::thread::sleep(pause),
             outcome => return outcome,
         }
     }

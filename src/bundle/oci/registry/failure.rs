@@ -1,4 +1,5 @@
-//! What went wrong with a registry, in words that hold no token, and whether to try again.
+//! Turns `oci-client` errors into diagnostics that never contain a token. It also decides which
+//! errors the registry client retries.
 
 use std::error::Error;
 
@@ -6,32 +7,34 @@ use oci_client::errors::{OciDistributionError, OciErrorCode};
 
 use crate::diagnostic::{Diagnostic, Diagnostics};
 
-const AGAIN: &str = "run the command again, which keeps what has been fetched";
+const RETRY_HINT: &str = "run the command again; the download will resume";
 
 pub struct RegistryFailure {
     pub diagnostic: Diagnostics,
-    pub may_pass: bool,
-    /// Whether the registry's other images would meet it too.
-    pub is_of_the_registry: bool,
+    /// Whether a retry may succeed.
+    pub is_transient: bool,
+    /// Whether the failure would also affect the registry's other images.
+    pub is_registry_wide: bool,
 }
 
 impl RegistryFailure {
-    /// `advice` is for a refused login.
+    /// `advice` is the hint to show if the registry refuses access.
     pub fn new(registry: &str, error: OciDistributionError, advice: &str) -> Self {
         use OciDistributionError::*;
-        let said = |what: &str, hint: &str| {
+        let registry_error = |what: &str, hint: &str| {
             Self::from(Diagnostics::from(
                 Diagnostic::error(format!("{registry} {what}")).hint(hint),
             ))
         };
-        let passing = |what: &str| Self { may_pass: true, ..said(what, AGAIN) };
-        let refused = || said("refuses access", advice);
-        let absent = || said("does not have it", "check the name and the tag");
-        let busy = || passing("limits the rate of pulls");
+        let transient =
+            |what: &str| Self { is_transient: true, ..registry_error(what, RETRY_HINT) };
+        let refused = || registry_error("refuses access", advice);
+        let absent = || registry_error("does not have it", "check the name and the tag");
+        let busy = || transient("is rate-limiting pulls");
         match error {
-            // Of a token service's answer, the library keeps only the text.
-            AuthenticationFailure(text) if sounds_passing(&text) => {
-                passing("has a token service that fails")
+            // oci-client keeps only the body of a token service's response, and not its status.
+            AuthenticationFailure(text) if looks_transient(&text) => {
+                transient("cannot issue a token at the moment")
             }
             UnauthorizedError { .. } | AuthenticationFailure(_) => refused(),
             RegistryError { envelope, .. } => match envelope.errors.first().map(|it| &it.code) {
@@ -42,56 +45,67 @@ impl RegistryFailure {
             ServerError { code: 403, .. } => refused(),
             ServerError { code: 404, .. } => absent(),
             ServerError { code: 429, .. } => busy(),
-            ServerError { code: code @ (408 | 500..), .. } => passing(&format!("answers {code}")),
-            ServerError { code, .. } => said(
-                &format!("answers {code}"),
-                "check that it is a registry, and has no TLS if --plain-http names it",
+            ServerError { code: code @ (408 | 500..), .. } => {
+                transient(&format!("returned HTTP {code}"))
+            }
+            ServerError { code, .. } => registry_error(
+                &format!("returned HTTP {code}"),
+                "check that the host is a registry; use --plain-http only if it has no TLS",
             ),
-            DigestError(_) => said("sends other content than its digest stands for", AGAIN),
-            IoError(error) => passing(&format!("broke off: {}", root_cause(&error))),
+            DigestError(_) => {
+                registry_error("sent content that does not match its digest", RETRY_HINT)
+            }
+            IoError(error) => transient(&format!("dropped the connection: {}", root_cause(&error))),
             RequestError(error) => {
                 let cause = root_cause(&error.without_url());
                 let failure = if cause.contains("CaUsedAsEndEntity") {
                     let hint =
                         "issue its certificate again with `-addext basicConstraints=CA:FALSE`";
-                    said("serves a CA's certificate as its own", hint)
+                    registry_error("uses a CA certificate as its server certificate", hint)
                 } else if cause.contains("certificate") {
-                    said(
+                    registry_error(
                         &format!("has an {cause}"),
-                        "check its names and dates, and name its CA with `--registry-ca FILE`",
+                        "check the certificate's names and dates, and pass its CA with `--registry-ca FILE`",
                     )
                 } else if cause.contains("corrupt message") {
-                    let hint = format!("if that is meant, pass `--plain-http {registry}`");
-                    said("does not speak TLS", &hint)
+                    let hint = format!("if that is intended, pass `--plain-http {registry}`");
+                    registry_error("does not speak TLS", &hint)
                 } else {
                     let hint = "check the network, and HTTPS_PROXY";
-                    Self { may_pass: true, ..said(&format!("cannot be reached: {cause}"), hint) }
+                    Self {
+                        is_transient: true,
+                        ..registry_error(&format!("cannot be reached: {cause}"), hint)
+                    }
                 };
-                Self { is_of_the_registry: true, ..failure }
+                Self { is_registry_wide: true, ..failure }
             }
-            _ => said("gives an answer that is not valid", "check that it is a registry"),
+            _ => registry_error("sent an invalid response", "check that it is a registry"),
         }
     }
 
-    pub fn passing(message: String) -> Self {
-        Self { may_pass: true, ..Diagnostics::from(Diagnostic::error(message).hint(AGAIN)).into() }
+    pub fn transient(message: String) -> Self {
+        Self {
+            is_transient: true,
+            ..Diagnostics::from(Diagnostic::error(message).hint(RETRY_HINT)).into()
+        }
     }
 }
 
 impl From<Diagnostics> for RegistryFailure {
     fn from(diagnostic: Diagnostics) -> Self {
-        Self { diagnostic, may_pass: false, is_of_the_registry: false }
+        Self { diagnostic, is_transient: false, is_registry_wide: false }
     }
 }
 
-fn sounds_passing(text: &str) -> bool {
+fn looks_transient(text: &str) -> bool {
     let text = text.to_ascii_lowercase();
     ["unavailable", "gateway", "internal server", "too many", "toomany"]
         .iter()
         .any(|words| text.contains(words))
 }
 
-/// The outer errors name the URL, which after a redirect may hold a token.
+/// Returns only the innermost error's message. The outer errors include the URL, which may contain
+/// a token after a redirect.
 fn root_cause(error: &(dyn Error + 'static)) -> String {
     let chain = std::iter::successors(Some(error), |&error| error.source());
     chain.last().unwrap_or(error).to_string()

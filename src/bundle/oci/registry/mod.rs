@@ -1,4 +1,5 @@
-//! Pulls images from registries.
+//! Pulls images from registries for `bundle build --pull`. Manifests and configurations are fetched
+//! first, and layers are downloaded only after every image has been found.
 
 mod cache;
 mod client;
@@ -22,10 +23,11 @@ use client::RegistryClient;
 
 const DOWNLOADS_AT_ONCE: usize = 4;
 
+/// The options for connecting to registries and caching their blobs.
 pub struct Access<'a> {
-    /// Files of certificates to trust, beside the system's.
+    /// Files of CA certificates to trust in addition to the system's.
     pub authorities: &'a [PathBuf],
-    /// The registries that are spoken to without TLS.
+    /// The registries to contact over plain HTTP.
     pub plain_http: &'a [String],
     pub cache: PathBuf,
 }
@@ -33,28 +35,32 @@ pub struct Access<'a> {
 pub struct Registries {
     client: RegistryClient,
     cache: Cache,
-    /// The layers that have been promised, each with an image to fetch it from.
-    promised: IndexMap<Digest, (ImageName, u64)>,
-    /// So that each of their images does not wait for them again.
+    /// The layers to download later, each with its size and an image to fetch it from.
+    pending_layers: IndexMap<Digest, (ImageName, u64)>,
+    /// The registries that could not be reached. Their other images fail at once with the same
+    /// error, instead of waiting again.
     unreachable: HashMap<String, Diagnostics>,
 }
 
 impl Registries {
-    /// Adds the images that are still missing. No layer is fetched unless all of them exist.
+    /// Pulls the images that `gathering` still lacks. No layer is downloaded unless every image has
+    /// been found.
     pub fn complete(gathering: &mut Gathering, access: &Access) -> Result<()> {
         let mut registries = Self {
             client: RegistryClient::new(access)?,
             cache: Cache::open(&access.cache)?,
-            promised: IndexMap::new(),
+            pending_layers: IndexMap::new(),
             unreachable: HashMap::new(),
         };
         gathering.add_remote(&mut registries);
-        gathering.require_all("mend the name or the access, or bring the image with `--images`")?;
+        gathering.require_all(
+            "fix the image name or the registry access, or supply the image with `--images`",
+        )?;
         registries.download()
     }
 
     fn download(&self) -> Result<()> {
-        let layers: Vec<_> = self.promised.iter().collect();
+        let layers: Vec<_> = self.pending_layers.iter().collect();
         let total = layers.iter().map(|(_, (_, size))| *size).fold(0, u64::saturating_add);
         let bar = progress::bar("pulling", total);
         let fetch = |_: &(), (digest, (name, size)): &(&Digest, &(ImageName, u64))| {
@@ -72,7 +78,7 @@ impl BlobStore for Registries {
         let manifest = self.client.log_in(name).and_then(|()| self.client.manifest(name));
         let manifest = manifest.map_err(|failure| {
             let diagnostics = failure.diagnostic;
-            if failure.is_of_the_registry {
+            if failure.is_registry_wide {
                 self.unreachable.insert(name.registry.clone(), diagnostics.clone());
             }
             diagnostics
@@ -89,7 +95,7 @@ impl BlobStore for Registries {
         if CONFIGS.contains(&media_type.as_str()) {
             self.cache.fill(&self.client, name, digest, *size, &ProgressBar::hidden())?;
         } else {
-            self.promised.entry(digest.clone()).or_insert_with(|| (name.clone(), *size));
+            self.pending_layers.entry(digest.clone()).or_insert_with(|| (name.clone(), *size));
         }
         Ok(Some(Slice::of_path(&self.cache.path(digest), *size)))
     }
