@@ -1,4 +1,5 @@
-//! An addon's description of itself.
+//! Reads `addon.yaml`, which says when an addon is on and which addons it requires or excludes.
+//! `settings` uses these descriptions to choose the addons to render.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +8,8 @@ use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::format::yaml::Field;
 use crate::template::Snippet;
 
-/// `yields` has no effect, but stored bundles and catalogs have it.
+/// The fields of an `addon.yaml`. `yields` has no effect, but is accepted because existing bundles
+/// and catalogs contain it.
 pub const ADDON_FIELDS: [&str; 10] = [
     "summary",
     "when",
@@ -25,15 +27,17 @@ pub const ADDON_FIELDS: [&str; 10] = [
 pub struct Addon {
     pub name: String,
     pub summary: String,
-    /// With no condition, an addon is off until it is named.
+    /// The condition that turns the addon on. Without one, the addon is off unless it is asked for
+    /// by name.
     pub when: Option<Snippet>,
     pub requires: Vec<(String, Place)>,
     pub excludes: Vec<String>,
-    /// For the objects that name none.
+    /// The namespace for objects that do not set their own.
     pub namespace: Option<(String, Place)>,
-    /// The objects, as `NAME` or `NAMESPACE/NAME`, whose data is only configuration.
+    /// The objects whose data is ordinary configuration and not secret, each as `NAME` or
+    /// `NAMESPACE/NAME`.
     pub not_secrets: Vec<(String, Place)>,
-    /// Images that it needs although no container names them.
+    /// Images that the addon needs although no container names them.
     pub images: Vec<Snippet>,
 }
 
@@ -56,6 +60,7 @@ impl Addon {
         Ok(())
     }
 
+    /// Whether either addon excludes the other.
     pub fn is_rival_of(&self, other: &Self) -> bool {
         self.excludes.contains(&other.name) || other.excludes.contains(&self.name)
     }
@@ -79,7 +84,8 @@ impl Catalog {
         own.flat_map(|(_, files)| files).any(|file| file.layer_kind() == LayerKind::AddonBundle)
     }
 
-    /// One that is not there to take another's place.
+    /// Returns an empty manifest of the addon, if there is one. An empty file that overrides a
+    /// lower layer's manifest does not count.
     pub fn empty_manifest(&self, addon: &str) -> Option<&CatalogFile> {
         self.slots().find_map(|(slot, files)| match (slot, files) {
             (Slot { distro: None, part: Part::Template(id) }, [file]) => {
@@ -90,7 +96,7 @@ impl Catalog {
         })
     }
 
-    /// A higher catalog's `addon.yaml` changes only the fields that it gives.
+    /// Merges an addon's `addon.yaml` files. A higher layer overrides only the fields that it sets.
     pub fn addon(&self, name: &str) -> Result<Addon> {
         let mut addon = Addon { name: name.to_owned(), ..Addon::default() };
         for file in self.addon_files(name) {
@@ -100,15 +106,18 @@ impl Catalog {
     }
 }
 
+/// Whether an `addon.yaml` says `replaces: true`.
 pub(super) fn replaces(description: &CatalogFile) -> Result<bool> {
     Field::read(&description.source()?, |file| {
         file.fields(&ADDON_FIELDS)?.get("replaces").map_or(Ok(false), |it| it.boolean())
     })
 }
 
+/// Returns a warning if an `addon.yaml` sets `yields`.
 pub(super) fn retired_field(description: &CatalogFile) -> Option<Diagnostic> {
     let find = |file: Field| Ok(file.fields(&ADDON_FIELDS)?.get("yields").map(|it| it.place()));
     let place = Field::read(&description.source().ok()?, find).ok()??;
-    let hint = "remove it; an addon that is to replace this one says `replaces: true`";
+    let hint =
+        "remove it; to replace this addon, put `replaces: true` in the replacement's addon.yaml";
     Some(Diagnostic::warning("`yields` has no effect in an addon.yaml").at(place).hint(hint))
 }

@@ -1,4 +1,5 @@
-//! The catalog's declarations of a node's certificates, keys and kubeconfigs, merged by name and field.
+//! Reads `manifests/pki/`, which declares the certificates, keys and kubeconfigs that `pki` checks
+//! or issues for a node. Declarations with the same name are merged field by field.
 
 use std::sync::Arc;
 
@@ -49,7 +50,7 @@ pub enum Usage {
     Client,
 }
 
-/// docs/credentials.md explains the fields.
+/// The declaration of one credential. `docs/credentials.md` explains the fields.
 #[derive(Default)]
 pub struct Credential {
     pub id: String,
@@ -97,7 +98,8 @@ impl Catalog {
     }
 }
 
-/// A stored bundle may not have the field, and its controller manager needs it all the same.
+/// Copies `signing_flags` from the built-in declarations. An older bundle may lack the field, but
+/// its controller manager still needs the flags.
 fn add_signing_flags(all: &mut IndexMap<String, Credential>) -> Result<()> {
     const BUILT_IN: &str = include_str!("../../manifests/pki/authorities.yaml");
     Field::read(
@@ -115,7 +117,7 @@ fn add_signing_flags(all: &mut IndexMap<String, Credential>) -> Result<()> {
 }
 
 impl Credential {
-    /// Whether it is one that issues nothing, and is renewed.
+    /// True for leaf certificates and kubeconfigs.
     pub fn is_leaf(&self) -> bool {
         matches!(self.kind, CredentialKind::Certificate | CredentialKind::Kubeconfig)
     }
@@ -179,6 +181,7 @@ impl Credential {
     }
 }
 
+/// Reads a field that must be one of the names in `choices`, and returns the matching value.
 pub(super) fn choice<T: Copy>(field: Field, choices: &[(&str, T)]) -> Result<T> {
     let text = field.text()?;
     choices.iter().find(|(name, _)| *name == text).map(|(_, choice)| *choice).ok_or_else(|| {

@@ -1,4 +1,5 @@
-//! Distros: a parent, and the facts that differ from it.
+//! Loads distros from `distros/NAME/distro.yaml`. A distro inherits its parent's facts and
+//! overrides those that differ. Templates read the facts as `distro.NAME`.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,35 +12,37 @@ use crate::secret::{is_secret_name, is_secret_value};
 
 /// The default distro, and the ancestor of all others.
 pub const GENERIC: &str = "generic";
-/// The one fact that merges, so that a catalog can add a sandbox without repeating the others.
+/// The only fact that is merged with its inherited value instead of replacing it. A catalog can
+/// therefore add a sandbox without repeating the others.
 const SANDBOXES: &str = "sandboxes";
 
 #[derive(Debug, Default)]
 pub struct Distro {
     pub name: String,
-    /// The name of its `distro.yaml`.
+    /// The name of the distro's `distro.yaml`, as messages show it.
     pub file: String,
     pub summary: String,
-    /// From `generic` down to the distro itself.
+    /// The chain of inheritance, from `generic` down to this distro.
     pub lineage: Vec<String>,
     pub facts: BTreeMap<String, Fact>,
-    /// The `ID` or `ID/VARIANT_ID` values of os-release that mean this distro.
+    /// The `ID` or `ID/VARIANT_ID` values in os-release that identify this distro.
     pub os_release: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Fact {
-    /// None for a fact that is declared but has no value.
+    /// `None` for a fact that is declared but has no value.
     pub value: Option<tera::Value>,
     pub place: Place,
-    /// The distro that gave the value.
+    /// The distro that set the value.
     pub owner: String,
-    /// Whether it is secret by its name or its content.
+    /// Whether the fact's name or value marks it as secret.
     pub secret: bool,
 }
 
 impl Distro {
-    /// Whether files of that owner apply here; none stands for the shared ones.
+    /// Whether the files of the distro `owner` apply to this distro. `None` means the shared files,
+    /// which always apply.
     pub fn inherits(&self, owner: Option<&str>) -> bool {
         owner.is_none_or(|owner| self.lineage.iter().any(|ancestor| ancestor == owner))
     }
@@ -56,6 +59,7 @@ impl Distro {
         self.fact(fact).is_some_and(tera::Value::is_truthy)
     }
 
+    /// Sets a fact to `true`, unless it is already truthy.
     pub fn turn_on(&mut self, fact: &str, place: Place) {
         if !self.is_set(fact) {
             let owner = self.name.clone();
@@ -66,7 +70,8 @@ impl Distro {
         }
     }
 
-    /// The items of a list. An older catalog may lack the fact.
+    /// Returns the strings in a list-valued fact. Returns nothing if the fact is missing, as it may
+    /// be in an older catalog.
     pub fn texts(&self, fact: &str) -> impl Iterator<Item = &str> + use<'_> {
         self.fact(fact)
             .and_then(tera::Value::as_array)
@@ -80,7 +85,8 @@ impl Distro {
         entries.filter_map(|(key, value)| key.as_str().zip(value.as_str()))
     }
 
-    fn lay_facts(&mut self, facts: Field) -> Result<()> {
+    /// Applies the `facts` of one `distro.yaml` over the inherited facts.
+    fn override_facts(&mut self, facts: Field) -> Result<()> {
         for (key, field) in facts.entries()? {
             let (name, value) = (key.text()?, fact_value(field)?);
             let inherited = self.facts.get(name);
@@ -89,7 +95,7 @@ impl Distro {
                 return Diagnostic::error(format!("unknown fact {}", quoted(name)))
                     .at(key.place())
                     .hint(format!(
-                        "did you mean `{meant}`? A new fact needs a name that is less alike"
+                        "did you mean `{meant}`? If this is a new fact, give it a more distinct name"
                     ))
                     .into();
             }
@@ -99,7 +105,7 @@ impl Distro {
                 return Diagnostic::error(format!("the fact `{name}` must be {}", kind_name(old)))
                     .at(field.place())
                     .related(place.clone(), "inherited from")
-                    .hint("give it a value of that kind")
+                    .hint("use the same type as the inherited value")
                     .into();
             }
             let value = match (inherited.and_then(|it| it.value.as_ref()?.as_map()), value) {
@@ -126,7 +132,8 @@ impl Catalog {
         declared.filter_map(|slot| slot.distro.as_deref())
     }
 
-    /// The names of the facts that every catalog has.
+    /// Returns the names of the facts that every catalog has, which are those of the lowest layer's
+    /// `generic` distro.
     pub fn base_facts(&self) -> Vec<String> {
         let names = |file: Field| {
             let facts = file.raw.get("facts").into_iter().flat_map(|facts| facts.pairs());
@@ -140,19 +147,21 @@ impl Catalog {
         self.top_source(Some(name), Part::Distro).ok().flatten()
     }
 
-    /// The distro that an `ID` or `ID/VARIANT_ID` means. Of several, the topmost catalog's.
+    /// Finds the distro for an os-release `ID` or `ID/VARIANT_ID`. If several match, the distro
+    /// from the highest layer wins.
     pub fn distro_of_os(&self, id: &str) -> Result<Option<&str>> {
-        let mut fitting = Vec::new();
+        let mut matching = Vec::new();
         for name in self.distro_names() {
             let Some(file) = self.stack(Some(name), Part::Distro).last() else { continue };
-            // Parsing them all would take longer than the rest of the detection.
+            // Search the text first: parsing every distro would take longer than the rest of host
+            // detection.
             if file.source()?.text().contains(id)
                 && self.distro(name)?.os_release.iter().any(|own| own == id)
             {
-                fitting.push((file.level, name));
+                matching.push((file.level, name));
             }
         }
-        Ok(fitting.into_iter().max().map(|(_, name)| name))
+        Ok(matching.into_iter().max().map(|(_, name)| name))
     }
 
     pub fn distro(&self, name: &str) -> Result<Distro> {
@@ -166,7 +175,8 @@ impl Catalog {
                 .hint(one_of(name, self.distro_names()))
                 .into();
         }
-        // Generic's files all count, so that a user's cannot take away a default that templates need.
+        // For `generic`, the files of all layers are merged, so that a user's file cannot remove a
+        // default that templates need. For other distros, only the topmost file is used.
         let files = if name == GENERIC { stack } else { &stack[stack.len() - 1..] };
         let mut distro = Distro::default();
         for file in files {
@@ -194,7 +204,7 @@ impl Catalog {
                 distro.summary = fields.text("summary")?.unwrap_or_default();
                 distro.os_release =
                     fields.get("os_release").map_or(Ok(Vec::new()), |ids| ids.texts())?;
-                fields.get("facts").map_or(Ok(()), |facts| distro.lay_facts(facts))
+                fields.get("facts").map_or(Ok(()), |facts| distro.override_facts(facts))
             })?;
         }
         distro.lineage.push(name.to_owned());
@@ -202,7 +212,8 @@ impl Catalog {
     }
 }
 
-/// Numbers stay text unless they are plain integers, so that `3.10` is not `3.1`.
+/// Converts a YAML field to a template value. Numbers other than plain integers stay strings, so
+/// that `3.10` does not become `3.1`.
 pub(super) fn fact_value(field: Field) -> Result<Option<tera::Value>> {
     Ok(Some(match (&field.raw.value, field.typed()) {
         (_, Some(Value::Null)) => return Ok(None),

@@ -1,4 +1,5 @@
-//! One file of a catalog, decoded and parsed only when it is needed.
+//! One file of a catalog layer, or a loose file. Its text, header and schema are parsed on first
+//! use and then cached.
 
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
@@ -12,10 +13,10 @@ use crate::template::{Partials, Syntax, Template};
 
 #[derive(Clone)]
 pub struct CatalogFile {
-    /// The path that gives it its slot.
+    /// The path within the layer, which determines the file's slot.
     pub path: String,
     pub bytes: Cow<'static, [u8]>,
-    /// The position of its layer, counted from the bottom.
+    /// The position of the file's layer in the stack, counted from the bottom.
     pub level: usize,
     layer: Arc<(LayerKind, String)>,
     source: OnceLock<Arc<Source>>,
@@ -45,7 +46,7 @@ impl CatalogFile {
         Self::new(Arc::new((LayerKind::Loose(syntax), prefix.to_owned())), 0, path, bytes.into())
     }
 
-    /// Whether `other` is this very file of this catalog.
+    /// Whether `other` is the same file, by layer and path. Both must come from the same catalog.
     pub fn is(&self, other: Option<&Self>) -> bool {
         other.is_some_and(|other| (other.level, &other.path) == (self.level, &self.path))
     }
@@ -54,6 +55,7 @@ impl CatalogFile {
         matches!(self.layer_kind(), LayerKind::Loose(_))
     }
 
+    /// Returns the name that messages use for the file: the layer's prefix, then the path.
     pub fn name(&self) -> String {
         format!("{}{}", self.layer.1, self.path)
     }
@@ -62,6 +64,7 @@ impl CatalogFile {
         self.layer.0
     }
 
+    /// Whether `place` points into this file.
     pub fn holds(&self, place: &Place) -> bool {
         self.source.get().is_some_and(|source| place.is_in(source))
     }
@@ -72,12 +75,15 @@ impl CatalogFile {
         }
     }
 
-    /// Its own, without what it inherits.
+    /// Returns the file's own header, without the fields that it inherits from files that it
+    /// replaces.
     pub fn header(&self) -> Result<&Header> {
         self.header.get_or_init(|| self.read_header()).as_ref().map_err(Clone::clone)
     }
 
-    /// A bundle's files were checked when it was built, and must go on opening as they did then.
+    /// Parses the header. Only files from folders and loose files are also checked for likely
+    /// mistakes. A bundle's files were checked when it was built, and stricter checks must not stop
+    /// it from opening.
     fn read_header(&self) -> Result<Header> {
         let source = self.source()?;
         let header = Header::read(&source)?;
@@ -93,7 +99,7 @@ impl CatalogFile {
         Ok(header)
     }
 
-    /// False for a file that is not text.
+    /// Whether the file contains `text`. Always false for a binary file.
     pub fn contains(&self, text: &str) -> bool {
         self.source().is_ok_and(|source| source.text().contains(text))
     }
@@ -102,7 +108,7 @@ impl CatalogFile {
         self.schema.get_or_init(|| Schema::of(&*self.source()?).map(Arc::new)).clone()
     }
 
-    /// Compiles it with the given partials.
+    /// Compiles the file as a template, using `partials` to resolve its includes.
     pub fn template(&self, partials: Partials) -> Result<Template> {
         Template::compile(&self.source()?, self.header()?.span.clone(), self.syntax(), partials)
     }

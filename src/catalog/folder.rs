@@ -1,4 +1,5 @@
-//! Reads a user's catalog folder. Each file in it gets a job or is reported.
+//! Reads a catalog folder, given with `-c`, into a layer. Files that fit no slot are listed without
+//! their contents, so that `strays` can warn about them.
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -11,15 +12,17 @@ use super::strays::is_documentation;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::sys::fs::{self, IoContext};
 
-/// Enough to report a folder that has no job, which may be large.
-const MOST_LISTED: usize = 200;
+/// The most files to list from a folder outside the catalog layout. Such a folder may be large, and
+/// this many are enough for a warning.
+const MAX_UNUSED_FILES: usize = 200;
 
 impl Layer {
-    /// `other_inputs` are the command's kube-envs, bundles and catalogs, which may lie in the folder.
+    /// Reads the catalog folder at `root`. `other_inputs` are the command's kube-envs, bundles and
+    /// catalogs. They may be inside the folder, and are not reported as stray files.
     pub fn folder(root: &Path, other_inputs: &[&Path]) -> Result<Self> {
         if root.is_file() {
             let message = format!("{} is a file, and a catalog is a folder", root.display());
-            let hint = "a bundle goes after `-b`, and a loose file after `-f`";
+            let hint = "pass a bundle with `-b`, or a loose file with `-f`";
             return Diagnostic::error(message).hint(hint).into();
         }
         let entries =
@@ -58,7 +61,7 @@ impl Layer {
     }
 }
 
-/// All but the folders at or under `top` by name, less the hidden ones.
+/// Lists the files at or under `top`, sorted by name. Hidden and skipped paths are left out.
 pub(super) fn walk(top: &Path, is_skipped: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
     let walk = WalkDir::new(top).follow_links(true).sort_by_file_name().into_iter();
     let is_wanted = |path: &Path| path == top || !(is_hidden(path) || is_skipped(path));
@@ -69,7 +72,9 @@ pub(super) fn walk(top: &Path, is_skipped: impl Fn(&Path) -> bool) -> Result<Vec
             Ok(entry) if entry.file_type().is_file() => files.push(entry.into_path()),
             Ok(entry) => {
                 let message = format!("{} is neither a file nor a folder", entry.path().display());
-                return Diagnostic::error(message).hint("remove it, or put a file there").into();
+                return Diagnostic::error(message)
+                    .hint("remove it, or replace it with a regular file")
+                    .into();
             }
             Err(error) if error.depth() > 0 && error.path().is_some_and(is_hidden) => {}
             Err(error) => return Err(unreadable(error, top).into()),
@@ -78,13 +83,13 @@ pub(super) fn walk(top: &Path, is_skipped: impl Fn(&Path) -> bool) -> Result<Vec
     Ok(files)
 }
 
-/// The first files at or under a path that has no job.
+/// Lists up to [`MAX_UNUSED_FILES`] files at or under a path that is outside the catalog layout.
 fn unused_files(top: &Path, is_skipped: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
     let walk = WalkDir::new(top).sort_by_file_name().into_iter();
     let mut files = Vec::new();
     for entry in walk.filter_entry(|entry| !is_skipped(entry.path())) {
         match entry {
-            _ if files.len() == MOST_LISTED => break,
+            _ if files.len() == MAX_UNUSED_FILES => break,
             Ok(entry) => files.extend((!entry.path().is_dir()).then(|| entry.into_path())),
             Err(error) if error.depth() == 0 => return Err(unreadable(error, top).into()),
             Err(error) => files.extend(error.path().map(Path::to_owned)),
@@ -109,11 +114,12 @@ fn unreadable(error: walkdir::Error, top: &Path) -> Diagnostic {
     }
 }
 
-/// A file's path in the catalog, and its contents if it has a job.
+/// Returns a file's path within the catalog, and its contents. A file that the catalog will not use
+/// is not read, and its contents are left empty.
 fn read_file(root: &Path, file: &Path) -> Result<(String, Cow<'static, [u8]>)> {
     let path = fs::relative_name(root, file)?;
-    let has_job = path == FORMAT_FILE || Slot::of(split_depth(&path).1).is_some();
-    Ok((path, if has_job { fs::read(file)? } else { Vec::new() }.into()))
+    let is_used = path == FORMAT_FILE || Slot::of(split_depth(&path).1).is_some();
+    Ok((path, if is_used { fs::read(file)? } else { Vec::new() }.into()))
 }
 
 pub(super) fn is_hidden(path: &Path) -> bool {

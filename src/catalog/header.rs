@@ -1,4 +1,5 @@
-//! The comment at the top of a template that says where it goes, and when.
+//! Parses the header: the `# kubekiln:` comment at the top of a catalog file. The header tells the
+//! renderer when a template applies, and where and how its output is written.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -39,6 +40,7 @@ const FORMATS: [(&str, FileFormat); 5] = [
 ];
 
 impl FileFormat {
+    /// Infers the format from the path that the file is written to.
     pub fn of_destination(path: &str) -> Self {
         match path.rsplit_once('.').map_or("", |(_, extension)| extension) {
             "yaml" | "yml" | "kubeconfig" => Self::Yaml,
@@ -55,26 +57,27 @@ impl FileFormat {
 
 #[derive(Clone, Default)]
 pub struct Header {
-    /// The part of its own file that it takes up.
+    /// The byte range of the header in its file.
     pub span: Range<usize>,
     pub summary: Option<String>,
     pub when: Option<Snippet>,
     pub path: Option<String>,
     pub mode: Option<u32>,
-    /// Whether its text is secret. This overrules what its mode and its content suggest.
+    /// Whether the file's text is secret. This overrides any guess from the mode or the content.
     pub secret: Option<bool>,
     pub format: Option<FileFormat>,
     /// The settings whose flags are merged into the pod, in this order.
     pub extra_flags: Option<Vec<String>>,
-    /// The setting that, when set, is the file in place of the template.
+    /// A setting whose value, if set, is written instead of the rendered template.
     pub content_from: Option<String>,
     /// Images that the node needs although no container names them.
     pub images: Option<Vec<Snippet>>,
-    /// Whether `render --out` leaves it out where someone else's file does its job.
+    /// Whether the file gives way to another template with the same path. `render --out` also skips
+    /// the file if one that kubekiln did not write already does the same thing.
     pub yields: Option<bool>,
-    /// When a static pod is written as a systemd unit instead.
+    /// The condition under which a static pod is written as a systemd unit instead.
     pub unit_when: Option<Snippet>,
-    /// The fields that it gives itself.
+    /// The fields that this header sets itself, as opposed to inheriting them.
     pub(super) given: Vec<(String, Place)>,
 }
 
@@ -89,7 +92,7 @@ impl Header {
         let Some(start) = memchr::memchr_iter(b'#', text.as_bytes()).find(is_header) else {
             return Ok(Self::default());
         };
-        // The comment signs turn into spaces, so that offsets stay what they are in the file.
+        // Replace each leading `#` with a space, so that offsets in the YAML match the file.
         let mut lines = text[start..].split_inclusive('\n');
         let fields_start = start + lines.next().map_or(0, str::len);
         let mut view = " ".repeat(fields_start - 1) + "\n";
@@ -98,7 +101,7 @@ impl Header {
         }
         let is_preamble = |line: &str| matches!(line.trim(), "" | "---") || line.starts_with('#');
         if !text[..start].lines().all(is_preamble) || view.len() == fields_start {
-            return Diagnostic::error("this header is empty, or comes too late")
+            return Diagnostic::error("this header is empty, or is not at the top of the file")
                 .at(source.place(start..fields_start))
                 .hint("only comments may precede it, and each of its lines starts with `#` and two spaces")
                 .into();
@@ -108,12 +111,14 @@ impl Header {
         Ok(header)
     }
 
-    /// Whether it says that the text is secret, outright or by a mode that shuts others out.
+    /// Whether the header marks the file as secret, either with `secret` or with a mode that is not
+    /// world-readable.
     pub fn marks_secret(&self) -> bool {
         self.secret.unwrap_or(self.mode.is_some_and(|mode| mode & 0o004 == 0))
     }
 
-    /// This header, with the fields that it does not give taken from the one `beneath`.
+    /// Fills in the fields that this header does not set from `beneath`, the header of the file
+    /// that it replaces.
     pub(super) fn over(self, beneath: Self) -> Self {
         Self {
             span: self.span,
@@ -126,9 +131,10 @@ impl Header {
             content_from: self.content_from.or(beneath.content_from),
             images: self.images.or(beneath.images),
             unit_when: self.unit_when.or(beneath.unit_when),
-            // A replacement is meant to be written.
+            // Not inherited: whoever replaces a template expects the replacement to be written.
             yields: self.yields,
-            // A replacement has another text, so `secret: false` does not carry over.
+            // A replacement has different text, so it inherits `secret: true` but not
+            // `secret: false`.
             secret: self.secret.or(beneath.secret.filter(|is_secret| *is_secret)),
             given: self.given,
         }
@@ -158,11 +164,12 @@ impl Header {
     }
 }
 
+/// Reads a field that holds a fixed path on the node, and returns the path without a leading `/`.
 pub(super) fn destination(field: Field) -> Result<String> {
     let path = field.text()?;
     let relative = path.strip_prefix('/').unwrap_or(path);
     if !fs::is_plain_relative(relative) || relative.contains("{{") {
-        return Diagnostic::error(format!("{} is not a path in the node's tree", quoted(path)))
+        return Diagnostic::error(format!("{} is not a valid path on the node", quoted(path)))
             .at(field.place())
             .hint("write a fixed path with no `..`, such as `etc/kubernetes/example.yaml`")
             .into();

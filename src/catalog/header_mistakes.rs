@@ -1,5 +1,6 @@
-//! Refuses a header that is nearly right. Otherwise it would pass for a comment, and a file that is
-//! meant to be private or off would be written for all to read.
+//! Rejects headers that are almost right, when a catalog folder's file or a loose file is read.
+//! Such a header would otherwise be treated as an ordinary comment. A file that should be private
+//! or turned off would then be written, and be world-readable.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,18 +12,19 @@ use crate::format::env::leading_key;
 
 const COMMENT_SIGNS: [char; 6] = ['#', '/', ';', '{', '-', '*'];
 
-/// `part` is the file's job; none for a loose template.
+/// Fails if the file has a malformed header, or a header field that has no effect in this kind of
+/// file. `part` is the kind of file, or `None` for a loose template.
 pub(super) fn refuse(source: &Arc<Source>, header: &Header, part: Option<&Part>) -> Result<()> {
     if let Some((span, message)) = misread_line(source.text(), &header.span) {
         let hint = format!(
-            "a file has one header, at its top: `{FIRST_LINE}` alone on a line, and right below it lines such as `#   when: false`, with `#` and at least two spaces"
+            "write one header at the top of the file: `{FIRST_LINE}` alone on a line, directly followed by lines such as `#   when: false`, each starting with `#` and at least two spaces"
         );
         return Diagnostic::error(message).at(source.place(span)).hint(hint).into();
     }
     let (noun, has_effect): (_, fn(&str) -> bool) = match part {
         Some(Part::Template(id)) => match id.group {
             Group::Addon(_) => ("an addon's manifest", |it| !matches!(it, "path" | "unit_when")),
-            Group::File => ("a file that is no static pod", |it| it != "unit_when"),
+            Group::File => ("a file that is not a static pod", |it| it != "unit_when"),
             Group::Pod | Group::Loose => return Ok(()),
         },
         Some(Part::Patch(_)) => ("a patch", |it| matches!(it, "when" | "summary" | "secret")),
@@ -40,7 +42,8 @@ pub(super) fn refuse(source: &Arc<Source>, header: &Header, part: Option<&Part>)
     }
 }
 
-/// The first line outside the `header` that looks like a part of one, and what is wrong with it.
+/// Finds the first line outside `header` that looks like part of a header. Returns the line's span
+/// and an error message.
 fn misread_line(text: &str, header: &Range<usize>) -> Option<(Range<usize>, &'static str)> {
     let (mut start, mut is_at_top) = (0, true);
     for line in text.split_inclusive('\n') {
@@ -55,9 +58,9 @@ fn misread_line(text: &str, header: &Range<usize>) -> Option<(Range<usize>, &'st
             return Some((
                 span,
                 if is_second {
-                    "this header is the file's second"
+                    "this file already has a header"
                 } else {
-                    "this header is not written as one"
+                    "this looks like a header, but is malformed"
                 },
             ));
         }
@@ -73,6 +76,8 @@ fn misread_line(text: &str, header: &Range<usize>) -> Option<(Range<usize>, &'st
     None
 }
 
+/// Whether `line` looks like an attempt at the `# kubekiln:` line. `following` is the rest of the
+/// file.
 fn opens_header(line: &str, following: &str, is_comment: bool) -> bool {
     let word = leading_key(line);
     if !(7..=9).contains(&word.len()) || nearest(word, ["kubekiln"]).is_none() {

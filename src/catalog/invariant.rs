@@ -1,5 +1,5 @@
-//! The catalog's declarations of what must not change between boots, merged by name and field.
-//! docs/upgrades.md explains the fields, and `pipeline::transition` holds a boot to them.
+//! Reads `manifests/invariants/`, which declares the values that must not change between boots.
+//! Declarations with the same name are merged field by field. `pipeline::transition` enforces them.
 
 use std::sync::Arc;
 
@@ -44,7 +44,7 @@ const OTHER_FIELDS: [&str; 18] = [
     "secret",
 ];
 
-/// What a value means, which decides the changes that are harmless.
+/// The type of an invariant's value, which determines the changes that are harmless.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum ValueType {
     #[default]
@@ -71,7 +71,8 @@ const TYPES: [(&str, ValueType); 9] = [
     ("encryption-keys", ValueType::EncryptionKeys),
 ];
 
-/// The places in which a program may be given a value.
+/// Where to find a value that a program is configured with: a flag, an environment variable or a
+/// config file.
 #[derive(Default)]
 pub struct ValueSource {
     pub programs: Vec<String>,
@@ -85,6 +86,7 @@ pub struct ValueSource {
     pub default: Option<String>,
 }
 
+/// The declaration of one invariant. `docs/upgrades.md` explains the fields.
 #[derive(Default)]
 pub struct Invariant {
     pub name: String,
@@ -107,24 +109,29 @@ pub struct Invariant {
     pub remember: bool,
     pub guards_output: bool,
     pub secret: bool,
-    /// True for a flag that only the `lasting` list names, which binds only another tool's pods.
+    /// True for a flag that is only named in the `lasting` list of `programs.yaml`. Such a flag is
+    /// checked only when a boot takes over another tool's pod.
     pub only_on_takeover: bool,
     place: Option<Place>,
 }
 
 impl Catalog {
-    /// The built-in declarations always count, since an older bundle has none. Next come the
-    /// `earlier` ones that a node remembers, so that leaving a catalog out does not lift its guards.
+    /// Returns all invariants, merged from three sources in this order. The built-in declarations
+    /// always apply, since an older bundle has none. Next come the `earlier` declarations that the
+    /// node has recorded, so that omitting a catalog does not drop its invariants. The catalog's
+    /// own declarations come last.
     pub fn invariants(&self, earlier: &[Arc<Source>]) -> Result<Vec<Invariant>> {
         let mut all = IndexMap::<String, Invariant>::new();
         for source in [&built_in()?, earlier, &self.own_invariants()?].into_iter().flatten() {
             Field::read(source, |file| {
                 file.entries()?.into_iter().try_for_each(|(key, field)| match key.text()? {
                     "format" if field.text()? == FORMAT => Ok(()),
-                    "format" => Diagnostic::error(format!("this file is not of format {FORMAT}"))
-                        .at(field.place())
-                        .hint(format!("use a newer kubekiln, or write `format: {FORMAT}`"))
-                        .into(),
+                    "format" => {
+                        Diagnostic::error(format!("this file does not use format {FORMAT}"))
+                            .at(field.place())
+                            .hint(format!("use a newer kubekiln, or write `format: {FORMAT}`"))
+                            .into()
+                    }
                     name => {
                         let new = || Invariant { place: Some(key.place()), ..Invariant::new(name) };
                         all.entry(name.to_owned()).or_insert_with(new).read(field)
@@ -136,8 +143,9 @@ impl Catalog {
         Ok(all.into_values().collect())
     }
 
-    /// Fails on a mistake in a catalog folder's invariants, which would otherwise come to light only
-    /// on a node. Warns of those that name a program or a setting which nothing else has.
+    /// Validates the invariants of catalog folders, whose mistakes would otherwise only show up on
+    /// a node. Warns about an invariant whose program or setting appears nowhere else in the
+    /// catalog.
     pub fn review_invariants(&self, is_setting: impl Fn(&str) -> bool) -> Result<Diagnostics> {
         if !self.has_own_invariants() {
             return Ok(Diagnostics::default());
@@ -153,12 +161,13 @@ impl Catalog {
             let setting = setting.filter(|key| !is_setting(key));
             for unknown in source.programs.iter().chain(&setting).filter(|it| !is_mentioned(it)) {
                 let message = format!(
-                    "the invariant {name} guards nothing here: no template or setting has {}",
+                    "the invariant {name} guards nothing here: no template or setting mentions {}",
                     quoted(unknown)
                 );
                 let warning = Diagnostic::warning(message).rule(rule::STRAY_FILE).at(place.clone());
                 warnings.push(
-                    warning.hint("check the spelling, or give the catalog that has the component"),
+                    warning
+                        .hint("check the spelling, or add the catalog that defines the component"),
                 );
             }
         }
@@ -169,7 +178,8 @@ impl Catalog {
         self.stack(None, Part::Invariants).iter().any(|file| file.layer_kind() == LayerKind::Folder)
     }
 
-    /// The files of `manifests/invariants/` that are not the built-in ones, lowest first.
+    /// Returns the files in `manifests/invariants/` that differ from the built-in files, lowest
+    /// layer first.
     pub fn own_invariants(&self) -> Result<Vec<Arc<Source>>> {
         let built_in = built_in()?;
         let sources = self.stack(None, Part::Invariants).iter().map(|file| file.source());
@@ -199,12 +209,13 @@ impl Invariant {
         }
     }
 
-    /// Whether it has one value for the node, rather than one for each component that runs its program.
+    /// Whether the invariant has one value for the whole node, rather than one for each component
+    /// that runs its program.
     pub fn is_node_wide(&self) -> bool {
         self.every_node || self.source.programs.is_empty()
     }
 
-    /// Whether its value is the path of a file of keys.
+    /// Whether the invariant's value is the path of a file that contains keys.
     pub fn reads_keys(&self) -> bool {
         matches!(self.value_type, ValueType::EncryptionKeys | ValueType::PublicKeys)
     }
@@ -242,7 +253,8 @@ impl Invariant {
         Ok(())
     }
 
-    /// A declaration that reads nothing would silently guard nothing.
+    /// Rejects an incomplete declaration. An invariant with no source for its value would silently
+    /// guard nothing.
     fn require_fields(&self) -> Result<()> {
         let ValueSource { programs, flag, variable, file, field, .. } = &self.source;
         let reads_program =
@@ -252,12 +264,12 @@ impl Invariant {
         let lacks = [
             (!has_source, "a `program` with its `flag` or `variable`, a `file`, or a `setting`"),
             (programs.is_empty() && (flag.is_some() || variable.is_some()), "a `program`"),
-            (file.is_none() && field.is_some(), "the `file` that has its `field`"),
+            (file.is_none() && field.is_some(), "a `file` to read its `field` from"),
             (
                 file.is_some() && field.is_none() && !self.reads_keys(),
                 "the `field` to read in its `file`",
             ),
-            (self.loses.is_empty(), "a `loses`, which tells what a change would cost"),
+            (self.loses.is_empty(), "a `loses` field that says what a change would cost"),
         ];
         let Some((_, what)) = lacks.into_iter().find(|(lacks, _)| *lacks) else { return Ok(()) };
         Diagnostic::error(format!("the invariant {} is incomplete", quoted(&self.name)))
@@ -290,7 +302,8 @@ impl ValueSource {
     }
 }
 
-/// As a parsed command line names it, with or without dashes in the declaration.
+/// Reads a flag name, and normalizes it to match a parsed command line: no leading dashes, and `-`
+/// instead of `_`.
 fn flag_name(field: Field) -> Result<String> {
     Ok(field.text()?.trim_start_matches('-').replace('_', "-"))
 }

@@ -1,4 +1,5 @@
-//! One layer of catalog files: the built-in ones, a folder's or a bundle's.
+//! One layer of catalog files: the built-in files, a folder or a bundle. [`Catalog::push`] sorts a
+//! layer's files into slots.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use crate::format::yaml::Field;
 use crate::template::Syntax;
 
 pub const CATALOG_FORMAT: u32 = 1;
-/// `under/N/` holds a catalog's own lower layers: N counts down from the top.
+/// The folder for a catalog's own lower layers. `under/N/` is the layer N levels below the top.
 pub const UNDER: &str = "under";
 pub(super) const FORMAT_FILE: &str = "catalog.yaml";
 pub(super) const FOLDERS: [&str; 3] = ["manifests", "addons", "distros"];
@@ -29,20 +30,22 @@ pub enum LayerKind {
     WholeBundle,
     AddonBundle,
     Folder,
-    /// With the syntax of the files whose name tells none.
+    /// Loose files, with the syntax to use when a file's name does not indicate one.
     Loose(Syntax),
 }
 
 #[derive(Clone)]
 pub struct Layer {
     pub kind: LayerKind,
-    /// What goes before a path to name the file in messages.
+    /// The prefix that messages put before a file's path, such as `built-in:`.
     pub prefix: String,
     pub files: Vec<(String, Cow<'static, [u8]>)>,
+    /// The addons that a bundle turns on.
     pub turns_on: Vec<String>,
-    /// The addons that a bundle's build has left out.
+    /// The addons that were left out when the bundle was built.
     pub left_out: Vec<String>,
-    /// True for a bundle that was built when only the topmost `addon.yaml` of an addon counted.
+    /// Whether this layer's `addon.yaml` files replace those of lower layers instead of merging
+    /// with them. True for older bundles, which were built with that rule.
     pub hides_lower_descriptions: bool,
 }
 
@@ -69,7 +72,7 @@ impl Layer {
         Self::new(LayerKind::BuiltIn, "built-in:".into(), files)
     }
 
-    /// The addons that this layer's own addons require.
+    /// Returns the names of the addons that this layer's addons require.
     pub fn required_addons(&self) -> Result<Vec<String>> {
         let mut alone = Catalog::default();
         alone.push(self.clone())?;
@@ -77,7 +80,8 @@ impl Layer {
         Ok(required.map(|(name, _)| name.clone()).collect())
     }
 
-    /// Takes an addon out of an addon bundle's layer, with the declarations that were packed for it.
+    /// Removes an addon from an addon bundle's layer, along with the setting declarations that were
+    /// packed for it.
     pub fn remove_addon(&mut self, addon: &str) {
         let is_its_settings = |path: &str| {
             let stem = path.strip_prefix("manifests/settings/").and_then(|it| it.rsplit_once('-'));
@@ -89,7 +93,8 @@ impl Layer {
         });
     }
 
-    /// The files that have a job, lowest first and from `first_level` up, and warnings of the rest.
+    /// Assigns each file to its slot, lowest level first, and numbers the levels from
+    /// `first_level`. Also returns warnings about a folder's files that fit no slot.
     pub(super) fn into_slots(
         mut self,
         first_level: usize,
@@ -113,10 +118,11 @@ impl Layer {
             }
         }
         slots.sort_by_key(|(_, file)| file.level);
-        Ok((slots, strays::without_job(&unused)))
+        Ok((slots, strays::warn_of_unused_files(&unused)))
     }
 }
 
+/// Splits `under/N/PATH` into `N` and `PATH`. Any other path has depth 0.
 pub(super) fn split_depth(path: &str) -> (u16, &str) {
     let under = path.strip_prefix(UNDER).and_then(|rest| rest.strip_prefix('/')?.split_once('/'));
     under.and_then(|(depth, rest)| Some((depth.parse().ok()?, rest))).unwrap_or((0, path))
@@ -128,7 +134,7 @@ fn check_format(file: &CatalogFile) -> Result<()> {
         if format == Some(&CATALOG_FORMAT.to_string()) {
             return Ok(());
         }
-        Diagnostic::error(format!("this catalog is not of format {CATALOG_FORMAT}"))
+        Diagnostic::error(format!("this catalog does not use format {CATALOG_FORMAT}"))
             .at(field.place())
             .hint(format!("use a newer kubekiln, or write `format: {CATALOG_FORMAT}`"))
             .into()

@@ -1,5 +1,5 @@
-//! What the API server and the kubelet of one release ask beyond their schemas, from
-//! `manifests/releases/limits.yaml`. That file explains the fields, and `check` applies them.
+//! Reads `manifests/releases/limits.yaml`: the validation rules that the API server and the kubelet
+//! apply on top of their schemas. That file explains the fields, and `check` applies the rules.
 
 use foldhash::HashMap;
 
@@ -11,21 +11,24 @@ use crate::format::yaml::{Field, Fields};
 use crate::kube::Version;
 use crate::kube::forms::{self, TextForm};
 
+/// A restriction on the value of one field.
 #[derive(Clone)]
 pub enum Limit {
-    /// The form of a text, or of each text in a list.
+    /// The required format of a string, or of each string in a list.
     Spelt(TextForm),
-    /// The bounds of a number. A required number that is left out counts as 0.
+    /// The minimum and maximum of a number. A required number that is omitted counts as 0.
     Within(i64, i64),
+    /// The only strings that are allowed.
     Among(Vec<String>),
-    /// The form of each key of a map.
+    /// The required format of each key of a map.
     Keys(TextForm),
-    /// The form of each value of a map.
+    /// The required format of each value of a map.
     Values(TextForm),
 }
 
 #[derive(Default)]
 pub struct Limits {
+    /// How many minor releases a kubelet may be behind the API server.
     pub kubelet_lag: i64,
     /// The kinds whose pod templates the API server does not validate.
     pub unvalidated: Vec<String>,
@@ -33,12 +36,12 @@ pub struct Limits {
     types: HashMap<String, TypeLimits>,
 }
 
-/// The limits of one type of the schema, by field.
+/// The limits on the fields of one schema type.
 #[derive(Default)]
 pub struct TypeLimits {
     limits: Vec<(String, Limit)>,
     required: Vec<(String, bool)>,
-    /// The fields of which it must have exactly one.
+    /// Mutually exclusive fields, of which exactly one must be set.
     pub alternatives: Vec<String>,
 }
 
@@ -47,7 +50,8 @@ impl TypeLimits {
         self.limits.iter().filter(move |(own, _)| own == field).map(|(_, limit)| limit)
     }
 
-    /// None where the schema is right about it.
+    /// Whether the field is required, if the limits override the schema on that point. `None` means
+    /// that the schema decides.
     pub fn is_required(&self, field: &str) -> Option<bool> {
         self.required.iter().rfind(|(own, _)| own == field).map(|(_, is_required)| *is_required)
     }
@@ -60,6 +64,7 @@ impl Limits {
         self.types.get(name).unwrap_or(&NONE)
     }
 
+    /// Returns the required format of `metadata.name` for a kind.
     pub fn form_of_name(&self, kind: &str) -> TextForm {
         self.names.get(kind).copied().unwrap_or(forms::SUBDOMAIN)
     }
@@ -95,7 +100,7 @@ impl Limits {
 }
 
 impl Catalog {
-    /// Those that hold for a release; for the newest if there is no version.
+    /// Returns the limits for a release, or for the newest release if `version` is `None`.
     pub fn limits(&self, version: Option<Version>) -> Result<Limits> {
         const SECTIONS: [&str; 5] =
             ["kubelet_lag", "unvalidated", "names", "fields", "alternatives"];

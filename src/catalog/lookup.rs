@@ -1,4 +1,5 @@
-//! Which files serve a template on a distro.
+//! Resolves a template for a distro: picks the file to render, and collects its patches and
+//! partials. `render` works from the resulting [`ResolvedTemplate`].
 
 use std::collections::BTreeSet;
 
@@ -7,23 +8,25 @@ use super::{Catalog, CatalogFile, Distro, FileFormat, Group, Header, Part, Templ
 use crate::diagnostic::{Diagnostic, Result, did_you_mean, quoted};
 use crate::template::Template;
 
+/// The files that make up one template on one distro.
 pub struct ResolvedTemplate<'a> {
     pub id: &'a TemplateId,
     pub file: &'a CatalogFile,
-    /// The distro whose replacement `file` is; none for the shared template.
+    /// The distro that supplies `file` as a replacement. `None` if `file` is the shared template.
     pub replaced_by: Option<&'a str>,
-    /// In the order in which they apply, each with its distro.
+    /// The patches in the order in which they apply, each with the distro that supplies it.
     pub patches: Vec<(Option<&'a str>, &'a CatalogFile)>,
-    /// Those of a loose folder, which come before the catalog's.
+    /// The partials from a folder of loose files. They take precedence over the catalog's.
     pub partials: &'a [CatalogFile],
-    /// The file's own header, over those of the files that it replaces.
+    /// The header of `file`, merged with the headers of the files that it replaces.
     pub header: Header,
     /// A file to treat as absent, in order to see what difference it makes.
     pub skipped: Option<&'a CatalogFile>,
 }
 
 impl ResolvedTemplate<'_> {
-    /// Where a static pod or a node file goes. An addon's objects are filed by their kind.
+    /// Returns the path to write a static pod or a node file to. This does not apply to addons,
+    /// whose objects are placed by their kind.
     pub fn destination(&self) -> String {
         let name = split_syntax(&self.file.path).0;
         self.header.path.clone().unwrap_or_else(|| {
@@ -47,7 +50,8 @@ impl ResolvedTemplate<'_> {
 }
 
 impl Catalog {
-    /// The templates that a distro has: pods, then files, then addons, each by name.
+    /// Returns the templates available on a distro: pods, then files, then addons, each sorted by
+    /// name.
     pub fn templates<'a>(&'a self, distro: &Distro) -> BTreeSet<&'a TemplateId> {
         let visible = self.slots.keys().filter(|slot| distro.inherits(slot.distro.as_deref()));
         let ids = visible.filter_map(|slot| match &slot.part {
@@ -65,6 +69,7 @@ impl Catalog {
         self.resolve_without(id, distro, None)
     }
 
+    /// Like [`Self::resolve`], but treats the file `skipped` as absent.
     pub fn resolve_without<'a>(
         &'a self,
         id: &'a TemplateId,
@@ -80,14 +85,15 @@ impl Catalog {
         }
         let Some((replaced_by, file)) = top else {
             return Diagnostic::error(format!("{} has no template {id}", distro.name))
-                .hint("`kubekiln list templates` shows what there is")
+                .hint("`kubekiln list templates` shows the available templates")
                 .into();
         };
         let patches = candidates(Part::Patch(id.clone())).collect();
         Ok(ResolvedTemplate { id, file, replaced_by, patches, partials: &[], header, skipped })
     }
 
-    /// Compiles a template or a patch of `served`, with the partials that the distro sees.
+    /// Compiles `file`, which is the template or one of the patches of `resolved`. Includes are
+    /// resolved with the partials available on the distro.
     pub fn compile(
         &self,
         file: &CatalogFile,
@@ -107,7 +113,8 @@ impl Catalog {
         file.template(&partials)
     }
 
-    /// An addon's own partial, or else the one in `manifests/partials/`.
+    /// Finds the partial for an include. An addon's own partial takes precedence over one in
+    /// `manifests/partials/`.
     pub fn partial<'a>(
         &'a self,
         included: &str,
@@ -132,7 +139,7 @@ impl Catalog {
         })
     }
 
-    /// An addon's `addon.yaml` files, lowest first.
+    /// Returns an addon's `addon.yaml` files, lowest layer first.
     pub fn addon_files(&self, addon: &str) -> &[CatalogFile] {
         self.stack(None, Part::Addon(addon.to_owned()))
     }
@@ -141,7 +148,8 @@ impl Catalog {
         self.candidates(distro, Part::Template(id.clone())).next().is_some()
     }
 
-    /// Every file for a part: the shared ones, then each ancestor's, then the distro's own.
+    /// Returns the files for `part` that apply to a distro, each with the distro that supplies it.
+    /// Shared files come first, then each ancestor's, then the distro's own.
     pub fn candidates<'a>(
         &'a self,
         distro: &'a Distro,

@@ -1,4 +1,5 @@
-//! Loose files: templates and patches that are named on the command line, outside any catalog.
+//! Loads loose files: templates and patches that are given with `-f`, outside any catalog. They
+//! resolve to the same [`ResolvedTemplate`] as catalog files, so the renderer handles both alike.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -16,9 +17,9 @@ const PARTIALS: &str = "partials/";
 
 #[derive(Default)]
 pub struct Loose {
-    /// In the order given, and within a folder by name.
+    /// The templates in command-line order. A folder's files are sorted by name.
     templates: Vec<(TemplateId, CatalogFile)>,
-    /// By the stem of their template.
+    /// The patches, keyed by the stem of the template that they apply to.
     patches: BTreeMap<String, Vec<CatalogFile>>,
     partials: Vec<CatalogFile>,
     as_kubelet: bool,
@@ -28,8 +29,11 @@ pub struct Loose {
 }
 
 impl Loose {
-    /// `syntax` is for the files whose name tells none. No folder gives what is in `skipped`. Read
-    /// `as_kubelet`, a folder also gives the pods in it that have any other name.
+    /// Loads the files and folders in `paths`. `syntax` applies to files whose name does not
+    /// indicate a syntax. Paths in `skipped` are ignored when a folder is walked.
+    ///
+    /// With `as_kubelet`, folders are read as the kubelet reads them: a top-level file that
+    /// contains a Pod is loaded whatever its name.
     pub fn load(
         paths: &[PathBuf],
         syntax: Syntax,
@@ -54,7 +58,7 @@ impl Loose {
         for (stem, patches) in loose.patches.iter().filter(|(stem, _)| !stems.contains(&&stem[..]))
         {
             let hint = did_you_mean(stem, stems.iter().copied())
-                .unwrap_or_else(|| "name both, or the folder that holds both".into());
+                .unwrap_or_else(|| "pass both files, or the folder that contains them".into());
             let stray = format!("{} patches a file that was not given", patches[0].name());
             loose.warnings.push(Diagnostic::warning(stray).hint(hint));
         }
@@ -80,15 +84,17 @@ impl Loose {
                 let file = self.read(folder, &path, syntax)?;
                 self.add(file);
             } else {
-                let stray =
-                    format!("{} is not named as a manifest, and is ignored", path.display());
-                let hint = "to render it, give it a `--file` of its own";
+                let stray = format!(
+                    "{} does not have a manifest's extension, and is ignored",
+                    path.display()
+                );
+                let hint = "to render it, pass it directly with `--file`";
                 self.warnings.push(Diagnostic::warning(stray).hint(hint));
             }
         }
         if self.paths.len() == known {
             return Diagnostic::error(format!("{} holds no manifest", folder.display()))
-                .hint("a name must end in .yaml, .yml, .json, .manifest, .tera or .envsubst")
+                .hint("file names must end in .yaml, .yml, .json, .manifest, .tera or .envsubst")
                 .into();
         }
         Ok(())
@@ -124,7 +130,8 @@ impl Loose {
                 header: file.header()?.clone(),
                 skipped: None,
             };
-            // Text gets no protection, so `pod.yaml.in` must not pass for it.
+            // Values are not escaped in plain text, so a manifest with an unusual name, such as
+            // `pod.yaml.in`, must still be treated as YAML.
             let source = file.source()?;
             let is_manifest = source.text().lines().any(|line| line.starts_with("apiVersion:"))
                 || source.text().starts_with('{')

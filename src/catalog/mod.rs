@@ -1,4 +1,9 @@
-//! The catalog: layers of files, and the rules for which file serves what.
+//! The catalog holds all templates, patches, setting declarations, distros and release data.
+//!
+//! It is a stack of layers: the built-in files, then bundles, then `-c` folders. A file's path
+//! gives it a [`Slot`]. Files in the same slot are merged, or the topmost one wins, depending on
+//! the kind of file. The pipeline builds the catalog, and `settings`, `render` and `check` query
+//! it.
 
 mod addon;
 mod credential;
@@ -46,36 +51,36 @@ pub use slot::{Group, Part, Slot, TemplateId};
 
 #[derive(Default)]
 pub struct Catalog {
-    /// The files that compete for each slot, or stack in it, lowest first.
+    /// The files in each slot, lowest layer first.
     slots: BTreeMap<Slot, Vec<CatalogFile>>,
-    /// The addons that the layers themselves turn on.
+    /// The addons that bundles turn on.
     pub turned_on: Vec<String>,
-    /// The addons whose files a bundle lacks, because they held secrets.
+    /// The addons that were left out of a bundle because they held secrets.
     pub left_out: Vec<String>,
-    /// The names under `distros/` that have any file.
+    /// The names of the folders under `distros/` that contain a catalog file.
     distro_folders: BTreeSet<String>,
     levels: usize,
     addons: OnceLock<Result<Vec<Addon>>>,
     scopes: OnceLock<Result<Scopes>>,
     program_notes: OnceLock<Result<ProgramNotes>>,
-    /// By their program, as each is first needed.
+    /// The cache behind [`Self::changes`], keyed by program.
     changes: Mutex<BTreeMap<String, Arc<[ProgramChange]>>>,
 }
 
 impl Catalog {
-    /// Lays a layer on top, and returns its warnings.
+    /// Adds a layer on top of the stack, and returns the warnings about its files.
     pub fn push(&mut self, layer: Layer) -> Result<Diagnostics> {
         let Layer { kind, hides_lower_descriptions, .. } = layer;
         let (turns_on, left_out) = (layer.turns_on.clone(), layer.left_out.clone());
         let (files, mut found) = layer.into_slots(self.levels)?;
         self.levels = files.iter().map(|(_, file)| file.level + 1).fold(self.levels, usize::max);
         if kind == LayerKind::AddonBundle {
-            self.make_way_for_addons(&files);
+            self.remove_old_addon_files(&files);
         }
         if !self.slots.is_empty() {
             self.replace_addons(&files)?;
         }
-        // A layer that brings an addon's manifests makes up for a bundle that lacks them.
+        // An addon that a bundle left out is available again once a layer supplies its manifests.
         self.left_out.retain(|name| {
             !files.iter().any(|(slot, _)| matches!(&slot.part, Part::Template(id) if id.group.addon() == Some(name)))
         });
@@ -89,10 +94,9 @@ impl Catalog {
             if hides_lower {
                 stack.clear();
             }
-            if let Some(rival) =
-                stack.last().filter(|rival| rival.level == file.level && !shares_slot)
+            if let Some(previous) = stack.last().filter(|it| it.level == file.level && !shares_slot)
             {
-                let (one, other) = (rival.name(), file.name());
+                let (one, other) = (previous.name(), file.name());
                 let clash = Diagnostic::error(format!("{one} and {other} are the same template"));
                 found.push(clash.hint("remove or rename one of them"));
             }
@@ -102,8 +106,10 @@ impl Catalog {
         found.checked()
     }
 
-    /// A new version of an addon may have fewer files, so it must not mix with the old one.
-    fn make_way_for_addons(&mut self, files: &[(Slot, CatalogFile)]) {
+    /// Removes the lower layers' files of each addon in an addon bundle. A new version of an addon
+    /// may have fewer files, so it must not mix with the old version. A distro's file for the addon
+    /// is removed only if the bundle has a file in the same slot.
+    fn remove_old_addon_files(&mut self, files: &[(Slot, CatalogFile)]) {
         let addons: BTreeSet<_> = files.iter().filter_map(|(slot, _)| slot.part.addon()).collect();
         self.slots.retain(|slot, _| match slot.part.addon() {
             Some(addon) if slot.distro.is_none() => !addons.contains(addon),
@@ -128,14 +134,14 @@ impl Catalog {
         self.slots.iter().map(|(slot, files)| (slot, files.as_slice()))
     }
 
-    /// The file that a place is in, and its job.
+    /// Returns the catalog file that contains `place`, and the kind of file that it is.
     pub fn file_at(&self, place: &Place) -> Option<(&Part, &CatalogFile)> {
         self.slots().find_map(|(slot, files)| {
             Some((&slot.part, files.iter().find(|file| file.holds(place))?))
         })
     }
 
-    /// The files of which `other` has no copy in the same slot.
+    /// Returns the files that have no identical copy in the same slot of `other`.
     pub fn files_not_in<'a>(
         &'a self,
         other: &'a Self,
@@ -147,14 +153,15 @@ impl Catalog {
         })
     }
 
-    /// Every file for a part: the shared ones, and those of every distro.
+    /// Returns every file for `part`: first the shared files, then the files of every distro.
     fn versions(&self, part: Part) -> impl Iterator<Item = &CatalogFile> {
         let owners =
             [None].into_iter().chain(self.distro_folders.iter().map(|it| Some(it.as_str())));
         owners.flat_map(move |owner| self.stack(owner, part.clone()))
     }
 
-    /// The partials of one distro's folder, or the shared ones.
+    /// Returns the partials in a distro's folder, or the shared partials if `distro` is `None`.
+    /// Partials that belong to an addon are included.
     pub fn partials(
         &self,
         distro: Option<&str>,
@@ -171,12 +178,13 @@ impl Catalog {
         slots.flat_map(|(name, files)| files.iter().map(move |file| (name, file)))
     }
 
+    /// Returns the files in one slot, lowest layer first.
     fn stack(&self, distro: Option<&str>, part: Part) -> &[CatalogFile] {
         let slot = Slot { distro: distro.map(str::to_owned), part };
         self.slots.get(&slot).map_or(&[], Vec::as_slice)
     }
 
-    /// The files of `manifests/settings/`, lowest first.
+    /// Returns the files in `manifests/settings/`, lowest layer first.
     pub fn settings_files(&self) -> &[CatalogFile] {
         self.stack(None, Part::Settings)
     }
@@ -189,7 +197,7 @@ impl Catalog {
         Ok(rules)
     }
 
-    /// Today's way, by the key that asks for something gone.
+    /// Maps each retired kube-env key to advice on what to use instead.
     pub fn retired_keys(&self) -> Result<BTreeMap<String, String>> {
         let mut all = BTreeMap::new();
         for file in self.stack(None, Part::RetiredKeys) {
@@ -205,6 +213,7 @@ impl Catalog {
         })
     }
 
+    /// Returns the text of the topmost file in a slot.
     fn top_source(&self, distro: Option<&str>, part: Part) -> Result<Option<Arc<Source>>> {
         self.stack(distro, part).last().map(CatalogFile::source).transpose()
     }

@@ -1,4 +1,5 @@
-//! What a template could render in any of its branches, for finding secrets without a kube-env.
+//! Builds a template's outline: the text of all its branches, with markers in place of the holes.
+//! `settings` and `bundle` use outlines to find secrets without rendering against a kube-env.
 
 use std::sync::Arc;
 
@@ -10,31 +11,34 @@ use crate::kube::secrets::{self, Reason};
 use crate::model::{Node, Origin, Reads, Value};
 use crate::template::{Syntax, Template};
 
-/// Stands for a hole, with the hole's number and `__` after it.
+/// The start of a hole's marker. The hole's index and `__` follow it.
 const HOLE: &str = "__KUBEKILN_";
 
 pub struct TemplateOutline {
     pub template: Template,
-    /// The text of all branches in a row, with a mark for each hole that settings fill.
+    /// The text of all branches, concatenated, with a marker for each hole that a setting fills.
     pub text: String,
-    /// The documents of that text, with the items of a `List` in its place.
+    /// The YAML documents in `text`. A `List` is replaced by its items.
     pub objects: Vec<Node>,
-    /// The documents that may be Secrets, but whose branches do not add up to YAML.
+    /// The documents that may be Secrets, but whose concatenated branches are not valid YAML.
     unparsed_secrets: Vec<String>,
-    /// For each mark, the inputs that flow into it.
+    /// The inputs that flow into each hole, by the index in its marker.
     holes: Vec<Reads>,
 }
 
+/// A value in an outline that would be secret once rendered.
 pub struct SecretValue {
     pub reason: Reason,
-    /// With its holes marked.
+    /// The value's text, with markers for its holes.
     pub text: String,
-    /// The namespace and the name of its object, as far as they are written. None if it did not parse.
+    /// The namespace and name of the enclosing object, as written in the template. `None` if the
+    /// document did not parse.
     pub owner: Option<(String, String)>,
 }
 
 impl Catalog {
-    /// A quick test, since few files are worth an outline.
+    /// Whether the file could render or patch a Secret. This is a cheap text search, which avoids
+    /// building an outline for most files.
     pub fn may_make_secret(&self, slot: &Slot, file: &CatalogFile) -> bool {
         let is_secret =
             |file: &CatalogFile| file.source().is_ok_and(|it| names_secret_kind(it.text()));
@@ -77,7 +81,7 @@ impl Catalog {
         for document in text.split("\n---") {
             match parse(document) {
                 Ok(parsed) => {
-                    objects.extend(parsed.iter().flat_map(unlisted).map(|it| node(it, &origin)))
+                    objects.extend(parsed.iter().flat_map(flatten_list).map(|it| node(it, &origin)))
                 }
                 Err(_) if patches_secret || names_secret_kind(document) => {
                     unparsed_secrets.push(document.to_owned())
@@ -106,7 +110,8 @@ impl TemplateOutline {
         for mut object in self.objects.iter().cloned() {
             let namespace = object::namespace(&object).unwrap_or_default();
             let owner = Some((namespace.to_owned(), object::name(&object).to_owned()));
-            // The other fields of a bootstrap token only say what it is for.
+            // Only `token-secret` is secret in a bootstrap token. The other fields describe its
+            // use.
             if object.text_at(&["type"]) == Some("bootstrap.kubernetes.io/token") {
                 for field in object::SECRET_FIELDS {
                     if let Some(Node { value: Value::Map(data), .. }) = object.get_mut(field) {
@@ -122,14 +127,14 @@ impl TemplateOutline {
         values
     }
 
-    /// The settings that flow into a part of its text.
+    /// Returns the settings that flow into `text`, which is a part of the outline's text.
     pub fn settings_in(&self, text: &str) -> Vec<String> {
         let numbers = text.split(HOLE).skip(1).filter_map(|it| it.split_once("__")?.0.parse().ok());
         let holes = numbers.filter_map(|number: usize| self.holes.get(number));
         holes.flat_map(Reads::settings).map(str::to_owned).collect()
     }
 
-    /// Whether a part of its text has more than holes.
+    /// Whether `text`, a part of an outline, contains anything besides hole markers and whitespace.
     pub fn has_own_text(text: &str) -> bool {
         let mut parts = text.split(HOLE);
         let first = parts.next();
@@ -145,12 +150,14 @@ fn names_secret_kind(text: &str) -> bool {
         .any(|rest| rest.trim_start_matches(['"', '\'', ':', ' ']).starts_with("Secret"))
 }
 
-fn unlisted<'a>(document: &'a Raw<'a>) -> &'a [Raw<'a>] {
+/// Returns the items of a `List`, or else the document itself.
+fn flatten_list<'a>(document: &'a Raw<'a>) -> &'a [Raw<'a>] {
     let is_list = document.get("kind").and_then(Raw::scalar).is_some_and(|it| it.ends_with("List"));
     document.get("items").filter(|_| is_list).map_or(std::slice::from_ref(document), Raw::items)
 }
 
-/// Every scalar stays text. The maps that several branches write under one key are joined.
+/// Converts raw YAML to a node, keeping scalars as strings. If several branches write a Secret's
+/// `data` or `stringData`, the maps are merged.
 fn node(raw: &Raw, origin: &Origin) -> Node {
     let value = match &raw.value {
         RawValue::Plain(text) if matches!(&**text, "" | "null" | "~") => Value::Null,

@@ -1,4 +1,5 @@
-//! What the catalog knows of the programs that pods run.
+//! Reads the catalog's data about the programs that pods run: the flags that they accept, what the
+//! flags mean, and when each was added or removed. `check` uses this to validate command lines.
 
 use std::collections::HashMap;
 use std::sync::{Arc, PoisonError};
@@ -9,7 +10,7 @@ use crate::format::yaml::Field;
 use crate::kube::Version;
 use crate::kube::programs::ProgramTable;
 
-/// What a flag's value is.
+/// How a program uses a flag's value, such as a file to read or an address to bind.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FlagRole {
     Reads,
@@ -45,20 +46,23 @@ const ROLES: [(&str, FlagRole); 14] = [
     ("node-labels", FlagRole::NodeLabels),
 ];
 
-/// `programs.yaml`
+/// The merged `manifests/releases/programs.yaml` files. The built-in file explains the fields.
 #[derive(Default)]
 pub struct ProgramNotes {
     pub wrappers: Vec<String>,
     pub in_containers: Vec<String>,
+    /// The `lasting` list: flags that must be kept when a boot takes over another tool's pod.
     pub persistent: Vec<String>,
     pub values: HashMap<String, Vec<String>>,
     pub default_ports: HashMap<String, Vec<i128>>,
     roles: Vec<(String, FlagRole)>,
 }
 
-/// An entry of a file in `changes/`.
+/// An entry in `manifests/releases/changes/`. It says when some flags or other names were added or
+/// removed, and what to use instead.
 pub struct ProgramChange {
-    /// `PROGRAM WHAT`, as a line of a table starts.
+    /// The program and the category of the names, such as `kube-apiserver flags`. Lines of a
+    /// [`ProgramTable`] start the same way.
     pub scope: String,
     names: Vec<String>,
     pub added: Option<Version>,
@@ -153,7 +157,8 @@ impl Catalog {
         self.program_notes.get_or_init(load).as_ref().map_err(Clone::clone)
     }
 
-    /// Those of the topmost catalog first. `owner` is as for [`Catalog::programs`].
+    /// Returns the changes for `owner`, topmost layer first. `owner` has the same meaning as in
+    /// [`Catalog::programs`].
     pub fn changes(&self, owner: &str) -> Result<Arc<[ProgramChange]>> {
         let mut cache = self.changes.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = cache.get(owner) {
@@ -173,13 +178,16 @@ impl Catalog {
         Ok(Arc::clone(cache.entry(owner.to_owned()).or_insert(changes.into())))
     }
 
+    /// Returns the table in `history.txt`, which lists what the programs accepted in earlier
+    /// releases.
     pub fn history(&self) -> Result<Option<ProgramTable>> {
         let source = self.top_source(None, Part::History)?;
         source.map(|source| ProgramTable::new(source, "kubekiln-history 1")).transpose()
     }
 
-    /// The newest table that is not of a later minor release than `version`, with its own version.
-    /// `owner` is a program that has releases of its own, or else empty for Kubernetes.
+    /// Returns the newest program table whose minor release is at most `version`, along with the
+    /// table's version. `owner` is a program that is versioned separately, such as etcd, or is
+    /// empty for Kubernetes.
     pub fn programs(
         &self,
         owner: &str,
@@ -195,6 +203,7 @@ impl Catalog {
         Ok(Some((of, ProgramTable::new(file.source()?, "kubekiln-programs 1")?)))
     }
 
+    /// Whether the program is versioned separately from Kubernetes, as etcd is.
     pub fn has_own_releases(&self, program: &str) -> bool {
         let is_its = |part: &Part| matches!(part, Part::Programs(own, _) if own == program);
         !program.is_empty() && self.slots.keys().any(|slot| is_its(&slot.part))

@@ -1,4 +1,5 @@
-//! What the catalog knows of each Kubernetes release.
+//! Looks up the facts and the schema of a Kubernetes release, from `manifests/releases/VERSION/`.
+//! Templates read the facts, and `check` validates objects against the schema.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -10,17 +11,17 @@ use crate::format::yaml::Field;
 use crate::kube::{Schema, Version};
 
 pub struct Release {
-    /// What templates see under `release.`.
+    /// The facts that templates read as `release.NAME`.
     pub facts: BTreeMap<String, Option<tera::Value>>,
     pub schema: Arc<Schema>,
-    /// None if no version was given.
+    /// The version that was asked for, if any.
     pub version: Option<Version>,
-    /// Whether the schema is of that release, and not of one before it.
+    /// Whether the schema belongs to that exact release, rather than to an earlier one.
     pub schema_is_exact: bool,
 }
 
 impl Catalog {
-    /// Oldest first.
+    /// Returns the releases that the catalog has data for, oldest first.
     pub fn releases(&self) -> Vec<Version> {
         let versions = self.slots.keys().filter_map(|slot| match slot.part {
             Part::Release(version) => Some(version),
@@ -29,7 +30,8 @@ impl Catalog {
         versions.collect()
     }
 
-    /// The data for a version; where a file is lacking, that of the newest release before it.
+    /// Returns the data for a version, or for the newest release if `given` is `None`. A missing
+    /// file is taken from the closest earlier release that has it.
     pub fn release(&self, given: Option<Version>) -> Result<Release> {
         let version = given.unwrap_or(Version::NEWEST);
         let newest = |wanted: fn(&Part) -> Option<Version>| {

@@ -1,5 +1,6 @@
-//! The files of `manifests/releases/` that hold for all releases, and that a stored bundle may lack.
-//! The layers' files add to the built-in one.
+//! Reads the files in `manifests/releases/` that apply to all releases, for `scopes`, `limits` and
+//! `runtimes`. An older bundle may lack these files, so the built-in copy is the fallback. A
+//! catalog folder's file adds to the file below it.
 
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use super::{Catalog, LayerKind, Part};
 use crate::diagnostic::{Result, Source};
 use crate::format::yaml::Field;
 
-/// A file's name, and the built-in text.
+/// A data file's name and its built-in text.
 pub(super) type DataFile = (&'static str, &'static str);
 
 pub(super) const SCOPES: DataFile =
@@ -19,7 +20,8 @@ pub(super) const RUNTIMES: DataFile =
 pub(super) const ALL: [DataFile; 3] = [SCOPES, LIMITS, RUNTIMES];
 
 impl Catalog {
-    /// Calls `read` on each layer's file, lowest first.
+    /// Calls `read` on each layer's copy of the file, lowest first. The built-in copy is read first
+    /// if the base layer has none.
     pub(super) fn read_release_data(
         &self,
         (name, built_in): DataFile,

@@ -1,4 +1,5 @@
-//! Where the container runtimes keep their configuration, from `manifests/releases/runtimes.yaml`.
+//! Reads `manifests/releases/runtimes.yaml`, which says where the container runtimes keep their
+//! configuration. `host` uses these paths when it configures a runtime.
 
 use std::path::Path;
 
@@ -18,7 +19,8 @@ const FIELDS: [&str; 8] = [
     "overruling_texts",
 ];
 
-/// All paths are from the node's root. The catalog's file explains each.
+/// The paths of the runtimes' configuration, relative to the node's root. `runtimes.yaml` explains
+/// each field.
 #[derive(Clone, Default)]
 pub struct RuntimePaths {
     pub containerd_config: String,
@@ -32,7 +34,7 @@ pub struct RuntimePaths {
 }
 
 impl RuntimePaths {
-    /// Whether a runtime has to restart for a change to this file.
+    /// Whether a change to the file at `path` requires a restart of the runtime.
     pub fn is_runtime_file(&self, path: &str) -> bool {
         self.folders.iter().any(|folder| Path::new(path).starts_with(folder))
     }

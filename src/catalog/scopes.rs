@@ -1,4 +1,5 @@
-//! Which built-in kinds have no namespace, from `manifests/releases/scopes.yaml`.
+//! Reads `manifests/releases/scopes.yaml`, which lists the built-in kinds that are cluster-scoped.
+//! Callers use it to determine whether an object takes a namespace.
 
 use std::collections::HashMap;
 
@@ -8,12 +9,13 @@ use crate::diagnostic::Result;
 use crate::kube::object;
 use crate::model::Node;
 
-/// The cluster-wide kinds, by API group.
+/// The cluster-scoped kinds, by API group.
 #[derive(Default)]
 pub struct Scopes(HashMap<String, Vec<String>>);
 
 impl Scopes {
-    /// False for a custom resource, whose scope only its definition knows.
+    /// Whether the object is of a cluster-scoped built-in kind. Always false for a custom resource,
+    /// because only its CRD knows the scope.
     pub fn is_cluster_wide(&self, object: &Node) -> bool {
         let group = object::group_of(object::api_version(object)).unwrap_or("core");
         self.0.get(group).is_some_and(|kinds| kinds.iter().any(|it| it == object::kind(object)))

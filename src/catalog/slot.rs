@@ -1,4 +1,5 @@
-//! What a file's path says about its job.
+//! Defines the catalog's layout by mapping a file's path to its slot, such as "patch of etcd on
+//! flatcar". The catalog indexes all files by slot.
 
 use std::fmt;
 
@@ -6,14 +7,16 @@ use super::release_data;
 use crate::kube::Version;
 use crate::template::Syntax;
 
-/// A job in the catalog. Files of different layers that have the same slot compete or stack.
+/// The role that a file has in the catalog, determined by its path. Files of different layers in
+/// the same slot either override each other or are merged.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Slot {
-    /// None for what all distros share.
+    /// The distro that the file belongs to. `None` for files that all distros share.
     pub distro: Option<String>,
     pub part: Part,
 }
 
+/// The kind of a catalog file: its slot without the distro.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Part {
     Template(TemplateId),
@@ -29,32 +32,34 @@ pub enum Part {
     Invariants,
     FlagRules,
     RetiredKeys,
-    /// With the file's name.
+    /// A data file that applies to all releases, identified by its file name.
     ReleaseData(&'static str),
     Release(Version),
     Schema(Version),
-    /// With the program, if it has releases of its own.
+    /// A `programs.txt` table. The string names a separately versioned program, such as etcd, or is
+    /// empty for Kubernetes.
     Programs(String, Version),
     ProgramNotes,
-    /// With the program, as for `Programs`.
+    /// A file in `changes/`. The string names the program, as in `Programs`.
     Changes(String),
     History,
 }
 
-/// A template, whatever its syntax and whichever layer serves it.
+/// Identifies a template, regardless of its syntax and of the layer that supplies it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TemplateId {
     pub group: Group,
-    /// The path within the group, less `.yaml` and `.tera`.
+    /// The path within the group, without extensions such as `.yaml` and `.tera`.
     pub stem: String,
 }
 
+/// What a template renders: a static pod, another node file, or an addon's manifest.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Group {
     Pod,
     File,
     Addon(String),
-    /// Outside any catalog.
+    /// A template given with `-f`, outside any catalog.
     Loose,
 }
 
@@ -90,7 +95,7 @@ impl Part {
 }
 
 impl Slot {
-    /// None for a file that has no job.
+    /// Returns the slot for a path, or `None` if the path does not fit the catalog layout.
     pub fn of(path: &str) -> Option<Self> {
         let parts: Vec<&str> = path.split('/').collect();
         let (distro, part) = match parts[..] {
@@ -133,7 +138,8 @@ impl Slot {
     }
 }
 
-/// The parts that a distro may have its own version of.
+/// Parses the path of a template, a patch or a partial. These are the files that a distro can
+/// override.
 fn overridable(parts: &[&str]) -> Option<Part> {
     let partial = |addon: Option<&str>, rest: &[&str]| {
         Some(Part::Partial { addon: addon.map(str::to_owned), name: rest.join("/") })
@@ -159,7 +165,8 @@ fn overridable(parts: &[&str]) -> Option<Part> {
     }
 }
 
-/// The name that a file would have once rendered, and how to render it.
+/// Strips a `.tera` or `.envsubst` suffix. Returns the rendered file's name and the template's
+/// syntax.
 pub fn split_syntax(path: &str) -> (&str, Syntax) {
     let with = |suffix, syntax| path.strip_suffix(suffix).map(|name| (name, syntax));
     with(".tera", Syntax::Tera)

@@ -1,4 +1,6 @@
-//! Reports the files of a user's catalog that can have no effect, with the name that would give them one.
+//! Reports files in a user's catalog folder that cannot have their intended effect, such as a
+//! misnamed patch. Where possible, the hint suggests the correct name. The checks run when the
+//! catalog is loaded.
 
 use super::layer::FOLDERS;
 use super::slot::{is_editor_leftover, manifest_stem, split_syntax, strip_yaml};
@@ -6,7 +8,7 @@ use super::{Catalog, CatalogFile, FileFormat, Group, LayerKind, Part, Slot, Temp
 use crate::diagnostic::{Diagnostic, Diagnostics, did_you_mean, nearest};
 use crate::template::Syntax;
 
-const LAYOUT: &str = "a pod is manifests/NAME.yaml, an addon addons/NAME/*.yaml, and a distro distros/NAME/distro.yaml; keep other files outside the catalog";
+const LAYOUT: &str = "put a pod in manifests/NAME.yaml, an addon in addons/NAME/*.yaml, and a distro in distros/NAME/distro.yaml; keep other files outside the catalog";
 const SUBFOLDERS: [&str; 6] = ["files", "partials", "settings", "pki", "invariants", "releases"];
 const DOCUMENTS: [&str; 9] = [
     "README",
@@ -20,7 +22,8 @@ const DOCUMENTS: [&str; 9] = [
     "CODEOWNERS",
 ];
 
-/// `etcd.patch.yaml.txt` is not documentation: an editor has added that ending.
+/// Whether a path looks like documentation, which is ignored without a warning.
+/// `etcd.patch.yaml.txt` does not count: it is a patch to which an editor has added `.txt`.
 pub(super) fn is_documentation(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     let (stem, ending) = name.rsplit_once('.').unwrap_or((name, ""));
@@ -34,12 +37,12 @@ fn is_manifest_name(name: &str) -> bool {
     manifest_stem(split_syntax(&name.to_ascii_lowercase()).0).is_some()
 }
 
-/// Warns of the files whose path gives them no job. Those in one unknown folder share a warning.
-pub(super) fn without_job(files: &[CatalogFile]) -> Diagnostics {
+/// Warns about files whose path fits no slot. Files in the same unknown folder share one warning.
+pub(super) fn warn_of_unused_files(files: &[CatalogFile]) -> Diagnostics {
     let mut found = Diagnostics::default();
     let mut others: Vec<&CatalogFile> = Vec::new();
     for file in files.iter().filter(|file| !is_documentation(&file.path)) {
-        match right_name(&file.path) {
+        match suggested_path(&file.path) {
             Some(right) => found.push(ignored(file).hint(format!("did you mean `{right}`?"))),
             None => others.push(file),
         }
@@ -60,16 +63,18 @@ pub(super) fn without_job(files: &[CatalogFile]) -> Diagnostics {
 }
 
 fn ignored(file: &CatalogFile) -> Diagnostic {
-    Diagnostic::warning(format!("{} has no job in a catalog, and is ignored", file.name()))
+    Diagnostic::warning(format!("{} does not fit the catalog layout, and is ignored", file.name()))
 }
 
-/// The path with a job that is closest to one without.
-fn right_name(path: &str) -> Option<String> {
+/// Suggests the closest valid catalog path for a path that fits no slot.
+fn suggested_path(path: &str) -> Option<String> {
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
-    let name = right_file_name(name);
+    let name = suggested_file_name(name);
     let is_patch = name.contains(".patch.");
-    let respelt = |folder| nearest(folder, FOLDERS.into_iter().chain(SUBFOLDERS)).unwrap_or(folder);
-    let mut folders: Vec<_> = folders.split('/').filter(|it| !it.is_empty()).map(respelt).collect();
+    let corrected =
+        |folder| nearest(folder, FOLDERS.into_iter().chain(SUBFOLDERS)).unwrap_or(folder);
+    let mut folders: Vec<_> =
+        folders.split('/').filter(|it| !it.is_empty()).map(corrected).collect();
     match folders[..] {
         _ if is_editor_leftover(path) => return None,
         [] if nearest(&name, ["catalog.yaml"]).is_some() => return Some("catalog.yaml".into()),
@@ -84,12 +89,12 @@ fn right_name(path: &str) -> Option<String> {
         [top, ..] if SUBFOLDERS.contains(&top) => folders.insert(0, "manifests"),
         _ => {}
     }
-    let has_job = |path: &String| Slot::of(path).is_some();
-    let nearby = Some(format!("{}/{name}", folders.join("/"))).filter(has_job);
-    nearby.or(Some(format!("manifests/{name}")).filter(|path| is_patch && has_job(path)))
+    let has_slot = |path: &String| Slot::of(path).is_some();
+    let nearby = Some(format!("{}/{name}", folders.join("/"))).filter(has_slot);
+    nearby.or(Some(format!("manifests/{name}")).filter(|path| is_patch && has_slot(path)))
 }
 
-fn right_file_name(name: &str) -> String {
+fn suggested_file_name(name: &str) -> String {
     let mut parts: Vec<_> = name.trim_end().split('.').collect();
     for part in parts.iter_mut().skip(1).filter(|part| **part != "yml") {
         *part = nearest(part, ["yaml", "json", "tera", "envsubst", "patch", "txt"]).unwrap_or(part);
@@ -103,29 +108,30 @@ fn right_file_name(name: &str) -> String {
 }
 
 impl Catalog {
-    /// Reports the users' files that have a job by their path, and still cannot do it.
+    /// Reports files in catalog folders that have a slot but still cannot work, such as a patch for
+    /// a template that does not exist.
     pub fn strays(&self) -> Diagnostics {
         let mut found = Diagnostics::default();
         for (slot, files) in &self.slots {
             for file in files.iter().filter(|file| file.layer_kind() == LayerKind::Folder) {
                 found.extend(self.of_unknown_distro(slot, file));
-                // A file that is not text is reported when it is needed.
+                // A binary file is reported later, if something tries to use it.
                 if file.source().is_err() || found.keep(file.header()).is_none() {
                     continue;
                 }
                 found.extend(match &slot.part {
                     Part::Template(id) => self.empty_template(id, file).or(self.misnamed(id, file)),
-                    Part::Patch(id) => self.lost_patch(id, file),
+                    Part::Patch(id) => self.ineffective_patch(id, file),
                     Part::Partial { name, .. } => self.unused_partial(name, file),
                     Part::Addon(name) => {
-                        super::addon::retired_field(file).or(self.misspelt_rival(name, file))
+                        super::addon::retired_field(file).or(self.misspelled_exclusion(name, file))
                     }
                     Part::Distro if files.len() > 1 && is_empty(file, true) => Some(
                         Diagnostic::error(format!(
-                            "{} is empty, and would replace the distro of its name",
+                            "{} is empty, and would replace the distro of the same name",
                             file.name()
                         ))
-                        .hint("write it again, or delete it"),
+                        .hint("restore its contents, or delete it"),
                     ),
                     _ => None,
                 });
@@ -143,35 +149,38 @@ impl Catalog {
         Some(Diagnostic::warning(message).hint(hint))
     }
 
-    /// An addon may exclude one from another catalog, so only a near miss is reported.
-    fn misspelt_rival(&self, addon: &str, file: &CatalogFile) -> Option<Diagnostic> {
+    /// Warns about a likely typo in `excludes`. An addon may exclude an addon from another catalog,
+    /// so an unknown name is reported only if it is close to a known one.
+    fn misspelled_exclusion(&self, addon: &str, file: &CatalogFile) -> Option<Diagnostic> {
         let known = self.addon_names();
         let excluded = self.addon(addon).ok()?.excludes;
         excluded.iter().filter(|name| !known.contains(name.as_str())).find_map(|name| {
             let hint = did_you_mean(name, known.iter().copied().filter(|it| *it != addon))?;
-            let message = format!("{} excludes `{name}`, which is no addon", file.name());
+            let message = format!("{} excludes `{name}`, which is not an addon", file.name());
             Some(Diagnostic::warning(message).hint(hint))
         })
     }
 
-    fn lost_patch(&self, id: &TemplateId, file: &CatalogFile) -> Option<Diagnostic> {
+    /// Warns about a patch that is empty, or whose template does not exist.
+    fn ineffective_patch(&self, id: &TemplateId, file: &CatalogFile) -> Option<Diagnostic> {
         if self.versions(Part::Template(id.clone())).next().is_some() {
             let empty =
                 Diagnostic::warning(format!("{} is empty, and changes nothing", file.name()));
-            return is_empty(file, true).then(|| empty.hint("write it again, or delete it"));
+            return is_empty(file, true).then(|| empty.hint("restore its contents, or delete it"));
         }
         let siblings = self.all_template_ids().filter(|known| known.group == id.group);
         let elsewhere = || self.all_template_ids().find(|known| known.stem == id.stem);
         let hint = did_you_mean(&id.stem, siblings.map(|known| known.stem.as_str()))
             .or_else(|| Some(format!("did you mean `{}.patch.yaml`?", elsewhere()?)))
-            .unwrap_or_else(|| "`kubekiln list templates` shows what there is".into());
+            .unwrap_or_else(|| "`kubekiln list templates` shows the available templates".into());
         Some(
             Diagnostic::warning(format!("{} patches {id}, which does not exist", file.name()))
                 .hint(hint),
         )
     }
 
-    /// An empty file is what a failed command or a full disk leaves, so it must not remove anything.
+    /// Reports an empty template. A failed command or a full disk can leave an empty file, so it is
+    /// an error if the file would remove a pod or override another template.
     fn empty_template(&self, id: &TemplateId, file: &CatalogFile) -> Option<Diagnostic> {
         let header = file.header().ok()?;
         let is_yaml = id.group != Group::File
@@ -182,33 +191,31 @@ impl Catalog {
         }
         let removes =
             id.group == Group::Pod || self.versions(Part::Template(id.clone())).nth(1).is_some();
-        let hint = "write it again, or delete it; to turn it off, give it the two lines `# kubekiln:` and `#   when: false`";
+        let hint = "restore its contents, or delete it; to turn it off, give it the two lines `# kubekiln:` and `#   when: false`";
         let empty = Diagnostic::error(format!("{} is empty", file.name())).hint(hint);
         Some(if removes { empty } else { empty.into_warning() })
     }
 
-    /// A description or a patch whose name makes it a template.
+    /// Warns about an `addon.yaml` or a patch that is misnamed, and is therefore read as a
+    /// template.
     fn misnamed(&self, id: &TemplateId, file: &CatalogFile) -> Option<Diagnostic> {
         let (folder, name) = file.path.rsplit_once('/')?;
-        let (right, taken_for) = match &id.group {
+        let (right, read_as) = match &id.group {
             Group::Addon(addon)
                 if nearest(&id.stem, ["addon"]).is_some() && !file.contains("kind") =>
             {
-                (
-                    format!("addons/{addon}/addon.yaml"),
-                    "a manifest, and not for the addon's description",
-                )
+                (format!("addons/{addon}/addon.yaml"), "a manifest, not as the addon's description")
             }
             Group::File if name.to_ascii_lowercase().contains("patch") => {
                 let name = name.replace("-patch.", ".patch.").replace("_patch.", ".patch.");
-                let right = format!("{folder}/{}", right_file_name(&name));
+                let right = format!("{folder}/{}", suggested_file_name(&name));
                 let Part::Patch(target) = Slot::of(&right)?.part else { return None };
                 self.versions(Part::Template(target)).next()?;
-                (right, "a file of the node, and not for a patch")
+                (right, "a node file, not as a patch")
             }
             _ => return None,
         };
-        let misread = Diagnostic::warning(format!("{} is taken for {taken_for}", file.name()));
+        let misread = Diagnostic::warning(format!("{} is read as {read_as}", file.name()));
         Some(misread.hint(format!("did you mean `{right}`?")))
     }
 
@@ -229,7 +236,8 @@ impl Catalog {
     }
 }
 
-/// Whether nothing but its header is in a file. In YAML, comments count for nothing too.
+/// Whether a file contains nothing but its header. In YAML, comments, document markers and `null`
+/// also count as empty.
 fn is_empty(file: &CatalogFile, is_yaml: bool) -> bool {
     let (Ok(source), Ok(header)) = (file.source(), file.header()) else { return false };
     let parts = [&source.text()[..header.span.start], &source.text()[header.span.end..]];

@@ -1,5 +1,6 @@
-//! Tells from a text itself that it is secret. The text may be a template, or YAML inside a string,
-//! so it is searched and not parsed.
+//! Detects secrets by their content, such as private keys and kubeconfigs, in settings and in
+//! files. The text may be a template, or YAML inside a string, so it is searched rather than
+//! parsed.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -9,12 +10,13 @@ use super::password::{fields, has_password, is_literal};
 
 const KUBECONFIG_LOGINS: [&str; 6] =
     ["token", "password", "client-secret", "id-token", "refresh-token", "access-token"];
-/// How many fields may stand between a kubeconfig's `user` and its login.
-const FIELDS_OF_USER: usize = 12;
-/// A key in a kubeconfig in a Secret is in base64 twice.
-const MOST_ENCODINGS: usize = 2;
+/// The most fields that may come between a kubeconfig's `user` key and one of its credentials.
+const MAX_USER_FIELDS: usize = 12;
+/// How many layers of base64 to decode. A key inside a kubeconfig inside a Secret is encoded twice.
+const MAX_BASE64_DEPTH: usize = 2;
 
-/// The kind of secret that a text holds, plain or in base64. It completes "the file holds ...".
+/// Describes the secret that a text contains, whether plain or in base64. The description completes
+/// the phrase "the file holds ...".
 pub fn secret_in(text: &str) -> Option<&'static str> {
     secret_at_depth(text, 0)
 }
@@ -24,20 +26,21 @@ pub fn is_secret_value(text: &str) -> bool {
     text.contains("PRIVATE KEY-----") || secret_in(text).is_some() || has_password(text)
 }
 
-/// The kind of secret that a node's file holds. Such a file may be in any format.
+/// Like [`secret_in`], for a node file in any format. Also finds passwords and token lists.
 pub fn secret_in_file(path: &str, text: &str) -> Option<&'static str> {
     let has_password = || is_token_list(path, text) || has_password(text);
     secret_in(text).or_else(|| has_password().then_some("a password or a token"))
 }
 
-/// A file such as the API server's `known_tokens.csv`, whose lines do not name their fields.
+/// Whether the file is a CSV file of tokens, such as the API server's `known_tokens.csv`. Its lines
+/// have no field names, so it is recognized by its file name.
 fn is_token_list(path: &str, text: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     name.split_once(".csv").is_some_and(|(stem, _)| is_secret_name(stem))
         && text.lines().any(|line| !line.starts_with('#') && is_literal(line.trim()))
 }
 
-/// Whether a file that has not been parsed may hold a secret. If in doubt, it may.
+/// Whether an unparsed file may contain a secret. Errs on the side of true.
 pub fn may_be_in(path: &str, text: &str) -> bool {
     let has_any = |words: &[&str]| words.iter().any(|word| text.contains(word));
     let mut words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
@@ -66,7 +69,7 @@ fn secret_at_depth(text: &str, encodings: usize) -> Option<&'static str> {
         && ["auth", "password"].iter().any(|name| has_field(name, is_literal))
     {
         Some("a registry's login")
-    } else if encodings < MOST_ENCODINGS {
+    } else if encodings < MAX_BASE64_DEPTH {
         decoded_runs(text).find_map(|decoded| secret_at_depth(&decoded, encodings + 1))
     } else {
         None
@@ -98,11 +101,12 @@ fn has_kubeconfig_login(text: &str) -> bool {
             has_users |= name == "users";
             let is_user = has_users && name == "user" && !is_literal(value);
             since_user = if is_user { 0 } else { since_user.saturating_add(1) };
-            since_user <= FIELDS_OF_USER && KUBECONFIG_LOGINS.contains(&name) && is_literal(value)
+            since_user <= MAX_USER_FIELDS && KUBECONFIG_LOGINS.contains(&name) && is_literal(value)
         })
 }
 
-/// The texts that long runs of base64 decode to. A run may be wrapped over several lines.
+/// Finds long runs of base64 and returns their decoded text. A run may be wrapped over several
+/// lines.
 fn decoded_runs(text: &str) -> impl Iterator<Item = String> {
     const SHORTEST: usize = 48;
     let mut rest = text.as_bytes();

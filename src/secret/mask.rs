@@ -1,19 +1,21 @@
-//! Hides known secret values in texts that carry no origin, such as another program's messages.
+//! Hides known secret values in text whose origin is not tracked, such as another program's error
+//! messages. Callers pass such text through a [`Mask`] before they print it.
 
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::model::Node;
 
-/// What is shown in place of a secret.
+/// The text that is shown in place of a secret.
 pub const MASK: &str = "(secret)";
 
-/// The texts to hide, with the longest first, since one may contain another.
+/// The secret strings to hide. They are sorted longest first, because one secret may contain
+/// another.
 #[derive(Clone, Default)]
 pub struct Mask(Vec<String>);
 
 impl Mask {
     pub fn new(secrets: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let mut secrets: Vec<String> = secrets.into_iter().map(Into::into).collect();
-        // As Go quotes them, in a message and in JSON.
+        // Also hide the escaped forms that Go programs print in messages and in JSON.
         for secret in secrets.clone() {
             let json = serde_json::Value::from(secret).to_string();
             let inner = &json[1..json.len() - 1];
@@ -27,7 +29,7 @@ impl Mask {
         Self(secrets)
     }
 
-    /// The `given` secrets, and the secret values of the objects.
+    /// Builds a mask from the `given` secrets and the secret values in `objects`.
     pub fn of_objects<'a>(
         objects: impl Iterator<Item = &'a Node> + Clone,
         given: impl IntoIterator<Item = &'a str>,
@@ -43,8 +45,9 @@ impl Mask {
         Self::new(secrets).sparing_names(objects)
     }
 
-    /// Leaves out each text that is part of an object's public name, such as the user `grafana` in
-    /// Grafana's Secret. Masking it would hide which object is meant, and give the value away.
+    /// Stops masking any string that is part of an object's public name, such as the user `grafana`
+    /// in Grafana's Secret. Masking it would hide which object is meant, and would let the reader
+    /// guess the value.
     pub fn sparing_names<'a>(mut self, objects: impl Iterator<Item = &'a Node>) -> Self {
         const NAMES: [&[&str]; 3] = [&["kind"], &["metadata", "name"], &["metadata", "namespace"]];
         let names = objects.flat_map(|object| NAMES.iter().filter_map(|path| object.at(path)));
@@ -54,6 +57,7 @@ impl Mask {
         self
     }
 
+    /// Whether `text` contains any of the secrets.
     pub fn finds(&self, text: &str) -> bool {
         self.0.iter().any(|secret| text.contains(secret))
     }

@@ -1,7 +1,8 @@
-//! The one definition of "secret", which messages, listings, file modes, diffs and bundles share.
+//! The single definition of "secret", shared by messages, listings, file modes, diffs and bundles.
 //!
-//! This module judges a value by its name and by its content. `kube::secrets` adds the value's place
-//! in a Kubernetes object, and `settings` adds declarations and the flow of a setting into a Secret.
+//! This module classifies a value by its name and its content. `kube::secrets` also considers where
+//! the value is in a Kubernetes object. `settings` also considers declarations, and whether a
+//! setting flows into a Secret.
 
 mod content;
 mod mask;

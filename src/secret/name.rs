@@ -1,6 +1,8 @@
-//! Tells from the name of a setting, a variable or a flag that its value is secret.
+//! Guesses from the name of a setting, a variable or a flag whether its value is secret. Settings,
+//! facts and the fields of Kubernetes objects are all classified with these word lists.
 
-/// Also at the end of a longer word, as in `PGPASSWORD`.
+/// Words that mean a password or a token. They also match at the end of a longer word, as in
+/// `PGPASSWORD`.
 const PASSWORDS: [&str; 17] = [
     "AUTHORIZATION",
     "BINDPW",
@@ -20,7 +22,8 @@ const PASSWORDS: [&str; 17] = [
     "PGPASS",
     "SSHPASS",
 ];
-/// The same, but third-party manifests also use these for the name of a Secret or of a file.
+/// Words that usually mean a secret, matched like [`PASSWORDS`]. They are less certain, because
+/// third-party manifests also use them for the name of a Secret or a file.
 const SECRETS: [&str; 9] = [
     "SECRET",
     "SECRETS",
@@ -32,14 +35,16 @@ const SECRETS: [&str; 9] = [
     "CREDENTIAL",
     "CREDENTIALS",
 ];
-/// Abbreviations, which need a word before them: `DB_PASS` is a password, and `PWD` is a folder.
+/// Abbreviations that count only after another word: `DB_PASS` is a password, but `PWD` is a
+/// folder.
 const SHORT_PASSWORDS: [&str; 3] = ["PASS", "PWD", "PW"];
-/// Secret only as the last word, since `KEY_SIZE` and `AUTH_METHOD` are not.
+/// Words that mean a secret only at the end of a name. `KEY_SIZE` and `AUTH_METHOD` are not secret.
 const LAST_WORDS: [&str; 11] =
     ["PAT", "PIN", "COOKIE", "KEY", "KEYS", "PASS", "AUTH", "CREDS", "DSN", "PSK", "SALT"];
-/// Before `KEY`, these make it secret wherever it stands, as in `API_KEY_GITHUB`.
+/// Words that make a following `KEY` secret anywhere in a name, as in `API_KEY_GITHUB`.
 const KINDS_OF_KEY: [&str; 6] = ["API", "PRIVATE", "ACCESS", "ENCRYPTION", "SIGNING", "LICENSE"];
-/// Endings that only say how a value is written, or which of several it is. `B` is that of `B64`.
+/// Suffixes that are ignored, because they only give a value's encoding or variant. `B` is what
+/// remains of `B64` once digits are dropped.
 const NEUTRAL_ENDINGS: [&str; 15] = [
     "B",
     "BASE",
@@ -57,15 +62,17 @@ const NEUTRAL_ENDINGS: [&str; 15] = [
     "SECONDARY",
     "V",
 ];
-/// After a secret word, these make the value a fact about the secret, as in `TOKEN_TTL`.
+/// Words that, after a secret word, name a property of the secret and not the secret itself, as in
+/// `TOKEN_TTL`.
 const ATTRIBUTES: &str = "\
     ALGORITHM AUDIENCE AUDIENCES AUTH COMMAND DAYS DIR DIRECTORY DISABLED DURATION ENABLED ENDPOINT \
     EXPIRATION EXPIRY FIELD FILE FILENAME FORMAT GROUP GROUPS HEADER HOST ID INTERVAL ISSUER LENGTH \
     LIFETIME MAX METHOD MIN MODE NAME NAMESPACE PATH PERIOD POLICY PORT PREFIX PROVIDER REF REGION \
     REQUIRED SECONDS SIZE TIMEOUT TTL TYPE URI URL USER USERNAME VERSION";
-/// Secret together, although an attribute such as `ID` or `URL` may be part of the name.
+/// Word pairs that are always secret, even if the name also has an attribute such as `ID` or `URL`.
 const SECRET_PAIRS: [[&str; 2]; 4] =
     [["SECRET", "ID"], ["SLACK", "WEBHOOK"], ["TEAMS", "WEBHOOK"], ["DISCORD", "WEBHOOK"]];
+/// First words that mark a boolean switch, as in `ENABLE_BASIC_AUTH`.
 const SWITCHES: [&str; 7] = ["AUTOMOUNT", "ENABLE", "DISABLE", "USE", "ALLOW", "REQUIRE", "SKIP"];
 
 pub fn is_secret_name(name: &str) -> bool {
@@ -92,9 +99,10 @@ pub fn is_secret_name(name: &str) -> bool {
         && !SWITCHES.contains(&&*words[0])
 }
 
-/// The part of [`is_secret_name`] that leaves no doubt, for names that are not the user's own.
+/// A stricter [`is_secret_name`] that matches only unambiguous names. Use it for names that the
+/// user did not choose, such as keys in third-party manifests.
 pub fn is_password_name(name: &str) -> bool {
-    // This runs on every key of every object, so most names leave here, before any allocation.
+    // This runs on every key of every object, so reject most names here, before any allocation.
     let starts: [&[u8]; 6] = [b"pas", b"tok", b"key", b"sec", b"pw", b"aut"];
     let has =
         |part: &&[u8]| name.as_bytes().windows(part.len()).any(|it| it.eq_ignore_ascii_case(part));
@@ -117,7 +125,8 @@ fn is_password(words: &[String]) -> bool {
     }
 }
 
-/// The words of `db_password`, `db-password` or `dbPassword` in upper case, less digits and endings.
+/// Splits a name such as `db_password`, `db-password` or `dbPassword` into upper-case words. Digits
+/// and [`NEUTRAL_ENDINGS`] are dropped.
 fn words(name: &str) -> Vec<String> {
     let (mut words, mut previous) = (Vec::<String>::new(), '_');
     for character in name.chars() {

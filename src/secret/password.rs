@@ -1,23 +1,25 @@
-//! Finds passwords and tokens in a text of any format: in a field, a flag or an address.
+//! Finds passwords and tokens in the fields, flags and URLs of text in any format. The checks on
+//! settings, files and Kubernetes objects all use this search.
 
 use super::name::is_password_name;
 
 const QUOTES: [char; 3] = ['"', '\'', '\\'];
-/// How the tokens of GitHub and GitLab start. They are given as the user name of a URL.
+/// The prefixes of GitHub and GitLab tokens, which can appear as the user name in a URL.
 const TOKEN_PREFIXES: [&str; 5] = ["ghp_", "gho_", "ghs_", "github_pat_", "glpat-"];
-/// How the references to an outside secret store start.
+/// The prefixes of references to an external secret store.
 const SECRET_STORES: [&str; 3] = ["vault:", "ref+", "arn:"];
 
-/// Whether a password is written out in the text.
+/// Whether the text contains a literal password.
 pub fn has_password(text: &str) -> bool {
     has_address_with_password(text) || password_values(text).any(is_literal)
 }
 
-/// The first word of each value that stands where a password belongs. It may be a placeholder.
+/// Returns the first word of each value whose field or flag is named like a password. The word may
+/// be a placeholder rather than a real password.
 pub fn password_values(text: &str) -> impl Iterator<Item = &str> {
     let mut variable = "";
     let of_fields = fields(text).filter_map(move |(name, value)| {
-        // A variable or an HTTP header is written as `name: X` and then `value: Y`.
+        // An environment variable or an HTTP header is written as `name: X`, then `value: Y`.
         let previous = std::mem::replace(&mut variable, if name == "name" { value } else { "" });
         is_password_name(if name == "value" { previous } else { name }).then_some(value)
     });
@@ -31,7 +33,8 @@ pub fn password_values(text: &str) -> impl Iterator<Item = &str> {
     of_fields.chain(of_flags)
 }
 
-/// False for a text that only stands in for a secret: a placeholder, a path, a switch or a reference.
+/// Whether a value could be an actual secret. False for a placeholder, a path, a boolean or a
+/// reference to a secret store.
 pub fn is_literal(value: &str) -> bool {
     let value = without_scheme(value);
     !(value.starts_with(['$', '{', '<', '%', '/', '*', '`'])
@@ -41,7 +44,7 @@ pub fn is_literal(value: &str) -> bool {
         || matches!(value, "" | "true" | "false" | "null" | "~" | "REDACTED" | "DATA+OMITTED"))
 }
 
-/// Takes `Bearer` or `Basic` off the value of an Authorization header.
+/// Strips `Bearer` or `Basic` from the value of an Authorization header.
 fn without_scheme(value: &str) -> &str {
     value.strip_prefix("Bearer ").or(value.strip_prefix("Basic ")).unwrap_or(value)
 }
@@ -66,10 +69,10 @@ pub fn has_address_with_password(text: &str) -> bool {
         };
         let is_port =
             |text: &str| text.split(['/', ',']).next().is_some_and(|it| it.parse::<u16>().is_ok());
-        // Without a port, `oidc:alice@example.com` is the name of a user.
+        // Outside a URL, require a port: `oidc:alice@example.com` is only a user name.
         let has_port =
             host.starts_with("tcp(") || host.split_once(':').is_some_and(|it| is_port(it.1));
-        // In `host:8080/a@b` and `image:tag@sha256:...`, the colon starts no password.
+        // In `host:8080/a@b` and `image:tag@sha256:...`, the colon does not introduce a password.
         let is_login = !user.contains('/')
             && !(password.contains('/') && is_port(password))
             && !host.starts_with("sha256:");
@@ -81,7 +84,8 @@ fn is_in_name(character: char) -> bool {
     character.is_ascii_alphanumeric() || character == '_' || character == '-'
 }
 
-/// Each `name: value`, `"name": "value"` and `name=value`, with the first word of the value.
+/// Finds each `name: value`, `"name": "value"` and `name=value`. Returns the name and the first
+/// word of the value.
 pub(super) fn fields(text: &str) -> impl Iterator<Item = (&str, &str)> {
     memchr::memchr2_iter(b':', b'=', text.as_bytes()).map(move |at| {
         let before = text[..at].trim_end_matches(' ').trim_end_matches(QUOTES);
@@ -97,7 +101,7 @@ pub(super) fn fields(text: &str) -> impl Iterator<Item = (&str, &str)> {
         let rest = without_scheme(rest.trim_start_matches(QUOTES));
         let is_end = |it: char| it.is_whitespace() || QUOTES.contains(&it) || ",:=}[#".contains(it);
         let (value, beyond) = rest.split_at(rest.find(is_end).unwrap_or(rest.len()));
-        // On a later line, a key or a list item starts a collection.
+        // If the next line starts with a key or a list item, the value is a map or a list.
         let is_collection = after[..after.len() - rest.len()].contains('\n')
             && (value == "-" || beyond.trim_start_matches(QUOTES).starts_with(':'));
         (name, if is_collection || is_reference(rest) { "" } else { value })

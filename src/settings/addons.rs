@@ -1,4 +1,5 @@
-//! Which addons are on.
+//! Decides which addons are on, from the command line, `ADDONS`, bundles and each addon's `when`.
+//! It adds required addons and rejects addons that exclude each other. `render` renders the result.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -8,6 +9,7 @@ use crate::catalog::Addon;
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, one_of, quoted};
 use crate::model::Reads;
 
+/// The reason that an addon is on.
 #[derive(Clone, Debug)]
 pub enum Why {
     Named,
@@ -29,29 +31,31 @@ impl fmt::Display for Why {
     }
 }
 
-/// The `named` addons and what they require.
+/// Returns the `named` addons and the addons that they require.
 pub fn named_addons<'a>(settings: &Settings<'a>, named: &[&str]) -> Result<Vec<(&'a Addon, Why)>> {
     Choice::new(settings, named)?.finish()
 }
 
-/// The `named` addons and all that the settings turn on.
+/// Returns the `named` addons, those that the settings or a bundle turn on, and the addons that
+/// they require.
 pub fn enabled_addons<'a>(
     settings: &Settings<'a>,
     named: &[&str],
 ) -> Result<Vec<(&'a Addon, Why)>> {
     let mut choice = Choice::new(settings, named)?;
-    choice.follow(settings).checked()?;
+    choice.turn_on_from_settings(settings).checked()?;
     choice.finish()
 }
 
-/// As far as they can be told: a worker need not have the masters' addons, or valid settings for them.
+/// Returns the names of the enabled addons, separated by commas. Errors in choosing them are
+/// ignored, because a worker need not have the masters' addons, or valid settings for them.
 pub(super) fn names_of_enabled(settings: &Settings) -> Result<String> {
     let mut choice = Choice::new(settings, &[])?;
-    choice.follow(settings);
+    choice.turn_on_from_settings(settings);
     Ok(Vec::from_iter(choice.on.into_keys()).join(","))
 }
 
-/// The inputs that can turn an addon on.
+/// Returns the inputs that can turn an addon on.
 pub(super) fn deciding_inputs(settings: &Settings) -> Result<Reads> {
     let conditions = settings.catalog.addons()?.iter().filter_map(|addon| addon.when.as_ref());
     // A condition that does not compile is reported when its addon is chosen.
@@ -59,6 +63,7 @@ pub(super) fn deciding_inputs(settings: &Settings) -> Result<Reads> {
     Ok(inputs.fold(Reads::of_settings([known::ADDONS]), |all, own| all.union(&own)))
 }
 
+/// The set of enabled addons, while it is being built.
 struct Choice<'a> {
     all: BTreeMap<&'a str, &'a Addon>,
     on: BTreeMap<&'a str, Why>,
@@ -74,15 +79,18 @@ impl<'a> Choice<'a> {
         Ok(choice)
     }
 
-    /// An addon that was asked for or is required pushes aside one that is on only by its condition.
-    fn follow(&mut self, settings: &Settings) -> Diagnostics {
+    /// Turns on the addons from `ADDONS`, from bundles and from `when` conditions. If two addons
+    /// exclude each other, one that was asked for or is required wins over one that is on only
+    /// through its `when`.
+    fn turn_on_from_settings(&mut self, settings: &Settings) -> Diagnostics {
         let mut found = Diagnostics::default();
         let listed = settings.get(known::ADDONS);
         let place = listed.provenance.place();
         for name in found.keep(listed.text()).flatten().iter().flat_map(|names| names.split(',')) {
             if listed.binding.secret && !self.all.contains_key(name) {
-                let secret = format!("{} holds a secret, which is no addon", known::ADDONS);
-                let hint = "`kubekiln list addons` shows what there is";
+                let secret =
+                    format!("{} holds a secret value that is not an addon's name", known::ADDONS);
+                let hint = "`kubekiln list addons` shows the available addons";
                 found.push(Diagnostic::error(secret).at(place.cloned()).hint(hint));
             } else {
                 found.keep(self.turn_on(name, Why::Listed, place, &[]));
@@ -94,9 +102,9 @@ impl<'a> Choice<'a> {
         let mut addons: Vec<_> = self.all.values().copied().collect();
         addons.sort_by_key(|addon| addon.requires.is_empty());
         for addon in addons {
-            let is_pushed_aside =
-                self.rivals_of(addon).any(|(_, why)| !matches!(why, Why::Condition));
-            let when = addon.when.as_ref().filter(|_| !is_pushed_aside);
+            let is_excluded =
+                self.conflicts_with(addon).any(|(_, why)| !matches!(why, Why::Condition));
+            let when = addon.when.as_ref().filter(|_| !is_excluded);
             if when.and_then(|when| found.keep(when.holds(settings))) == Some(true) {
                 found.keep(self.turn_on(&addon.name, Why::Condition, None, &[]));
             }
@@ -124,7 +132,7 @@ impl<'a> Choice<'a> {
         if self.left_out.iter().any(|left_out| left_out == name) {
             return Diagnostic::error(format!("the addon {name} is on ({why}), but its bundle lacks it"))
                 .at(place.cloned())
-                .hint("it was off in the build, and held a secret; build again with it on, or give it in an addon bundle")
+                .hint("it was left out because it was off and held a secret; rebuild the bundle with it on, or supply it in an addon bundle")
                 .into();
         }
         let Some(addon) = self.all.get(name).copied() else {
@@ -142,15 +150,15 @@ impl<'a> Choice<'a> {
         Ok(())
     }
 
-    /// The addons that are on and cannot run beside this one.
-    fn rivals_of(&self, addon: &Addon) -> impl Iterator<Item = (&&'a str, &Why)> {
+    /// Returns the enabled addons that cannot run together with `addon`.
+    fn conflicts_with(&self, addon: &Addon) -> impl Iterator<Item = (&&'a str, &Why)> {
         self.on.iter().filter(|(name, _)| addon.is_rival_of(self.all[*name]))
     }
 
     fn finish(self) -> Result<Vec<(&'a Addon, Why)>> {
         for (name, why) in &self.on {
-            if let Some((rival, rival_why)) = self.rivals_of(self.all[name]).next() {
-                let both = format!("{name} ({why}) and {rival} ({rival_why})");
+            if let Some((other, other_why)) = self.conflicts_with(self.all[name]).next() {
+                let both = format!("{name} ({why}) and {other} ({other_why})");
                 let conflict = Diagnostic::error(format!("the addons {both} exclude each other"));
                 return conflict.hint("turn one of them off").into();
             }

@@ -1,4 +1,5 @@
-//! The rules that the user has silenced, with `--allow` or in the kube-env.
+//! Tracks the rules that the user has silenced with `--allow` or with `KUBEKILN_ALLOW` in the
+//! kube-env. Value rules and checks consult this list before they report a problem.
 
 use super::known;
 use crate::format::env::Env;

@@ -1,4 +1,5 @@
-//! All that rendering and checking need to know about one node, in one argument.
+//! Defines [`NodeContext`], the single argument that gives `render` and `check` everything they
+//! need to know about one node.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -10,12 +11,13 @@ use crate::format::env::Env;
 use crate::model::Input;
 use crate::template::{Binding, Scope};
 
+/// The catalog, distro, settings and silenced rules for one node.
 pub struct NodeContext<'a> {
     pub catalog: &'a Catalog,
     pub distro: &'a Distro,
     pub settings: Settings<'a>,
     pub allowed: AllowedRules,
-    /// The inputs that have been read, while [`Self::recording_reads`] runs.
+    /// The inputs read so far. `Some` only while [`Self::recording_reads`] runs.
     reads: RefCell<Option<BTreeSet<Input>>>,
 }
 
@@ -36,8 +38,8 @@ impl<'a> NodeContext<'a> {
         }
     }
 
-    /// Gives each required setting that is missing its example value. That suits questions about a
-    /// whole cluster, which do not depend on one node's name or address.
+    /// Uses the example value for each required setting that is missing. This suits commands that
+    /// look at a whole cluster, and so do not depend on one node's name or address.
     pub fn with_example_values(mut self) -> Self {
         self.settings.example_values = true;
         self
@@ -56,7 +58,7 @@ impl<'a> NodeContext<'a> {
         self
     }
 
-    /// A copy for another thread.
+    /// Returns a copy for use on another thread.
     pub fn fork(&self) -> Self {
         let (settings, allowed) = (self.settings.fork(), self.allowed.clone());
         Self { settings, allowed, reads: RefCell::default(), ..*self }

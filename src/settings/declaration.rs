@@ -1,4 +1,6 @@
-//! The catalog's declarations of settings, merged by key and by field.
+//! Reads the declarations of settings from `manifests/settings/` and from each `addon.yaml`.
+//! Declarations with the same key are merged field by field. `resolve` uses them to turn a
+//! kube-env's text into values.
 
 use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
@@ -23,9 +25,9 @@ const FIELDS: [&str; 16] = [
 
 pub struct Declaration {
     pub name: String,
-    /// The name of the file or addon that first declared it.
+    /// The name of the file or addon that first declared the setting.
     pub topic: String,
-    /// Its part of a large topic.
+    /// The subsection that the setting belongs to within a large topic.
     pub group: Option<String>,
     pub meaning: String,
     pub value_type: Type,
@@ -33,28 +35,32 @@ pub struct Declaration {
     pub required: bool,
     pub example: Option<String>,
     pub aliases: Vec<String>,
-    /// Whether it is secret by its declaration, by its name, or because it flows into a Secret.
+    /// Whether the setting is secret: by declaration, by name, or because it flows into a Secret.
     pub secret: bool,
-    /// What the catalog says of that, which overrules the name and the flow.
+    /// The declaration's explicit `secret` field. It overrides any guess from the name or from the
+    /// flow into a Secret.
     pub declared_secret: Option<bool>,
-    /// Whether the lowest catalog declares it for the whole cluster, and not for an addon.
+    /// Whether the setting is a core cluster setting: first declared in the lowest layer's
+    /// `manifests/settings/`, and not by an addon.
     pub is_of_cluster: bool,
-    /// Whether it differs from node to node.
+    /// Whether the value differs from node to node.
     pub per_node: bool,
-    /// Values that ask for something gone, each with today's way. They count as not given.
+    /// Values that are no longer supported, each with advice on what to use instead. They are
+    /// ignored as if they had not been given.
     pub retired: Vec<(String, String)>,
     pub rules: Vec<ValueRule>,
 }
 
+/// Where a setting's value comes from when the kube-env does not give one.
 pub enum Fallback {
     None,
     Default(String, Place),
     Derive(Snippet),
 }
 
-/// An objection to a value that is of the right type.
+/// A `refuse` or `warn` rule, which reports a value that has the right type but is still a problem.
 pub struct ValueRule {
-    /// With one, it can be allowed.
+    /// The id for `--allow`. A rule without an id cannot be skipped.
     pub id: Option<String>,
     pub severity: Severity,
     pub when: Snippet,
@@ -71,7 +77,8 @@ pub struct Declarations {
 }
 
 impl Declarations {
-    /// Addons come first, so that a settings file can change an addon's defaults.
+    /// Reads all declarations in the catalog. Addons are read first, so that a settings file can
+    /// override an addon's defaults.
     pub fn load(catalog: &Catalog) -> Result<Self> {
         let mut all = Self::default();
         all.by_name.reserve(256);
@@ -104,9 +111,10 @@ impl Declarations {
         Ok(all)
     }
 
-    /// Warns of a default that nothing reads, whose name is close to that of a built-in setting.
+    /// Warns about likely typos in a catalog folder's defaults: settings that nothing reads, and
+    /// whose name is close to that of a documented setting.
     pub fn misspelt_defaults(&self, catalog: &Catalog) -> Diagnostics {
-        let misspelt = |declaration: &Declaration| {
+        let typo_warning = |declaration: &Declaration| {
             let Fallback::Default(_, place) = &declaration.fallback else { return None };
             let (name, (part, file)) = (&declaration.name, catalog.file_at(place)?);
             if *part != Part::Settings || file.layer_kind() != LayerKind::Folder {
@@ -124,15 +132,15 @@ impl Declarations {
             let unused = Diagnostic::warning(format!("{name} has a default, but nothing reads it"));
             (!is_read).then(|| unused.at(place.clone()).hint(hint))
         };
-        self.iter().filter(|it| it.meaning.is_empty()).filter_map(misspelt).collect()
+        self.iter().filter(|it| it.meaning.is_empty()).filter_map(typo_warning).collect()
     }
 
-    /// By its name or by an alias.
+    /// Looks up a declaration by its name or by an alias.
     pub fn get(&self, key: &str) -> Option<&Declaration> {
         self.by_name.get(key).or_else(|| Some(&self.by_name[*self.aliases.get(key)?]))
     }
 
-    /// The setting that a key of a kube-env gives, which may be spelt in lower case.
+    /// Like [`Self::get`], but also accepts a kube-env key that is written in lower case.
     pub fn given_by(&self, key: &str) -> Option<&Declaration> {
         self.get(key).or_else(|| self.get(&key.to_ascii_uppercase()))
     }
@@ -147,7 +155,7 @@ impl Declarations {
         }
     }
 
-    /// Whether its flow into a Secret is all that makes it secret.
+    /// Whether the setting is secret only because it flows into a Secret.
     pub fn is_secret_by_flow(&self, key: &str) -> bool {
         let name = self.get(key).map_or(key, |declared| &declared.name);
         self.secret_by_flow.iter().any(|own| own.eq_ignore_ascii_case(name))
@@ -197,12 +205,12 @@ impl Declaration {
         }
     }
 
-    /// Its name, then its aliases.
+    /// Returns the setting's name, then its aliases.
     pub fn keys(&self) -> impl Iterator<Item = &str> {
         std::iter::once(&self.name).chain(&self.aliases).map(String::as_str)
     }
 
-    /// What its derivation and its rules read.
+    /// Returns the inputs that the setting's derivation and rules read.
     pub fn inputs(&self) -> Result<Reads> {
         let of_rules = self.rules.iter().flat_map(|rule| [&rule.when, &rule.because, &rule.hint]);
         let derivation =

@@ -1,4 +1,5 @@
-//! The types of settings, and how each reads a kube-env's text.
+//! Defines the types that a setting can be declared with. Each type validates and normalizes a
+//! kube-env's text when the setting is resolved.
 
 use std::net::{IpAddr, SocketAddr};
 
@@ -13,10 +14,10 @@ use time::format_description::well_known::Rfc3339;
 use crate::diagnostic::one_of;
 use crate::kube::{Version, flag_text, image, quantity};
 
-/// What one value, or one item of a list or a map, must be.
+/// A scalar type, such as `port`. It applies to a single value, or to each item of a list or a map.
 pub struct SettingKind {
     pub name: &'static str,
-    /// Completes "is not ...".
+    /// The type's description in errors. It completes the phrase "is not ...".
     noun: &'static str,
     pub example: &'static str,
     read: fn(&str) -> Option<Value>,
@@ -35,7 +36,9 @@ pub static KINDS: [SettingKind; 22] = [
     kind("text", "text", "example", |text| Some(text.into())),
     kind("boolean", "a boolean", "true", boolean),
     kind("integer", "a whole number", "10", |text| text.parse::<i64>().ok().map(Value::from)),
-    kind("number", "a number", "2.5", |text| keep(text, text.parse().is_ok_and(f64::is_finite))),
+    kind("number", "a number", "2.5", |text| {
+        text_if_valid(text, text.parse().is_ok_and(f64::is_finite))
+    }),
     kind("port", "a port", "6443", |text| {
         text.parse::<u16>().ok().filter(|n| *n > 0).map(Value::from)
     }),
@@ -49,10 +52,12 @@ pub static KINDS: [SettingKind; 22] = [
         resolver(text).map(Value::from)
     }),
     kind("stub-domain", "DOMAIN=ADDRESS", "corp.example=192.0.2.53", stub_domain),
-    kind("url", "a URL", "https://192.0.2.10:2379", |text| keep(text, is_url(text))),
-    kind("path", "an absolute path", "/var/lib/example", |text| keep(text, is_path(text))),
-    kind("quantity", "a quantity", "100m", |text| keep(text, quantity::is_quantity(text))),
-    kind("duration", "a duration", "1h30m", |text| keep(text, quantity::is_duration(text))),
+    kind("url", "a URL", "https://192.0.2.10:2379", |text| text_if_valid(text, is_url(text))),
+    kind("path", "an absolute path", "/var/lib/example", |text| text_if_valid(text, is_path(text))),
+    kind("quantity", "a quantity", "100m", |text| text_if_valid(text, quantity::is_quantity(text))),
+    kind("duration", "a duration", "1h30m", |text| {
+        text_if_valid(text, quantity::is_duration(text))
+    }),
     kind("version", "a version of three numbers", "1.34.3", version),
     kind(
         "repository",
@@ -60,18 +65,25 @@ pub static KINDS: [SettingKind; 22] = [
         "mirror.example/k8s",
         repository,
     ),
-    kind("tag", "an image tag", "v1.2.3", |text| keep(text, image::is_tag(text))),
-    kind("base64", "base64", "ZXhhbXBsZQ==", |text| keep(text, decode_base64(text).is_some())),
-    kind("flags", "a list of flags", "--v=4", |text| keep(text, flag_text::split(text).is_ok())),
-    kind("time", "a time in UTC", "2030-01-31T12:00:00Z", |text| keep(text, is_time(text))),
+    kind("tag", "an image tag", "v1.2.3", |text| text_if_valid(text, image::is_tag(text))),
+    kind("base64", "base64", "ZXhhbXBsZQ==", |text| {
+        text_if_valid(text, decode_base64(text).is_some())
+    }),
+    kind("flags", "a list of flags", "--v=4", |text| {
+        text_if_valid(text, flag_text::split(text).is_ok())
+    }),
+    kind("time", "a time in UTC", "2030-01-31T12:00:00Z", |text| {
+        text_if_valid(text, is_time(text))
+    }),
     kind(
         "bootstrap-token",
         "6 and 16 lower-case letters or digits, with a dot between",
         "abcdef.0123456789abcdef",
-        |text| keep(text, is_bootstrap_token(text)),
+        |text| text_if_valid(text, is_bootstrap_token(text)),
     ),
 ];
 
+/// Whether a setting holds one value, a list or a map.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Plurality {
     #[default]
@@ -86,17 +98,17 @@ pub enum Plurality {
 pub struct Type {
     pub plurality: Plurality,
     pub kind: &'static SettingKind,
-    /// If there are any, the only values allowed.
+    /// The allowed values. If empty, any value of the kind is allowed.
     pub values: Vec<String>,
     pub min: Option<i64>,
     pub max: Option<i64>,
 }
 
-/// Why a text is not of a type.
+/// The reason that a text does not parse as a type.
 pub struct Mismatch {
     /// The offending part of the text.
     pub part: String,
-    /// Completes "PART is ...".
+    /// The problem, worded to complete the phrase "PART is ...".
     pub cause: String,
     pub hint: Option<String>,
 }
@@ -129,7 +141,7 @@ impl Type {
         if self.plurality == Plurality::Map { format!("Name={item}") } else { item.to_owned() }
     }
 
-    /// None if the text comes to nothing, as `,` does for a list.
+    /// Parses a setting's text. Returns `None` if the result is empty, such as `,` for a list.
     pub fn read(&self, text: &str) -> Result<Option<Value>, Mismatch> {
         let is_free_text = self.kind.name == "text" && self.values.is_empty();
         let items = text.split(',').map(str::trim).filter(|item| !item.is_empty());
@@ -160,7 +172,7 @@ impl Type {
         let mismatch = |cause: String, hint| Mismatch { part: text.to_owned(), cause, hint };
         if !self.values.is_empty() && !self.values.iter().any(|allowed| allowed == text) {
             let hint = one_of(text, self.values.iter().map(String::as_str));
-            return Err(mismatch("not one of its values".into(), Some(hint)));
+            return Err(mismatch("not one of the allowed values".into(), Some(hint)));
         }
         let value = (self.kind.read)(text).ok_or_else(|| {
             let detail = flag_text::split(text).err().filter(|_| self.kind.name == "flags");
@@ -176,12 +188,12 @@ impl Type {
     }
 }
 
-/// Also as `base64` writes it, in lines.
+/// Decodes base64. Whitespace is ignored, because the `base64` command wraps its output.
 pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
     BASE64_STANDARD.decode(text.split_ascii_whitespace().collect::<String>()).ok()
 }
 
-fn keep(text: &str, is_valid: bool) -> Option<Value> {
+fn text_if_valid(text: &str, is_valid: bool) -> Option<Value> {
     is_valid.then(|| text.into())
 }
 
@@ -194,7 +206,8 @@ fn boolean(text: &str) -> Option<Value> {
 }
 
 fn cidr(text: &str) -> Option<Value> {
-    // The library would let `010.0.0.0` through, which Kubernetes reads in two ways.
+    // `ipnet` accepts leading zeros, as in `010.0.0.0`, which are ambiguous in Kubernetes. `IpAddr`
+    // rejects them.
     text.split_once('/')?.0.parse::<IpAddr>().ok()?;
     Some(text.parse::<IpNet>().ok()?.to_string().into())
 }
@@ -207,7 +220,7 @@ fn dns_name(text: &str) -> Option<Value> {
             && !label.ends_with('-')
             && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
     };
-    keep(name, name.len() <= 253 && name.split('.').all(is_label))
+    text_if_valid(name, name.len() <= 253 && name.split('.').all(is_label))
 }
 
 fn host(text: &str) -> Option<Value> {
@@ -222,7 +235,8 @@ fn host(text: &str) -> Option<Value> {
     }
 }
 
-/// Without the port if that is the usual one, so that each resolver has one spelling.
+/// Normalizes a DNS server's address. Port 53 is dropped, so that each server has one canonical
+/// form.
 fn resolver(text: &str) -> Option<String> {
     let with_port = text.parse().map(|address: IpAddr| SocketAddr::new(address, 53));
     let socket = with_port.or_else(|_| text.parse()).ok().filter(|it| it.port() > 0)?;
@@ -263,10 +277,10 @@ fn is_bootstrap_token(text: &str) -> bool {
 }
 
 fn version(text: &str) -> Option<Value> {
-    keep(text.strip_prefix('v').unwrap_or(text), Version::parse(text).is_some())
+    text_if_valid(text.strip_prefix('v').unwrap_or(text), Version::parse(text).is_some())
 }
 
 fn repository(text: &str) -> Option<Value> {
     let text = text.strip_suffix('/').unwrap_or(text);
-    keep(text, image::is_repository(text))
+    text_if_valid(text, image::is_repository(text))
 }

@@ -1,5 +1,7 @@
-//! Settings: a kube-env read through the catalog's declarations. Each is worked out when it is
-//! first needed, so a bad value stops only what depends on it.
+//! Turns a kube-env into typed settings, using the catalog's declarations. `render` and `check`
+//! read the settings through a [`NodeContext`].
+//!
+//! Each setting is resolved on first use, so a bad value fails only the things that depend on it.
 
 mod addons;
 mod allowed;
@@ -35,19 +37,19 @@ pub use threads::map_on_threads;
 
 /// Resolves the settings of one node, and caches them.
 pub struct Settings<'a> {
-    /// A derived setting may read the release's data and the distro's facts.
+    /// Needed because a derived setting may read the release's data, as well as the distro's facts.
     catalog: &'a Catalog,
     distro: &'a Distro,
     pub declarations: &'a Declarations,
     env: &'a Env,
-    /// Whether required settings that were not given take their examples.
+    /// Whether required settings that are missing take their example values.
     example_values: bool,
-    /// Whether they are for loose files, which may be of any release.
+    /// Whether the settings are for loose files, which may target any Kubernetes release.
     loose: bool,
     /// The value rules that are not applied.
     skipped_rules: AllowedRules,
     resolved: RefCell<HashMap<String, Setting>>,
-    /// The settings being derived, outermost first.
+    /// The settings whose derivation is in progress, outermost first. Used to detect cycles.
     deriving: RefCell<Vec<String>>,
     release: OnceCell<Result<Release>>,
     warnings: RefCell<Diagnostics>,
@@ -59,6 +61,7 @@ pub struct Setting {
     pub provenance: Provenance,
 }
 
+/// Where a setting's value came from.
 #[derive(Clone, Debug)]
 pub enum Provenance {
     Given(Place),
@@ -77,7 +80,7 @@ impl Provenance {
 }
 
 impl Setting {
-    /// None if it is not set; an error if its value is bad.
+    /// Returns the value, `None` if the setting is not set, or an error if the value is invalid.
     pub fn value(&self) -> Result<Option<&tera::Value>> {
         match &self.binding.state {
             BindingState::Set(value) => Ok(Some(value)),
@@ -86,12 +89,12 @@ impl Setting {
         }
     }
 
-    /// Whether it is a boolean that is set to true.
+    /// Whether the setting is a boolean that is set to true.
     pub fn is_on(&self) -> bool {
         matches!(self.value(), Ok(Some(value)) if value.as_bool() == Some(true))
     }
 
-    /// The value as a kube-env would spell it.
+    /// Returns the value as it would be written in a kube-env.
     pub fn text(&self) -> Result<Option<String>> {
         let as_json = |value| serde_json::to_value(value).unwrap_or_default();
         Ok(self.value()?.map(|value| crate::template::text_of(&as_json(value))))
@@ -120,11 +123,12 @@ impl<'a> Settings<'a> {
         }
     }
 
+    /// Whether the settings are for loose files rather than for a catalog.
     pub fn are_loose(&self) -> bool {
         self.loose
     }
 
-    /// A key's own text, and where it stands.
+    /// Returns a key's raw text in the kube-env, and its place.
     pub fn as_written(&self, key: &str) -> Option<(String, Place)> {
         let (_, entry) = self.latest([key])?;
         let is_harmless = self.declarations.secrecy(key) != KeySecrecy::Secret;
@@ -134,7 +138,7 @@ impl<'a> Settings<'a> {
         ))
     }
 
-    /// Where a key is given, in a form that no message quotes.
+    /// Returns the place where a key is set. Messages never quote the line at this place.
     pub fn unquoted_place(&self, key: &str) -> Option<Place> {
         self.latest([key]).map(|(_, entry)| entry.place.clone())
     }
@@ -143,7 +147,7 @@ impl<'a> Settings<'a> {
         self.latest([key]).is_some_and(|(_, entry)| !entry.value.trim().is_empty())
     }
 
-    /// A copy that starts from the settings resolved so far, and has no warnings yet.
+    /// Returns a copy that keeps the settings resolved so far, but starts with no warnings.
     fn fork(&self) -> Self {
         Self {
             skipped_rules: self.skipped_rules.clone(),
@@ -169,7 +173,8 @@ impl<'a> Settings<'a> {
         setting
     }
 
-    /// The values of the secrets in the kube-env, less any so short that it could be in any text.
+    /// Returns the secret values in the kube-env. Very short values are left out, because they
+    /// could match unrelated text.
     pub fn given_secrets(&self) -> impl Iterator<Item = &str> {
         self.env
             .iter()

@@ -1,4 +1,5 @@
-//! What `${KEY}` stands for.
+//! Resolves the `${KEY}` placeholders of envsubst templates. `scope` does the same for the names in
+//! Tera templates.
 
 use super::NodeContext;
 use crate::diagnostic::Diagnostic;
@@ -6,8 +7,11 @@ use crate::format::env::Entry;
 use crate::model::{Input, Reads};
 use crate::template::{Binding, BindingState, Scope};
 
-/// In a catalog, a setting. In loose files, the kube-env's own text, as a shell would have it: no
-/// default, and no objection to a value of 2016. In both, a key that is given empty is empty.
+/// The scope for `${KEY}` placeholders.
+///
+/// In a catalog, a placeholder is the resolved setting. In loose files, it is the kube-env's raw
+/// text, as in a shell: defaults and value rules do not apply, so values from old kube-envs are
+/// accepted. In both cases, a key that is set to the empty string expands to the empty string.
 pub struct Placeholders<'a>(pub &'a NodeContext<'a>);
 
 impl Placeholders<'_> {
@@ -53,7 +57,8 @@ impl Scope for Placeholders<'_> {
         Diagnostic { missing_setting, ..Diagnostic::error(format!("{key} is not set")).hint(hint) }
     }
 
-    /// With no declared type, the spelling decides where the schema does not.
+    /// Loose files have no declared types, so integers and booleans are inferred from the text. The
+    /// schema still takes precedence where it knows the field's type.
     fn literal(&self, text: &str) -> tera::Value {
         match (text.parse::<i64>(), text.parse::<bool>()) {
             _ if !self.0.settings.loose => text.into(),

@@ -1,4 +1,5 @@
-//! The Kubernetes release that the settings ask for.
+//! Loads the release data for `KUBERNETES_VERSION`, for templates and checks to use. It also
+//! reports a version that the catalog has no data for.
 
 use super::{Settings, known};
 use crate::catalog::Release;
@@ -6,10 +7,12 @@ use crate::diagnostic::{Diagnostic, Result, rule};
 use crate::kube::{Schema, Version};
 
 impl Settings<'_> {
-    /// The release data for the Kubernetes version; the newest if no version is set.
+    /// Returns the release data for the Kubernetes version, or for the newest release if no version
+    /// is set.
     pub fn release(&self) -> Result<&Release> {
         if self.release.get().is_none() {
-            // Not `get_or_init`: a catalog may derive the version from the release, in a circle.
+            // Avoid `get_or_init` here, which must not be re-entered. A catalog may derive the
+            // version from the release, and that cycle calls this function again.
             _ = self.release.set(self.load_release());
         }
         let loaded = self.release.get_or_init(|| self.load_release());
@@ -42,15 +45,16 @@ impl Settings<'_> {
             let unknown =
                 Diagnostic::error(format!("the catalog has no data for Kubernetes {given}"))
                     .rule(rule::UNKNOWN_RELEASE)
-                    .at(self.blame(&setting));
+                    .at(self.place_to_fix(&setting));
             if version < *first {
                 let name = known::KUBERNETES_VERSION;
                 return unknown
                     .hint(format!("set {name} to a release from {oldest} to {latest}"))
                     .into();
             } else if version.without_patch() > *last {
-                let hint =
-                    format!("that of {latest} is used; check the result, or use a newer kubekiln");
+                let hint = format!(
+                    "the data for {latest} is used; check the result, or use a newer kubekiln"
+                );
                 self.warnings.borrow_mut().push(unknown.into_warning().hint(hint));
             }
         }

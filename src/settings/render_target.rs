@@ -1,18 +1,19 @@
-//! One node of many, for the commands that render several.
+//! Defines [`RenderTarget`], which owns the distro and the kube-env that a [`NodeContext`] borrows.
+//! Commands that render several nodes keep one target for each.
 
 use super::{Declarations, NodeContext};
 use crate::catalog::{Catalog, Distro};
 use crate::format::env::Env;
 
-/// All that one render starts from.
+/// The inputs for rendering one node.
 pub struct RenderTarget<'a> {
     pub catalog: &'a Catalog,
     pub declarations: &'a Declarations,
     pub distro: Distro,
     pub env: Env,
-    /// The templates and addons to render; none stands for all that the node needs.
+    /// The templates and addons to render. `None` means everything that the node needs.
     pub names: Option<Vec<String>>,
-    /// Whether examples may stand in for the node's own settings.
+    /// Whether missing required settings, such as the node's name, take their example values.
     pub example_values: bool,
 }
 

@@ -1,4 +1,6 @@
-//! Working out one setting: what was given, or else its derivation or default, and then its rules.
+//! Resolves one setting, the first time that it is read. The value comes from the kube-env, or else
+//! from the declaration's derivation or default. It is then parsed as its type and checked against
+//! its rules.
 
 use super::declaration::{Declaration, Fallback, ValueRule};
 use super::kind::Mismatch;
@@ -10,6 +12,7 @@ use crate::secret::{is_secret_name, is_secret_value};
 use crate::template::{Binding, BindingState, Scope, Snippet};
 
 impl Settings<'_> {
+    /// Resolves a key that has no declaration. Its value is plain text.
     pub(super) fn undeclared(&self, key: &str) -> Setting {
         let entry = self.latest([key]).map(|(_, entry)| entry);
         let secret = self.is_secret(key, entry);
@@ -24,7 +27,7 @@ impl Settings<'_> {
         Setting { binding: Binding { state, secret, via: Reads::default() }, provenance }
     }
 
-    /// By its key, or by its value.
+    /// Whether a setting is secret, either by its key or by its value.
     pub(super) fn is_secret(&self, key: &str, entry: Option<&Entry>) -> bool {
         self.declarations.secrecy(key) == KeySecrecy::Secret
             || entry.is_some_and(|entry| entry.secret)
@@ -40,17 +43,21 @@ impl Settings<'_> {
         setting
     }
 
-    /// The entry that gives a setting: the later input wins, and within one, the setting's own name.
+    /// Returns the kube-env entry for a setting, with the key that it was given under. A later
+    /// input wins. Within one input, the setting's own name wins over its aliases.
     pub(super) fn entry(&self, declaration: &Declaration) -> Option<(&str, &Entry)> {
         self.latest(declaration.keys())
     }
 
+    /// Returns the winning entry among `keys` and their lower-case spellings. A later input wins,
+    /// then a non-empty value, then the earlier of `keys`.
     pub(super) fn latest<'k>(
         &self,
         keys: impl IntoIterator<Item = &'k str>,
     ) -> Option<(&str, &Entry)> {
         let entries = keys.into_iter().flat_map(|key| {
-            // `zone` is a key of its own if a catalog declares it, or beside an undeclared `ZONE`.
+            // `zone` is normally another spelling of `ZONE`. It is a separate key if the catalog
+            // declares `zone`, or if `ZONE` is undeclared and is also set.
             let is_another = move |name| {
                 name != key
                     && (self.declarations.get(name).is_some()
@@ -88,7 +95,7 @@ impl Settings<'_> {
         };
         setting.binding.state = BindingState::Set(value);
         if !declaration.rules.is_empty() {
-            // The rules read the setting that they are about.
+            // Cache the setting first, because its own rules read it.
             self.resolved.borrow_mut().insert(declaration.name.clone(), setting.clone());
         }
         if self.example_values && setting.binding.via.settings().any(|key| self.is_example(key)) {
@@ -97,12 +104,14 @@ impl Settings<'_> {
         declaration.rules.iter().try_for_each(|rule| self.apply(rule, key, setting))
     }
 
-    /// Whether an example stands in for it.
+    /// Whether the setting has its example value because no real value was given.
     pub fn is_example(&self, key: &str) -> bool {
         let setting = self.get(key);
         matches!((&setting.provenance, setting.value()), (Provenance::Unset, Ok(Some(_))))
     }
 
+    /// Returns an entry's text without its retired values, and warns about each value that is
+    /// dropped.
     fn without_retired(&self, declaration: &Declaration, key: &str, entry: &Entry) -> String {
         let is_current = |item: &&str| {
             let retired = declaration.retired.iter().find(|(value, _)| value == item.trim());
@@ -117,7 +126,7 @@ impl Settings<'_> {
     fn fallback(&self, declaration: &Declaration, setting: &mut Setting) -> Result<String> {
         match &declaration.fallback {
             Fallback::None if declaration.name == known::ENABLED_ADDONS => {
-                // An addon's own condition sees it unset.
+                // Cache the setting as unset first, because an addon's `when` may read it.
                 self.resolved.borrow_mut().insert(declaration.name.clone(), setting.clone());
                 setting.binding.via = addons::deciding_inputs(self)?;
                 addons::names_of_enabled(self)
@@ -154,6 +163,7 @@ impl Settings<'_> {
         Ok(derived.text)
     }
 
+    /// Parses `text` as the setting's declared type.
     fn typed(
         &self,
         declaration: &Declaration,
@@ -172,7 +182,7 @@ impl Settings<'_> {
                 _ => format!("write it as in `{example}`"),
             };
             let invalid = Diagnostic::error(format!("bad value for {key}: {part} is {cause}"));
-            invalid.rule(rule::BAD_SETTING).at(self.blame(setting)).hint(hint).into()
+            invalid.rule(rule::BAD_SETTING).at(self.place_to_fix(setting)).hint(hint).into()
         })
     }
 
@@ -180,7 +190,8 @@ impl Settings<'_> {
         if rule.id.as_ref().is_some_and(|id| self.skipped_rules.contains(id)) {
             return Ok(());
         }
-        // Trouble with another setting is reported where that one is needed.
+        // Skip the rule if one of its inputs is invalid or missing. That problem is reported where
+        // the input is needed.
         let is_usable = |input| match self.lookup(input).state {
             BindingState::Set(_) | BindingState::Unset => true,
             BindingState::Absent => self.absent(input).missing_setting.is_none(),
@@ -194,7 +205,7 @@ impl Settings<'_> {
             Ok(if said.secret { "(withheld, as it quotes a secret)".into() } else { said.text })
         };
         let (because, hint) = (say(&rule.because)?, say(&rule.hint)?);
-        let place = self.blame(setting);
+        let place = self.place_to_fix(setting);
         let found = |message| Diagnostic {
             rule: rule.id.clone(),
             ..Diagnostic::error(message).at(place).hint(hint)
@@ -208,8 +219,9 @@ impl Settings<'_> {
         Ok(())
     }
 
-    /// Where to mend a value: the line that gave it, or gave what it was derived from.
-    pub(super) fn blame(&self, setting: &Setting) -> Option<Place> {
+    /// Returns the place to fix a bad value. For a derived value, this is preferably the line that
+    /// set one of its inputs.
+    pub(super) fn place_to_fix(&self, setting: &Setting) -> Option<Place> {
         let given = |key| match self.get(key).provenance {
             Provenance::Given(place) => Some(place),
             _ => None,
@@ -218,11 +230,12 @@ impl Settings<'_> {
     }
 
     pub(super) fn did_you_mean(&self, key: &str) -> Option<String> {
-        // Bounded, as each unknown name meets each of these.
+        // Limit the candidates, because every unknown name is compared with each of them.
         let given = self.env.iter().map(|(key, _)| key).take(1000);
         did_you_mean(key, self.declarations.keys().chain(given).filter(|known| *known != key))
     }
 
+    /// Builds the error for a setting that is needed but not set.
     pub(super) fn absent_setting(&self, key: &str) -> Diagnostic {
         let (name, hint) = match self.declarations.get(key) {
             Some(declaration) => {
@@ -230,7 +243,7 @@ impl Settings<'_> {
                 let example = declaration.example();
                 let how = match self.env.has_file {
                     true if declaration.per_node => format!(
-                        "pass `--set {name}={example}`, or add it to a kube-env of this node's own"
+                        "pass `--set {name}={example}`, or add it to this node's own kube-env"
                     ),
                     true => format!(
                         "add `{name}: '{example}'` to the kube-env, or pass `--set {name}=...`"

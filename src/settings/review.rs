@@ -1,4 +1,5 @@
-//! A last look at the keys of a kube-env that rendering did not stumble over.
+//! Reviews the kube-env after rendering, and warns about problems that did not stop the render,
+//! such as misspelled or retired keys.
 
 use std::cell::LazyCell;
 
@@ -8,8 +9,9 @@ use crate::format::env::Entry;
 use crate::kube::command_line::Flag;
 
 impl Settings<'_> {
-    /// Warnings of bad values that nothing needed, of likely typos, of retired keys and of overruled
-    /// aliases. Call it after rendering, which tells the keys that a template reads from the rest.
+    /// Returns warnings about invalid values that nothing needed, likely typos, retired keys and
+    /// overridden aliases. Call this after rendering, so that undeclared keys that a template reads
+    /// are not reported.
     pub fn review(&self) -> Diagnostics {
         let mut found = Diagnostics::default();
         let declared: Vec<_> = self.declarations.keys().collect();
@@ -24,7 +26,7 @@ impl Settings<'_> {
                     Err(failure) => found.append(failure.clone().map(Diagnostic::into_warning)),
                     Ok(Some(_)) if is_off(&entry.value) => {}
                     Ok(Some(advice)) => found.push(ignored(key, advice, entry)),
-                    Ok(None) => found.extend(misspelt(key, entry, &declared)),
+                    Ok(None) => found.extend(typo_warning(key, entry, &declared)),
                 }
                 continue;
             };
@@ -51,7 +53,8 @@ impl Settings<'_> {
         found
     }
 
-    /// The warning for a flag of a setting, if it is a retired `--name` or `--name=START`.
+    /// Returns a warning if `word`, one of the flags in the setting `key`, is retired. A retired
+    /// entry is either `--name`, which matches any value, or `--name=PREFIX`.
     pub fn dropped_flag(&self, key: &str, word: &str) -> Option<Diagnostic> {
         let declaration = self.declarations.get(key)?;
         let flag = Flag::parse(word).filter(|it| !it.removes)?;
@@ -65,15 +68,16 @@ impl Settings<'_> {
         Some(ignored(&format!("{name} in {given_as}"), advice, entry))
     }
 
-    /// The warnings about the settings that have been read.
+    /// Returns the warnings about the settings that have been read so far.
     pub fn warnings(&self) -> Diagnostics {
-        // Sorted, since they were found in whichever order the threads ran.
+        // Sort the warnings, because their order depends on how the threads ran.
         let mut all: Vec<_> = self.warnings.borrow().iter().cloned().collect();
         all.sort_by(|a, b| a.message.cmp(&b.message));
         all.into_iter().collect()
     }
 }
 
+/// Builds the warning for a retired key, value or flag.
 pub(super) fn ignored(what: &str, advice: &str, entry: &Entry) -> Diagnostic {
     let warning = Diagnostic::warning(format!("{what} is ignored: {advice}"));
     Diagnostic { brief: true, ..warning.rule(rule::RETIRED_SETTING).at(entry.place.clone()) }
@@ -83,7 +87,7 @@ fn is_off(value: &str) -> bool {
     ["false", "no", "off", "0", "none"].iter().any(|off| value.trim().eq_ignore_ascii_case(off))
 }
 
-fn misspelt(key: &str, entry: &Entry, declared: &[&str]) -> Option<Diagnostic> {
+fn typo_warning(key: &str, entry: &Entry, declared: &[&str]) -> Option<Diagnostic> {
     let meant = nearest(key, declared.iter().copied())?;
     let unknown = Diagnostic::warning(format!("{key} is not a known setting"));
     Some(

@@ -1,4 +1,5 @@
-//! What the names in a Tera template stand for.
+//! Resolves the names that a Tera template reads: settings, `distro.` facts and `release.` facts.
+//! The template engine calls this through the [`Scope`] trait.
 
 use super::{Settings, known};
 use crate::diagnostic::{Diagnostic, did_you_mean};

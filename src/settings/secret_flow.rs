@@ -1,5 +1,5 @@
-//! Finds the settings that are secret because some branch of a template puts them into a Secret,
-//! into a secret file, or where a password belongs.
+//! Finds the settings that some branch of a template puts into a Secret, a secret file or a
+//! password field. [`Declarations::load`] marks these settings as secret.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +9,8 @@ use crate::kube::secrets::Reason;
 use crate::secret::password_values;
 use crate::template::Syntax;
 
-/// By their declared names. A file that does not compile is skipped: rendering it reports that.
+/// Returns the settings that flow into a secret, by their declared names rather than their aliases.
+/// A file that does not compile is skipped, because rendering reports that error.
 pub fn settings_in_secrets(catalog: &Catalog, declarations: &Declarations) -> BTreeSet<String> {
     let mut keys = BTreeSet::new();
     for (slot, file) in templates(catalog) {
@@ -30,7 +31,8 @@ pub fn settings_in_secrets(catalog: &Catalog, declarations: &Declarations) -> BT
     if keys.is_empty() {
         return keys;
     }
-    // What names an object is public, although a Secret may repeat it.
+    // A setting that is used in an object's name or namespace is public, even if a Secret also
+    // contains it.
     for (slot, file) in templates(catalog) {
         if keys.iter().any(|key| file.contains(key))
             && let Ok(outline) = catalog.outline(slot, file)
@@ -46,7 +48,8 @@ fn fills_in_password(file: &CatalogFile) -> bool {
     file.source().is_ok_and(|it| password_values(it.text()).any(|it| it.starts_with(['{', '$'])))
 }
 
-/// The built-in templates are left out, since all their settings are declared.
+/// Returns the templates and patches to scan. Built-in files are left out, because all their
+/// settings are declared.
 fn templates(catalog: &Catalog) -> impl Iterator<Item = (&Slot, &CatalogFile)> {
     let slots =
         catalog.slots().filter(|(slot, _)| matches!(slot.part, Part::Template(_) | Part::Patch(_)));
@@ -56,6 +59,7 @@ fn templates(catalog: &Catalog) -> impl Iterator<Item = (&Slot, &CatalogFile)> {
     })
 }
 
+/// Returns the settings that flow into the name or the namespace of an object.
 fn names_in(outline: &TemplateOutline) -> BTreeSet<String> {
     let names = outline.objects.iter().flat_map(|object| {
         ["name", "namespace"].into_iter().filter_map(|field| object.text_at(&["metadata", field]))
@@ -63,8 +67,9 @@ fn names_in(outline: &TemplateOutline) -> BTreeSet<String> {
     names.flat_map(|name| outline.settings_in(name)).collect()
 }
 
-/// Adds the settings that these are derived from, and drops those that cannot be secret by flow:
-/// the cluster's own, those that a catalog declares otherwise, and addresses, ports and the like.
+/// Extends `keys` with the settings that they are derived from. Drops the settings that cannot
+/// become secret by flow: core cluster settings, settings with an explicit `secret` field, and
+/// types such as addresses and ports.
 fn with_their_sources(keys: BTreeSet<String>, declarations: &Declarations) -> BTreeSet<String> {
     let (mut pending, mut found) = (Vec::from_iter(keys), BTreeSet::new());
     while let Some(key) = pending.pop() {

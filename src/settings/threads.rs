@@ -1,11 +1,12 @@
-//! Shares the work for one node among threads. Settings are cached as they are read, so each thread
-//! gets its own copy of the context.
+//! Spreads the rendering or checking of one node over several threads. Settings are cached as they
+//! are read, so each thread gets its own copy of the context.
 
 use super::NodeContext;
 use crate::sys::parallel;
 use crate::template::BindingState;
 
-/// Maps `items` on up to `wanted` threads, and merges the threads' settings and warnings into `context`.
+/// Maps `items` on up to `wanted` threads. The settings and warnings from each thread are then
+/// merged into `context`.
 pub fn map_on_threads<'a, T: Sync, R: Send>(
     context: &NodeContext<'a>,
     wanted: usize,
