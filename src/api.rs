@@ -1,4 +1,5 @@
-//! The library's public face.
+//! The public library API, which `lib.rs` re-exports. It wraps the pipeline that the commands use,
+//! and exposes no internal types.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -9,7 +10,8 @@ use crate::pipeline::inputs::{EnvSource, Sources};
 use crate::pipeline::{NodePlan, PlanRequest};
 use crate::render::{self, RenderedFile};
 
-/// The inputs of a render. Each method does what the `kubekiln render` flag of that name does.
+/// A builder for the inputs of a render. Each method corresponds to the `kubekiln render` flag of
+/// the same name.
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Renderer {
@@ -23,19 +25,19 @@ impl Renderer {
         Self::default()
     }
 
-    /// Adds a kube-env file, which wins over those added before it.
+    /// Adds a kube-env file. Its values override the kube-envs that were added earlier.
     pub fn env(mut self, path: impl Into<PathBuf>) -> Self {
         self.sources.env.push(EnvSource::File(path.into()));
         self
     }
 
-    /// Adds a kube-env that is already in memory; messages call it `name`.
+    /// Adds a kube-env that is already in memory. Errors and warnings refer to it as `name`.
     pub fn env_text(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
         self.sources.env.push(EnvSource::Bytes { name: name.into(), bytes: text.into().into() });
         self
     }
 
-    /// Sets one value, which wins over every kube-env.
+    /// Sets one value, overriding every kube-env.
     pub fn set(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
         self.sources.set.push((key.into(), value.into()));
         self
@@ -47,30 +49,33 @@ impl Renderer {
         self
     }
 
-    /// Lays a catalog folder on top.
+    /// Adds a catalog folder as the top layer of the catalog.
     pub fn catalog(mut self, folder: impl Into<PathBuf>) -> Self {
         self.sources.catalogs.push(folder.into());
         self
     }
 
-    /// Uses a whole bundle in place of the built-in catalog, or lays an addon bundle on top.
+    /// Adds a bundle. A whole bundle replaces the built-in catalog, and an addon bundle is layered
+    /// on top of the catalog.
     pub fn bundle(mut self, path: impl Into<PathBuf>) -> Self {
         self.sources.bundles.push(path.into());
         self
     }
 
-    /// Refuses a bundle that no key of this file, or of another given here, has signed.
+    /// Adds a file of trusted public keys. Once a file is added, every bundle must be signed by one
+    /// of the trusted keys.
     pub fn trust(mut self, public_keys: impl Into<PathBuf>) -> Self {
         self.trusted_keys.push(public_keys.into());
         self
     }
 
-    /// Renders the node's whole tree, in memory.
+    /// Renders all of the node's files in memory.
     ///
     /// # Errors
     ///
-    /// If an input cannot be read, a value or a template is bad, or a check finds an error. One
-    /// error reports them all. The setting `KUBEKILN_ALLOW` silences the rules that it names.
+    /// Fails if an input cannot be read, a value or a template is invalid, or a check finds an
+    /// error. The returned error lists all of the problems. The setting `KUBEKILN_ALLOW` silences
+    /// the rules that it names.
     pub fn render(&self) -> Result<Rendering, Error> {
         let trust = Trust::load(&self.trusted_keys).map_err(Error)?;
         let inputs = Sources { trust, ..self.sources.clone() }.load().map_err(Error)?;
@@ -81,16 +86,16 @@ impl Renderer {
     }
 }
 
-/// The files of one node.
+/// The rendered files of one node, and any warnings.
 pub struct Rendering(render::RenderOutput);
 
 impl Rendering {
-    /// The static pods, then the node's other files, then the addons.
+    /// Returns the files in order: static pods, then the node's other files, then addons.
     pub fn files(&self) -> impl Iterator<Item = File<'_>> {
         self.0.files.iter().map(File)
     }
 
-    /// The warnings, each as text for people.
+    /// Returns the warnings as human-readable text.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         self.0.warnings.iter().map(|warning| Diagnostics::from(warning.clone()).to_string())
     }
@@ -101,23 +106,23 @@ impl Rendering {
 pub struct File<'a>(&'a RenderedFile);
 
 impl<'a> File<'a> {
-    /// Where it goes, relative to the node's root: `etc/kubernetes/manifests/etcd.yaml`.
+    /// The file's path relative to the node's root, such as `etc/kubernetes/manifests/etcd.yaml`.
     pub fn path(self) -> &'a str {
         &self.0.path
     }
 
-    /// Its permission bits, which are private if it holds a secret.
+    /// The file's permission bits. A file that holds a secret gets a private mode.
     pub fn mode(self) -> u32 {
         self.0.mode
     }
 
-    /// Its text, secrets included.
+    /// The file's text. Secrets are not masked.
     pub fn contents(self) -> &'a str {
         &self.0.contents
     }
 }
 
-// These show paths only, since contents and settings may be secret.
+// The `Debug` output shows only paths, because file contents and settings may be secret.
 impl fmt::Debug for Renderer {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Renderer").finish_non_exhaustive()
@@ -136,7 +141,7 @@ impl fmt::Debug for File<'_> {
     }
 }
 
-/// Why a render failed. It displays each problem with its place, its cause and a next step.
+/// The error of a failed render. It displays each problem with its location, its cause and a hint.
 pub struct Error(Diagnostics);
 
 impl fmt::Display for Error {

@@ -1,8 +1,8 @@
 //! Renders a Kubernetes node's static pods, addons and files from a kube-env.
 //!
-//! A [`Renderer`] takes the inputs of `kubekiln render`, and gives the node's files in memory,
-//! once they have passed the same checks. It writes nothing, and looks at neither the host nor the
-//! network. Turn the default features off to leave out what only the command needs.
+//! A [`Renderer`] takes the inputs of `kubekiln render`, and returns the node's files in memory
+//! once they have passed the same checks. It writes nothing, and inspects neither the host nor the
+//! network. Turn the default features off to leave out code that only the command line needs.
 //!
 //! ```
 //! let rendering = kubekiln::Renderer::new()
@@ -14,7 +14,8 @@
 //! # Ok::<(), kubekiln::Error>(())
 //! ```
 
-// The layers, lowest first. Each uses only those above it, which `tests/suite/structure.rs` enforces.
+// The layers, lowest first. A module may use only the modules that are listed before it.
+// `tests/suite/structure.rs` enforces this.
 mod diagnostic;
 
 mod sys;
@@ -60,6 +61,6 @@ pub mod fuzzing;
 mod reference;
 
 pub use api::{Error, File, Renderer, Rendering};
-// For the binary alone, and no part of the API.
+// Exported only for the binary. This is not part of the API.
 #[doc(hidden)]
 pub use cli::run;

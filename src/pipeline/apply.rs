@@ -1,4 +1,5 @@
-//! Applies a plan's addons to a cluster.
+//! Implements `kubekiln apply`. It loads the cluster's inputs, plans the addons, and passes them to
+//! `cluster::apply`.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -20,9 +21,9 @@ const KUBECONFIG: &str = "etc/kubernetes/super-admin.conf";
 
 pub struct ApplyOptions {
     pub root: PathBuf,
-    /// Only these addons, in place of all that are on.
+    /// The addons to apply. If empty, all enabled addons are applied.
     pub names: Vec<String>,
-    /// The addons to remove; an empty list stands for all that are off.
+    /// The addons to remove. An empty list means all disabled addons.
     pub prune: Option<Vec<String>>,
     pub delete_data: bool,
     pub adopt: bool,
@@ -31,16 +32,18 @@ pub struct ApplyOptions {
     pub timeout: Duration,
 }
 
+/// One run of `kubekiln apply`, with its inputs loaded.
 pub struct AddonApply {
     options: ApplyOptions,
     inputs: Inputs,
     policy: Policy,
-    /// The addons that the run is limited to; empty for all that are on.
+    /// The addons that the run is limited to. Empty means all enabled addons.
     only: Vec<String>,
 }
 
 impl AddonApply {
-    /// `is_repeated` is whether the invocation is that of the last boot.
+    /// Loads the inputs. `is_repeated` is true if `invocation` is the saved invocation of the last
+    /// boot.
     pub fn load(
         mut invocation: Invocation,
         is_repeated: bool,
@@ -49,7 +52,8 @@ impl AddonApply {
         let root = &options.root;
         let shipped =
             if is_repeated { Vec::new() } else { shipped_addons(&sources(&invocation, root)?)? };
-        // The defaults in place of the cluster's settings would replace its DNS, for a start.
+        // If the command lacks the cluster's settings, add those of the last boot. Applying the
+        // defaults instead would, for example, replace the cluster's DNS.
         let lacks_settings = !is_repeated && (invocation.env.is_empty() || !shipped.is_empty());
         if is_repeated {
             trust::forget_missing_files(root, &mut invocation)?;
@@ -68,7 +72,7 @@ impl AddonApply {
             && sources.set.is_empty()
             && sources.bundles.is_empty()
         {
-            return Diagnostic::error("nothing says which addons the cluster is to have")
+            return Diagnostic::error("nothing says which addons the cluster should have")
                 .hint("give the cluster's kube-env, or run this on a master that has booted")
                 .into();
         }
@@ -98,8 +102,9 @@ impl AddonApply {
         )
     }
 
-    /// Fails if the cluster cannot be reached. Otherwise the report tells how far the apply got,
-    /// beside whether it succeeded. `note` tells the user of a wait.
+    /// Applies the plan's addons, or fails if the cluster cannot be reached. Returns a report of
+    /// how far the apply got, and whether it succeeded. `note` prints a notice to the user, for
+    /// example while waiting.
     pub fn send(&self, plan: &NodePlan, note: fn(&str)) -> Result<(ApplyReport, Result<()>)> {
         let (options, context) = (&self.options, &plan.context);
         let job = Job {
@@ -126,7 +131,7 @@ impl AddonApply {
         Ok((report, outcome))
     }
 
-    fn is_whole(&self) -> bool {
+    fn applies_all_addons(&self) -> bool {
         self.only.is_empty() || self.only.iter().any(String::is_empty)
     }
 
@@ -138,17 +143,18 @@ impl AddonApply {
         let addons = catalog.addons()?.iter().filter(|it| rendering.addons.contains(&it.name));
         let rendered = |addon: &'a Addon| {
             let name = addon.name.as_str();
-            // That is what a failed `helm template >FILE` leaves, and all its objects would go.
+            // A failed `helm template >FILE` leaves an empty file. Applying it would delete all of
+            // the file's objects.
             if let Some(file) = catalog.empty_manifest(name) {
                 return Diagnostic::error(format!("{} is empty", file.name()))
-                    .hint("write it again; or delete it, if its objects are meant to go")
+                    .hint("regenerate the file, or delete it if you want its objects removed")
                     .into();
             }
             let files = rendering.files.iter().filter(|it| it.template.group.addon() == Some(name));
             let rendered = Rendered {
                 addon,
                 objects: files.flat_map(|file| &file.objects).collect(),
-                is_only_required: !self.is_whole() && !self.only.contains(&addon.name),
+                is_only_required: !self.applies_all_addons() && !self.only.contains(&addon.name),
                 is_from_bundle: catalog.is_from_addon_bundle(name),
             };
             Ok((name, rendered))
@@ -163,10 +169,10 @@ impl AddonApply {
                 .hint("turn it off first; `kubekiln list addons` says why it is on")
                 .into();
         }
-        if !self.is_whole() && asked.is_some() {
-            note("`--prune` removes no addon here, since only some are applied");
+        if !self.applies_all_addons() && asked.is_some() {
+            note("`--prune` removes no addons, because this run applies only some of them");
         }
-        Ok(self.is_whole().then(|| match asked {
+        Ok(self.applies_all_addons().then(|| match asked {
             Some(names) if names.is_empty() => Prune::All,
             names => Prune::Only(names.unwrap_or_default()),
         }))
@@ -182,7 +188,8 @@ fn sources(invocation: &Invocation, root: &Path) -> Result<Sources> {
     Ok(Sources { trust: trust::in_force(root, sources.trust, &sources.allow)?, ..sources })
 }
 
-/// The addons that the addon bundles were built for, unless a whole bundle is given too.
+/// Returns the addons that the addon bundles were built for. The list is empty if a whole bundle is
+/// given too.
 fn shipped_addons(sources: &Sources) -> Result<Vec<String>> {
     let stack = BundleStack::open(&sources.bundles, &sources.trust)?;
     let bundles = stack.bundles.into_iter().filter(|_| stack.whole_layer.is_none());

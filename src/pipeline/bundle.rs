@@ -1,4 +1,5 @@
-//! Builds a bundle: the checked plan, then the programs, and last the images, which take longest.
+//! Implements `bundle build`. It checks the plan first, then adds the programs, and adds the images
+//! last because they take longest.
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +12,8 @@ use crate::pipeline::inputs::Inputs;
 use crate::sys::fs;
 use crate::sys::stream::{GZIP, Slice};
 
-/// Adds every image to a gathering, or fails. The path is that of the bundle being built.
+/// A callback that finds every image that a `Gathering` needs, or fails. Its second argument is the
+/// path of the bundle being built.
 pub type GatherImages<'a> = &'a dyn Fn(&mut Gathering, &Path) -> Result<()>;
 
 pub struct BundleBuild<'a> {
@@ -19,42 +21,42 @@ pub struct BundleBuild<'a> {
     pub policy: Policy,
     pub programs: &'a [(String, PathBuf)],
     pub platforms: &'a [Platform],
-    /// None for a bundle without images.
+    /// `None` for a bundle without images.
     pub gather: Option<GatherImages<'a>>,
     pub signing_key: Option<&'a Path>,
     pub out: &'a Path,
 }
 
 impl BundleBuild<'_> {
-    /// Returns the index and the warnings.
+    /// Builds and writes the bundle. Returns its index and the warnings.
     pub fn run(&self, inputs: &Inputs) -> Result<(Index, Diagnostics)> {
         let (plan, mut warnings) = self.plan(inputs)?;
-        let mut heed = |found: Diagnostics| {
+        let mut check_policy = |found: Diagnostics| {
             warnings.append(Policy::without_allowed(found, &plan.context));
             self.policy.judge(warnings.clone()).map(drop)
         };
-        let mut of_catalog = Diagnostics::default();
+        let mut catalog_warnings = Diagnostics::default();
         let mut packing =
-            Packing::new(&plan.context, &plan.rendering, &self.options, &mut of_catalog)?;
-        heed(of_catalog)?;
+            Packing::new(&plan.context, &plan.rendering, &self.options, &mut catalog_warnings)?;
+        check_policy(catalog_warnings)?;
         let signer = self.signing_key.map(Signer::load).transpose()?;
         let out = fs::output_file(self.out)?;
-        refuse_other_file(&out)?;
-        heed(packing.add_programs(self.programs, self.platforms)?)?;
+        refuse_non_bundle(&out)?;
+        check_policy(packing.add_programs(self.programs, self.platforms)?)?;
         if let Some(gather) = self.gather {
             let (names, found) = images::to_bundle(inputs, &self.options.names_of_addons())?;
-            heed(found)?;
+            check_policy(found)?;
             let mut gathering = Gathering::new(names, self.platforms);
             let gathered = gather(&mut gathering, &out);
             // The warnings may explain the failure.
             gathering.warnings.keep(gathered);
-            heed(std::mem::take(&mut gathering.warnings))?;
+            check_policy(std::mem::take(&mut gathering.warnings))?;
             packing.add_images(gathering)?;
         }
         Ok((packing.write(&out, signer.as_ref())?, warnings))
     }
 
-    /// Returns the plan with its warnings.
+    /// Plans and checks the templates that go into the bundle. Returns the plan and its warnings.
     fn plan<'a>(&self, inputs: &'a Inputs) -> Result<(NodePlan<'a>, Diagnostics)> {
         let names = match self.options.addons {
             [] => vec!["manifests/".into(), "addons/".into()],
@@ -67,12 +69,14 @@ impl BundleBuild<'_> {
             ..PlanRequest::default()
         };
         let plan = NodePlan::new(inputs, inputs.context(), request)?;
-        // A bundle may well be built from the catalog of another release's bundle.
+        // Ignore a version mismatch: a bundle may be built from the catalog of a bundle for another
+        // release.
         let all = plan.diagnostics();
         let mut found: Diagnostics =
             all.iter().filter(|it| it.rule_id() != rule::BUNDLE_VERSION.id).cloned().collect();
         if !plan.rendering.incomplete.is_empty() && !self.policy.no_check {
-            // What only a node can render is in the bundle too, so it is checked for an example node.
+            // Templates that need per-node settings are bundled too, so check them with example
+            // values.
             let example = NodePlan::new(inputs, inputs.context().with_example_values(), request)?;
             found.extend(example.findings.into_iter().map(|finding| finding.diagnostic));
         }
@@ -80,8 +84,9 @@ impl BundleBuild<'_> {
     }
 }
 
-/// A slip of the shell's completion must not cost a cluster its keys.
-fn refuse_other_file(out: &Path) -> Result<()> {
+/// Refuses to overwrite a file that does not look like a bundle. Otherwise a wrong tab completion
+/// could destroy a cluster's keys.
+fn refuse_non_bundle(out: &Path) -> Result<()> {
     let start = Slice::of_path(out, 2).start(2).unwrap_or_default();
     if start.is_empty()
         || start == GZIP
@@ -89,7 +94,7 @@ fn refuse_other_file(out: &Path) -> Result<()> {
     {
         return Ok(());
     }
-    Diagnostic::error(format!("{} is there already, and is no bundle", out.display()))
+    Diagnostic::error(format!("{} already exists and is not a bundle", out.display()))
         .hint("give `--out` another name, such as cluster.tar.gz")
         .into()
 }

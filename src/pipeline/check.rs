@@ -1,4 +1,5 @@
-//! Checks one node, or every distro in both roles.
+//! Implements `kubekiln check`. It plans one node, or every distro in both roles, and merges the
+//! diagnostics into one report.
 
 use std::collections::BTreeSet;
 
@@ -13,19 +14,21 @@ use crate::render::Memo;
 use crate::settings::RenderTarget;
 use crate::sys::parallel;
 
+/// One combination of distro and role that was checked.
 #[derive(Clone, Serialize)]
 pub struct CheckedNode {
     pub distro: String,
-    /// None where the kube-env decides.
+    /// `None` if the role comes from the kube-env.
     pub role: Option<&'static str>,
 }
 
 pub struct CheckReport {
     pub cases: Vec<CheckedNode>,
-    /// Each with its cases. What is an error on one distro and a warning on another stands twice.
+    /// Each diagnostic, with the cases in which it occurred. A diagnostic that is an error on one
+    /// distro and a warning on another is listed twice.
     pub findings: Vec<(Diagnostic, Vec<CheckedNode>)>,
     pub objects: usize,
-    /// The addons that a catalog folder has files for, and that were on in no case.
+    /// The addons that have files in a catalog folder but were not enabled in any case.
     pub unchecked_addons: BTreeSet<String>,
 }
 
@@ -42,10 +45,14 @@ pub fn run(
         let request = PlanRequest { names, loose, memo: memo.as_ref(), ..PlanRequest::default() };
         let plan = NodePlan::new(inputs, render_target.context(), request)?;
         let objects: usize = plan.rendering.files.iter().map(|file| file.objects.len()).sum();
-        Ok((graded(plan.diagnostics(), loose.is_some()), objects, plan.rendering.addons))
+        Ok((
+            with_check_severities(plan.diagnostics(), loose.is_some()),
+            objects,
+            plan.rendering.addons,
+        ))
     });
     let mut found: IndexMap<(Diagnostic, &str), Vec<CheckedNode>> = IndexMap::new();
-    let (mut objects, mut unchecked_addons) = (0, own_addons(inputs));
+    let (mut objects, mut unchecked_addons) = (0, addons_in_catalog_folders(inputs));
     for ((case, _), outcome) in render_targets.iter().zip(outcomes) {
         let (diagnostics, checked, addons) = outcome?;
         objects += checked;
@@ -59,8 +66,10 @@ pub fn run(
     Ok(CheckReport { cases, findings, objects, unchecked_addons })
 }
 
-/// `render` only warns of a bad value that this node does not need, and of a bundle that `boot` refuses.
-fn graded(found: Diagnostics, are_loose: bool) -> Diagnostics {
+/// Gives every diagnostic a rule id, and raises two of `render`'s warnings to errors: an invalid
+/// value that this node does not use, and a bundle version that `boot` would refuse. For loose
+/// files they stay warnings.
+fn with_check_severities(found: Diagnostics, are_loose: bool) -> Diagnostics {
     found.map(|one| {
         let is_error = [rule::BAD_SETTING.id, rule::BUNDLE_VERSION.id].contains(&one.rule_id());
         let severity = if is_error && !are_loose { Severity::Error } else { one.severity };
@@ -68,14 +77,14 @@ fn graded(found: Diagnostics, are_loose: bool) -> Diagnostics {
     })
 }
 
-fn own_addons(inputs: &Inputs) -> BTreeSet<String> {
+fn addons_in_catalog_folders(inputs: &Inputs) -> BTreeSet<String> {
     let is_own =
         |files: &[CatalogFile]| files.iter().any(|file| file.layer_kind() == LayerKind::Folder);
     let own = inputs.catalog.slots().filter(|(_, files)| is_own(files));
     own.filter_map(|(slot, _)| slot.part.addon().map(str::to_owned)).collect()
 }
 
-/// Loose files have no role.
+/// Returns the cases to check. Loose files have no role, so they are checked once per distro.
 fn render_targets(
     inputs: &Inputs,
     all_distros: bool,

@@ -1,4 +1,5 @@
-//! The images that a cluster needs, whichever role and distro each node has.
+//! Collects the images that a cluster needs across all roles and distros, for listing them and for
+//! packing them into a bundle.
 
 use std::collections::BTreeSet;
 
@@ -10,8 +11,8 @@ use crate::pipeline::inputs::{Inputs, Role};
 use crate::render::{ImageUse, Memo};
 use crate::settings::{NodeContext, Provenance};
 
-/// Renders each of the `distros` in each role, or else only the `names`, and calls `visit` on
-/// every image. Returns the warnings.
+/// Renders each of the `distros` in both roles, and calls `visit` on every image. If `names` is not
+/// empty, renders only those templates and addons, as a master. Returns the warnings.
 pub fn visit<'a>(
     inputs: &Inputs,
     distros: impl IntoIterator<Item = &'a str>,
@@ -27,7 +28,8 @@ pub fn visit<'a>(
             let policy = Policy { no_check: unchecked, ..Policy::default() };
             let request =
                 PlanRequest { names, memo: Some(&memo), policy, ..PlanRequest::default() };
-            let case = || [format!("in looking for the images of a {} on {distro}", role.name())];
+            let case =
+                || [format!("while collecting the images for a {} on {distro}", role.name())];
             let plan = NodePlan::new(inputs, render_target.context(), request)
                 .and_then(|plan| plan.rendering.warnings.clone().checked().map(|_| plan))
                 .map_err(|failure| failure.map(|found| found.notes(case())))?;
@@ -38,14 +40,16 @@ pub fn visit<'a>(
     Ok(warnings)
 }
 
-/// Those that a bundle of these templates and addons must carry, and the warnings.
+/// Returns the images that a bundle of these templates and addons must contain, and the warnings.
 pub fn to_bundle(inputs: &Inputs, names: &[String]) -> Result<(BTreeSet<ImageName>, Diagnostics)> {
     let (mut images, mut found) = (BTreeSet::new(), Diagnostics::default());
-    // The checks are for the distro that the bundle is built for.
+    // Skip the checks here. They run only for the distro that the bundle is built for.
     visit(inputs, inputs.catalog.distro_names(), names, true, |image, context| {
         let Some(name) = found.keep(name_of(&image, context)) else { return };
         if image.is_always_pulled {
-            let warning = format!("the kubelet asks a registry for {name} even when it has it");
+            let warning = format!(
+                "the kubelet will contact a registry for {name} even if the node has the image"
+            );
             let hint =
                 "set its pull policy, such as a container's `imagePullPolicy`, to `IfNotPresent`";
             let warning = Diagnostic::warning(warning).at(image.origin.place).hint(hint);
@@ -56,6 +60,7 @@ pub fn to_bundle(inputs: &Inputs, names: &[String]) -> Result<(BTreeSet<ImageNam
     Ok((images, found.checked()?))
 }
 
+/// Parses an image's name. Fails if the name is invalid, secret, or built from an example value.
 fn name_of(image: &ImageUse, context: &NodeContext) -> Result<ImageName> {
     let is_example = |key: &&str| {
         let setting = context.setting(key);
@@ -69,7 +74,7 @@ fn name_of(image: &ImageUse, context: &NodeContext) -> Result<ImageName> {
                 "set it for the build, so that the image can be packed",
             ),
             _ if image.origin.secret => (
-                "the name of this image holds a secret, and would stand in the bundle".into(),
+                "the name of this image holds a secret, which would be stored in the bundle".into(),
                 "keep secret settings out of image names",
             ),
             (None, _) => (

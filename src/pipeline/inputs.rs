@@ -1,4 +1,5 @@
-//! Everything that a render starts from, loaded the same way for every command.
+//! Loads the inputs of a render: the catalog, bundles, kube-envs and distro. Every command fills in
+//! a [`Sources`] and loads it into [`Inputs`].
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,24 +12,25 @@ use crate::format::env::{Env, EnvForm, KeySecrecy};
 use crate::settings::{Declarations, NodeContext, RenderTarget, known};
 use crate::sys::fs;
 
-/// What to load. Later items lie on top of earlier ones.
+/// The inputs to load. In each list, later items override earlier ones.
 #[derive(Clone, Default)]
 pub struct Sources {
     pub env: Vec<EnvSource>,
-    /// The form of every kube-env; with none, the contents of each tell.
+    /// The format of every kube-env. If `None`, the format is detected from each file's contents.
     pub env_form: Option<EnvForm>,
     pub set: Vec<(String, String)>,
-    /// Rules to silence, beside those that the kube-env names.
+    /// Rules to silence, in addition to the rules in `KUBEKILN_ALLOW`.
     pub allow: Vec<String>,
     pub distro: Option<String>,
     pub bundles: Vec<PathBuf>,
     pub trust: Trust,
     pub catalogs: Vec<PathBuf>,
-    /// A folder that takes the place of the built-in catalog.
+    /// A folder that replaces the built-in catalog.
     pub base: Option<PathBuf>,
-    /// Whether the example master lies beneath everything else.
+    /// Whether to load the example master's kube-env first, with the lowest priority.
     pub sample: bool,
-    /// The invariants that a node remembers, whose rules can be allowed too.
+    /// The invariant files that the node stored at its last boot. Their rule ids are also valid in
+    /// `allow`.
     pub earlier_invariants: Vec<Arc<Source>>,
 }
 
@@ -59,6 +61,7 @@ impl Role {
     }
 }
 
+/// The loaded form of [`Sources`], from which any number of plans can be built.
 pub struct Inputs {
     pub catalog: Catalog,
     pub declarations: Declarations,
@@ -129,7 +132,9 @@ impl Sources {
         Ok(inputs)
     }
 
-    /// A kube-env may name a rule of a later kubekiln, so there an unknown one only warns.
+    /// Validates the allowed rules and adds `--allow` to `KUBEKILN_ALLOW`. An unknown rule is an
+    /// error in `--allow`. In a kube-env it is only a warning, because the file may be meant for a
+    /// newer kubekiln.
     fn load_allowed(
         &self,
         env: &mut Env,
@@ -161,7 +166,7 @@ impl Sources {
             .map(|it| it.rule(rule::DOUBTFUL_SETTING).at(entry.quotable_place()).into_warning()))
     }
 
-    /// Lays the kube-env files and then the single values over `env`, and returns the warnings.
+    /// Reads the kube-env files into `env`, then applies the `--set` values. Returns the warnings.
     fn load_env(&self, env: &mut Env, declarations: &Declarations) -> Result<Diagnostics> {
         let mut found = Diagnostics::default();
         for source in &self.env {
@@ -177,12 +182,12 @@ impl Sources {
 }
 
 impl EnvSource {
-    /// The same source, which can now be read more than once.
+    /// Reads the source into memory, so that even a pipe can be read more than once.
     pub fn preloaded(&self) -> Result<Self> {
         self.name_and_bytes().map(|(name, bytes)| Self::Bytes { name, bytes })
     }
 
-    /// The file that it is read from, or has been.
+    /// The path of the kube-env file. A preloaded source has its path as its name.
     fn path(&self) -> Option<&Path> {
         match self {
             Self::File(path) => Some(path),
@@ -214,7 +219,8 @@ impl Inputs {
         NodeContext::new(&self.catalog, &self.declarations, &self.distro, &self.env)
     }
 
-    /// A host may have a read-only /usr although its distro does not.
+    /// Looks up a distro, and turns on its `read_only_usr` fact if `HOST_READ_ONLY_USR` is on. A
+    /// host may have a read-only /usr even if its distro normally does not.
     pub fn distro_on_host(&self, name: &str) -> Result<Distro> {
         let mut distro = self.catalog.distro(name)?;
         let read_only = self.context().setting(known::HOST_READ_ONLY_USR);
@@ -224,7 +230,8 @@ impl Inputs {
         Ok(distro)
     }
 
-    /// These inputs for any node of a distro; with no `role`, of the kube-env's own.
+    /// Returns a render target for a node of `distro`, with example values for unset per-node
+    /// settings. If `role` is `None`, the kube-env decides the role.
     pub fn render_target(&self, distro: &str, role: Option<Role>) -> Result<RenderTarget<'_>> {
         let mut env = self.env.clone();
         role.map_or(Ok(()), |role| role.assign(&mut env))?;
@@ -239,7 +246,8 @@ impl Inputs {
         })
     }
 
-    /// A kube-env for a whole cluster names no role, and a master renders the most.
+    /// Sets the role to master if the kube-env has none, as is usual for a cluster-wide kube-env.
+    /// Master is the default because that role renders the most files.
     pub fn default_to_master(&mut self) -> Result<()> {
         if self.has_role() { Ok(()) } else { Role::Master.assign(&mut self.env) }
     }

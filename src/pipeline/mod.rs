@@ -1,7 +1,7 @@
-//! What each command does, apart from its flags and its printing.
+//! The logic of each command, without flag parsing and printing, which are in `cli`.
 //!
-//! Every use case builds a [`NodePlan`], and then prints, writes, compares, packs or applies it.
-//! Those that change a node, or predict such a change, also work out a [`Transition`].
+//! A command builds a [`NodePlan`], and then prints, writes, compares, packs or applies it.
+//! Commands that change a node, or predict such a change, also compute a [`Transition`].
 
 pub mod apply;
 pub mod boot;

@@ -1,4 +1,5 @@
-//! The finished result for one node. This is the only place that puts render and check together.
+//! Builds a [`NodePlan`], the finished result for one node, which the commands and the library then
+//! use. This is the only place that combines `render` and `check`.
 
 use super::{pod_hash, redirect_flags};
 use crate::catalog::Loose;
@@ -12,64 +13,68 @@ use crate::secret::Mask;
 use crate::settings::{NodeContext, known};
 use crate::sys::fs::{self, Disk};
 
-/// A node's files, credentials and findings. Nothing changes a file after the checks.
+/// A node's files, credentials and findings. The files do not change after they have been checked.
 pub struct NodePlan<'a> {
     pub context: NodeContext<'a>,
-    /// Its `warnings` are what loading and rendering found, errors included.
+    /// The rendered files. Its `warnings` field holds all diagnostics from loading and rendering,
+    /// including errors.
     pub rendering: RenderOutput,
     /// Empty unless the target is a boot.
     pub credentials: pki::NodeCredentials,
-    /// Why the credentials could not be worked out.
+    /// The errors from checking or issuing the credentials.
     pub credential_errors: Diagnostics,
-    /// The warnings about the files that the target has already.
+    /// Warnings about files that already exist on the target.
     pub host_warnings: Diagnostics,
     pub findings: Vec<Finding>,
     pub policy: Policy,
 }
 
+/// The options of [`NodePlan::new`].
 #[derive(Clone, Copy, Default)]
 pub struct PlanRequest<'a> {
-    /// Templates and addons; with none, all that the node needs.
+    /// The templates and addons to render. If empty, everything that the node needs is rendered.
     pub names: &'a [String],
     /// Files to render in place of the catalog's templates.
     pub loose: Option<&'a Loose>,
-    /// Whether a template that only lacks settings is left out, instead of failing the plan.
+    /// Whether to skip a template whose only problem is missing settings, instead of failing.
     pub leave_out_incomplete: bool,
-    /// For a series of plans that are much alike.
+    /// A cache of rendered templates, to share among similar plans.
     pub memo: Option<&'a Memo>,
     pub policy: Policy,
     pub target: Target<'a>,
 }
 
-/// Where the files go, which decides how they are completed.
+/// The destination of the files, which decides how they are adjusted after rendering.
 #[derive(Clone, Copy, Default)]
 pub enum Target<'a> {
     /// No particular machine.
     #[default]
     Anywhere,
-    /// A tree that keeps its own runtime settings and its own kubelet unit.
+    /// A directory tree whose existing container runtime settings and kubelet unit are kept.
     Tree(&'a dyn Disk),
-    /// A node that also gets credentials, and pods that restart when their files change.
+    /// A node being booted. It also gets credentials, and its pods get a hash annotation so that
+    /// they restart when their files change.
     Boot(&'a dyn Disk, Authorities),
 }
 
 impl<'a> NodePlan<'a> {
-    /// Plans all that it can, so that one run reports everything. [`Self::verdict`] has the errors.
+    /// Builds the plan, continuing after errors where possible so that one run reports every
+    /// problem. Call [`Self::verdict`] to get those errors.
     pub fn new(inputs: &Inputs, context: NodeContext<'a>, request: PlanRequest) -> Result<Self> {
         let PlanRequest { names, loose, leave_out_incomplete, memo, policy, target } = request;
         let context = context.unchecked(policy.no_check);
         let context = if loose.is_some() { context.for_loose_files() } else { context };
-        log::info!("planning a node of the distro {}", context.distro.name);
+        log::info!("planning a node for the distro {}", context.distro.name);
         let mut rendering = match loose {
             Some(loose) => render::attempt_loose(&context, loose)?,
             None => render::attempt(&context, &Request { names, leave_out_incomplete, memo })?,
         };
         let mut found = inputs.warnings.clone();
         found.append(std::mem::take(&mut rendering.warnings));
-        found.extend(other_release_than_bundle(inputs, &context).filter(|_| loose.is_none()));
-        let (Ok(of_invariants) | Err(of_invariants)) =
+        found.extend(bundle_version_mismatch(inputs, &context).filter(|_| loose.is_none()));
+        let (Ok(invariant_problems) | Err(invariant_problems)) =
             context.catalog.review_invariants(|key| context.settings.is_given(key));
-        found.append(of_invariants);
+        found.append(invariant_problems);
         rendering.warnings = Policy::without_allowed(found, &context);
         let mut plan = Self {
             context,
@@ -89,6 +94,7 @@ impl<'a> NodePlan<'a> {
         Ok(plan)
     }
 
+    /// Adapts the rendered files to the target. For a boot, also adds credentials and pod hashes.
     fn complete(&mut self, target: Target) -> Result<()> {
         let (Target::Tree(disk) | Target::Boot(disk, _)) = target else { return Ok(()) };
         let files = &mut self.rendering.files;
@@ -109,7 +115,8 @@ impl<'a> NodePlan<'a> {
         Ok(())
     }
 
-    /// The errors and warnings of its inputs, files and credentials, less those that are allowed.
+    /// Returns the errors and warnings about the inputs, files and credentials. Allowed rules are
+    /// left out.
     pub fn diagnostics(&self) -> Diagnostics {
         let mut all = self.rendering.warnings.clone();
         all.extend(self.findings.iter().map(|finding| finding.diagnostic.clone()));
@@ -117,18 +124,20 @@ impl<'a> NodePlan<'a> {
         all
     }
 
-    /// Fails with all the diagnostics if the policy stops on one, and otherwise returns the warnings.
+    /// Returns the warnings, or fails with all diagnostics if the policy treats any of them as
+    /// fatal.
     pub fn verdict(&self) -> Result<Diagnostics> {
         self.policy.judge(self.diagnostics())
     }
 
-    /// Hides its secret settings, and the secret values of its objects.
+    /// Returns a mask that hides the plan's secret settings and the secret values in its objects.
     pub fn mask(&self) -> Mask {
         let objects = self.rendering.files.iter().flat_map(|file| &file.objects);
         Mask::of_objects(objects, self.context.settings.given_secrets())
     }
 
-    /// Its credentials and files, to be written on the disk that it was planned for.
+    /// Returns the credentials and files to write. `disk` must be the disk that the plan was built
+    /// for.
     pub fn items(&self, disk: &dyn Disk) -> Vec<WriteItem<'_>> {
         let rendered = self.rendering.files.iter().map(WriteItem::rendered);
         credential_items(&self.credentials, disk).into_iter().chain(rendered).collect()
@@ -140,15 +149,17 @@ pub(super) fn credential_items<'a>(
     disk: &dyn Disk,
 ) -> Vec<WriteItem<'a>> {
     let item = |(path, contents): &'a (String, String)| {
-        // A group that has been let in, for a pod that does not run as root, stays in.
+        // Keep an existing mode unless it gives access to all users. Group access may have been
+        // granted for a pod that does not run as root.
         let mode = disk.mode(path).filter(|mode| mode & 0o007 == 0).unwrap_or(fs::PRIVATE);
         WriteItem::text(path, contents, mode, Stage::Persistent)
     };
     credentials.files.iter().map(item).collect()
 }
 
-/// A bundle has the images and programs of one release, and whoever gives it expects that release.
-fn other_release_than_bundle(inputs: &Inputs, context: &NodeContext) -> Option<Diagnostic> {
+/// Warns if `KUBERNETES_VERSION` differs from the version of the whole bundle. A bundle has the
+/// images and programs of one version, and the user expects to run that version.
+fn bundle_version_mismatch(inputs: &Inputs, context: &NodeContext) -> Option<Diagnostic> {
     let bundle = inputs.bundles.iter().find(|bundle| bundle.is_whole())?;
     let bundled = bundle.index.kubernetes_version.as_deref()?;
     let (key, setting) = (known::KUBERNETES_VERSION, context.setting(known::KUBERNETES_VERSION));
@@ -156,7 +167,7 @@ fn other_release_than_bundle(inputs: &Inputs, context: &NodeContext) -> Option<D
     let path = bundle.path.display();
     let message = format!("{path} is for Kubernetes {bundled}, but {key} is {given}");
     let hint = format!(
-        "to run {bundled}, change {key} or take it out; to run {given} without the bundle's images, pass `--allow {}`",
+        "to run {bundled}, change or remove {key}; to run {given} without the bundle's images, pass `--allow {}`",
         rule::BUNDLE_VERSION.id
     );
     let warning = Diagnostic::warning(message).rule(rule::BUNDLE_VERSION);

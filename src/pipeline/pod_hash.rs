@@ -1,4 +1,5 @@
-//! Gives each static pod a hash of the files that it reads, so that it restarts when they change.
+//! Annotates each static pod with a hash of the files that it reads, so that the kubelet restarts
+//! the pod when they change. Boots and renewals add the annotation, and diffs strip it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -16,10 +17,10 @@ use crate::sys::fs::{self, Disk};
 
 const ANNOTATION: &str = "kubekiln/files-hash";
 
-/// What kubekiln is about to write, by absolute path.
+/// The contents of the files that kubekiln is about to write, by absolute path.
 type PlannedFiles = BTreeMap<PathBuf, Vec<u8>>;
 
-/// Returns the paths of the pods that it has changed.
+/// Sets the hash annotation on the static pods. Returns the paths of the pods that changed.
 pub fn add(
     files: &mut [RenderedFile],
     credentials: &pki::NodeCredentials,
@@ -32,7 +33,8 @@ pub fn add(
     let planned: PlannedFiles =
         planned.map(|(path, text)| (clean(path), text.clone().into())).collect();
     let on_disk = |path: &Path| disk.read(&fs::from_root(path)).ok().flatten();
-    // A pod is public. Without this, its hash would let anyone test guesses of a short secret.
+    // Salt the hash. A pod's annotations are not secret, so an unsalted hash would let anyone test
+    // guesses of a short secret.
     let salt = on_disk(Path::new("etc/machine-id")).unwrap_or_default();
     let mut changed = Vec::new();
     for file in files.iter_mut().filter(|file| file.template.group == Group::Pod) {
@@ -53,6 +55,7 @@ pub fn add(
     changed
 }
 
+/// Returns the pod's hash annotation, if it has one.
 pub fn of(pod: &Node) -> Option<&str> {
     pod.text_at(&["metadata", "annotations", ANNOTATION])
 }
@@ -69,8 +72,11 @@ pub fn remove(file: &mut RenderedFile) {
     }
 }
 
-/// A mounted file, and a file that a container names in a mounted folder; where it names none, all
-/// that kubekiln writes there. Of other people's files, only read-only ones under /etc count.
+/// Returns the host files that go into the pod's hash.
+///
+/// These are the mounted files, and the files that a container names inside a mounted folder. If
+/// the container names none, every file that kubekiln writes in that folder counts. A file that
+/// kubekiln does not write counts only if it is under /etc and mounted read-only.
 fn files_of(pod: &Node, planned: &PlannedFiles) -> BTreeSet<PathBuf> {
     let Some(spec) = object::pod_spec(pod) else { return BTreeSet::new() };
     let (volumes, mut read) = (Volumes::of(spec), BTreeSet::new());
@@ -78,27 +84,27 @@ fn files_of(pod: &Node, planned: &PlannedFiles) -> BTreeSet<PathBuf> {
         let (mounts, named) = (volumes.mounts(container), named_paths(container));
         for mount in &mounts {
             let Some(top) = &mount.host_path else { continue };
-            let is_held =
+            let is_in_mount =
                 |path: &&PathBuf| holder(&mounts, path).is_some_and(|it| std::ptr::eq(it, mount));
-            let inside = named.iter().filter(is_held).filter_map(|path| on_host(&mounts, path));
+            let inside = named.iter().filter(is_in_mount).filter_map(|path| on_host(&mounts, path));
             let mut tops: Vec<_> = inside.collect();
             if tops.is_empty() {
                 tops.push(top.clone());
             }
             for top in tops {
                 read.extend(planned.keys().filter(|path| path.starts_with(&top)).cloned());
-                read.extend(is_stable(mount, &top).then_some(top));
+                read.extend(is_read_only_config(mount, &top).then_some(top));
             }
         }
     }
     read
 }
 
-fn is_stable(mount: &Mount, path: &Path) -> bool {
+fn is_read_only_config(mount: &Mount, path: &Path) -> bool {
     mount.node.is_true_at(&["readOnly"]) && path.starts_with("/etc")
 }
 
-/// In its command line and its environment.
+/// Returns the absolute paths in a container's command line and environment variables.
 fn named_paths(container: &Node) -> Vec<PathBuf> {
     let variables = container.items_at("env").iter().filter_map(|variable| variable.get("value"));
     let words = object::command_line(container).chain(variables);

@@ -1,5 +1,6 @@
-//! Points the flags of static pods, and of the units made from them, at the files that the
-//! credentials call for. Only a boot knows whether the node's CA file holds a chain.
+//! Rewrites file paths in the flags of static pods, and of the units made from them, as the node's
+//! credentials require. `NodePlan` does this after rendering, because only a boot knows whether the
+//! node's CA file holds a certificate chain.
 
 use crate::format::yaml::emit;
 use crate::kube::command_line::CommandLine;
@@ -28,7 +29,8 @@ pub fn apply(files: &mut [RenderedFile], redirect: &FlagRedirect) {
     }
 }
 
-/// Returns each changed flag as a unit spells it, before and after.
+/// Redirects the matching flags in `nodes`. Returns the old and new text of each changed flag,
+/// formatted as in a unit file.
 fn redirect_words(nodes: &mut [Node], redirect: &FlagRedirect) -> Vec<(String, String)> {
     let owned: Vec<_> = nodes.iter().map(|node| node.scalar_text().unwrap_or_default()).collect();
     let words: Vec<_> = owned.iter().map(String::as_str).collect();

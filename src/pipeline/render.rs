@@ -1,4 +1,5 @@
-//! Writes a plan under a folder, as `render --out` does.
+//! Implements `render --out`, which writes a plan into a folder. A node's tree is first checked for
+//! unsafe changes, as in a boot.
 
 use std::path::Path;
 
@@ -12,11 +13,11 @@ use crate::pipeline::boot::{self, Answers};
 use crate::pipeline::inputs::Sources;
 use crate::settings::known;
 
-/// A tree with one of these has been set up to run, and is more than a folder of output.
-const SIGNS_OF_A_NODE: [&str; 3] =
+/// A folder that contains any of these paths is treated as a real node, not as plain output.
+const NODE_MARKERS: [&str; 3] =
     [boot::INVOCATION, "etc/kubernetes/pki", "etc/kubernetes/kubelet.conf"];
 
-/// Returns the warnings with the report.
+/// Renders and writes the files under `folder`. The returned report includes the plan's warnings.
 pub fn write(sources: Sources, request: PlanRequest, folder: &Path) -> Result<host::WriteReport> {
     let (warnings, mut report) = match request.loose {
         Some(loose) => {
@@ -27,7 +28,7 @@ pub fn write(sources: Sources, request: PlanRequest, folder: &Path) -> Result<ho
         None => {
             let missing = Vec::from_iter(folder.ancestors().take_while(|it| !it.exists()));
             let root = Root::lock(folder, || ())?;
-            // A run that fails leaves no empty folder behind.
+            // On failure, remove the empty folders that this run created.
             write_tree(sources, request, &root).inspect_err(|_| {
                 missing.iter().for_each(|folder| _ = std::fs::remove_dir(folder))
             })?
@@ -52,12 +53,12 @@ fn write_tree(
     if root.has(boot::INVOCATION) && !plan.context.settings.is_given(known::KUBEKILN_PATH) {
         let folder = root.path.display();
         return Diagnostic::error(format!(
-            "{folder} was set up by `kubekiln boot`, whose units this would undo"
+            "{folder} was set up by `kubekiln boot`, and rendering into it would undo the boot's units"
         ))
         .hint("use `kubekiln boot`, or `kubekiln boot --again`")
         .into();
     }
-    let is_node = root.is_live() || SIGNS_OF_A_NODE.iter().any(|path| root.has(path));
+    let is_node = root.is_live() || NODE_MARKERS.iter().any(|path| root.has(path));
     let (mut items, answers) = (plan.items(root), Answers::new());
     let change =
         TransitionRequest { inputs, plan: &plan, disk: root, items: &items, answers, is_node };
@@ -66,7 +67,8 @@ fn write_tree(
     let mut warnings = plan.policy.judge(found)?;
     warnings.append(plan.host_warnings.clone());
     warnings.append(host::stray_pods(root, &plan.rendering, plan.context.settings.schema()?)?);
-    // The pods and units tell all that the next render must know, until one of them is turned off.
+    // The next render can read the invariants' values from the pods and units, so they need to be
+    // stored only once a pod or unit is removed. An existing record is kept up to date.
     let [(path, remembered, mode), _] = transition.history.files();
     let restarts = &transition.restarts;
     if root.has(path)

@@ -1,5 +1,6 @@
-//! A renewal: new certificates, and the pods as they are but for their hashes. It renders nothing
-//! and reads none of the boot's inputs, so that no edit or deleted file keeps a node from renewing.
+//! Implements `boot --renew`, which reissues certificates and updates the file hashes of the pods
+//! that read them. It works from a list that the last boot stored, and renders nothing. An edited
+//! or deleted input therefore cannot block a renewal.
 
 use super::plan::credential_items;
 use super::{Restarts, pod_hash};
@@ -11,6 +12,7 @@ use crate::pipeline::inputs::EnvSource;
 use crate::pki::{self, Authorities, RenewalList};
 use crate::sys::fs::Disk;
 
+/// The list of credentials to renew, which every boot writes.
 pub(super) const LIST: StoredJson = StoredJson {
     path: "var/lib/kubekiln/renewal.json",
     format: 1,
@@ -19,10 +21,11 @@ pub(super) const LIST: StoredJson = StoredJson {
 
 pub struct Renewal {
     pub credentials: pki::NodeCredentials,
-    /// None if no certificate was due.
+    /// `None` if no certificate was due for renewal.
     pub written: Option<host::WriteReport>,
     pub restarts: Restarts,
-    /// The services that systemd has been told to restart; `restarts` has the others.
+    /// The services that systemd was told to restart. Services that still need a restart are in
+    /// `restarts`.
     pub restarted: Vec<String>,
 }
 
@@ -31,7 +34,7 @@ pub fn run(root: &Root) -> Result<Renewal> {
         Some(list) => (list, Diagnostics::default()),
         None => list_from_inputs(root)?,
     };
-    log::info!("looking for certificates that are due");
+    log::info!("looking for certificates that are due for renewal");
     let mut credentials = pki::renew(&list, root)?;
     credentials.warnings.append(warnings);
     if credentials.issued.is_empty() && !root.is_unfinished() {
@@ -58,14 +61,15 @@ pub fn run(root: &Root) -> Result<Renewal> {
     let after = InstalledNode::read(&overlay, &files, &schema)?;
     let mut restarts = Restarts::between(&before, &after, &overlay.changed_paths()?, None)?;
     let written = host::commit(root, &root.plan(&items, false)?, Vec::new(), Keep::All)?;
-    // A timer runs this, and nobody is there to read what to do.
+    // Restart the services here: a timer runs the renewal, so nobody would read an instruction.
     let has_restarted =
         root.is_live() && !restarts.services.is_empty() && machine::restart(&restarts.services);
     let restarted = if has_restarted { std::mem::take(&mut restarts.services) } else { Vec::new() };
     Ok(Renewal { credentials, written: Some(written), restarts, restarted })
 }
 
-/// For a node whose last boot left no list. Without its bundle, the built-in declarations serve.
+/// Rebuilds the renewal list from the last boot's inputs, for a node that has no stored list. If
+/// those inputs fail to load, retries without bundles, using the built-in credential declarations.
 fn list_from_inputs(root: &Root) -> Result<(RenewalList, Diagnostics)> {
     let invocation = Invocation::last(&root.path)?;
     let host_env = root.place(boot::HOST_ENV)?;

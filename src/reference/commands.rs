@@ -1,9 +1,12 @@
+//! Generates `docs/commands.md` from the clap definition of the command line.
+
 use clap::{Arg, Command, CommandFactory};
 
 use super::{require_current, table};
 use crate::cli::{Cli, EXIT_CODES};
 
-/// Those that do something, each with its words.
+/// Returns the visible commands that have no subcommands, each with its full name, such as
+/// `bundle build`.
 fn leaves(words: &str, command: &Command) -> Vec<(String, Command)> {
     let children = command.get_subcommands().filter(|it| !it.is_hide_set());
     let below = children.flat_map(|it| leaves(format!("{words} {}", it.get_name()).trim(), it));

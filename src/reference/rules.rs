@@ -1,3 +1,6 @@
+//! Generates `docs/rules.md` from the built-in rules and from the invariants and rules that the
+//! catalog declares.
+
 use super::{require_current, table};
 use crate::catalog::Invariant;
 use crate::diagnostic::rule;
@@ -28,6 +31,6 @@ fn is_current() {
         })
     });
     page += "\n## Declared by the catalog\n";
-    page += &table(["rule", "severity", "judges"], indexmap::IndexSet::<_>::from_iter(declared));
+    page += &table(["rule", "severity", "setting"], indexmap::IndexSet::<_>::from_iter(declared));
     require_current("rules", "Check rules", &page);
 }

@@ -1,3 +1,5 @@
+//! Generates `docs/settings.md` from the setting declarations of the built-in catalog.
+
 use super::{require_current, table};
 use crate::pipeline::inputs::Sources;
 use crate::settings::{Declaration, Fallback};

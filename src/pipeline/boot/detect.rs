@@ -1,4 +1,5 @@
-//! Turns what the host says of itself into settings, where the kube-env leaves them out.
+//! Detects settings such as the distro, node name and address from the host. A boot uses them
+//! wherever the kube-env does not set a value.
 
 use std::net::IpAddr;
 
@@ -12,19 +13,20 @@ use crate::pipeline::inputs::Inputs;
 use crate::settings::known;
 use crate::sys::fs::Disk;
 
-/// A kube-env of what was learnt, with which `render` repeats a boot.
+/// The kube-env file that records the detected settings. With it, `render` can reproduce a boot.
 pub const PATH: &str = "var/lib/kubekiln/host-env";
 const PACKAGE_DIRS: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/opt/bin"];
 
-struct Learner<'a> {
+struct HostDetector<'a> {
     inputs: &'a mut Inputs,
     root: &'a Root,
-    /// By the last boot.
+    /// The settings that the last boot recorded.
     recorded: Env,
-    learnt: Env,
+    detected: Env,
 }
 
-/// Adds them to the inputs, with any warnings, and returns them as a kube-env.
+/// Adds the detected settings, and any warnings, to `inputs`. Returns the settings as the text of a
+/// kube-env.
 pub fn detect(
     inputs: &mut Inputs,
     root: &Root,
@@ -32,27 +34,27 @@ pub fn detect(
     programs: &Programs,
 ) -> Result<String> {
     let recorded = recorded(root)?;
-    let mut learner = Learner { inputs, root, recorded, learnt: Env::default() };
+    let mut detector = HostDetector { inputs, root, recorded, detected: Env::default() };
     let is_read_only = root.has("usr") && machine::is_read_only(root, "usr");
-    learner.fill(known::HOST_READ_ONLY_USR, |_| Ok(Some(is_read_only.to_string())))?;
-    learner.distro(named_distro)?;
-    learner.fill(known::NODE_NAME, Learner::name)?;
-    learner.fill(known::NODE_IP, Learner::address)?;
-    learner.fill(known::KUBELET_PATH, |learner| learner.kubelet(programs))?;
-    learner.fill(known::KUBEKILN_PATH, |learner| learner.kubekiln(programs))?;
-    if learner.text(known::SANDBOX_RUNTIMES).is_some() {
-        learner.fill(known::HOST_KVM, |_| Ok(Some(machine::has_kvm(root).to_string())))?;
+    detector.fill(known::HOST_READ_ONLY_USR, |_| Ok(Some(is_read_only.to_string())))?;
+    detector.distro(named_distro)?;
+    detector.fill(known::NODE_NAME, HostDetector::name)?;
+    detector.fill(known::NODE_IP, HostDetector::address)?;
+    detector.fill(known::KUBELET_PATH, |detector| detector.kubelet(programs))?;
+    detector.fill(known::KUBEKILN_PATH, |detector| detector.kubekiln(programs))?;
+    if detector.text(known::SANDBOX_RUNTIMES).is_some() {
+        detector.fill(known::HOST_KVM, |_| Ok(Some(machine::has_kvm(root).to_string())))?;
     }
-    learner.fill(known::KUBELET_CGROUP_DRIVER, Learner::cgroup_driver)?;
-    // The next boot must not change these by leaving them out.
+    detector.fill(known::KUBELET_CGROUP_DRIVER, HostDetector::cgroup_driver)?;
+    // Always record the name and the role, so that a later boot cannot change them by omission.
     for key in [known::NODE_NAME, known::KUBERNETES_MASTER] {
-        if let Some(value) = learner.text(key) {
-            learner.learnt.set(key, &value, "the host")?;
+        if let Some(value) = detector.text(key) {
+            detector.detected.set(key, &value, "the host")?;
         }
     }
     Ok(format!(
         "# What the last `kubekiln boot` knew of this machine.\n{}",
-        learner.learnt.print(EnvFormat::Yaml)?
+        detector.detected.print(EnvFormat::Yaml)?
     ))
 }
 
@@ -60,7 +62,8 @@ pub fn was_master(disk: &dyn Disk) -> Result<bool> {
     Ok(recorded(disk)?.get(known::KUBERNETES_MASTER).is_some_and(|it| it.value == "true"))
 }
 
-/// What the last boot learnt. A damaged record only costs the memory of a name and an address.
+/// Reads the settings that the last boot recorded. Parse errors are ignored, because a damaged file
+/// only loses the remembered name and address.
 fn recorded(disk: &dyn Disk) -> Result<Env> {
     let (mut env, source) =
         (Env::default(), Source::new(PATH, disk.text(PATH)?.unwrap_or_default()));
@@ -68,7 +71,8 @@ fn recorded(disk: &dyn Disk) -> Result<Env> {
     Ok(env)
 }
 
-impl Learner<'_> {
+impl HostDetector<'_> {
+    /// Sets `key` to the result of `find`, unless the user has set it.
     fn fill(
         &mut self,
         key: &str,
@@ -81,7 +85,7 @@ impl Learner<'_> {
     }
 
     fn set(&mut self, key: &str, value: &str) -> Result<()> {
-        self.learnt.set(key, value, "the host")?;
+        self.detected.set(key, value, "the host")?;
         self.inputs.env.set(key, value, "the host")
     }
 
@@ -113,7 +117,7 @@ impl Learner<'_> {
             }
         }
         let cause = match ids.first() {
-            Some(id) => format!("no distro is for the os-release {}", quoted(id)),
+            Some(id) => format!("no distro matches the os-release {}", quoted(id)),
             None => format!(
                 "there is no os-release under {} that names a distro",
                 self.root.path.display()
@@ -121,12 +125,13 @@ impl Learner<'_> {
         };
         self.warn(
             format!("{cause}, so {GENERIC} is used"),
-            "name the nearest with `--distro`; `kubekiln list distros` shows them",
+            "choose the closest distro with `--distro`; `kubekiln list distros` shows them",
         );
         Ok(Some(GENERIC.into()))
     }
 
-    /// A node that changed its name would no longer fit its own certificate.
+    /// Returns the node name. The recorded name wins over the current host name, because a renamed
+    /// node would no longer match its certificate.
     fn name(&mut self) -> Result<Option<String>> {
         let name = machine::name(self.root)?;
         if let Some(first) = self.recorded.get(known::NODE_NAME).map(|entry| entry.value.clone()) {
@@ -135,13 +140,13 @@ impl Learner<'_> {
                     "this machine is now called {}, but the node stays {first}",
                     quoted(&name)
                 );
-                self.warn(message, "set NODE_NAME to the one that you mean");
+                self.warn(message, "set NODE_NAME to the name that you want");
             }
             return Ok(Some(first));
         }
         if matches!(name.split('.').next(), Some("" | "localhost" | "(none)")) {
             return Diagnostic::error(format!(
-                "this machine is called {}, which is no name for a node",
+                "this machine is called {}, which cannot be used as a node name",
                 quoted(&name)
             ))
             .hint("give it a host name, or set NODE_NAME")
@@ -150,17 +155,18 @@ impl Learner<'_> {
         Ok(Some(name))
     }
 
-    /// The last one while the machine has it, since a pod network or a virtual address adds more.
+    /// Returns the node's address. The recorded address wins as long as the machine still has it,
+    /// because a pod network or a virtual IP adds further addresses.
     fn address(&mut self) -> Result<Option<String>> {
         let services = self.text(known::SERVICE_CLUSTER_IP_RANGE).unwrap_or_default();
         let is_ipv6 = services.split(',').next().is_some_and(|first| first.contains(':'));
         let own = machine::addresses(is_ipv6);
         let parse = |text: &str| text.parse::<IpAddr>().ok();
-        // The catalog derives a master's from the list of masters.
+        // For a master, the catalog derives `NODE_IP` from the list of masters.
         if let Some(listed) = self.text(known::NODE_IP) {
             if self.root.is_live() && parse(&listed).is_some_and(|it| !own.contains(&it)) {
                 let message = format!(
-                    "this machine does not have {listed}, the address that is listed for it"
+                    "this machine does not have {listed}, the address listed for it in MASTERS"
                 );
                 self.warn(message, "bring its network up, or correct MASTERS");
             }
@@ -181,7 +187,7 @@ impl Learner<'_> {
             let cause = match own.is_empty() {
                 true => format!("this machine has no {family} address"),
                 false => format!(
-                    "this machine has several addresses, {listed}, and no route that tells which to use"
+                    "this machine has several addresses, {listed}, and no route that shows which one to use"
                 ),
             };
             return Diagnostic::error(cause).hint("bring its network up, or set NODE_IP").into();
@@ -194,12 +200,13 @@ impl Learner<'_> {
             return Ok(None);
         }
         let runtime = super::images::runtime(&self.inputs.context()).ok();
-        let told = runtime.filter(|_| self.root.is_live()).and_then(|it| it.cgroup_driver());
+        let reported = runtime.filter(|_| self.root.is_live()).and_then(|it| it.cgroup_driver());
         let recorded = self.recorded.get(known::KUBELET_CGROUP_DRIVER);
-        Ok(told.or(recorded.map(|entry| entry.value.clone())))
+        Ok(reported.or(recorded.map(|entry| entry.value.clone())))
     }
 
-    /// None where the default is right.
+    /// Returns the path of a preinstalled kubelet, or `None` if the default path is right or no
+    /// kubelet is found.
     fn kubelet(&mut self, programs: &Programs) -> Result<Option<String>> {
         let default = self.text(known::KUBELET_PATH).unwrap_or_default();
         let is_default = programs.has("kubelet") || self.root.has(&default);
@@ -212,7 +219,7 @@ impl Learner<'_> {
             return Ok(self.text(known::KUBE_BIN_DIR).map(|folder| format!("{folder}/kubekiln")));
         }
         let program = std::env::current_exe().map_err(|error| {
-            Diagnostic::error(format!("cannot tell where kubekiln itself is: {error}"))
+            Diagnostic::error(format!("cannot find the path of the kubekiln binary: {error}"))
                 .hint("set KUBEKILN_PATH")
         })?;
         on_node(&self.root.path, &program).map(Some)

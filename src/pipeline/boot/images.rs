@@ -1,4 +1,5 @@
-//! The images that a node needs, and its runtime.
+//! Finds the node's container runtime for a boot, and checks that an offline node has every image
+//! that it needs.
 
 use clap::ValueEnum;
 
@@ -9,6 +10,7 @@ use crate::host::{Images, Runtime};
 use crate::render::ImageUse;
 use crate::settings::{NodeContext, known};
 
+/// Returns a client for the image store of the configured container runtime.
 pub fn runtime(context: &NodeContext) -> Result<Images> {
     context.setting(known::CONTAINER_RUNTIME).value()?;
     let endpoint = context.setting(known::CONTAINER_RUNTIME_ENDPOINT).text()?;
@@ -23,7 +25,8 @@ fn kind(context: &NodeContext) -> Runtime {
     Runtime::from_str(&name, false).unwrap_or_default()
 }
 
-/// A whole bundle with images means a node with no registry, which must have every image.
+/// Reports each needed image that is in neither the bundles nor the runtime. This applies only if a
+/// whole bundle contains images, which implies that the node has no registry.
 pub fn missing(
     needed: Vec<ImageUse>,
     bundles: &[StackedBundle],

@@ -1,4 +1,5 @@
-//! What a boot was given, kept so that units and people can repeat it.
+//! Saves a boot's flags on the node and reads them back, so that `boot --again`, `apply` and the
+//! node's units can reuse them.
 
 use std::path::{Path, PathBuf};
 
@@ -14,6 +15,7 @@ use crate::sys::fs::{self, IoContext};
 pub const PATH: &str = "var/lib/kubekiln/boot.json";
 const FORMAT: u64 = 1;
 
+/// The input flags of a boot, as stored in `boot.json`.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Invocation {
@@ -25,14 +27,15 @@ pub struct Invocation {
     pub bundles: Vec<PathBuf>,
     pub trust: Vec<SavedInvocation>,
     pub allow: Vec<String>,
-    /// Not kept: nobody is there to read a warning that would stop a reboot.
+    /// Not saved, because a warning must not stop an unattended reboot.
     #[serde(skip)]
     pub strict: bool,
     pub no_check: bool,
     pub no_import: bool,
 }
 
-/// A small input: its path, or its text if it cannot be read again.
+/// A kube-env or key file, saved by path. An input that cannot be read again, such as a pipe, is
+/// saved as text.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum SavedInvocation {
@@ -65,6 +68,7 @@ impl SavedInvocation {
 }
 
 impl Invocation {
+    /// Reads the invocation that the last boot saved under `root`.
     pub fn last(root: &Path) -> Result<Self> {
         let place = fs::resolve_under(root, Path::new(PATH))?;
         let failure = |cause: String| {
@@ -72,15 +76,15 @@ impl Invocation {
                 .hint("run `kubekiln boot` with its kube-env and bundle")
         };
         if place.try_exists().is_ok_and(|exists| !exists) {
-            return failure("is not there".into()).into();
+            return failure("does not exist".into()).into();
         }
-        // The parser's message could quote a secret.
+        // Drop the parser's message, which could quote a secret.
         let damaged = |_| failure("is damaged".into());
         let json: serde_json::Value =
             serde_json::from_slice(&fs::read(&place)?).map_err(damaged)?;
         if json["format"] != FORMAT {
             return failure(format!(
-                "is not of format {FORMAT}; a newer kubekiln may have written it"
+                "is not in format {FORMAT}; a newer kubekiln may have written it"
             ))
             .into();
         }
@@ -94,7 +98,7 @@ impl Invocation {
         Ok(invocation)
     }
 
-    /// With `top` laid over it.
+    /// Merges two invocations. The values of `top` take precedence.
     pub fn under(mut self, top: Self) -> Self {
         self.env.extend(top.env);
         self.set.extend(top.set);
@@ -111,7 +115,7 @@ impl Invocation {
         }
     }
 
-    /// The keys of its own `--trust` files.
+    /// Reads the keys in this invocation's `--trust` files.
     pub fn given_trust(&self) -> Result<Trust> {
         Trust::read(
             &self.trust.iter().map(|keys| keys.source().read()).collect::<Result<Vec<_>>>()?,
@@ -139,7 +143,7 @@ impl Invocation {
         Policy { strict: self.strict, no_check: self.no_check }
     }
 
-    /// With its paths as the node will see them.
+    /// Serializes the invocation, with its paths as the node will see them.
     pub fn to_json(&self, root: &Path) -> Result<String> {
         let mut invocation = self.clone();
         for path in invocation.paths() {
@@ -163,7 +167,8 @@ impl Invocation {
     }
 }
 
-/// Absolute, and from the root if it lies under that. Links stay, so that they can be moved.
+/// Returns `path` as the node will see it: absolute, and without the `root` prefix if it has one.
+/// Symlinks are not resolved, so that the user can repoint them later.
 pub fn on_node(root: &Path, path: &Path) -> Result<String> {
     let [root, path] = [root, path].map(|path| std::path::absolute(path).cannot("find", path));
     let (root, path) = (root?, path?);

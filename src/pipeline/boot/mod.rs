@@ -1,5 +1,7 @@
-//! What a boot needs from the machine that it runs on: the facts of the host, its programs and
-//! images, and the flags of the last boot. `pipeline::boot` puts these together.
+//! Implements `kubekiln boot`, which sets up the machine that it runs on as a node.
+//!
+//! `run` drives the boot. The other modules detect the host's settings, check that the host can run
+//! the plan, handle programs and images, and save the flags so that the boot can be repeated.
 
 mod detect;
 mod images;

@@ -1,4 +1,5 @@
-//! What would keep this very host from running its files, which no check without it can see.
+//! Checks that this host can run the planned files, before a boot writes them. It finds problems
+//! that `check` cannot see without the host, such as a missing kubelet, user account or `hostPath`.
 
 use std::path::Path;
 
@@ -11,7 +12,8 @@ use crate::render::{RenderOutput, RenderedFile, STATIC_POD_DIR};
 use crate::settings::{NodeContext, known};
 use crate::sys::fs::Disk;
 
-/// `items` are all that is about to be written.
+/// Returns the problems found on the host. `items` are all the files that the boot is about to
+/// write.
 pub fn find(
     root: &Root,
     rendering: &RenderOutput,
@@ -35,14 +37,15 @@ pub fn find(
         }
     }
     for file in rendering.files.iter().filter(|file| file.pod.is_some()) {
-        let warnings = of_unit(root, file, will_have);
+        let warnings = check_unit(root, file, will_have);
         found.extend(
             warnings
                 .into_iter()
                 .filter(|it| it.rule.as_ref().is_none_or(|id| !context.allowed.contains(id))),
         );
     }
-    // Another root may be a part of a machine, or of none yet.
+    // Check `hostPath` volumes only on the running machine. Any other root may be a partial tree,
+    // or an image that has not booted yet.
     let pods =
         rendering.files.iter().filter(|file| root.is_live() && file.template.group == Group::Pod);
     for pod in pods.flat_map(|file| &file.objects) {
@@ -60,19 +63,25 @@ pub fn find(
                 found.push(
                     Diagnostic::warning(message)
                         .at(node.origin.place.clone())
-                        .hint("create it, or patch the volume away"),
+                        .hint("create the path, or remove the volume with a patch"),
                 );
             }
         }
     }
-    Ok(found.map(|doubt| doubt.rule(rule::DOUBTFUL_HOST)))
+    Ok(found.map(|problem| problem.rule(rule::DOUBTFUL_HOST)))
 }
 
-/// For one that was made from a pod. Another root may get what it lacks later.
-fn of_unit(root: &Root, file: &RenderedFile, will_have: impl Fn(&str) -> bool) -> Vec<Diagnostic> {
+/// Checks a unit that was made from a pod: its program and accounts must exist, and no static pod
+/// may duplicate it. Unless `root` is the running machine, a missing program or account is only a
+/// warning, because it may be added later.
+fn check_unit(
+    root: &Root,
+    file: &RenderedFile,
+    will_have: impl Fn(&str) -> bool,
+) -> Vec<Diagnostic> {
     let (name, mut found) = (&file.template.stem, Vec::new());
     let mut lacks = |rule, what: String, hint: &str| {
-        let lack = Diagnostic::error(format!("{name} is to run as a unit, and there is no {what}"))
+        let lack = Diagnostic::error(format!("{name} will run as a unit, but there is no {what}"))
             .rule(rule)
             .hint(hint);
         found.push(if root.is_live() { lack } else { lack.into_warning() });
@@ -89,14 +98,15 @@ fn of_unit(root: &Root, file: &RenderedFile, will_have: impl Fn(&str) -> bool) -
         };
         let accounts = root.text(table).ok().flatten().unwrap_or_default();
         if id != "0" && accounts.lines().all(|line| line.split(':').nth(2) != Some(id)) {
-            let hint = "unlike a pod, a unit needs the account; create it, or pass `--allow missing-account` if it comes from elsewhere";
+            let hint = "unlike a pod, a unit needs the account; create it, or pass `--allow missing-account` if it is defined elsewhere, such as in LDAP";
             lacks(rule::MISSING_ACCOUNT, format!("{noun} {id} in /{table}"), hint);
         }
     }
     let pod = format!("{STATIC_POD_DIR}/{name}.yaml");
     if root.has(&pod) && !root.owns(&pod) {
-        let rival = Diagnostic::warning(format!("/{pod} would run beside the unit {name}.service"));
-        found.push(rival.hint("move it out of that folder"));
+        let duplicate =
+            Diagnostic::warning(format!("/{pod} would run beside the unit {name}.service"));
+        found.push(duplicate.hint("move the manifest out of the static pod folder"));
     }
     found
 }

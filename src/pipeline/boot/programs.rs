@@ -1,4 +1,5 @@
-//! Where the programs of the bundles go.
+//! Selects the bundled programs for this machine's architecture, and decides where a boot installs
+//! them.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +10,8 @@ use crate::host::{Body, Stage, WriteItem};
 use crate::settings::{NodeContext, known};
 use crate::sys::fs;
 
-/// Those for this machine, by name. A later bundle's takes the place of an earlier one's.
+/// The bundled programs for this machine, by name. A program in a later bundle replaces one of the
+/// same name in an earlier bundle.
 pub struct Programs(BTreeMap<String, BundledProgram>);
 
 struct BundledProgram {
@@ -22,21 +24,21 @@ impl Programs {
     pub fn of(bundles: &[StackedBundle]) -> Result<Self> {
         let (host, mut all) = (Platform::of_host(), BTreeMap::new());
         for (number, bundle) in bundles.iter().enumerate() {
-            let fitting = bundle.index.programs().filter_map(|(path, file)| {
+            let for_host = bundle.index.programs().filter_map(|(path, file)| {
                 let name = path.strip_prefix(&host.architecture)?.strip_prefix('/')?;
                 let (entry, sha256) = (file.path.clone(), file.sha256.clone());
                 Some((name.to_owned(), BundledProgram { bundle: number, entry, sha256 }))
             });
-            let fitting: Vec<_> = fitting.collect();
-            if fitting.is_empty() && bundle.index.programs().next().is_some() {
+            let for_host: Vec<_> = for_host.collect();
+            if for_host.is_empty() && bundle.index.programs().next().is_some() {
                 let path = bundle.path.display();
                 return Diagnostic::error(format!(
-                    "the programs of {path} are not for {host}, which this is"
+                    "the programs of {path} are not for {host}, this machine's platform"
                 ))
-                .hint(format!("build it with `--platform {host}`"))
+                .hint(format!("build the bundle with `--platform {host}`"))
                 .into();
             }
-            all.extend(fitting);
+            all.extend(for_host);
         }
         Ok(Self(all))
     }
@@ -45,11 +47,13 @@ impl Programs {
         self.0.contains_key(name)
     }
 
-    /// The number of the bundle that it comes from.
+    /// Returns the index of the bundle that provides the program.
     pub fn source_of(&self, name: &str) -> Option<usize> {
         self.0.get(name).map(|program| program.bundle)
     }
 
+    /// Returns the programs as files to write: CNI plugins in `CNI_BIN_DIR`, and the others in
+    /// `KUBE_BIN_DIR`.
     pub fn items(&self, context: &NodeContext) -> Result<Vec<WriteItem<'static>>> {
         let item = |(name, program): (&String, &BundledProgram)| {
             let (key, name) = name

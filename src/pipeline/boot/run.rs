@@ -1,4 +1,5 @@
-//! A boot: from what it was given and what the host says, to all the files that the node needs.
+//! The steps of a boot, which `cli` calls in order. [`Boot`] loads the inputs and checks the plan,
+//! and [`ReadyBoot`] then imports the images and writes the files.
 
 use std::collections::HashSet;
 
@@ -13,13 +14,13 @@ use crate::pki::Authorities;
 use crate::settings::known;
 use crate::sys::fs;
 
-/// The inputs of a boot, with what the host adds to them.
+/// The inputs of a boot, including the settings detected on the host.
 pub struct Boot<'a> {
     root: &'a Root,
     inputs: Inputs,
     programs: Programs,
     policy: Policy,
-    /// The files in which the boot records its own inputs: their paths, texts and modes.
+    /// The files in which the boot records its inputs, as path, contents and mode.
     records: Vec<(&'static str, String, u32)>,
 }
 
@@ -29,12 +30,13 @@ pub struct ReadyBoot<'a> {
     pub plan: NodePlan<'a>,
     pub transition: Transition,
     pub warnings: Diagnostics,
-    /// What later boots and renewals read: paths, texts, modes and when they are written.
-    notes: Vec<(&'static str, String, u32, Stage)>,
+    /// The state that later boots and renewals read, as path, contents, mode and write stage.
+    state_files: Vec<(&'static str, String, u32, Stage)>,
 }
 
 impl<'a> Boot<'a> {
-    /// `is_repeated` is whether the invocation is that of the last boot.
+    /// Loads the inputs and detects the host's settings. `is_repeated` is true if `invocation` is
+    /// the saved invocation of the last boot.
     pub fn load(mut invocation: Invocation, is_repeated: bool, root: &'a Root) -> Result<Self> {
         if is_repeated {
             trust::forget_missing_files(&root.path, &mut invocation)?;
@@ -42,22 +44,23 @@ impl<'a> Boot<'a> {
         let sources = for_node(invocation.sources()?, root)?;
         let mut inputs = sources.load()?;
         if inputs.declarations.get(known::KUBEKILN_PATH).is_none() {
-            return Diagnostic::error("this bundle has no units and no credentials, as it is older than `boot`")
-                .hint("build it again with this kubekiln; `kubekiln render --out /` still writes what it has")
+            return Diagnostic::error("this bundle is older than `boot`, so it has no units and no credentials")
+                .hint("build it again with this kubekiln; `kubekiln render --out /` can still write the old bundle's files")
                 .into();
         }
         let programs = Programs::of(&inputs.bundles)?;
         log::info!("detecting the distro, name and address of the host");
         let host_env = boot::detect(&mut inputs, root, invocation.distro.as_deref(), &programs)?;
         if !invocation.allow.is_empty() {
-            // A step is allowed for one boot, and not for those that repeat it.
+            // These rules and the invariants are allowed for one boot only, so do not save them for
+            // `--again`.
             let invariants = inputs.catalog.invariants(&sources.earlier_invariants)?;
             let steps = [rule::TAKEOVER.id, rule::ROLE_CHANGE.id, rule::DROP_TRUST.id];
             invocation.allow.retain(|id| {
                 !steps.contains(&id.as_str()) && invariants.iter().all(|it| it.rule != *id)
             });
         }
-        // The keys come before the flags, which may no longer name them.
+        // Write the trusted keys before the saved flags, which may no longer name the key files.
         let keys =
             (!inputs.trust.is_empty() || root.has(trust::PATH)).then(|| trust::text(&inputs.trust));
         let mut records = Vec::from_iter(keys.map(|text| (trust::PATH, text, fs::PUBLIC)));
@@ -66,7 +69,8 @@ impl<'a> Boot<'a> {
         Ok(Self { root, inputs, programs, policy: invocation.policy(), records })
     }
 
-    /// Plans the node, and compares that with what it has. `imports` is whether the runtime is used.
+    /// Plans the node, compares the plan with the node's current files, and checks the host.
+    /// `imports` is true if the boot will import images into the container runtime.
     pub fn prepare(&'a self, dry_run: bool, imports: bool) -> Result<ReadyBoot<'a>> {
         let Self { root, inputs, programs, policy, .. } = self;
         let target = Target::Boot(*root, Authorities::Real);
@@ -76,7 +80,7 @@ impl<'a> Boot<'a> {
         found.append(plan.host_warnings.clone());
         let Some(items) = found.keep(self.items(&plan)) else { return Err(found) };
 
-        // Only a boot that is about to start the programs has any business running them.
+        // Run the programs to get their versions only if this boot is about to start them anyway.
         let may_run = root.is_live() && !dry_run && !found.has_errors();
         let known = History::read(*root)?.state.programs;
         let answers =
@@ -98,16 +102,16 @@ impl<'a> Boot<'a> {
             return Err(found);
         }
         log::info!("checking the host");
-        let mut of_host = boot::preflight(root, &plan.rendering, &items, context)?;
+        let mut host_problems = boot::preflight(root, &plan.rendering, &items, context)?;
         if imports && !found.has_errors() {
             match boot::missing_images(plan.rendering.images(), &inputs.bundles, context) {
                 Err(no_runtime) if dry_run => {
-                    of_host.append(no_runtime.map(Diagnostic::into_warning))
+                    host_problems.append(no_runtime.map(Diagnostic::into_warning))
                 }
-                Ok(missing) | Err(missing) => of_host.append(missing),
+                Ok(missing) | Err(missing) => host_problems.append(missing),
             }
         }
-        found.append(Policy::without_allowed(of_host, context));
+        found.append(Policy::without_allowed(host_problems, context));
         let warnings = policy.judge(found)?;
         let list = (
             renew::LIST.path,
@@ -119,11 +123,11 @@ impl<'a> Boot<'a> {
             .history
             .files()
             .map(|(path, text, mode)| (path, text, mode, Stage::Conclusion));
-        let notes = std::iter::once(list).chain(history).collect();
-        Ok(ReadyBoot { boot: self, plan, transition, warnings, notes })
+        let state_files = std::iter::once(list).chain(history).collect();
+        Ok(ReadyBoot { boot: self, plan, transition, warnings, state_files })
     }
 
-    /// The programs, the records and the plan's files.
+    /// Returns the bundled programs, the input records and the plan's files.
     fn items<'p>(&'p self, plan: &'p NodePlan) -> Result<Vec<WriteItem<'p>>> {
         let mut items = self.programs.items(&plan.context)?;
         items.extend(
@@ -137,11 +141,11 @@ impl<'a> Boot<'a> {
 }
 
 impl ReadyBoot<'_> {
-    /// All that the node is to have.
+    /// Returns every file that the node should have. Fails if two files have the same path.
     pub fn items(&self) -> Result<Vec<WriteItem<'_>>> {
         let mut items = self.boot.items(&self.plan)?;
         items.extend(
-            self.notes
+            self.state_files
                 .iter()
                 .map(|(path, text, mode, stage)| WriteItem::text(path, text, *mode, *stage)),
         );
@@ -170,7 +174,7 @@ impl ReadyBoot<'_> {
     }
 }
 
-/// Adds what a node remembers: the keys that it trusts, and its own invariants.
+/// Adds the node's stored trusted keys and invariant declarations to `sources`.
 pub fn for_node(sources: Sources, root: &Root) -> Result<Sources> {
     let trust = trust::in_force(&root.path, sources.trust, &sources.allow)?;
     Ok(Sources { trust, earlier_invariants: History::read(root)?.declarations(), ..sources })

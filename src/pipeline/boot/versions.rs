@@ -1,4 +1,5 @@
-//! Asks a node's programs for their versions, those that are still in a bundle too.
+//! Gets the versions of a node's programs by running them with `--version`, even if they are still
+//! inside a bundle. The transition then checks those versions against the planned release.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -22,24 +23,28 @@ use crate::render::RenderOutput;
 use crate::settings::{NodeContext, known};
 use crate::sys::fs::IoContext;
 
-/// A program of a user's own need not end when it is asked.
-const ASKED: [&str; 5] =
+/// The only programs that are run with `--version`. A user's own program might never exit.
+const QUERIED_PROGRAMS: [&str; 5] =
     ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet"];
 
-/// By the program's name.
+/// The reported versions, by program name.
 pub type Answers = BTreeMap<String, Answer>;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Answer {
     pub version: String,
-    /// Tells whether the program is still the same, so that it need not be run again.
+    /// The program's digest, or its size and mtime. While this is unchanged, the program need not
+    /// be run again.
     stamp: String,
 }
 
-/// Files in memory, by their entry in a bundle, so that nothing is written before the boot is sure.
+/// In-memory copies of bundled programs, each with its path in the bundle. They avoid writing to
+/// disk before the boot has passed its checks.
 struct Unpacked<'a>(Vec<(&'a str, File)>);
 
-/// Of the kubelet and of the units' programs. Unless it `may_run` them, only the `known` ones answer.
+/// Returns the versions of the kubelet and of the programs that run as units. An unchanged program
+/// keeps its version from `known`. Any other program is run if `may_run` is true, and left out
+/// otherwise.
 pub fn versions(
     inputs: &Inputs,
     programs: &Programs,
@@ -49,14 +54,16 @@ pub fn versions(
     known: &Answers,
     may_run: bool,
 ) -> Result<Answers> {
-    let of_units = rendering
+    let unit_programs = rendering
         .files
         .iter()
         .filter_map(|file| Some((file.template.stem.as_str(), file.program()?)));
     let kubelet = context.setting(known::KUBELET_PATH).text()?.map(|path| ("kubelet", path));
     let (items, mut answers) = (programs.items(context)?, Answers::new());
     let mut bundled = BTreeMap::<usize, Vec<_>>::new();
-    for (name, path) in of_units.chain(kubelet).filter(|(name, _)| ASKED.contains(name)) {
+    for (name, path) in
+        unit_programs.chain(kubelet).filter(|(name, _)| QUERIED_PROGRAMS.contains(name))
+    {
         let item = items.iter().find(|item| clean(&item.path) == clean(&path));
         let on_disk = || {
             root.place(&path).ok()?.metadata().ok().map(|it| format!("{} {}", it.len(), it.mtime()))
@@ -70,7 +77,7 @@ pub fn versions(
             (_, Some(Body::Bundled(number, entry))) => {
                 bundled.entry(*number).or_default().push((name, entry, stamp))
             }
-            _ => answers.extend(ask(name, &path, stamp)),
+            _ => answers.extend(query_version(name, &path, stamp)),
         }
     }
     for (number, programs) in bundled {
@@ -84,7 +91,7 @@ pub fn versions(
         let mut unpacked = Unpacked(files.collect::<Result<_>>()?);
         inputs.bundles[number].reopen(&inputs.trust)?.read_programs(&mut unpacked)?;
         for ((name, _, stamp), (_, file)) in programs.iter().zip(&unpacked.0) {
-            answers.extend(ask(
+            answers.extend(query_version(
                 name,
                 &format!("/proc/self/fd/{}", file.as_raw_fd()),
                 stamp.clone(),
@@ -94,11 +101,11 @@ pub fn versions(
     Ok(answers)
 }
 
-fn ask(name: &str, program: &str, stamp: String) -> Option<(String, Answer)> {
-    log::info!("running {program} --version, for the version of {name}");
-    let said =
+fn query_version(name: &str, program: &str, stamp: String) -> Option<(String, Answer)> {
+    log::info!("running {program} --version to get the version of {name}");
+    let printed =
         String::from_utf8(Command::new(program).arg("--version").output().ok()?.stdout).ok()?;
-    let version = said.split_whitespace().find(|word| Version::parse(word).is_some())?;
+    let version = printed.split_whitespace().find(|word| Version::parse(word).is_some())?;
     Some((name.into(), Answer { version: version.trim_start_matches('v').into(), stamp }))
 }
 

@@ -1,4 +1,5 @@
-//! Distros as the sides of a diff.
+//! Implements the diff between distros, which compares either their rendered files or their
+//! templates.
 
 use std::path::Path;
 
@@ -68,7 +69,7 @@ fn load(sources: Sources) -> Result<Inputs> {
     Ok(inputs)
 }
 
-/// The named ones, or else all.
+/// Validates and returns the named distros, or returns all distros if none is named.
 fn distros(inputs: &Inputs, named: &[String]) -> Result<Vec<String>> {
     for name in named {
         let is_a_path = inputs.catalog.distro_source(name).is_none() && Path::new(name).exists();

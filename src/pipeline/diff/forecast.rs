@@ -1,5 +1,5 @@
-//! What a boot from one side of a diff to the other would do. It works out the same plan and the
-//! same transition as `boot`, on a written tree or on a node that exists only in memory.
+//! Predicts what a boot would do when a node goes from one side of a diff to the other. It computes
+//! the same plan and transition as `boot`, against a tree on disk or a node simulated in memory.
 
 use super::{plan, side};
 use crate::bundle::StackedBundle;
@@ -21,17 +21,18 @@ use crate::secret::{MASK, Mask};
 use crate::settings::{NodeContext, RenderTarget};
 use crate::sys::fs::{Disk, EmptyDisk};
 
-/// One side that is rendered.
+/// The inputs and render target of one rendered side.
 pub(super) type PlannedSide<'a> = (&'a Inputs, RenderTarget<'a>);
 
-/// Boots the old side on an empty node in memory, and then the new side on that.
+/// Simulates a boot of the old side on an empty node, and then a boot of the new side on the
+/// result.
 pub(super) fn between_plans<'a>(
     [(old_inputs, old_target), (new_inputs, new_target)]: &'a [PlannedSide<'a>; 2],
     memo: &Memo,
     show_secrets: bool,
     warnings: &mut Diagnostics,
 ) -> Result<(Vec<Side<'a>>, Forecast)> {
-    // A kube-env is often reviewed without the secrets that go with it.
+    // A kube-env is often reviewed without its secrets. In that case, use example CAs.
     let (declared, context) = (old_inputs.catalog.credentials()?, old_target.context());
     let has_secrets = pki::provide(&declared, &context, &EmptyDisk, Authorities::Real).is_ok();
     let authorities = if has_secrets { Authorities::Real } else { Authorities::Examples };
@@ -54,7 +55,8 @@ pub(super) fn between_plans<'a>(
     let new = plan(new_inputs, new_target, Target::Boot(&node, authorities), memo)?;
     let transition = transition(new_inputs, &new, &node, &items_of(new_inputs, &new, &node))?;
     let mut forecast = forecast(&new, &transition, &node, show_secrets);
-    // The old pods were read back from text, which does not show that a name holds a secret.
+    // The old pods were parsed back from text, which loses the secret marks. Mask their secret
+    // names here.
     let old_pods = old.rendering.files.iter().filter_map(RenderedFile::static_pod);
     for secret in
         old_pods.filter_map(|pod| pod.at(&["metadata", "name"])).filter(|it| it.origin.secret)
@@ -66,8 +68,8 @@ pub(super) fn between_plans<'a>(
     Ok((vec![side(old, warnings), side(new, warnings)], forecast))
 }
 
-/// The sides are the tree and then the plan. With `is_reversed`, the pods' fates are those of a
-/// change from the plan to the tree.
+/// Compares a tree on disk with a plan, and returns the sides in that order. With `is_reversed`,
+/// the effects on pods describe a change from the plan to the tree.
 pub(super) fn between_tree_and_plan<'a>(
     root: &Root,
     (inputs, render_target): &'a PlannedSide<'a>,
@@ -75,7 +77,7 @@ pub(super) fn between_tree_and_plan<'a>(
     show_secrets: bool,
     warnings: &mut Diagnostics,
 ) -> Result<(Vec<Side<'a>>, Forecast)> {
-    // The next change to a tree that `render --out` has written is another render.
+    // If `render --out` wrote the tree, predict another render instead of a boot.
     let is_rendered = !root.rendered_paths().is_empty() && !root.has(boot::INVOCATION);
     let target =
         if is_rendered { Target::Tree(root) } else { Target::Boot(root, Authorities::Real) };
@@ -100,7 +102,7 @@ pub(super) fn between_tree_and_plan<'a>(
     Ok((vec![Side { findings, ..tree }, side(plan, warnings)], forecast))
 }
 
-/// For two sides that are both read from files, of which only the pods' fates can be told.
+/// Compares two sides that were both read from files. Only the effects on pods can be predicted.
 pub(super) fn between_files(
     old: &[RenderedFile],
     new: &[RenderedFile],
@@ -112,12 +114,12 @@ pub(super) fn between_files(
     Ok(Forecast { pods: restarts.pods, ..Forecast::default() })
 }
 
-/// The report of `boot --dry-run`.
+/// Builds the report for `boot --dry-run`.
 pub fn of_boot(boot: &ReadyBoot, root: &Root, show_secrets: bool) -> Result<DiffReport> {
     let ReadyBoot { plan, transition, .. } = boot;
     let (mut files, context) = (plan.rendering.files.clone(), &plan.context);
     files.iter_mut().for_each(pod_hash::remove);
-    // The rest is someone else's, and stays.
+    // Leave out files that the boot does not touch, since they belong to other tools.
     let is_touched = |path: &String| {
         transition.changed.contains(path) || files.iter().any(|it| it.path == *path)
     };
@@ -135,7 +137,8 @@ pub fn of_boot(boot: &ReadyBoot, root: &Root, show_secrets: bool) -> Result<Diff
     )
 }
 
-/// The files of a tree. The `expected` ones tell how to read them.
+/// Reads a tree on disk as one side. The `expected` files determine how the tree's files are
+/// parsed.
 pub(super) fn tree_side<'a>(
     root: &Root,
     expected: &[RenderedFile],
@@ -149,7 +152,7 @@ pub(super) fn tree_side<'a>(
     Ok(Side { histories: tree.histories, ..side })
 }
 
-/// Calls `work` on a node that has only these files.
+/// Calls `work` on an in-memory node that has only these files.
 fn with_files<T>(
     files: &[RenderedFile],
     schema: &Schema,
@@ -159,7 +162,8 @@ fn with_files<T>(
     work(&InstalledNode::read(&Overlay::new(&EmptyDisk, &items, true), files, schema)?)
 }
 
-/// A bundle that has no programs for this machine is for nodes of another architecture.
+/// Returns the bundled programs and the plan's files. Having no programs for this machine is not an
+/// error here, because the bundle may be for nodes of another architecture.
 fn items_of<'p>(inputs: &Inputs, plan: &'p NodePlan, disk: &dyn Disk) -> Vec<WriteItem<'p>> {
     let programs = Programs::of(&inputs.bundles).and_then(|it| it.items(&plan.context));
     programs.unwrap_or_default().into_iter().chain(plan.items(disk)).collect()

@@ -1,4 +1,5 @@
-//! Builds the sides of a diff from plans, bundles and written trees, and has them compared.
+//! Implements `kubekiln diff`. It builds the sides from plans, bundles and trees on disk, and
+//! passes them to `crate::diff` for comparison.
 
 mod distros;
 mod forecast;
@@ -22,7 +23,8 @@ pub struct DiffOptions {
     pub show_secrets: bool,
 }
 
-/// Fails on what keeps a file from rendering. The checks' findings are part of the report instead.
+/// Plans one side. Fails if a file cannot be rendered. Findings from the checks go into the report
+/// instead.
 fn plan<'a>(
     inputs: &Inputs,
     render_target: &'a RenderTarget,
@@ -36,7 +38,8 @@ fn plan<'a>(
     Ok(plan)
 }
 
-/// Adds the plan's warnings to `warnings`. A pod's hash shows as its restart, and not as a row.
+/// Converts a plan into a side, and adds its warnings to `warnings`. Pod hashes are stripped, so
+/// that a changed hash shows as a restart and not as a changed field.
 fn side<'a>(plan: NodePlan<'a>, warnings: &mut Diagnostics) -> Side<'a> {
     let NodePlan { context, mut rendering, findings, .. } = plan;
     warnings.append(rendering.warnings);
@@ -44,7 +47,8 @@ fn side<'a>(plan: NodePlan<'a>, warnings: &mut Diagnostics) -> Side<'a> {
     Side { files: rendering.files, findings, context: Some(context), ..Side::default() }
 }
 
-/// Maps the items on threads. One failure has the errors of all, and `warnings` gets the warnings.
+/// Runs `work` on the items in parallel, and adds their warnings to `warnings`. On failure, returns
+/// the errors of all items.
 fn for_each<'t, T: Sync, R: Send>(
     items: &'t [T],
     warnings: &mut Diagnostics,

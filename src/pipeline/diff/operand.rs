@@ -1,4 +1,5 @@
-//! What a `--from` or `--to` path is, told from its contents.
+//! Classifies a `--from` or `--to` path by its contents, and turns it into the inputs for one side
+//! of the diff.
 
 use std::io::Read;
 use std::path::Path;
@@ -14,7 +15,7 @@ use crate::sys::stream::GZIP;
 pub enum Operand<'a> {
     KubeEnv(EnvSource),
     Catalog(&'a Path),
-    /// A folder with nothing in it stands for no catalog of one's own.
+    /// An empty folder, which means that this side adds no catalog.
     Nothing,
     Bundle(&'a Path),
     Tree(&'a Path),
@@ -26,7 +27,7 @@ impl<'a> Operand<'a> {
             return Ok(Self::KubeEnv(EnvSource::StandardInput.preloaded()?));
         }
         if !path.is_dir() {
-            // Read once, since it may be a pipe.
+            // Read the file only once, because it may be a pipe.
             let mut file = std::fs::File::open(path).cannot("read", path)?;
             let mut start = Vec::new();
             (&mut file).take(2).read_to_end(&mut start).cannot("read", path)?;
@@ -49,13 +50,13 @@ impl<'a> Operand<'a> {
         }
     }
 
-    /// What to render for this side: the command's own inputs, with the operand on top. A side
-    /// that has no kube-env borrows that of the `other`, or else the sample.
+    /// Returns the inputs for this side: the `common` inputs with this operand on top. A side
+    /// without a kube-env uses the kube-env of `other`, or else the example kube-env.
     pub fn sources(&self, common: &Sources, other: &Self) -> Result<Sources> {
         let mut sources = common.clone();
         match self {
             Self::KubeEnv(env) => sources.env.push(env.clone()),
-            Self::Catalog(path) if is_whole_catalog(path) => sources.base = Some(path.into()),
+            Self::Catalog(path) if is_complete_catalog(path) => sources.base = Some(path.into()),
             Self::Catalog(path) => sources.catalogs.push(path.into()),
             Self::Bundle(path) => {
                 let kind =
@@ -81,8 +82,9 @@ impl<'a> Operand<'a> {
     }
 }
 
-/// Such as a checkout of kubekiln itself. Laid on the built-in one, it would hide what it lacks.
-fn is_whole_catalog(folder: &Path) -> bool {
+/// Whether a folder is a complete catalog, such as a checkout of kubekiln. A complete catalog
+/// replaces the built-in one, because layering it on top would hide the files that it has removed.
+fn is_complete_catalog(folder: &Path) -> bool {
     [
         "distros/generic/distro.yaml",
         "manifests/releases/flags.yaml",

@@ -1,4 +1,5 @@
-//! `--from X --to Y`
+//! Implements `diff --from X --to Y`, where each side is a kube-env, a catalog, a bundle or a tree
+//! on disk.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -32,8 +33,8 @@ pub fn compare(
         if let (Operand::Tree(root), false) =
             (&operands[other], matches!(operands[side], Operand::Tree(_)))
         {
-            let learnt = fs::resolve_under(root, Path::new(boot::HOST_ENV))?;
-            sources[side].env.splice(..0, learnt.exists().then_some(EnvSource::File(learnt)));
+            let host_env = fs::resolve_under(root, Path::new(boot::HOST_ENV))?;
+            sources[side].env.splice(..0, host_env.exists().then_some(EnvSource::File(host_env)));
         }
     }
     let mut inputs = [sources[0].load()?, sources[1].load()?];
@@ -45,7 +46,7 @@ pub fn compare(
     let names = paths.map(|path| path.display().to_string());
     let pair =
         Pair { operands, inputs: &inputs, names, options, trust: &common.trust, assumes_master };
-    // A change to a catalog may touch any distro, and a review must not miss it.
+    // A catalog change can affect any distro, so compare all of them unless one is named.
     let everywhere = options.all_distros
         || (common.distro.is_none() && pair.operands.iter().any(Operand::is_catalog));
     let as_built = sources[0].sample && common.set.is_empty() && common.distro.is_none();
@@ -54,7 +55,7 @@ pub fn compare(
         true => pair.with_tree(sources[0].sample, &mut found),
         false => pair.rendered(everywhere, as_built, &mut found),
     };
-    // The report has that one among its refusals.
+    // Skip the bundle version warning, which the report already lists as a refusal.
     warnings.extend(found.iter().filter(|it| it.rule_id() != rule::BUNDLE_VERSION.id).cloned());
     report
 }
@@ -65,12 +66,13 @@ struct Pair<'a> {
     names: [String; 2],
     options: DiffOptions,
     trust: &'a Trust,
-    /// Whether neither side names a role.
+    /// True if neither side sets a role, so that both are rendered as masters.
     assumes_master: bool,
 }
 
 impl<'a> Pair<'a> {
-    /// `as_built` is whether nothing in the command says what to render.
+    /// Compares two sides that are both rendered. `everywhere` selects all distros and roles.
+    /// `as_built` is true if the command gives no kube-env, `--set` or distro.
     fn rendered(
         &self,
         everywhere: bool,
@@ -96,7 +98,8 @@ impl<'a> Pair<'a> {
             Ok(Case { context, sides, forecast: None })
         })?;
         if let (true, [Operand::Bundle(old), Operand::Bundle(new)]) = (as_built, &self.operands) {
-            // The kube-envs that they were built from show only in what they rendered.
+            // A bundle does not contain the kube-env that it was built from, so compare the
+            // bundles' stored output as well.
             let [old, new] = [old, new].map(|path| Bundle::open(path, self.trust)?.rendered());
             let context = self.inputs[1].context();
             let sides =
@@ -117,6 +120,7 @@ impl<'a> Pair<'a> {
         Ok(report)
     }
 
+    /// Returns the single case for the distro and role that the inputs select.
     fn own_case(&self) -> Result<(Context, [PlannedSide<'a>; 2])> {
         let [old, new] =
             self.inputs.each_ref().map(|inputs| inputs.render_target(&inputs.distro.name, None));
@@ -126,7 +130,8 @@ impl<'a> Pair<'a> {
         Ok((Context { distro, role }, [(&self.inputs[0], old), (&self.inputs[1], new)]))
     }
 
-    /// Both roles on each distro that both sides have, and each changed addon whether on or off.
+    /// Returns the cases for each distro that both sides have: one per role, and one per changed
+    /// addon, even if that addon is disabled.
     fn every_case(&self) -> Result<Vec<(Context, [PlannedSide<'a>; 2])>> {
         let [old, new] = self.inputs;
         let changed =
@@ -166,6 +171,7 @@ impl<'a> Pair<'a> {
         Ok(planned)
     }
 
+    /// Compares two sides of which at least one is a tree on disk.
     fn with_tree(&self, has_no_env: bool, warnings: &mut Diagnostics) -> Result<DiffReport> {
         let root = |operand: &Operand| match operand {
             Operand::Tree(path) => Root::unlocked(path).map(Some),
@@ -174,9 +180,11 @@ impl<'a> Pair<'a> {
         let roots = [root(&self.operands[0])?, root(&self.operands[1])?];
         let rendered = roots.iter().position(Option::is_none);
         if self.options.all_distros || (rendered.is_some() && has_no_env) {
-            return Diagnostic::error("a written tree belongs to one node")
-                .hint("compare it with that node's kube-env and distro: pass -e FILE and -d NAME")
-                .into();
+            return Diagnostic::error(
+                "a tree on disk can only be compared with the inputs of one node",
+            )
+            .hint("compare it with that node's kube-env and distro: pass -e FILE and -d NAME")
+            .into();
         }
         let roots = roots.iter().flatten();
         let Some((position, root)) = rendered.zip(roots.clone().next()) else {
@@ -188,7 +196,7 @@ impl<'a> Pair<'a> {
             return self.report(&[self.case_of_files(None, sides.collect::<Result<_>>()?)?]);
         };
         let inputs = &self.inputs[position];
-        // An example in place of the node's own address would show as drift.
+        // Use no example values: an example address would differ from the node's and show as drift.
         let planned = (
             inputs,
             RenderTarget {
@@ -201,14 +209,15 @@ impl<'a> Pair<'a> {
             forecast::between_tree_and_plan(root, &planned, is_reversed, show_secrets, warnings)?;
         sides.rotate_left(usize::from(is_reversed));
         if !inputs.has_role() {
-            let roleless = Diagnostic::warning("the kube-env has no role, and so is a worker's");
-            warnings.push(roleless.hint("a master's has KUBERNETES_MASTER=true"));
+            let roleless =
+                Diagnostic::warning("the kube-env sets no role, so it is rendered as a worker");
+            warnings.push(roleless.hint("for a master, set KUBERNETES_MASTER=true"));
         }
         let context = Context { distro: Some(inputs.distro.name.clone()), role: None };
         self.report(&[Case { context, sides, forecast: Some(forecast) }])
     }
 
-    /// For two sides that are read and not rendered.
+    /// Builds a case from two sides that were read from files instead of rendered.
     fn case_of_files<'s>(&self, role: Option<String>, sides: Vec<Side<'s>>) -> Result<Case<'s>> {
         let forecast = forecast::between_files(
             &sides[0].files,

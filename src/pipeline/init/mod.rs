@@ -1,4 +1,5 @@
-//! The three files that a new cluster starts from.
+//! Implements `kubekiln init`, which creates the three files that a new cluster starts from:
+//! `kube-env`, `kube-master-certs` and `kube-node-certs`.
 
 use std::path::Path;
 
@@ -15,7 +16,8 @@ use crate::pki;
 use crate::settings::{NodeContext, known};
 use crate::sys::fs::{self, IoContext, Staged};
 
-/// A key with no value there gets the one that it has by the catalog.
+/// The template of the new kube-env. A key that is empty in the template gets the catalog's
+/// default.
 const STARTER: &str = include_str!("kube-env");
 const MASTER_PREAMBLE: &str =
     "# For masters alone: whoever reads this owns the cluster. Keep a copy somewhere safe.\n";
@@ -23,8 +25,9 @@ const NODE_PREAMBLE: &str = "# For workers: whoever reads this can join a node t
 
 type InitValues = IndexMap<String, String>;
 
+/// The files of a new cluster, generated but not yet written.
 pub struct Starter {
-    /// Names, contents and modes.
+    /// The name, contents and mode of each file.
     files: [(&'static str, String, u32); 3],
     pub warnings: Diagnostics,
 }
@@ -68,12 +71,12 @@ impl Starter {
         Ok(Self { files, warnings })
     }
 
-    /// All of them or none, and never over a file.
+    /// Writes either all three files or none. Never overwrites an existing file.
     pub fn write(&self, folder: &Path) -> Result<()> {
         let paths = self.files.each_ref().map(|(name, ..)| folder.join(name));
         if let Some(taken) = paths.iter().find(|path| path.symlink_metadata().is_ok()) {
             return Diagnostic::error(format!(
-                "{} is there already, and may hold a cluster's only keys",
+                "{} already exists, and may hold a cluster's only keys",
                 taken.display()
             ))
             .hint("name another folder")
@@ -93,7 +96,7 @@ impl Starter {
     }
 }
 
-/// The warnings of a master and a worker with these settings.
+/// Checks the settings by planning a master and a worker. Returns the warnings.
 fn check(inputs: &Inputs) -> Result<Diagnostics> {
     let (context, mut found) = (inputs.context(), Diagnostics::default());
     for key in [known::KUBERNETES_VERSION, known::KUBERNETES_MASTER_NAME] {
@@ -106,7 +109,7 @@ fn check(inputs: &Inputs) -> Result<Diagnostics> {
     if inputs.has_role() {
         let hint = "leave it out: a node is a master if it is given kube-master-certs";
         found.push(
-            Diagnostic::error("the kube-env is for every node, and so has no role")
+            Diagnostic::error("the kube-env is shared by all nodes, so it must not set a role")
                 .at(context.settings.unquoted_place(known::KUBERNETES_MASTER))
                 .hint(hint),
         );
@@ -119,7 +122,7 @@ fn check(inputs: &Inputs) -> Result<Diagnostics> {
         found.push(
             shared
                 .at(context.settings.unquoted_place(key))
-                .hint("with several nodes, leave it to `kubekiln boot`"),
+                .hint("with several nodes, leave it unset so that `kubekiln boot` detects it"),
         );
     }
     let mut found = found.checked()?;
@@ -137,7 +140,8 @@ fn check(inputs: &Inputs) -> Result<Diagnostics> {
     found.checked()
 }
 
-/// What is `given`, with a new CA, key or token for each that is not.
+/// Returns the secrets for masters: the `given` values, plus a newly generated CA, key or token for
+/// each one that is missing.
 fn master_secrets(
     credentials: &[Credential],
     context: &NodeContext,
@@ -158,6 +162,7 @@ fn master_secrets(
     Ok(all)
 }
 
+/// Fills in the kube-env template, and appends the `given` keys that the template lacks.
 fn kube_env(context: &NodeContext, mut given: InitValues) -> Result<String> {
     let mut text = String::new();
     for starter in STARTER.lines() {

@@ -1,4 +1,6 @@
-//! An EncryptionConfiguration as the ways in which the API server can read each resource.
+//! Reads an `EncryptionConfiguration` as the providers and keys with which the API server can
+//! decrypt each resource. Invariants of type `encryption-keys` use this to detect a change that
+//! would leave stored data unreadable.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,7 +9,8 @@ use crate::render::first_document;
 use crate::settings::decode_base64;
 use crate::sys::fs;
 
-/// The provider that reads what is not encrypted, and the only one where a file names none.
+/// The provider that reads unencrypted data. It is the default for a resource that the file does
+/// not list.
 const IDENTITY: Decrypter = Decrypter { fingerprint: "", name: "identity" };
 
 /// A provider, with one of its keys if it has any.
@@ -17,33 +20,36 @@ struct Decrypter<'a> {
     name: &'a str,
 }
 
-/// One item `RESOURCE|FINGERPRINT|READER` for each resource and reader. None if it is no such file.
+/// Returns one `RESOURCE|FINGERPRINT|NAME` item for each resource and each of its decrypters.
+/// Returns `None` if `text` is not an `EncryptionConfiguration`.
 pub(super) fn items(text: String) -> Option<Vec<String>> {
     let mut items = Vec::new();
     for entry in first_document(text)?.get("resources")?.items() {
         let providers = entry.get("providers")?.items().iter().flat_map(Node::entries);
         let providers = providers.filter(|(_, provider)| provider.value != Value::Null);
-        let readers: Vec<_> = providers.flat_map(|(kind, it)| readers(kind, it)).collect();
+        let decrypters: Vec<_> = providers.flat_map(|(kind, it)| decrypters(kind, it)).collect();
         for resource in entry.get("resources")?.items().iter().filter_map(Node::as_str) {
-            // `secrets.` is `secrets`, but `*.` is every resource of the core group.
+            // `secrets.` is the same as `secrets`, but `*.` means every resource of the core group.
             let resource = resource.strip_suffix('.').filter(|it| *it != "*").unwrap_or(resource);
-            items.extend(readers.iter().map(|reader| format!("{resource}|{reader}")));
+            items.extend(decrypters.iter().map(|decrypter| format!("{resource}|{decrypter}")));
         }
     }
     Some(items)
 }
 
-/// Stored data names its provider and key, so a key under a new name reads none of it.
-fn readers(kind: &str, provider: &Node) -> Vec<String> {
+/// Returns `FINGERPRINT|NAME` for each of a provider's keys, or for the provider itself if it has
+/// none. The name matters: stored data records its provider and key name, so a renamed key cannot
+/// decrypt it.
+fn decrypters(kind: &str, provider: &Node) -> Vec<String> {
     let text = |node: &Node, field| node.get(field).and_then(Node::scalar_text);
     if let Some(keys) = provider.get("keys") {
-        let reader = |key: &Node| {
+        let decrypter = |key: &Node| {
             let secret = decode_base64(&text(key, "secret").unwrap_or_default());
             let (secret, name) =
                 (secret.unwrap_or_default(), text(key, "name").unwrap_or_default());
             format!("{}|{kind} key {name}", fs::sha256(&secret))
         };
-        return keys.items().iter().map(reader).collect();
+        return keys.items().iter().map(decrypter).collect();
     }
     vec![match text(provider, "name") {
         Some(name) => {
@@ -53,13 +59,13 @@ fn readers(kind: &str, provider: &Node) -> Vec<String> {
     }]
 }
 
-/// One sentence for each reader that a resource had and would no longer have.
+/// Returns a message for each decrypter that a resource would lose.
 pub(super) fn losses(old: &[String], new: &[String]) -> Vec<String> {
     let (old, new) = (by_resource(old), by_resource(new));
     let mut losses = Vec::new();
     for resource in BTreeSet::from_iter(old.keys().chain(new.keys())) {
-        let kept = readers_of(&new, resource);
-        for lost in readers_of(&old, resource).iter().filter(|it| !kept.contains(it)) {
+        let kept = decrypters_of(&new, resource);
+        for lost in decrypters_of(&old, resource).iter().filter(|it| !kept.contains(it)) {
             let name = lost.name;
             losses.push(if *lost == IDENTITY {
                 format!("the {resource} that are not encrypted yet need the provider `identity`")
@@ -73,10 +79,10 @@ pub(super) fn losses(old: &[String], new: &[String]) -> Vec<String> {
     losses
 }
 
-/// `secrets: aescbc key a, identity`
+/// Formats the items for a message, for example `secrets: aescbc key a, identity`.
 pub(super) fn describe(items: &[String]) -> String {
-    let line = |(resource, readers): (&&str, &Vec<Decrypter>)| {
-        format!("{resource}: {}", Vec::from_iter(readers.iter().map(|it| it.name)).join(", "))
+    let line = |(resource, decrypters): (&&str, &Vec<Decrypter>)| {
+        format!("{resource}: {}", Vec::from_iter(decrypters.iter().map(|it| it.name)).join(", "))
     };
     Vec::from_iter(by_resource(items).iter().map(line)).join("; ")
 }
@@ -91,8 +97,9 @@ fn by_resource(items: &[String]) -> BTreeMap<&str, Vec<Decrypter<'_>>> {
     all
 }
 
-/// The API server looks for the resource itself, then for its group, and then for `*.*`.
-fn readers_of<'a>(
+/// Returns the decrypters of a resource. Like the API server, this looks up the resource itself,
+/// then its group's wildcard, and then `*.*`.
+fn decrypters_of<'a>(
     all: &'a BTreeMap<&str, Vec<Decrypter<'a>>>,
     resource: &str,
 ) -> &'a [Decrypter<'a>] {
@@ -147,7 +154,7 @@ mod tests {
     }
 
     #[test]
-    fn every_way_to_lose_a_reader_is_named() {
+    fn every_way_to_lose_a_decrypter_is_reported() {
         for (old, new, loss) in [
             ("secrets=a:AAAA", "", "key a of secrets would be gone"),
             ("secrets=a:AAAA", "secrets=a:BBBB", "key a of secrets would get another secret"),

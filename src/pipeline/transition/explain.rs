@@ -1,4 +1,5 @@
-//! Words the refusal of a step that breaks an invariant: both values, the loss, and the way on.
+//! Builds the error for a change that `guard` refuses. The error shows the old and new values, what
+//! would be lost, and how to proceed.
 
 use std::path::Path;
 
@@ -14,6 +15,7 @@ use crate::pipeline::NodePlan;
 use crate::render::RenderedFile;
 use crate::settings::Provenance;
 
+/// A change of value that breaks an invariant.
 pub(super) struct HarmfulStep<'a> {
     pub invariant: &'a Invariant,
     /// The process that would get the new value.
@@ -21,7 +23,7 @@ pub(super) struct HarmfulStep<'a> {
     pub rule: &'a str,
     pub old: &'a InvariantValue,
     pub new: &'a InvariantValue,
-    /// The other tool's file that has the old value.
+    /// The file that holds the old value, if another tool wrote that file.
     pub foreign_file: Option<&'a str>,
 }
 
@@ -38,28 +40,28 @@ impl HarmfulStep<'_> {
             ),
         });
         let message = plan.mask().text(&message);
-        let is_of_encryption = invariant.value_type == ValueType::EncryptionKeys;
-        let losses = is_of_encryption.then(|| encryption::losses(&old.items, &new.items));
+        let is_encryption = invariant.value_type == ValueType::EncryptionKeys;
+        let losses = is_encryption.then(|| encryption::losses(&old.items, &new.items));
         let foreign = self
             .foreign_file
-            .map(|path| format!("the old value is that of /{path}, which kubekiln did not write"));
+            .map(|path| format!("the old value comes from /{path}, which kubekiln did not write"));
         let node = self.volume(plan).or_else(|| planned_node(plan, invariant, self.process));
         let key =
             invariant.setting.as_deref().or(node.and_then(|it| it.origin.reads.settings().last()));
         let advice = invariant.hint.clone().unwrap_or_else(|| match key {
-            Some(key) => format!("set {key} as it was"),
+            Some(key) => format!("set {key} back to its old value"),
             None => "keep the old value with an extra flag or a patch".into(),
         });
         let error = Diagnostic::error(message).at(self.place(plan, node)).hint(hint(&advice, rule));
         let error = error.notes(losses.into_iter().flatten().chain(foreign));
         Refusal {
             diagnostic: Diagnostic { rule: Some(rule.to_owned()), ..error },
-            discreet_message: is_of_encryption
+            discreet_message: is_encryption
                 .then(|| format!("{subject} would lose a key or a provider: {loses}")),
         }
     }
 
-    /// `etcd's data folder (--data-dir of etcd)`
+    /// Names the changed value, for example `etcd's data folder (--data-dir of etcd)`.
     fn subject(&self) -> String {
         let Invariant { what, source, .. } = self.invariant;
         match (self.process, source.flag.as_ref().filter(|_| source.field.is_none())) {
@@ -82,7 +84,8 @@ impl HarmfulStep<'_> {
         }
     }
 
-    /// The hostPath that is exactly the new folder, since the flag has then most likely not changed.
+    /// Finds the planned `hostPath` that equals the new folder. If there is one, the change most
+    /// likely came from that volume and not from the flag.
     fn volume<'p>(&self, plan: &'p NodePlan) -> Option<&'p Node> {
         let folder =
             self.new.items.first().filter(|_| self.invariant.value_type == ValueType::HostPath)?;
@@ -92,13 +95,15 @@ impl HarmfulStep<'_> {
         paths.find(|path| path.as_str().map(Path::new) == Some(Path::new(folder)))
     }
 
-    /// The line of the kube-env that gives the new value, or else of the template or patch.
+    /// Returns the kube-env line that sets the new value, or else the line in the template or
+    /// patch.
     fn place(&self, plan: &NodePlan, node: Option<&Node>) -> Option<Place> {
         let given = |key| {
             let setting = plan.context.setting(key);
             let Provenance::Given(place) = &setting.provenance else { return None };
             let text = setting.text().ok()??;
-            // The flag of a file of keys has only the file's path, and not the setting's text.
+            // The flag for a key file holds the file's path, so it never contains the setting's
+            // text.
             let gives_value = self.invariant.reads_keys()
                 || node.and_then(Node::as_str).is_none_or(|it| it.contains(&text));
             gives_value.then(|| place.clone())
@@ -114,7 +119,7 @@ fn planned_file<'p>(plan: &'p NodePlan, process: &Process) -> Option<&'p Rendere
     plan.rendering.files.iter().find(|file| file.path == process.path)
 }
 
-/// The flag, the variable or the image that gives an invariant's value in the plan.
+/// Finds the flag, environment variable or image that sets an invariant's value in the plan.
 pub(super) fn planned_node<'p>(
     plan: &'p NodePlan,
     invariant: &Invariant,

@@ -1,4 +1,5 @@
-//! Holds a transition to the invariants that the catalog declares.
+//! Checks a transition against the invariants that the catalog declares. It compares each
+//! invariant's old and new value, and refuses harmful changes.
 
 use std::collections::HashSet;
 
@@ -18,9 +19,9 @@ pub(super) struct Guard<'a> {
     is_node: bool,
 }
 
-/// A component before and after, or the node as a whole.
+/// The subject of an invariant: a component with its old and new process, or the node itself.
 struct GuardedComponent<'a> {
-    /// Empty for the node as a whole.
+    /// Empty for a node-wide invariant.
     component: &'a str,
     old: Option<&'a Process>,
     new: Option<&'a Process>,
@@ -42,11 +43,11 @@ impl<'a> Guard<'a> {
         Ok(Self { before, after, plan, notes, is_node })
     }
 
-    /// Returns the refusals, and puts the new values into the history.
+    /// Returns the refusals, and records the new values in `history`.
     pub fn run(&self, history: &mut History) -> Result<Vec<Refusal>> {
         let catalog = self.plan.context.catalog;
         let mut invariants = catalog.invariants(&history.declarations())?;
-        invariants.extend(self.further_lasting_flags(&invariants));
+        invariants.extend(self.implicit_invariants(&invariants));
         let (mut refusals, mut reported) = (Vec::new(), HashSet::new());
         for invariant in invariants.iter().filter(|it| self.is_node || it.guards_output) {
             let remembered = history.remembered.values.entry(invariant.name.clone()).or_default();
@@ -60,15 +61,15 @@ impl<'a> Guard<'a> {
                         let items = self.after.as_given(invariant, subject.new)?;
                         items.map(|items| InvariantValue { items, ..InvariantValue::default() })
                     }
-                    // A file of keys that the program cannot read holds no keys.
+                    // Treat a key file that the program cannot read as having no keys.
                     (_, None) if invariant.reads_keys() && subject.new.is_some() => {
                         Some(InvariantValue::default())
                     }
                     (_, new) => new,
                 };
                 if let Some((old, new)) = old.zip(new)
-                    && let Some(refusal) = self.judge(invariant, &subject, &old, &new)
-                    // Several components are often given one value.
+                    && let Some(refusal) = self.check_change(invariant, &subject, &old, &new)
+                    // Report a change once, even if several components share the value.
                     && reported.insert((&invariant.rule, old.items, new.items))
                 {
                     refusals.push(refusal);
@@ -82,8 +83,9 @@ impl<'a> Guard<'a> {
         Ok(refusals)
     }
 
-    /// The flags of the catalog's `lasting` list that no invariant covers.
-    fn further_lasting_flags(&self, declared: &[Invariant]) -> Vec<Invariant> {
+    /// Builds an invariant for each flag in the catalog's `lasting` list that no declared invariant
+    /// covers. These invariants apply only when kubekiln takes over from another tool.
+    fn implicit_invariants(&self, declared: &[Invariant]) -> Vec<Invariant> {
         let planned = self.after.node.processes.iter().filter(|it| self.is_planned(it));
         let invariant = |flag: &String| {
             let mut invariant = Invariant::new(flag);
@@ -103,8 +105,10 @@ impl<'a> Guard<'a> {
         self.plan.rendering.files.iter().any(|file| file.path == process.path)
     }
 
+    /// Pairs the old and new processes to which an invariant applies.
     fn subjects(&self, invariant: &Invariant) -> Vec<GuardedComponent<'a>> {
-        // One for each component. kubekiln's own is the first, and takes the place of another tool's.
+        // Keep one process per component. kubekiln's own process is listed first, so it wins over
+        // another tool's.
         let running = |side: &ValueReader<'a>, programs: &[String]| {
             let (mut seen, all) = (HashSet::new(), side.node.processes.iter());
             let all = all.filter(|it| it.command_line(programs, side.wrappers).is_some());
@@ -119,22 +123,22 @@ impl<'a> Guard<'a> {
         let mut subjects = Vec::new();
         for program in programs.chunks(1) {
             let (old, new) = (running(&self.before, program), running(&self.after, program));
-            let namesake =
+            let same_component =
                 |new: &Process| old.iter().copied().find(|it| it.component == new.component);
-            // A pod or unit of another name may take the place of the old one too.
+            // The old process may also be replaced by a pod or unit with a different name.
             let mut planned = new.iter().filter(|it| self.is_planned(it));
             let mut renamed =
-                old.first().copied().filter(|_| planned.all(|it| namesake(it).is_none()));
+                old.first().copied().filter(|_| planned.all(|it| same_component(it).is_none()));
             for new in new {
-                let old = namesake(new).or_else(|| renamed.take_if(|_| self.is_planned(new)));
+                let old = same_component(new).or_else(|| renamed.take_if(|_| self.is_planned(new)));
                 subjects.push(GuardedComponent { component: &new.component, old, new: Some(new) });
             }
-            // One that is being turned off, whose values are to be remembered.
-            let is_going = |old: &&&Process| {
+            // Include components that are being turned off, so that their values are remembered.
+            let is_removed = |old: &&&Process| {
                 subjects.iter().all(|it| it.old.is_none_or(|it| it.component != old.component))
             };
-            let going: Vec<_> = old.iter().filter(is_going).copied().collect();
-            subjects.extend(going.into_iter().map(|old| GuardedComponent {
+            let removed: Vec<_> = old.iter().filter(is_removed).copied().collect();
+            subjects.extend(removed.into_iter().map(|old| GuardedComponent {
                 component: &old.component,
                 old: Some(old),
                 new: None,
@@ -143,7 +147,7 @@ impl<'a> Guard<'a> {
         subjects
     }
 
-    /// From the node's files, or else as the node remembers it.
+    /// Reads the old value from the node's files, falling back to the remembered value.
     fn old_value(
         &self,
         invariant: &Invariant,
@@ -168,7 +172,7 @@ impl<'a> Guard<'a> {
         [&self.before, &self.after].iter().any(is_private)
     }
 
-    /// From the planned files, or else from the invariant's setting.
+    /// Reads the new value from the planned files, falling back to the invariant's setting.
     fn new_value(
         &self,
         invariant: &Invariant,
@@ -192,8 +196,8 @@ impl<'a> Guard<'a> {
         Ok(items.map(|items| value(items, is_secret || setting.binding.secret)))
     }
 
-    /// None if the step is harmless or allowed.
-    fn judge(
+    /// Returns the refusal for a change of value, or `None` if the change is harmless or allowed.
+    fn check_change(
         &self,
         invariant: &Invariant,
         subject: &GuardedComponent,
@@ -210,8 +214,8 @@ impl<'a> Guard<'a> {
             return None;
         }
         let mut flags = invariant.source.flag.iter().chain(&invariant.source.default_flag);
-        let is_lasting = flags.any(|flag| self.notes.persistent.contains(flag));
-        let rule = if is_takeover && is_lasting { rule::TAKEOVER.id } else { &invariant.rule };
+        let is_persistent = flags.any(|flag| self.notes.persistent.contains(flag));
+        let rule = if is_takeover && is_persistent { rule::TAKEOVER.id } else { &invariant.rule };
         let context = &self.plan.context;
         let foreign_file = subject.old.filter(|_| is_takeover).map(|it| it.path.as_str());
         let step = HarmfulStep { invariant, process: subject.new, rule, old, new, foreign_file };

@@ -1,5 +1,6 @@
-//! What a node remembers of earlier boots, for the values that its files no longer show: those of
-//! a component that is off, of a machine that forgets /etc, and of settings.
+//! The state that a node keeps between boots, for old values that a transition cannot read from the
+//! node's files. That happens when a component is turned off, when the machine resets /etc, and
+//! when a value exists only as a setting.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,13 +16,13 @@ use crate::settings::{NodeContext, known};
 use crate::sys::fs::{self, Disk};
 
 const HINT: &str =
-    "remove it; the next boot can then only compare itself with the node's pods and units";
+    "delete the file; the next boot can then check changes only against the node's pods and units";
 const STATE: StoredJson = StoredJson { path: "var/lib/kubekiln/state.json", format: 1, hint: HINT };
 const INVARIANTS: StoredJson =
     StoredJson { path: "var/lib/kubekiln/invariants.json", format: 1, hint: HINT };
 
-/// The fields of `state.json` that hold an invariant's value, each with its invariant and component.
-/// A boot moves them to `invariants.json`.
+/// The legacy fields of `state.json` that hold an invariant's value, as field, invariant and
+/// component. A boot migrates them to `invariants.json`.
 const MOVED_FIELDS: [(&str, &str, &str); 7] = [
     ("kubernetes", "skipped-minor", ""),
     ("runtime", "runtime-switch", ""),
@@ -37,6 +38,7 @@ pub struct History {
     pub(super) remembered: Remembered,
 }
 
+/// The contents of `state.json`.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct StoredState {
@@ -47,11 +49,14 @@ pub struct StoredState {
     other_fields: BTreeMap<String, serde_json::Value>,
 }
 
+/// The contents of `invariants.json`.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Remembered {
-    /// By invariant, and then by component; the component is empty for a value of the whole node.
+    /// The last values, by invariant and then by component. A node-wide value has an empty
+    /// component name.
     pub values: BTreeMap<String, BTreeMap<String, InvariantValue>>,
-    /// The names and texts of the last boot's own files of invariants.
+    /// The name and contents of each invariant file that the last boot had besides the built-in
+    /// ones.
     pub declarations: Vec<(String, String)>,
 }
 
@@ -79,7 +84,8 @@ impl History {
         self.remembered.declarations.iter().map(source).collect()
     }
 
-    /// A kubelet that gave no answer is of `KUBELET_VERSION`, or of the bundle that brings it.
+    /// Records the versions of the programs. If the kubelet reported none, its version is taken
+    /// from `KUBELET_VERSION`, or else from the bundle that provides the kubelet.
     pub(super) fn note_programs(
         &mut self,
         answers: Answers,
@@ -97,7 +103,8 @@ impl History {
         self.state.programs = answers;
     }
 
-    /// Each with its path and mode. `state.json` comes last, since it may hold the older copy.
+    /// Returns the path, contents and mode of each history file. `state.json` is written last,
+    /// because its legacy fields must survive until `invariants.json` has been written.
     pub fn files(&self) -> [(&'static str, String, u32); 2] {
         [
             (INVARIANTS.path, INVARIANTS.text(&self.remembered), fs::PRIVATE),

@@ -1,7 +1,9 @@
-//! A plan compared with what is really on a node: what restarts, and what must be refused.
+//! Compares a plan with a node's current files, to determine what restarts and which changes must
+//! be refused. `boot`, `render --out` and `diff` all use it.
 //!
-//! Both sides are read from files: the node's own, and the same with the plan laid over them. So
-//! it does not matter who wrote the node, or whether a boot was cut short.
+//! Both sides are read from files: the node as it is, and the node with the plan overlaid. The
+//! result therefore does not depend on which tool set up the node, or on whether a boot was
+//! interrupted.
 
 mod encryption;
 mod explain;
@@ -27,32 +29,35 @@ pub use restarts::Restarts;
 /// The program that makes a node a master.
 const API_SERVER: &str = "kube-apiserver";
 
+/// The effects of writing a plan to a node.
 pub struct Transition {
     /// The paths whose contents change.
     pub changed: BTreeSet<String>,
     pub restarts: Restarts,
     pub refusals: Vec<Refusal>,
-    /// What the node is to remember once the plan is written.
+    /// The history to store on the node once the plan is written.
     pub history: History,
 }
 
-/// A step that the node or its cluster would not survive.
+/// The error for a change that would break the node or its cluster.
 pub struct Refusal {
     pub diagnostic: Diagnostic,
-    /// For a report that masks secret files: the message without what it quotes from one.
+    /// A version of the message that quotes nothing from a secret file, for reports that mask
+    /// secrets.
     pub discreet_message: Option<String>,
 }
 
-/// All that a transition is worked out from.
+/// The arguments of [`Transition::new`].
 pub struct TransitionRequest<'a> {
     pub inputs: &'a Inputs,
     pub plan: &'a NodePlan<'a>,
     pub disk: &'a dyn Disk,
-    /// All that is to be written: the plan's files, and any programs.
+    /// Everything that will be written: the plan's files, and any programs.
     pub items: &'a [WriteItem<'a>],
-    /// The versions that the node's programs have given.
+    /// The versions that the node's programs reported.
     pub answers: Answers,
-    /// False for a folder of output that no node runs. Only the stored data is guarded there.
+    /// False for an output folder that no node runs from. Such a folder is checked only against the
+    /// invariants that protect stored data.
     pub is_node: bool,
 }
 
@@ -66,17 +71,17 @@ impl Transition {
         let after = InstalledNode::read(&overlay, &rendering.files, schema)?;
         let (changed, mut history) = (overlay.changed_paths()?, History::read(disk)?);
         let mut refusals = Vec::from_iter(role_change(inputs, plan, &before)?);
-        // A file that has failed to render would look as if it had been taken out.
+        // Skip the invariants after a render error, because the failed file would look removed.
         if !rendering.warnings.has_errors() {
             refusals.extend(Guard::new(&before, &after, plan, is_node)?.run(&mut history)?);
         }
         if is_node {
             history.note_programs(answers, inputs, context);
             refusals.extend(versions::refusals(&history, &after, context)?);
-            let is_of_bundle = |it: &&Diagnostic| it.rule_id() == rule::BUNDLE_VERSION.id;
-            let of_bundle = rendering.warnings.iter().filter(is_of_bundle).cloned();
+            let is_bundle_mismatch = |it: &&Diagnostic| it.rule_id() == rule::BUNDLE_VERSION.id;
+            let mismatches = rendering.warnings.iter().filter(is_bundle_mismatch).cloned();
             refusals
-                .extend(of_bundle.map(|it| Diagnostic { severity: Severity::Error, ..it }.into()));
+                .extend(mismatches.map(|it| Diagnostic { severity: Severity::Error, ..it }.into()));
         }
         let restarts = Restarts::between(&before, &after, &changed, Some(context))?;
         Ok(Self { changed, restarts, refusals, history })
@@ -93,7 +98,8 @@ impl From<Diagnostic> for Refusal {
     }
 }
 
-/// Forgetting `kube-master-certs` must not remove the control plane.
+/// Refuses to turn a master into a worker when the inputs set no role. Forgetting to pass
+/// `kube-master-certs` must not remove the control plane.
 fn role_change(
     inputs: &Inputs,
     plan: &NodePlan,
@@ -107,14 +113,14 @@ fn role_change(
     let mut processes = before.processes.iter();
     let was_master = processes.any(|it| it.command_line(&[API_SERVER.into()], wrappers).is_some())
         || boot::was_master(before.disk)?;
-    let message = "this node is a master, and inputs with no role would make it a worker, without etcd and the control plane";
-    let advice = "pass its kube-master-certs with -e, or name the role with KUBERNETES_MASTER";
+    let message = "this node is a master, but the inputs set no role, which would make it a worker without etcd and the control plane";
+    let advice = "pass its kube-master-certs with -e, or set the role with KUBERNETES_MASTER";
     Ok(refusal(rule::ROLE_CHANGE, message, advice, &plan.context)
         .filter(|_| was_master)
         .map(Into::into))
 }
 
-/// None if the rule is allowed.
+/// Builds the error for a refused change. Returns `None` if the rule is allowed.
 fn refusal(rule: Rule, message: &str, advice: &str, context: &NodeContext) -> Option<Diagnostic> {
     let error = Diagnostic::error(message).rule(rule).hint(hint(advice, rule.id));
     (!context.allowed.contains(rule.id)).then_some(error)

@@ -1,4 +1,5 @@
-//! The pods and services that a change of a node's files starts, restarts or stops.
+//! Determines which pods and services start, restart or stop when a node's files change. Boots,
+//! renewals and diffs report the result.
 
 use std::collections::BTreeSet;
 
@@ -15,22 +16,24 @@ use crate::settings::{NodeContext, known};
 
 #[derive(Default)]
 pub struct Restarts {
-    /// Every static pod of either side, with what the kubelet does to it, if anything.
+    /// Every static pod before or after the change, with the effect on it. `None` means that the
+    /// pod keeps running.
     pub pods: Vec<(String, Option<PodEffect>)>,
     /// Whether a pod restarts because a file that it reads has changed.
     pub follows_files: bool,
-    /// Whether systemd has to read its units again.
+    /// Whether systemd needs a `daemon-reload`.
     pub reload: bool,
+    /// The services that need a restart.
     pub services: Vec<String>,
-    /// The services that keep running until they are stopped, although their unit has gone.
+    /// The services whose unit is removed. They keep running until someone stops them.
     pub stopped_services: Vec<String>,
     /// Whether the addons have to be applied again.
     pub addons: bool,
 }
 
 impl Restarts {
-    /// `changed` are the paths whose contents differ. A renewal has no `settings`, and needs none:
-    /// it changes neither the runtime nor the addons.
+    /// Compares two states of a node. `changed` lists the paths whose contents differ. A renewal
+    /// passes no `context`, because it changes neither the container runtime nor the addons.
     pub fn between(
         before: &InstalledNode,
         after: &InstalledNode,
@@ -41,12 +44,12 @@ impl Restarts {
         let (kubekiln, runtime) =
             (setting(known::KUBEKILN_PATH), setting(known::CONTAINER_RUNTIME_UNIT));
         let paths = context.map(|it| it.catalog.runtime_paths()).transpose()?.unwrap_or_default();
-        let is_runtimes = |unit: &String| {
+        let runtime_files_changed = |unit: &String| {
             changed
                 .iter()
                 .any(|path| paths.is_runtime_file(path) || path.contains(&format!("/{unit}.d/")))
         };
-        let mut services = Vec::from_iter(runtime.filter(is_runtimes));
+        let mut services = Vec::from_iter(runtime.filter(runtime_files_changed));
         let rendered = after.disk.rendered_paths();
         for path in rendered.iter().filter(|path| path.ends_with(".service")) {
             let text = after.disk.text(path)?.unwrap_or_default();
@@ -70,7 +73,8 @@ impl Restarts {
         })
     }
 
-    /// The kubelet restarts a pod for any change of its fields, even of the order of its flags.
+    /// Compares only the static pods. The kubelet restarts a pod when any field changes, even the
+    /// order of its flags.
     pub fn of_pods(before: &InstalledNode, after: &InstalledNode) -> Self {
         let (old, new) = (before.running_pods(), after.running_pods());
         let mut ids =
@@ -95,14 +99,16 @@ impl Restarts {
         restarts
     }
 
-    /// The names of the pods that meet one of these fates.
+    /// Returns the names of the pods whose effect is one of `effects`.
     pub fn pods_that(&self, effects: &[PodEffect]) -> Vec<&str> {
-        let fitting = self.pods.iter().filter(|(_, it)| it.is_some_and(|it| effects.contains(&it)));
-        fitting.map(|(name, _)| name.as_str()).collect()
+        let matching =
+            self.pods.iter().filter(|(_, it)| it.is_some_and(|it| effects.contains(&it)));
+        matching.map(|(name, _)| name.as_str()).collect()
     }
 }
 
-/// Whether a service runs on, and its unit, a drop-in or a file that its command names has changed.
+/// Whether a service is long-running and one of its files has changed: its unit, a drop-in, or a
+/// file that its command line names.
 fn needs_restart(
     path: &str,
     unit: &str,
@@ -111,13 +117,15 @@ fn needs_restart(
 ) -> bool {
     let Some(command) = unit::start_command(unit) else { return false };
     let words = unit::words(&unit[command]);
-    // These run to their end, and read their files anew each time.
-    let is_job = unit.contains("\nType=oneshot") || words.first().map(String::as_str) == kubekiln;
+    // Oneshot services and kubekiln itself exit when done, and reread their files on every run.
+    let is_short_lived =
+        unit.contains("\nType=oneshot") || words.first().map(String::as_str) == kubekiln;
     let is_named = |path: &str| {
         words
             .iter()
             .any(|word| word.rsplit('=').next().and_then(|it| it.strip_prefix('/')) == Some(path))
     };
     let drop_ins = format!("{path}.d/");
-    !is_job && changed.iter().any(|it| it == path || it.starts_with(&drop_ins) || is_named(it))
+    !is_short_lived
+        && changed.iter().any(|it| it == path || it.starts_with(&drop_ins) || is_named(it))
 }

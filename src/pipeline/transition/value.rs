@@ -1,4 +1,5 @@
-//! The value of an invariant on one node, by its meaning and not by its spelling.
+//! Reads an invariant's value from a node and normalizes it, so that `guard` compares values by
+//! meaning and not by spelling. This module also decides which changes are harmless.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
@@ -19,16 +20,18 @@ use crate::pki;
 use crate::render::first_document;
 use crate::sys::fs;
 
-/// What stands before the name of a component in place of an endpoint that it serves.
+/// The prefix of a component's name, where that name replaces an endpoint that the component
+/// serves.
 const LOCAL: &str = "(local) ";
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct InvariantValue {
-    /// Empty if nothing sets it.
+    /// The normalized parts of the value. Empty if the value is not set.
     pub items: Vec<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub secret: bool,
-    /// True for a path from `state.json`, which is the one inside the container.
+    /// True for a path migrated from `state.json`, which is the path inside the container and not
+    /// on the host.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_as_given: bool,
 }
@@ -37,12 +40,14 @@ pub(super) struct InvariantValue {
 pub(super) struct ValueReader<'a> {
     pub node: &'a InstalledNode<'a>,
     pub wrappers: &'a [String],
-    /// Processes that count as servers although their file is missing, as in a restore of etcd.
+    /// Processes that still count as serving their endpoints although their manifest or unit is
+    /// missing, as during an etcd restore.
     pub moved_aside: Vec<&'a Process>,
 }
 
 impl ValueReader<'_> {
-    /// None if the node's files do not tell. `process` runs the invariant's program.
+    /// Returns the normalized value, or `None` if the node's files do not determine it. `process`
+    /// is the process that runs the invariant's program.
     pub fn read(
         &self,
         invariant: &Invariant,
@@ -58,7 +63,7 @@ impl ValueReader<'_> {
         {
             return Ok(Some(Vec::new()));
         }
-        // An empty text is a value of its own, but an empty list or path stands for none.
+        // For `Text` and `Path`, an empty flag is a real value. For other types it means unset.
         let keeps_empty = matches!(invariant.value_type, ValueType::Text | ValueType::Path);
         match self.texts(source, process, keeps_empty)? {
             Some(texts) => self.meaning(invariant, process, texts),
@@ -66,7 +71,7 @@ impl ValueReader<'_> {
         }
     }
 
-    /// The value as the process is given it, with no look at its mounts.
+    /// Returns the value exactly as the process receives it, without resolving its mounts.
     pub fn as_given(
         &self,
         invariant: &Invariant,
@@ -77,7 +82,8 @@ impl ValueReader<'_> {
             .map(|mut texts| Vec::from_iter(texts.pop())))
     }
 
-    /// Each text that the program is given for the value, from the first place that has any.
+    /// Returns the raw values from the first source that applies: the program's config file, a
+    /// flag, an environment variable, a fixed file, or the default.
     fn texts(
         &self,
         source: &ValueSource,
@@ -116,20 +122,20 @@ impl ValueReader<'_> {
         }
     }
 
-    /// The values of each occurrence of a flag.
+    /// Returns the value of each occurrence of a flag.
     fn flag(&self, source: &ValueSource, process: &Process, name: &str) -> Vec<String> {
         let line = process.command_line(&source.programs, self.wrappers);
         let flags = line.iter().flat_map(|line| line.named(name));
         flags.map(|flag| flag.value.unwrap_or("true").to_owned()).collect()
     }
 
-    /// The text of a file that a process names.
+    /// Reads a file by the path that the process sees, following the process's mounts.
     fn file(&self, process: Option<&Process>, path: &str) -> Result<Option<String>> {
         let on_host = process.map_or_else(|| Some(clean(path)), |process| process.on_host(path));
         on_host.map_or(Ok(None), |path| self.node.disk.text(&fs::from_root(&path)))
     }
 
-    /// Turns the texts into items that are equal when they mean the same.
+    /// Normalizes raw values, so that values with the same meaning compare equal.
     pub fn meaning(
         &self,
         invariant: &Invariant,
@@ -157,17 +163,18 @@ impl ValueReader<'_> {
                 return Ok((!files.is_empty()).then(|| keys.collect()));
             }
         };
-        let usual_name = |item: String| {
+        let canonical_name = |item: String| {
             invariant
                 .same_as
                 .iter()
                 .find(|(alias, _)| *alias == item)
                 .map_or(item, |it| it.1.clone())
         };
-        Ok(Some(items.into_iter().map(usual_name).collect()))
+        Ok(Some(items.into_iter().map(canonical_name).collect()))
     }
 
-    /// The folder on the host, and each part of it that another mount or a link puts elsewhere.
+    /// Resolves a folder to its path on the host. Also lists each of the invariant's `holds` paths
+    /// that another mount or a symlink places outside that folder.
     fn host_paths(
         &self,
         invariant: &Invariant,
@@ -190,8 +197,9 @@ impl ValueReader<'_> {
         std::iter::once(shown(folder.as_deref())).chain(elsewhere).collect()
     }
 
-    /// `HOST:PORT` or `SCOPE#HOST:PORT`. An endpoint that this node serves is named by its component,
-    /// so that another address of it is the same, and the same address without it is not.
+    /// Normalizes endpoints to `HOST:PORT` or `SCOPE#HOST:PORT`. An endpoint that this node serves
+    /// is replaced by the name of the serving component. A new address of that component is then no
+    /// change, while the same address without the component is a change.
     fn endpoints<'t>(
         &self,
         invariant: &Invariant,
@@ -229,7 +237,8 @@ fn split(text: &str) -> impl Iterator<Item = &str> {
     text.split(',').map(str::trim).filter(|item| !item.is_empty())
 }
 
-/// A URL's host and port. A listener on all addresses is one on loopback too.
+/// Returns a URL's host and port. The wildcard address becomes `localhost`, because a listener on
+/// all addresses also listens on loopback.
 fn endpoint(url: &str) -> String {
     let url = url.trim_end_matches('/').to_ascii_lowercase();
     let Some((host, port)) = address::host_and_port(&url) else { return url };
@@ -241,7 +250,8 @@ fn endpoint(url: &str) -> String {
     }
 }
 
-/// The texts at a dotted path of a YAML or JSON file. None if the file does not parse.
+/// Returns the values at a dotted path in a YAML or JSON file, or `None` if the file does not
+/// parse.
 fn field_of(text: String, path: &str) -> Option<Vec<String>> {
     let document = first_document(text)?;
     let text = |node: &Node| match node.value {
@@ -258,13 +268,13 @@ fn field_of(text: String, path: &str) -> Option<Vec<String>> {
     )
 }
 
-/// The tag of its image, if that is a version.
+/// Returns the tag of the process's image, if the tag is a version.
 pub(super) fn version_of(process: &Process) -> Option<String> {
     let tag = image::tag_of(process.image.as_ref()?)?;
     Version::parse_minor(tag).map(|_| tag.trim_start_matches('v').to_owned())
 }
 
-/// How many minor releases `to` is ahead.
+/// Returns how many minor releases `to` is ahead of `from`, or 0 if either does not parse.
 pub(super) fn minors_between(from: &str, to: &str) -> i64 {
     let number = |text| {
         Version::parse_minor(text).map(|it| i64::from(it.major) * 1000 + i64::from(it.minor))
@@ -272,7 +282,7 @@ pub(super) fn minors_between(from: &str, to: &str) -> i64 {
     number(to).zip(number(from)).map_or(0, |(to, from)| to - from)
 }
 
-/// Whether what depends on the `old` items still works with the `new` ones.
+/// Whether everything that relies on the `old` value still works with the `new` value.
 pub(super) fn is_harmless(invariant: &Invariant, old: &[String], new: &[String]) -> bool {
     match invariant.value_type {
         _ if old == new => true,
@@ -283,7 +293,7 @@ pub(super) fn is_harmless(invariant: &Invariant, old: &[String], new: &[String])
             .iter()
             .zip(new)
             .all(|(old, new)| minors_between(old, new).abs() <= i64::from(invariant.minor_steps)),
-        // By position, since the first range decides the primary address family.
+        // Compare by position, because the first range decides the primary address family.
         ValueType::Ranges => {
             let holds =
                 |(old, new): (&String, &String)| match (old.parse::<IpNet>(), new.parse::<IpNet>())
@@ -296,7 +306,7 @@ pub(super) fn is_harmless(invariant: &Invariant, old: &[String], new: &[String])
                 };
             old.len() <= new.len() && old.iter().zip(new).all(holds)
         }
-        // Two lists that share a member are of one cluster.
+        // Two lists that share an endpoint refer to the same cluster.
         ValueType::Endpoints => {
             let (old, new) = (by_scope(old), by_scope(new));
             old.keys().eq(new.keys())

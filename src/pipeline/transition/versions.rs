@@ -1,4 +1,5 @@
-//! The versions of the kubelet and of the units' programs, held to the release that a boot is for.
+//! Checks the versions of the kubelet and of the units' programs against the planned release. A
+//! transition refuses an unsupported kubelet skew, and a program from another minor release.
 
 use super::value::{minors_between, version_of};
 use super::{API_SERVER, History, Refusal, refusal};
@@ -12,7 +13,7 @@ pub(super) fn refusals(
     context: &NodeContext,
 ) -> Result<Vec<Refusal>> {
     let lag = context.catalog.limits(context.settings.release()?.version)?.kubelet_lag;
-    // The pod's image comes first, since a patch overrules a setting.
+    // Prefer the tag of the pod's image, because a patch can override the setting.
     let planned = |component: &str, key| {
         let setting = || Some(context.setting(key)).filter(|it| !it.binding.secret)?.text().ok()?;
         after
@@ -32,24 +33,24 @@ pub(super) fn refusals(
     {
         let message = format!("the kubelet {kubelet} is not supported with Kubernetes {cluster}");
         let advice = format!(
-            "it may be up to {lag} minor releases older, and never newer, so bundle or install another"
+            "the kubelet may be up to {lag} minor releases older, and never newer, so bundle or install another version"
         );
         let error = refusal(rule::KUBELET_SKEW, &message, &advice, context);
         found.extend(error.map(|it| it.at(place(known::KUBELET_VERSION)).into()));
     }
     for (name, answer) in history.state.programs.iter().filter(|(name, _)| *name != "kubelet") {
         let key = if name == "etcd" { known::ETCD_VERSION } else { known::KUBERNETES_VERSION };
-        if let Some(meant) =
+        if let Some(expected) =
             planned(name, key).filter(|it| minors_between(&answer.version, it) != 0)
         {
             let message = format!(
-                "the program of {name} is {}, and this boot is for {meant}",
+                "the {name} program is version {}, but this boot is for {expected}",
                 answer.version
             );
             let error = refusal(
                 rule::WRONG_PROGRAM,
                 &message,
-                "bundle the program of that release",
+                "bundle the matching version of the program",
                 context,
             );
             found.extend(error.map(|it| it.at(place(key)).into()));
