@@ -1,5 +1,6 @@
-//! What the parts of a cluster must agree on. It is read from the objects, so that patches, extra
-//! flags and loose files count too.
+//! Checks that the components of a cluster agree on address ranges, DNS and etcd membership. The
+//! values are read from the rendered objects and not from the settings, so that patches, extra
+//! flags and loose files are covered too.
 
 use std::collections::BTreeSet;
 use std::net::IpAddr;
@@ -16,7 +17,8 @@ use crate::model::Node;
 
 impl Check<'_> {
     pub(super) fn cluster(&self, objects: &[Object], pods: &[Pod]) {
-        // Another workload that runs these programs serves some other cluster.
+        // Only static pods and DaemonSets count. Any other workload that runs these programs
+        // belongs to a different cluster.
         let is_ours = |pod: &&Pod| pod.is_static() || object::kind(pod.object.node) == "DaemonSet";
         let given = |role| {
             pods.iter().filter(is_ours).flat_map(move |pod| {
@@ -26,7 +28,7 @@ impl Check<'_> {
             })
         };
         for (object, members) in given(FlagRole::Members) {
-            self.turn_to(object);
+            self.set_subject(object);
             self.members(members);
         }
         let services = given(FlagRole::ServiceRanges)
@@ -34,19 +36,19 @@ impl Check<'_> {
             .map(|(_, value)| value);
         if let Some(services) = services {
             for (object, pods) in given(FlagRole::PodRanges) {
-                self.turn_to(object);
+                self.set_subject(object);
                 self.pod_ranges(pods, services);
             }
             for (object, address) in
                 given(FlagRole::Advertises).filter(|(_, it)| !self.is_example(it.node))
             {
-                self.turn_to(object);
+                self.set_subject(object);
                 let parsed = address.text.parse::<IpAddr>().ok().filter(|it| !it.is_unspecified());
                 self.family("the API server's address", address, parsed, services);
             }
         }
         for object in objects {
-            self.turn_to(*object);
+            self.set_subject(*object);
             match (object::kind(object.node), services) {
                 ("Service", Some(services)) => self.service_address(object.node, services),
                 ("KubeletConfiguration", _) => self.stub_resolver(object.node),
@@ -61,16 +63,19 @@ impl Check<'_> {
             members.items().filter_map(|it| Some(it.text.split_once('=')?.0)).collect();
         if !names.is_empty() && names.len().is_multiple_of(2) {
             let (count, fewer) = (names.len(), names.len() - 1);
-            let message =
-                format!("etcd has {count} members, which survive no more failures than {fewer}");
-            // A setting lists the hosts, and the template makes URLs of them.
+            let message = format!(
+                "etcd has {count} members, which tolerate no more failures than {fewer} members would"
+            );
+            // The template builds the URLs from a setting that lists hosts, so search for a host to
+            // find that setting's line.
             let host = members
                 .items()
                 .find_map(|it| crate::kube::address::host_and_port(it.text.split_once('=')?.1));
             let even = finding(rule::EVEN_ETCD_MEMBERS, members.node, message);
             self.add(
-                even.about(host.map_or("", |(host, _)| host))
-                    .hint("add a member, unless this one is joining on the way to that"),
+                even.about(host.map_or("", |(host, _)| host)).hint(
+                    "add a member to make the number odd, unless the cluster is still growing",
+                ),
             );
         }
     }
@@ -84,19 +89,22 @@ impl Check<'_> {
                     [pod_word, service_word].map(|word| shown(word.node, word.text));
                 let message =
                     format!("the pods' range {pods} overlaps the Services' range {services}");
-                // Of the two, the user has changed at least one.
-                let (blamed, other) = match self.giver(pod_word.node, pod_word.text) {
+                // The user has changed at least one of the two ranges. Point at a range that came
+                // from the kube-env.
+                let (blamed, other) = match self.setting_place(pod_word.node, pod_word.text) {
                     Some(_) => (pod_word, service_word),
                     None => (service_word, pod_word),
                 };
                 let overlap =
                     finding(rule::OVERLAPPING_RANGES, blamed.node, message).about(blamed.text);
-                self.add(overlap.related(other.node, "the other").hint(
-                    "move one of the two: CLUSTER_IP_RANGE or SERVICE_CLUSTER_IP_RANGE in a kube-env",
-                ));
+                self.add(
+                    overlap.related(other.node, "the other").hint(
+                        "change CLUSTER_IP_RANGE or SERVICE_CLUSTER_IP_RANGE in the kube-env",
+                    ),
+                );
             }
         }
-        // Pods may have a family that Services lack, but not the other way round.
+        // Pods may have an IP family that Services lack, but not the other way round.
         let families: Vec<_> = ranges(pods).map(|(_, range)| range.addr().is_ipv6()).collect();
         let lacking =
             ranges(services).find(|(_, range)| !families.contains(&range.addr().is_ipv6()));
@@ -109,24 +117,25 @@ impl Check<'_> {
             self.add(
                 finding(rule::ADDRESS_FAMILIES, word.node, message)
                     .about(word.text)
-                    .unsure(is_secondary)
+                    .warning_if(is_secondary)
                     .related(services.node, "the Services' ranges")
-                    .hint("give CLUSTER_IP_RANGE the families of SERVICE_CLUSTER_IP_RANGE, or unset it"),
+                    .hint("give CLUSTER_IP_RANGE the same IP families as SERVICE_CLUSTER_IP_RANGE, or unset it"),
             );
         } else if let Some((word, first)) = ranges(pods).next() {
             self.family("the pods' first range", word, Some(first.addr()), services);
         }
     }
 
+    /// Reports an address whose IP family differs from that of the first Service range.
     fn family(&self, what: &str, word: Word, address: Option<IpAddr>, services: Word) {
         let Some((address, (_, primary))) = address.zip(ranges(services).next()) else { return };
         if address.is_ipv6() != primary.addr().is_ipv6() {
-            let [own, theirs] = [address, primary.addr()].map(family_name);
-            let message = format!("{what} is {own}, but the Services' first range is {theirs}");
+            let [own, expected] = [address, primary.addr()].map(family_name);
+            let message = format!("{what} is {own}, but the Services' first range is {expected}");
             self.add(
                 finding(rule::ADDRESS_FAMILIES, word.node, message)
                     .about(word.text)
-                    .unsure(word.text.contains('/'))
+                    .warning_if(word.text.contains('/'))
                     .related(services.node, "the Services' ranges")
                     .hint(format!(
                         "put an {own} range first in SERVICE_CLUSTER_IP_RANGE, or change this"
@@ -135,6 +144,7 @@ impl Check<'_> {
         }
     }
 
+    /// Reports a `clusterIP` that is outside the Service ranges or is reserved for the API server.
     fn service_address(&self, service: &Node, services: Word) {
         let Some(node) = service.at(&["spec", "clusterIP"]) else { return };
         let Some(address) = node.as_str().and_then(|text| text.parse::<IpAddr>().ok()) else {
@@ -145,7 +155,7 @@ impl Check<'_> {
         let problem = if ranges(services).all(|(_, range)| !range.contains(&address)) {
             "outside the Services' range"
         } else if nth(0) == Some(address) && object::name(service) != "kubernetes" {
-            "the API server's own, in the range"
+            "reserved for the API server in the range"
         } else {
             return;
         };
@@ -165,6 +175,8 @@ impl Check<'_> {
         );
     }
 
+    /// Reports a kubelet that would hand the distro's loopback resolver to the cluster's DNS
+    /// server.
     fn stub_resolver(&self, config: &Node) {
         let node = config.get("resolvConf").unwrap_or(config);
         let file = node.as_str().unwrap_or("/etc/resolv.conf");
@@ -179,10 +191,11 @@ impl Check<'_> {
         }
     }
 
+    /// Reports a Corefile that makes CoreDNS forward queries to itself.
     fn corefile(&self, config_map: &Node) {
         let Some(node) = config_map.at(&["data", "Corefile"]) else { return };
         let text = node.as_str().unwrap_or_default();
-        // With `bind`, something else may listen on loopback.
+        // Skip a Corefile that uses `bind`, because another server may then listen on loopback.
         let lines = text.lines().filter_map(|line| line.split('#').next());
         let is_loopback = |to: &&str| {
             to.trim_end_matches(":53").parse::<IpAddr>().is_ok_and(|it| it.is_loopback())
@@ -200,7 +213,7 @@ impl Check<'_> {
                     targets.iter().copied().find(is_loopback).filter(|_| listens_on_53)
             {
                 let message = format!(
-                    "the DNS server forwards to {}, which in its pod is itself",
+                    "the DNS server forwards to {}, which inside its pod is the server itself",
                     shown(node, target)
                 );
                 self.add(

@@ -1,4 +1,6 @@
-//! A container's command line, read as its program reads it.
+//! Finds the known program in the command line of a container or a systemd unit, and parses the
+//! flags as that program would. The checks of flags, ports, files and address ranges work on the
+//! result.
 
 use super::Check;
 use crate::catalog::FlagRole;
@@ -8,9 +10,10 @@ use crate::kube::programs::{ProgramTable, Words};
 use crate::kube::{Version, image, object};
 use crate::model::Node;
 
+/// A program for which the catalog has a table of flags.
 pub(super) struct KnownProgram {
     pub name: String,
-    /// `Kubernetes`, or the program's own name.
+    /// The project whose releases the program follows: `Kubernetes`, or the program's own name.
     pub owner: String,
     pub version: Version,
     pub table: ProgramTable,
@@ -21,22 +24,23 @@ pub(super) struct ContainerCommand<'a> {
     pub container: &'a Node,
     pub program: KnownProgram,
     pub flags: Vec<GivenFlag<'a>>,
-    /// The words that are neither a flag nor its value.
+    /// The words that are neither a flag nor a flag's value.
     pub strays: Vec<Word<'a>>,
 }
 
 pub(super) struct GivenFlag<'a> {
     pub word: Word<'a>,
     pub name: String,
-    /// The table's `TYPE;MARK...`; none for an unknown flag.
+    /// The flag's entry in the program table, as `TYPE;MARK...`. `None` for an unknown flag.
     pub details: Option<String>,
     pub role: Option<FlagRole>,
-    /// None for a switch, for a value that is filled in later, and for one that is missing.
+    /// `None` for a switch, for a missing value, and for a value that is only expanded at run time.
     pub value: Option<Word<'a>>,
     pub lacks_value: bool,
 }
 
-/// A text, and the node that it is all or a part of.
+/// A piece of a command line, and the node that contains it. The piece may be the node's entire
+/// text.
 #[derive(Clone, Copy)]
 pub(super) struct Word<'a> {
     pub node: &'a Node,
@@ -44,27 +48,30 @@ pub(super) struct Word<'a> {
 }
 
 impl KnownProgram {
-    pub fn words(&self, what: &str) -> Option<Words<'_>> {
-        self.table.line(&self.name, what)
+    pub fn words(&self, topic: &str) -> Option<Words<'_>> {
+        self.table.line(&self.name, topic)
     }
 
-    /// Its name if it has releases of its own, and otherwise empty.
+    /// The program's name if it has its own releases, as etcd does. Empty for a Kubernetes
+    /// component.
     pub fn family(&self) -> &str {
         if self.owner == self.name { &self.name } else { "" }
     }
 
-    /// Whether it takes one dash for two, and has subcommands.
+    /// Whether the program uses Go's standard flag syntax, in which `-name` equals `--name`. Such a
+    /// program may also have subcommands.
     fn is_go_style(&self) -> bool {
         self.words("syntax").and_then(|words| words.get("go")).is_some()
     }
 
-    /// Whether its table is of this very release. etcd gains flags in patch releases.
+    /// Whether the table describes the program's exact release. For a program with its own releases
+    /// the patch version counts too, because etcd gains flags in patch releases.
     pub fn is_exact(&self) -> bool {
         self.table_version.without_patch() == self.version.without_patch()
             && (self.family().is_empty() || self.table_version >= self.version)
     }
 
-    /// `Kubernetes 1.34`, `etcd 3.6`
+    /// The release as messages name it, such as `Kubernetes 1.34` or `etcd 3.6`.
     pub fn release(&self) -> String {
         match self.version {
             Version::NEWEST => format!("today's {}", self.owner),
@@ -74,6 +81,7 @@ impl KnownProgram {
 }
 
 impl<'a> ContainerCommand<'a> {
+    /// The flags that have this role and a known value, each with its value.
     pub fn values(&self, role: FlagRole) -> impl Iterator<Item = (&GivenFlag<'a>, Word<'a>)> {
         let flags = self.flags.iter().filter(move |flag| flag.role == Some(role));
         flags.filter_map(|flag| Some((flag, flag.value?)))
@@ -81,7 +89,7 @@ impl<'a> ContainerCommand<'a> {
 }
 
 impl<'a> Word<'a> {
-    /// The parts between its commas.
+    /// Splits the word at commas, and skips empty items.
     pub fn items(self) -> impl Iterator<Item = Self> {
         let texts = self.text.split(',').map(str::trim).filter(|text| !text.is_empty());
         texts.map(move |text| Self { text, ..self })
@@ -89,11 +97,13 @@ impl<'a> Word<'a> {
 }
 
 impl<'a> Check<'a> {
-    /// None if the catalog has no table for it.
+    /// Looks up a program and determines its version. `None` if the catalog has no table for the
+    /// program.
     pub(super) fn program(&self, name: &str, image: &str) -> Result<Option<KnownProgram>> {
         let catalog = self.context.catalog;
         let (owner, version) = if catalog.has_own_releases(name) {
-            // An image of another name need not be tagged with this program's version.
+            // Trust the tag only if the image is named after the program. Another image's tag need
+            // not be the program's version.
             let tag = image::tag_of(image).filter(|_| image.contains(name));
             (name, tag.and_then(Version::parse).unwrap_or(Version::NEWEST))
         } else {
@@ -107,6 +117,8 @@ impl<'a> Check<'a> {
         Ok(program.words("flags").is_some().then_some(program))
     }
 
+    /// Parses the first call of a known program in a container's command line. Calls of subcommands
+    /// are skipped.
     pub(super) fn command(&self, container: &'a Node) -> Result<Option<ContainerCommand<'a>>> {
         let nodes = object::command_line(container);
         let words: Vec<_> =
@@ -131,7 +143,8 @@ impl<'a> Check<'a> {
         Ok(None)
     }
 
-    /// As lenient as for a script, since systemd fills in variables and specifiers.
+    /// Parses the command line of a systemd unit. The parsing is as lenient as for a shell script,
+    /// because systemd expands variables and specifiers.
     pub(super) fn command_of_unit(&self, line: &'a Node) -> Result<Option<ContainerCommand<'a>>> {
         let words =
             line.items().iter().filter_map(|node| Some(Word { node, text: node.as_str()? }));
@@ -153,7 +166,7 @@ impl<'a> Check<'a> {
             shorthands: program.words("shorthands").unwrap_or_default(),
             is_go_style: program.is_go_style(),
         };
-        let is_filled_later = |word: &Word| {
+        let is_expanded_later = |word: &Word| {
             word.text.contains("$(")
                 || (is_script && word.text.contains(['$', '`', '\'', '"', '\\', '%']))
         };
@@ -163,7 +176,7 @@ impl<'a> Check<'a> {
         for argument in CommandLine::parse_known(&texts, known).0 {
             match argument {
                 Argument::Positional(position) => {
-                    let is_stray = |it: &Word| !it.text.is_empty() && !is_filled_later(it);
+                    let is_stray = |it: &Word| !it.text.is_empty() && !is_expanded_later(it);
                     strays.extend(Some(words[position]).filter(|it| !is_script && is_stray(it)));
                 }
                 Argument::Flag(flag) if flag.name.contains(['$', '`', '\'', '"']) => {}
@@ -174,7 +187,7 @@ impl<'a> Check<'a> {
                     value: flag
                         .value
                         .map(|text| Word { text, ..words[flag.last_word()] })
-                        .filter(|value| !is_filled_later(value)),
+                        .filter(|value| !is_expanded_later(value)),
                     lacks_value: flag.lacks_value && !is_script,
                     name: flag.name,
                 }),

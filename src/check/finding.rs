@@ -1,4 +1,5 @@
-//! What a rule has found, and whose line is to blame for it.
+//! Builds the findings that the rules report. This module sets each finding's severity, masks
+//! secrets in it, and points it at the template or kube-env line that caused it.
 
 use super::Check;
 use crate::diagnostic::{Diagnostic, Place, Rule, Severity, quoted, rule};
@@ -9,15 +10,16 @@ use crate::settings::Provenance;
 
 pub struct Finding {
     pub diagnostic: Diagnostic,
-    /// The object that it is about, and the path of that object's file.
+    /// The file path and identity of the object that the finding is about.
     pub object: Option<(String, ObjectId)>,
-    /// The text that it is about: a value, a flag or a path.
+    /// The offending text: a value, a flag or a path.
     pub clue: String,
-    /// Where the node that it is about was written, whichever line is to blame.
+    /// Where the offending node was written. The diagnostic may point elsewhere, such as at the
+    /// kube-env line that supplied the value.
     pub written: Place,
 }
 
-/// A finding on its way to [`Check::add`].
+/// A finding under construction. Pass it to [`Check::add`] to report it.
 #[must_use]
 pub(super) struct FindingDraft<'n> {
     rule: Rule,
@@ -45,33 +47,37 @@ impl FindingDraft<'_> {
         Self { diagnostic: self.diagnostic.related(node.origin.place.clone(), label), ..self }
     }
 
-    /// The part of the node's text that is wrong, if not all of it.
+    /// Sets the offending part of the node's text. The default is the entire text.
     pub fn about(self, clue: &str) -> Self {
         Self { clue: Some(clue.to_owned()), ..self }
     }
 
-    /// Makes it a warning, where there is a chance that all is well.
-    pub fn unsure(mut self, is_unsure: bool) -> Self {
-        if is_unsure {
+    /// Downgrades the finding to a warning if `is_uncertain`, that is, if it may be a false
+    /// positive.
+    pub fn warning_if(mut self, is_uncertain: bool) -> Self {
+        if is_uncertain {
             self.diagnostic.severity = Severity::Warning;
         }
         self
     }
 }
 
-/// A part of a node's text, as a message may show it.
+/// Quotes `text`, a part of the node's value, for use in a message. If the node is secret, returns
+/// a placeholder instead.
 pub(super) fn shown(node: &Node, text: &str) -> String {
     node.origin.shown(text)
 }
 
-/// The key that a node stands under, as a message may show it.
+/// Quotes the node's map key for use in a message. If the key is secret, returns a placeholder
+/// instead.
 pub(super) fn shown_key(node: &Node, key: &str) -> String {
     if node.origin.secret_key { "a secret key".into() } else { quoted(key) }
 }
 
 impl Check<'_> {
+    /// Records a finding about the current subject, unless its rule is allowed.
     pub(super) fn add(&self, draft: FindingDraft) {
-        let is_of_values = [
+        let value_rules = [
             rule::MISSING_FIELD,
             rule::BAD_ENUM,
             rule::BAD_QUANTITY,
@@ -79,28 +85,29 @@ impl Check<'_> {
             rule::BAD_VALUE,
             rule::MOUNT_WITHOUT_VOLUME,
         ];
-        let is_unsure = self.only_warns.get()
+        let is_uncertain = self.only_warns.get()
             || (draft.rule.needs_release && self.version.is_none())
-            || (self.subject_is_unvalidated.get() && is_of_values.contains(&draft.rule));
-        let FindingDraft { rule, node, mut diagnostic, clue } = draft.unsure(is_unsure);
+            || (self.subject_is_unvalidated.get() && value_rules.contains(&draft.rule));
+        let FindingDraft { rule, node, mut diagnostic, clue } = draft.warning_if(is_uncertain);
         if self.context.allowed.contains(rule.id) {
             return;
         }
         if self.only_warns.get() && rule.severity == Severity::Error {
             diagnostic
                 .notes
-                .push("for `kubekiln boot`, which starts the program, this may be an error".into());
+                .push("this may be an error in `kubekiln boot`, which starts the program".into());
         }
         let clue = clue.or_else(|| node.scalar_text()).unwrap_or_default();
         let written = node.origin.place.clone();
-        diagnostic = match (written.narrowed_to(&clue), self.giver(node, &clue)) {
+        diagnostic = match (written.narrowed_to(&clue), self.setting_place(node, &clue)) {
             (None, Some(given)) if given != written => {
                 let at = given.narrowed_to(&clue).unwrap_or(given);
                 diagnostic.at(at).related(written.clone(), "it is used at")
             }
             (narrow, _) => diagnostic.at(narrow.unwrap_or(written.clone())),
         };
-        // A secret may also have been written out by hand.
+        // Mask secrets by value too, because a secret may also appear literally in a node that is
+        // not marked as secret.
         let diagnostic = Mask::new(self.context.settings.given_secrets()).diagnostic(diagnostic);
         self.found.borrow_mut().push(Finding {
             diagnostic,
@@ -110,8 +117,8 @@ impl Check<'_> {
         });
     }
 
-    /// The line of the kube-env that the clue came from.
-    pub(super) fn giver(&self, node: &Node, clue: &str) -> Option<Place> {
+    /// The place in the kube-env of the setting that supplied `clue` to the node, if any.
+    pub(super) fn setting_place(&self, node: &Node, clue: &str) -> Option<Place> {
         node.origin.reads.settings().filter(|_| !clue.is_empty()).find_map(|key| {
             let (text, place) = match self.context.setting(key) {
                 _ if self.context.settings.are_loose() => self.context.settings.as_written(key)?,
@@ -124,13 +131,13 @@ impl Check<'_> {
         })
     }
 
-    /// Whether an example stands in for a setting that the node has read.
+    /// Whether the node depends on an unset setting for which an example value was used.
     pub(super) fn is_example(&self, node: &Node) -> bool {
         !self.context.settings.are_loose()
             && node.origin.reads.settings().any(|key| self.context.settings.is_example(key))
     }
 
-    /// `Kubernetes 1.34`
+    /// The release as messages name it, such as `Kubernetes 1.34`.
     pub(super) fn release_name(&self) -> String {
         self.version
             .map_or("today's Kubernetes".into(), |it| format!("Kubernetes {}", it.minor_name()))

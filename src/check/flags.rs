@@ -1,4 +1,5 @@
-//! Flags and feature gates, against what the real program of the release takes.
+//! Checks flags, their values and feature gates against the catalog's tables of what each program
+//! accepts in the target release.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -23,14 +24,15 @@ impl Check<'_> {
                 program.name,
                 shown(stray.node, stray.text)
             );
-            let hint = "each flag is a word of its own and starts with `--`; a switch takes its value after `=`";
+            let hint = "each flag must be a separate item that starts with `--`; a switch takes its value after `=`";
             self.add(finding(rule::BAD_FLAG_VALUE, stray.node, message).hint(hint));
         }
-        // An older release may be emulated, in which a gate was not yet locked.
-        let has_locks = command.values(FlagRole::Emulates).next().is_none();
+        // With `--emulated-version`, the program acts as an older release, in which a gate may not
+        // be locked yet.
+        let enforces_locks = command.values(FlagRole::Emulates).next().is_none();
         let mut seen: HashMap<&str, &GivenFlag> = HashMap::new();
         for flag in &command.flags {
-            if !self.has(program, &FLAGS, &flag.name, flag.word.node)? {
+            if !self.check_name(program, &FLAGS, &flag.name, flag.word.node)? {
                 continue;
             }
             let details = flag.details.as_deref().unwrap_or("text;list");
@@ -58,43 +60,51 @@ impl Check<'_> {
             }
             let Some(value) = flag.value else { continue };
             if let Err(wanted) = fits(details.split(';').next().unwrap_or_default(), value.text) {
-                self.bad_value(flag, value, wanted, "mend the value");
+                self.bad_value(flag, value, wanted, "fix the value");
             }
-            value.items().try_for_each(|item| self.item(program, flag, item, has_locks))?;
+            value.items().try_for_each(|item| self.item(program, flag, item, enforces_locks))?;
         }
         Ok(())
     }
 
+    /// Checks one comma-separated item of a flag's value.
     fn item(
         &self,
         program: &KnownProgram,
         flag: &GivenFlag,
         item: Word,
-        has_locks: bool,
+        enforces_locks: bool,
     ) -> Result<()> {
         let is_range = || item.text.parse::<IpNet>().is_ok();
         match flag.role {
-            Some(FlagRole::Plugins) => _ = self.has(program, &PLUGINS, item.text, item.node)?,
+            Some(FlagRole::Plugins) => {
+                _ = self.check_name(program, &PLUGINS, item.text, item.node)?
+            }
             Some(FlagRole::Gates) => {
                 let pair = item.text.trim_start_matches("kube:").split_once('=');
                 match pair.and_then(|(name, value)| Some((name.trim(), go::boolean(value.trim())?)))
                 {
                     Some((name, value)) => {
-                        self.gate(program, name, has_locks.then_some(value), item.node)?
+                        self.gate(program, name, enforces_locks.then_some(value), item.node)?
                     }
                     None => {
-                        self.bad_value(flag, item, "`Name=true` or `Name=false`", "mend that item")
+                        self.bad_value(flag, item, "`Name=true` or `Name=false`", "fix that item")
                     }
                 }
             }
             Some(FlagRole::ServiceRanges | FlagRole::PodRanges) if !is_range() => {
-                self.bad_value(flag, item, "address ranges", "write it as in 10.96.0.0/12");
+                self.bad_value(
+                    flag,
+                    item,
+                    "address ranges",
+                    "use CIDR notation, such as 10.96.0.0/12",
+                );
             }
             Some(FlagRole::NodeLabels) => self.node_label(item),
             Some(FlagRole::Port)
                 if go::integer(item.text).is_some_and(|it| !(0..=65535).contains(&it)) =>
             {
-                self.bad_value(flag, item, "a port", "choose one up to 65535");
+                self.bad_value(flag, item, "a port", "choose a port up to 65535");
             }
             _ => {}
         }
@@ -105,7 +115,7 @@ impl Check<'_> {
             self.bad_value(
                 flag,
                 item,
-                "one of a few words",
+                "one of a fixed set of values",
                 &one_of(typed, values.iter().map(String::as_str)),
             );
         }
@@ -123,7 +133,8 @@ impl Check<'_> {
         } else {
             return;
         };
-        let message = format!("the kubelet exits on the label {}", shown(label.node, key));
+        let message =
+            format!("the kubelet refuses to start with the label {}", shown(label.node, key));
         self.add(finding(rule::BAD_FLAG_VALUE, label.node, message).about(label.text).hint(hint));
     }
 
@@ -135,7 +146,7 @@ impl Check<'_> {
         node: &Node,
     ) -> Result<()> {
         let lock = program.words("gates").and_then(|gates| gates.get(name)?.parse::<bool>().ok());
-        if self.has(program, &GATES, name, node)?
+        if self.check_name(program, &GATES, name, node)?
             && let Some((lock, _)) = lock.zip(value).filter(|(lock, value)| lock != value)
         {
             let message =
@@ -161,7 +172,8 @@ impl Check<'_> {
     }
 }
 
-/// Fails with what was wanted.
+/// Checks that `text` is a valid value of the flag type `kind`. The error describes the expected
+/// value.
 fn fits(kind: &str, text: &str) -> Result<(), &'static str> {
     let is_within =
         |least: i128, most: i128| go::integer(text).is_some_and(|it| (least..=most).contains(&it));
@@ -170,8 +182,8 @@ fn fits(kind: &str, text: &str) -> Result<(), &'static str> {
         "boolean" => (go::boolean(text).is_some(), "`true` or `false`"),
         "int32" => (is_within(i32::MIN.into(), i32::MAX.into()), "a whole number of 32 bits"),
         "int64" => (is_within(i64::MIN.into(), i64::MAX.into()), "a whole number"),
-        "uint32" => (is_within(0, u32::MAX.into()), "a whole number from 0 up"),
-        "uint64" => (is_within(0, u64::MAX.into()), "a whole number from 0 up"),
+        "uint32" => (is_within(0, u32::MAX.into()), "a whole number of 0 or more"),
+        "uint64" => (is_within(0, u64::MAX.into()), "a whole number of 0 or more"),
         "number" => (text.parse::<f64>().is_ok(), "a number"),
         "duration" => (quantity::is_duration(unsigned), "a duration, such as 90s"),
         "quantity" => (quantity::is_quantity(unsigned), "a quantity, such as 64Mi"),

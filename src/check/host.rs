@@ -1,4 +1,6 @@
-//! Pods and node files against the host, as the distro's facts describe it.
+//! Checks pods, systemd units and the kubelet's configuration against the host: read-only and
+//! noexec filesystems, CA symlinks, SELinux and missing mounts. The host is known only through the
+//! distro's facts.
 
 use std::path::{Path, PathBuf};
 
@@ -37,9 +39,10 @@ impl Check<'_> {
         self.noexec(folder, folder.as_str().map(clean), true);
     }
 
+    /// Reports systemd units that run a program from a noexec filesystem.
     pub(super) fn units(&self, files: &[RenderedFile]) {
         self.subject.take();
-        // That one has shown that it can run.
+        // Skip kubekiln itself: it is already running.
         let running = self.context.setting(known::KUBEKILN_PATH).text().ok().flatten();
         let is_unit = |file: &&RenderedFile| {
             FileFormat::of_destination(&file.path) == FileFormat::Text(TextFormat::Unit)
@@ -61,6 +64,7 @@ impl Check<'_> {
         }
     }
 
+    /// Reports a hostPath that may have to be created on a read-only filesystem.
     fn read_only(&self, volume: &Node) {
         let Some(node) = volume.at(&["hostPath", "path"]) else { return };
         let kind = volume.text_at(&["hostPath", "type"]).unwrap_or_default();
@@ -69,7 +73,7 @@ impl Check<'_> {
             return;
         };
         let distro = self.context.distro;
-        let path = self.through_links(clean(written));
+        let path = self.resolve_usr_links(clean(written));
         let is_read_only = distro.is_set("read_only_usr")
             && (distro.is_set("read_only_root") || path.starts_with("/usr"))
             && !distro.texts("writable_dirs").any(|folder| path.starts_with(folder));
@@ -79,32 +83,36 @@ impl Check<'_> {
         if !is_read_only || known.any(|known| Path::new(known).starts_with(&path)) {
             return;
         }
-        let full = distro.texts("shipped_paths").filter_map(|folder| folder.strip_suffix("/*"));
+        let shipped_trees =
+            distro.texts("shipped_paths").filter_map(|folder| folder.strip_suffix("/*"));
         let is_likely_there =
-            full.chain(distro.texts("ca_dirs")).any(|folder| path.starts_with(folder));
+            shipped_trees.chain(distro.texts("ca_dirs")).any(|folder| path.starts_with(folder));
         if is_likely_there && kind.is_empty() {
             return;
         }
         let name = volume.get("name").filter(|name| !name.origin.secret).and_then(Node::as_str);
         let (name, written) = (name.unwrap_or("here"), shown(node, written));
         let message = format!(
-            "the volume {name} needs {written} created, on a filesystem that this distro keeps read-only"
+            "the volume {name} needs {written} created, but this distro keeps that filesystem read-only"
         );
-        let hint =
-            "choose a folder under /var, or say `type: Directory` or `File` if the host has it";
-        // The catalog of an old bundle does not say what the distro ships.
-        let is_unsure = is_likely_there || !distro.facts.contains_key("shipped_paths");
-        self.add(finding(rule::READ_ONLY_HOST_PATH, node, message).hint(hint).unsure(is_unsure));
+        let hint = "choose a folder under /var, or set `type: Directory` or `File` if the path already exists";
+        // The catalog of an old bundle has no `shipped_paths`, so the path may exist after all.
+        let is_uncertain = is_likely_there || !distro.facts.contains_key("shipped_paths");
+        self.add(
+            finding(rule::READ_ONLY_HOST_PATH, node, message).hint(hint).warning_if(is_uncertain),
+        );
     }
 
-    /// `/lib/modules` is `/usr/lib/modules`.
-    fn through_links(&self, path: PathBuf) -> PathBuf {
+    /// Resolves the distro's symlinks into `/usr`, so that `/lib/modules` becomes
+    /// `/usr/lib/modules`.
+    fn resolve_usr_links(&self, path: PathBuf) -> PathBuf {
         let is_link =
             self.context.distro.texts("links_into_usr").any(|link| path.starts_with(link));
         if is_link { clean(format!("/usr{}", path.display())) } else { path }
     }
 
-    /// A folder of drivers matters only to those who have drivers.
+    /// Reports a host path on a noexec filesystem. For a folder of volume drivers this is only a
+    /// warning, because the node may use no drivers.
     fn noexec(&self, node: &Node, path: Option<PathBuf>, is_for_drivers: bool) {
         let Some(path) = path else { return };
         let is_under =
@@ -115,13 +123,17 @@ impl Check<'_> {
             let path = shown(node, &path.to_string_lossy());
             let message = format!("nothing can run from {path}, which this distro mounts noexec");
             let hint = format!("programs can run from {folders}");
-            self.add(finding(rule::NOEXEC_PATH, node, message).hint(hint).unsure(is_for_drivers));
+            self.add(
+                finding(rule::NOEXEC_PATH, node, message).hint(hint).warning_if(is_for_drivers),
+            );
         }
     }
 
+    /// Reports a mount of the CA folder whose symlinks point into a folder that is not mounted.
     fn ca_links(&self, mounts: &[Mount]) {
         for (folder, target) in self.context.distro.text_pairs("ca_links") {
-            // The links may be relative, so both folders may lie under one prefix such as /host.
+            // The links may be relative, so they also resolve if both folders are mounted under the
+            // same prefix, such as /host.
             let resolves = |mount: &Mount| {
                 let host =
                     mount.host_path.as_deref().map(Path::to_string_lossy).unwrap_or_default();
@@ -132,13 +144,13 @@ impl Check<'_> {
                 };
                 is_at("") || is_at(prefix)
             };
-            // A mount of all /etc is for other things than trust.
-            let is_for_trust = |mount: &&Mount| {
+            // Skip a mount of all of /etc, whose purpose is not the CA certificates.
+            let is_ca_mount = |mount: &&Mount| {
                 mount.host_path.as_ref().is_some_and(|path| {
                     Path::new(folder).starts_with(path) && path.components().count() > 2
                 })
             };
-            if let Some(mount) = mounts.iter().find(is_for_trust).filter(|mount| !resolves(mount)) {
+            if let Some(mount) = mounts.iter().find(is_ca_mount).filter(|mount| !resolves(mount)) {
                 let message = format!(
                     "on this distro the certificates in {folder} are links into {target}, which is not mounted"
                 );
@@ -152,7 +164,8 @@ impl Check<'_> {
         }
     }
 
-    /// Whether the runtime labels containers at all is not the distro's choice, so this only warns.
+    /// Reports a confined container that mounts a hostPath under SELinux. This is only a warning,
+    /// because labelling depends on the runtime's configuration and not on the distro.
     fn selinux(&self, pod: &Pod, container: &Node, mounts: &[Mount]) {
         const TYPE: &[&str] = &["securityContext", "seLinuxOptions", "type"];
         let is_unconfined = container.is_true_at(&["securityContext", "privileged"])
@@ -164,7 +177,7 @@ impl Check<'_> {
         if let Some(mount) =
             mount.filter(|_| self.context.distro.is_set("selinux") && !is_unconfined)
         {
-            let message = "SELinux is enforcing on this distro, and keeps a confined container from the host's files";
+            let message = "SELinux is enforcing on this distro, and denies a confined container access to the host's files";
             let hint = "set `securityContext.seLinuxOptions.type: spc_t`, or label the files container_file_t";
             self.add(
                 finding(rule::SELINUX_HOST_PATH, mount.node, message).about("spc_t").hint(hint),
@@ -172,6 +185,8 @@ impl Check<'_> {
         }
     }
 
+    /// Reports paths in flags that are not mounted, or whose mount is read-only or noexec when the
+    /// program needs to write or run them.
     fn files_of_flags(&self, command: &ContainerCommand, mounts: &[Mount]) {
         for role in [FlagRole::Reads, FlagRole::Writes, FlagRole::Runs] {
             for (flag, value) in command.values(role) {
@@ -205,8 +220,8 @@ impl Check<'_> {
                 self.add(
                     finding(rule::UNMOUNTED_FILE, value.node, message)
                         .about(value.text)
-                        .unsure(!is_fatal)
-                        .hint("give the pod a hostPath volume and a volumeMount for it, or move it under one that is there"),
+                        .warning_if(!is_fatal)
+                        .hint("give the pod a hostPath volume and a volumeMount for it, or move it under an existing mount"),
                 );
             }
         }

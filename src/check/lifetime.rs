@@ -1,4 +1,6 @@
-//! Whether a program has a flag, a gate or an admission plugin at its release, and since when not.
+//! Checks that a flag, a feature gate or an admission plugin exists in a program's release. If the
+//! name does not exist, the finding says when it was removed or added. The `flags` module calls
+//! this for every such name.
 
 use super::Check;
 use super::command::KnownProgram;
@@ -8,9 +10,10 @@ use crate::diagnostic::{Result, Rule, did_you_mean, rule};
 use crate::kube::Version;
 use crate::model::Node;
 
+/// A category of names that a program accepts: flags, feature gates or admission plugins.
 pub(super) struct Topic {
-    /// The word for its lines in the tables.
-    what: &'static str,
+    /// The keyword that marks this topic's lines in the program tables.
+    keyword: &'static str,
     noun: &'static str,
     prefix: &'static str,
     unknown: Rule,
@@ -18,21 +21,21 @@ pub(super) struct Topic {
 }
 
 pub(super) const FLAGS: Topic = Topic {
-    what: "flags",
+    keyword: "flags",
     noun: "flag",
     prefix: "--",
     unknown: rule::UNKNOWN_FLAG,
     removed: rule::REMOVED_FLAG,
 };
 pub(super) const GATES: Topic = Topic {
-    what: "gates",
+    keyword: "gates",
     noun: "feature gate",
     prefix: "",
     unknown: rule::UNKNOWN_GATE,
     removed: rule::REMOVED_GATE,
 };
 pub(super) const PLUGINS: Topic = Topic {
-    what: "plugins",
+    keyword: "plugins",
     noun: "admission plugin",
     prefix: "",
     unknown: rule::UNKNOWN_PLUGIN,
@@ -40,15 +43,16 @@ pub(super) const PLUGINS: Topic = Topic {
 };
 
 impl Check<'_> {
-    /// Reports a name that the program does not have, and says whether all is well.
-    pub(super) fn has(
+    /// Returns true if the program accepts `name`, or if its table does not cover the topic.
+    /// Otherwise reports the name and returns false.
+    pub(super) fn check_name(
         &self,
         program: &KnownProgram,
         topic: &Topic,
         name: &str,
         node: &Node,
     ) -> Result<bool> {
-        let Some(known) = program.words(topic.what) else { return Ok(true) };
+        let Some(known) = program.words(topic.keyword) else { return Ok(true) };
         let is_listed = known.get(name).is_some();
         if is_listed && program.is_exact() {
             return Ok(true);
@@ -56,59 +60,73 @@ impl Check<'_> {
         let all = self.context.catalog.changes(program.family())?;
         let is_in_scope = |change: &&ProgramChange| {
             let scope = change.scope.split_once(' ');
-            scope.is_some_and(|(whose, what)| {
-                what == topic.what && (whose == "*" || whose == program.name)
+            scope.is_some_and(|(scope_program, scope_topic)| {
+                scope_topic == topic.keyword
+                    && (scope_program == "*" || scope_program == program.name)
             })
         };
         let changes: Vec<_> = all.iter().filter(|it| it.covers(name)).filter(is_in_scope).collect();
-        let noted = changes.iter().filter_map(|change| change.removed).find(|removed| {
+        let noted_removal = changes.iter().filter_map(|change| change.removed).find(|removed| {
             *removed <= program.version && (!is_listed || *removed > program.table_version)
         });
         let added = changes.iter().find_map(|change| change.added);
-        if noted.is_none() && (is_listed || added.is_some_and(|added| added <= program.version)) {
+        if noted_removal.is_none()
+            && (is_listed || added.is_some_and(|added| added <= program.version))
+        {
             return Ok(true);
         }
-        let spelt = format!("{}{name}", if name.starts_with('-') { "" } else { topic.prefix });
-        // A gate goes to several programs, and one finding is enough.
-        let whose =
+        let display_name =
+            format!("{}{name}", if name.starts_with('-') { "" } else { topic.prefix });
+        // The same gate is passed to several programs. Leaving the program out of the message makes
+        // those findings identical, so that they are shown once.
+        let of_program =
             if topic.prefix.is_empty() { String::new() } else { format!(" of {}", program.name) };
         let (noun, owner) = (topic.noun, &program.owner);
-        let when = match noted {
+        let when = match noted_removal {
             Some(removed) => Some(format!("in {owner} {}", removed.minor_name())),
             None => self.removal_in_history(program, topic, name)?,
         };
         let draft = if let Some(when) = when {
             let instead = changes.iter().find_map(|change| change.instead.as_deref());
-            finding(topic.removed, node, format!("the {noun} {spelt}{whose} was removed {when}"))
-                .hint(instead.unwrap_or("remove it"))
-                .unsure(program.version == Version::NEWEST)
+            finding(
+                topic.removed,
+                node,
+                format!("the {noun} {display_name}{of_program} was removed {when}"),
+            )
+            .hint(instead.unwrap_or("remove it"))
+            .warning_if(program.version == Version::NEWEST)
         } else {
-            let (is_sure, release) = (program.is_exact() || added.is_some(), program.release());
-            let hint = match (added.or(self.arrival(program, topic, name)?), is_sure) {
-                (Some(added), _) => format!("it came with {owner} {}", added.minor_name()),
+            let (is_certain, release) = (program.is_exact() || added.is_some(), program.release());
+            let hint = match (added.or(self.first_release_with(program, topic, name)?), is_certain) {
+                (Some(added), _) => format!("it was added in {owner} {}", added.minor_name()),
                 (None, _) if known.get(name.trim_start_matches('-')).is_some() => "write it with two dashes".into(),
                 (None, _) if name.contains(' ') => "write `--name=value`, with no space".into(),
                 (None, true) => did_you_mean(name, known.names()).unwrap_or("remove it".into()),
                 (None, false) => did_you_mean(name, known.names()).unwrap_or_else(|| {
-                    format!("the newest list at hand is of {owner} {}; docs/releases.md tells how to make one", program.table_version.minor_name())
+                    format!("the catalog's newest list is for {owner} {}; docs/releases.md explains how to generate a newer one", program.table_version.minor_name())
                 }),
             };
-            let subject = match !program.family().is_empty() || whose.is_empty() {
+            let subject = match !program.family().is_empty() || of_program.is_empty() {
                 true => release,
                 false => format!("{} of {release}", program.name),
             };
-            // A name that no program has may be a piece of the secret itself.
-            let spelt = if node.origin.secret { "that this secret value names" } else { &spelt };
-            let verb = if is_sure { "has no" } else { "may have no" };
-            finding(topic.unknown, node, format!("{subject} {verb} {noun} {spelt}"))
+            // An unknown name may be a piece of the secret itself, so it must not be printed.
+            let display_name = if node.origin.secret {
+                "with the name given in this secret value"
+            } else {
+                &display_name
+            };
+            let verb = if is_certain { "has no" } else { "may have no" };
+            finding(topic.unknown, node, format!("{subject} {verb} {noun} {display_name}"))
                 .hint(hint)
-                .unsure(!is_sure)
+                .warning_if(!is_certain)
         };
         self.add(draft.about(name));
         Ok(false)
     }
 
-    /// Completes "was removed ...".
+    /// Looks up in the history table when `name` was removed. The text completes the sentence "was
+    /// removed ...".
     fn removal_in_history(
         &self,
         program: &KnownProgram,
@@ -117,7 +135,7 @@ impl Check<'_> {
     ) -> Result<Option<String>> {
         let Some(history) = self.context.catalog.history()? else { return Ok(None) };
         let line =
-            history.line(&program.name, topic.what).or_else(|| history.line("*", topic.what));
+            history.line(&program.name, topic.keyword).or_else(|| history.line("*", topic.keyword));
         let dates = line.and_then(|line| line.get(name)?.split_once(';'));
         let dates = dates
             .and_then(|(last, gone)| Version::parse_minor(last).zip(Version::parse_minor(gone)));
@@ -132,8 +150,8 @@ impl Check<'_> {
         }))
     }
 
-    /// The first later release of Kubernetes that is known to have it.
-    fn arrival(
+    /// The first later release of Kubernetes in which the program is known to accept `name`.
+    fn first_release_with(
         &self,
         program: &KnownProgram,
         topic: &Topic,
@@ -142,7 +160,9 @@ impl Check<'_> {
         let catalog = self.context.catalog;
         for release in catalog.releases().into_iter().filter(|release| *release > program.version) {
             let Some((version, table)) = catalog.programs("", release)? else { continue };
-            if table.line(&program.name, topic.what).is_some_and(|known| known.get(name).is_some())
+            if table
+                .line(&program.name, topic.keyword)
+                .is_some_and(|known| known.get(name).is_some())
             {
                 return Ok(Some(version));
             }

@@ -1,4 +1,6 @@
-//! Reads a rendering for what would keep a node from booting. It needs no network and no host.
+//! Checks rendered files for problems that would keep a node from booting. The pipeline calls
+//! [`findings`] after rendering, and [`Policy`] decides whether the results stop the command. The
+//! checks use only the catalog and the settings, and never the network or the host.
 
 mod cluster;
 mod command;
@@ -24,26 +26,30 @@ use command::ContainerCommand;
 pub use finding::Finding;
 pub use verdict::Policy;
 
-/// With fewer, starting a thread costs more than it saves.
+/// The number of objects that a thread checks at a time. For fewer, starting a thread costs more
+/// than it saves.
 const OBJECTS_PER_BATCH: usize = 64;
 
+/// The state of one run of the checks. The submodules implement the rules as methods on this type.
 struct Check<'a> {
     context: &'a NodeContext<'a>,
     schema: &'a Schema,
     notes: &'a ProgramNotes,
     limits: &'a Limits,
-    /// None if it is not set, or is older than the catalog's releases.
+    /// The Kubernetes version. `None` if it is not set, or is older than the catalog's releases.
     version: Option<Version>,
-    /// Whether the schema is of that very release.
+    /// Whether the schema belongs to that exact release, and not to an earlier one.
     schema_is_exact: bool,
-    /// The object that findings are about, and the path of its file.
+    /// The file path and identity of the object being checked. New findings are attributed to it.
     subject: RefCell<Option<(String, ObjectId)>>,
-    /// Whether the API server takes that object without a look at its values.
+    /// Whether the API server accepts the subject without validating its values.
     subject_is_unvalidated: Cell<bool>,
+    /// While true, every new finding is downgraded to a warning.
     only_warns: Cell<bool>,
     found: RefCell<Vec<Finding>>,
 }
 
+/// A rendered object and the file that contains it.
 #[derive(Clone, Copy)]
 struct Object<'a> {
     file: &'a RenderedFile,
@@ -55,13 +61,14 @@ struct Pod<'a> {
     object: Object<'a>,
     spec: &'a Node,
     volumes: Volumes<'a>,
-    /// For each container that runs a known program.
+    /// The parsed command line of each container that runs a known program.
     commands: Vec<ContainerCommand<'a>>,
 }
 
-/// Fails only if the catalog's own data is bad. What the kube-env allows is left out.
+/// Runs every check on the rendered files. Findings of rules that the user has allowed are left
+/// out. Returns an error only if the catalog's own data is invalid.
 pub fn findings(files: &[RenderedFile], context: &NodeContext) -> Result<Vec<Finding>> {
-    // A bad version has been reported, and without one there is nothing to check against.
+    // An invalid version has already been reported, and leaves no release to check against.
     let Ok(release) = context.settings.release() else { return Ok(Vec::new()) };
     let (schema, notes) = (context.settings.schema()?, context.catalog.program_notes()?);
     let limits = &context.catalog.limits(release.version)?;
@@ -82,22 +89,23 @@ pub fn findings(files: &[RenderedFile], context: &NodeContext) -> Result<Vec<Fin
     let pods = objects.iter().filter_map(|object| check.pod(*object).transpose());
     let pods = pods.collect::<Result<Vec<_>>>()?;
     for pod in &pods {
-        check.turn_to(pod.object);
+        check.set_subject(pod.object);
         pod.commands.iter().try_for_each(|command| check.flags(command))?;
-        // A unit sees the host as it is.
+        // Skip pods that run as systemd units: they see the host's files directly, without mounts.
         if !pod.is_for_windows() && pod.object.file.pod.is_none() {
             check.host(pod);
         }
     }
     for object in objects.iter().filter(|it| object::kind(it.node) == "KubeletConfiguration") {
-        check.turn_to(*object);
+        check.set_subject(*object);
         check.kubelet_gates(object.node)?;
         check.kubelet_host(object.node);
     }
     check.host_ports(&objects, &check.static_pods(files, &pods));
     check.cluster(&objects, &pods);
     check.units(files);
-    // An old kube-env has flags of its time, which matter only once `boot` starts the program.
+    // An old kube-env may hold flags that have since been removed. They matter only when `boot`
+    // starts the program, so they are just warnings unless `KUBEKILN_PATH` is set.
     check.only_warns.set(!context.settings.is_given(known::KUBEKILN_PATH));
     for command in files.iter().filter_map(|file| file.command.as_ref()) {
         check.command_of_unit(command)?.map_or(Ok(()), |command| check.flags(&command))?;
@@ -143,7 +151,8 @@ impl<'a> Check<'a> {
         }
     }
 
-    fn turn_to(&self, object: Object) {
+    /// Attributes the findings that follow to `object`.
+    fn set_subject(&self, object: Object) {
         self.subject.replace(Some((object.file.path.clone(), ObjectId::of(object.node))));
         let kind = object::kind(object.node);
         self.subject_is_unvalidated.set(self.limits.unvalidated.iter().any(|it| it == kind));

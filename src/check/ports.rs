@@ -1,4 +1,4 @@
-//! The host's ports that static pods and the kubelet use.
+//! Reports host ports that are used twice among the static pods and the kubelet.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -12,11 +12,12 @@ use crate::diagnostic::rule;
 use crate::kube::{address, object};
 use crate::model::Node;
 
+/// One use of a port on the host.
 struct PortClaim<'a> {
     node: &'a Node,
-    /// A container, or the kubelet's configuration.
+    /// The user of the port: a container, or the kubelet's configuration.
     owner: &'a Node,
-    /// None for all of the host's.
+    /// The address that is bound. `None` means all of the host's addresses.
     address: Option<IpAddr>,
     port: i128,
     protocol: &'a str,
@@ -35,31 +36,38 @@ impl Check<'_> {
             }
         }
         for pod in static_pods {
-            self.turn_to(pod.object);
+            self.set_subject(pod.object);
             for claim in self.claims(pod) {
-                let rivals = claims
+                let earlier_claims = claims
                     .entry((folder(pod.object.file), claim.port, claim.protocol))
                     .or_default();
-                let clashes = |rival: &&PortClaim| {
-                    !std::ptr::eq(rival.owner, claim.owner)
-                        && rival.address.zip(claim.address).is_none_or(|(one, other)| one == other)
+                let clashes = |other: &&PortClaim| {
+                    !std::ptr::eq(other.owner, claim.owner)
+                        && other
+                            .address
+                            .zip(claim.address)
+                            .is_none_or(|(left, right)| left == right)
                 };
-                match rivals.iter().find(clashes) {
-                    Some(rival) => self.clash(&claim, rival),
-                    None => rivals.push(claim),
+                match earlier_claims.iter().find(clashes) {
+                    Some(other) => self.clash(&claim, other),
+                    None => earlier_claims.push(claim),
                 }
             }
         }
     }
 
-    fn clash(&self, claim: &PortClaim, rival: &PortClaim) {
+    fn clash(&self, claim: &PortClaim, other: &PortClaim) {
         let port = claim.port.to_string();
-        // The one that a setting has moved is the one to move back.
-        let (claim, rival) =
-            if self.giver(rival.node, &port).is_some() { (rival, claim) } else { (claim, rival) };
+        // If one of the two ports came from a setting, point at that port, since the user can
+        // change it back.
+        let (claim, other) = if self.setting_place(other.node, &port).is_some() {
+            (other, claim)
+        } else {
+            (claim, other)
+        };
         let message = format!("the host's port {} is used twice", shown(claim.node, &port));
         let clash =
-            finding(rule::HOST_PORT_CLASH, claim.node, message).related(rival.node, "also used at");
+            finding(rule::HOST_PORT_CLASH, claim.node, message).related(other.node, "also used at");
         self.add(clash.about(&port).hint("give one of the two another port"));
     }
 

@@ -1,4 +1,5 @@
-//! What the kubelet asks of the files in its static pod folder.
+//! Checks the kubelet's rules for static pods: one Pod in each file, one file for each Pod, and no
+//! references to API objects.
 
 use std::path::Path;
 
@@ -10,7 +11,7 @@ use crate::kube::{ObjectId, duplicates, object};
 use crate::model::{Node, Value};
 use crate::render::RenderedFile;
 
-/// The fields of a pod's spec, at any depth, that name an object of the API.
+/// The fields of a pod's spec, at any depth, that refer to an API object.
 const REFERENCES: [&str; 15] = [
     "clusterTrustBundle",
     "configMap",
@@ -29,7 +30,8 @@ const REFERENCES: [&str; 15] = [
     "serviceAccountToken",
 ];
 
-/// The folder that a file is in, as far as it matters: a catalog's pods all share one.
+/// The folder of a loose file, which limits the files that it can conflict with. All catalog files
+/// count as being in the same folder.
 pub(super) fn folder(file: &RenderedFile) -> &Path {
     match file.template.group {
         Group::Loose => Path::new(&file.template.stem).parent().unwrap_or(Path::new("")),
@@ -37,8 +39,8 @@ pub(super) fn folder(file: &RenderedFile) -> &Path {
     }
 }
 
-/// A loose file does not say what it is for. With a Pod in it, and outside `addons/`, it is taken
-/// for a static pod; so is anything in the kubelet's own folder.
+/// Whether a file is a static pod manifest. A loose file does not declare its purpose. It counts as
+/// a static pod if it is in `kubernetes/manifests`, or if it holds a Pod and is outside `addons/`.
 pub(super) fn is_static(file: &RenderedFile) -> bool {
     match file.template.group {
         Group::Pod => true,
@@ -52,7 +54,8 @@ pub(super) fn is_static(file: &RenderedFile) -> bool {
 }
 
 impl Check<'_> {
-    /// Returns them, less the second file for one pod.
+    /// Checks the static pods and returns them. If several files define the same pod, only the
+    /// first is returned.
     pub(super) fn static_pods<'p, 'a>(
         &self,
         files: &[RenderedFile],
@@ -60,39 +63,40 @@ impl Check<'_> {
     ) -> Vec<&'p Pod<'a>> {
         for file in files.iter().filter(|file| is_static(file)) {
             if let Some((node, what)) = object::not_one_pod(&file.objects) {
-                self.turn_to(Object { file, node });
+                self.set_subject(Object { file, node });
                 let message =
                     format!("the file of a static pod must be one Pod, but this is {what}");
-                let hint = "the kubelet runs only the first; give each pod a file, and put other objects among the addons";
+                let hint = "the kubelet runs only the first; give each pod its own file, and move other objects to an addon";
                 self.add(finding(rule::ONE_POD_PER_FILE, node, message).hint(hint));
             }
         }
         let mut running: Vec<_> = pods.iter().filter(|pod| pod.is_static()).collect();
         for pod in &running {
-            self.turn_to(pod.object);
+            self.set_subject(pod.object);
             self.references(pod.spec);
         }
         let identity =
             |(_, pod): (usize, &Pod<'a>)| (folder(pod.object.file), ObjectId::of(pod.object.node));
-        let twins = duplicates(running.iter().copied().enumerate(), identity);
-        for ((_, first), (_, pod)) in &twins {
-            self.turn_to(pod.object);
+        let duplicate_pods = duplicates(running.iter().copied().enumerate(), identity);
+        for ((_, first), (_, pod)) in &duplicate_pods {
+            self.set_subject(pod.object);
             self.add(
-                finding(rule::DUPLICATE_POD, pod.object.node, "two files are for one static pod, and the kubelet runs only the last")
+                finding(rule::DUPLICATE_POD, pod.object.node, "two files define the same static pod, and the kubelet runs only the last")
                     .related(first.object.node, "the other")
-                    .hint("move one out of the folder; the kubelet reads every name that does not start with a dot"),
+                    .hint("move one out of the folder; the kubelet reads every file whose name does not start with a dot"),
             );
         }
-        twins.iter().rev().for_each(|(_, (position, _))| _ = running.remove(*position));
+        duplicate_pods.iter().rev().for_each(|(_, (position, _))| _ = running.remove(*position));
         running
     }
 
+    /// Reports every reference to an API object under `node`.
     fn references(&self, node: &Node) {
         for (key, child) in node.entries() {
             let is_given = !child.is_empty() || matches!(child.value, Value::Map(_));
             if REFERENCES.contains(&key.as_str()) && is_given {
                 let message = format!(
-                    "a static pod cannot have `{key}`, which needs an object of the API server"
+                    "a static pod cannot have `{key}`, which needs an object from the API server"
                 );
                 let hint = "put the data in a file on the node, and mount that as a hostPath";
                 self.add(finding(rule::STATIC_POD_REFERENCE, child, message).hint(hint));

@@ -1,4 +1,5 @@
-//! Which findings count, and whether they stop a command.
+//! Applies `--allow` and `--strict` to diagnostics. The pipeline uses this to decide whether a
+//! command stops.
 
 use crate::catalog::Invariant;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Severity, one_of, quoted, rule};
@@ -6,13 +7,14 @@ use crate::settings::{Declarations, NodeContext};
 
 #[derive(Clone, Copy, Default)]
 pub struct Policy {
-    /// Whether a warning fails too.
+    /// Whether warnings fail the command too.
     pub strict: bool,
     pub no_check: bool,
 }
 
 impl Policy {
-    /// Drops the warnings that are allowed. An error that has kept a file from rendering cannot be.
+    /// Drops the warnings of allowed rules. Errors stay, because an error that kept a file from
+    /// rendering cannot be allowed.
     pub fn without_allowed(found: Diagnostics, context: &NodeContext) -> Diagnostics {
         let counts = |it: &&Diagnostic| {
             it.severity == Severity::Error || !context.allowed.contains(it.rule_id())
@@ -20,16 +22,18 @@ impl Policy {
         found.iter().filter(counts).cloned().collect()
     }
 
-    /// Fails with all of them, or else returns the warnings.
+    /// Fails with all the diagnostics if any is an error, or in strict mode if there are any at
+    /// all. Otherwise returns the warnings.
     pub fn judge(self, mut all: Diagnostics) -> Result<Diagnostics> {
         if self.strict && !all.is_empty() && !all.has_errors() {
             let strict = Diagnostic::error("with --strict, a warning stops the command");
-            all.push(strict.hint("mend its cause, or pass `--allow RULE`"));
+            all.push(strict.hint("fix its cause, or pass `--allow RULE`"));
         }
         all.checked()
     }
 
-    /// Refuses the ids that no rule has. `invariants` is called only if no other rule fits.
+    /// Fails if any of `ids` is not the id of a rule. `invariants` is called only if some id
+    /// matches neither a built-in rule nor a setting's rule.
     pub fn require_known(
         ids: &[String],
         declarations: &Declarations,

@@ -1,4 +1,5 @@
-//! The one parser of command lines. Merging, checking, comparing and guarding all read flags here.
+//! Parses command lines into flags and positional arguments. Merging, checks, diffs and the guards
+//! of `boot` all use this parser, so they agree on what a flag is.
 
 use std::ops::Range;
 
@@ -15,14 +16,15 @@ pub enum Argument<'t> {
 }
 
 pub struct Flag<'t> {
-    /// The name without its dashes, and with `-` for `_`, as Kubernetes' programs read it.
+    /// The flag's name without leading dashes. Each `_` becomes `-`, as in Kubernetes' own
+    /// programs.
     pub name: String,
     pub value: Option<&'t str>,
-    /// The positions of its words: one for `--name=value`, and two for `--name value`.
+    /// The positions of the flag's words: one word for `--name=value`, and two for `--name value`.
     pub words: Range<usize>,
     /// True for `--name-`, with which a patch or an extra flag removes a flag.
     pub removes: bool,
-    /// True if the program needs a value here, and the command line has ended.
+    /// True if the flag needs a value but is the last word of the command line.
     pub lacks_value: bool,
 }
 
@@ -31,17 +33,19 @@ pub struct Flag<'t> {
 pub struct KnownFlags<'a> {
     pub flags: Words<'a>,
     pub shorthands: Words<'a>,
-    /// Whether the program takes one dash for two, and no `_` for `-`.
+    /// Whether the program uses Go's standard flag syntax, in which `-name` equals `--name` and `_`
+    /// does not equal `-`.
     pub is_go_style: bool,
 }
 
 impl<'t> CommandLine<'t> {
-    /// Reads the words of any program. A word that follows a flag with no `=` is that flag's value.
+    /// Parses the words of an unknown program. If a flag has no `=`, the next word is taken as its
+    /// value, unless that word is a flag too.
     pub fn parse(words: &[&'t str]) -> Self {
         Self::read(words, None)
     }
 
-    /// Reads the words exactly as a known program does.
+    /// Parses the words exactly as the program that `known` describes would.
     pub fn parse_known(words: &[&'t str], known: KnownFlags) -> Self {
         Self::read(words, Some(known))
     }
@@ -85,7 +89,7 @@ impl<'t> CommandLine<'t> {
 }
 
 impl<'t> Flag<'t> {
-    /// Reads one word on its own. Returns none if the word is not a flag.
+    /// Parses a single word. Returns `None` if the word is not a flag.
     pub fn parse(word: &'t str) -> Option<Self> {
         let (name, value) = name_and_value(word)?;
         let removed = name.strip_suffix('-').filter(|_| value.is_none());
@@ -114,7 +118,9 @@ impl<'t> Flag<'t> {
 }
 
 impl KnownFlags<'_> {
-    /// A word with one dash that is no shorthand keeps the dash in its name, and so is unknown.
+    /// Parses a single word as this program does. Unless the program is Go-style, a word with one
+    /// dash must be a shorthand. Otherwise its name keeps the dash, so that it matches no known
+    /// flag.
     fn flag<'t>(&self, word: &'t str) -> Option<Flag<'t>> {
         let (name, value) = name_and_value(word)?;
         if self.is_go_style {
@@ -138,15 +144,17 @@ fn name_and_value(word: &str) -> Option<(&str, Option<&str>)> {
     Some(body.split_once('=').map_or((body, None), |(name, value)| (name, Some(value))))
 }
 
-/// One program that a container's or a unit's words start.
+/// One program invocation in the command line of a container or a systemd unit.
 pub struct ProgramCall<'t> {
-    /// The program, and then its arguments. Each has the position of the word that it came from.
+    /// The program, followed by its arguments. Each is paired with the position of the command-line
+    /// word that it came from.
     pub words: Vec<(usize, &'t str)>,
     pub is_in_script: bool,
 }
 
 impl<'t> ProgramCall<'t> {
-    /// The programs that `words` start, directly, behind `wrappers` such as `env`, or in `sh -c`.
+    /// Finds the programs that `words` start: directly, through `wrappers` such as `env`, or in an
+    /// `sh -c` script.
     pub fn find_all(words: &[&'t str], wrappers: &[String]) -> Vec<Self> {
         let script = object::shell_script(words);
         let lines: Vec<Vec<_>> = match words.iter().position(|word| Some(*word) == script) {

@@ -1,10 +1,12 @@
-//! Flags as a setting spells them.
+//! Splits a setting that holds extra flags into separate flags, which rendering then merges into a
+//! command line.
 
 use super::command_line::{Argument, CommandLine};
 
 /// Splits a setting such as `--a=1 --b 2 --c="x y"` into `--a=1`, `--b=2` and `--c=x y`.
 ///
-/// This is no shell: a backslash is plain data, and so is a quote inside a word or a value.
+/// The rules are simpler than a shell's. A backslash is always literal. So is a quote in the middle
+/// of a word or a value.
 pub fn split(text: &str) -> Result<Vec<String>, &'static str> {
     let (mut words, mut rest) = (Vec::new(), text.trim_ascii_start());
     while !rest.is_empty() {

@@ -1,4 +1,5 @@
-//! Command lines as lists of flags that merge by name.
+//! Merges flags into a command line by flag name. Patches and the extra flags from settings both go
+//! through this module.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -8,24 +9,27 @@ use crate::diagnostic::Result;
 use crate::format::yaml::Field;
 use crate::model::{Node, Value};
 
-/// How a flag that is given again joins the first, where it does not simply replace it.
+/// How a new flag combines with a flag of the same name that is already on the command line.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Join {
-    /// Its value is `a=1,b=2`, `a<1,b<2` or `a,b`, and the items merge by key.
+    /// The value is a list such as `a=1,b=2`, `a<1,b<2` or `a,b`, whose items are merged by key.
     Items,
-    /// The program takes it several times.
+    /// The program accepts the flag several times, so both are kept.
     Repeat,
-    /// Listed only to take a lower catalog's rule back.
+    /// The new flag replaces the old. This is the default, so a catalog lists it only to override
+    /// the rule of a lower layer.
     Replace,
 }
 
+/// The catalog's rules for which flags are merged or repeated instead of being replaced.
 #[derive(Debug, Default)]
 pub struct FlagRules {
     joins: HashMap<String, Join>,
 }
 
 impl FlagRules {
-    /// Adds the rules of one file to those of the files beneath it.
+    /// Adds the rules of one catalog file. They override any rules for the same flags from lower
+    /// layers.
     pub fn read(&mut self, file: Field) -> Result<()> {
         let classes =
             [("add_up", Join::Items), ("repeat", Join::Repeat), ("replace", Join::Replace)];
@@ -43,18 +47,20 @@ impl FlagRules {
         self.joins.get(name) == Some(&Join::Items)
     }
 
-    /// Lays `flags` over the fields of a container, whose command line is its `command` and then
-    /// its `args`. Each goes where its namesake is, or else to the `preferred` list.
+    /// Merges `flags` into a container's command line, which is its `command` followed by its
+    /// `args`. A flag goes into the list that already has a flag of that name, or else into the
+    /// `preferred` list.
     pub fn merge_into_container(
         &self,
         fields: &mut Vec<(String, Node)>,
         preferred: &str,
         mut flags: Vec<Node>,
     ) {
-        // Flags alone in `command` would take the place of the image's program.
+        // A `command` that held only flags would replace the image's entrypoint, so flags go into
+        // `args` if there is no `command` yet.
         let has_command =
             fields.iter().any(|(name, list)| name == "command" && !list.items().is_empty());
-        let (own, other) = if preferred == "command" && has_command {
+        let (primary, other) = if preferred == "command" && has_command {
             ("command", "args")
         } else {
             ("args", "command")
@@ -65,12 +71,12 @@ impl FlagRules {
             let present: HashSet<_> = flag_names(words).collect();
             let is_present =
                 |word: &mut Node| flag_of(word).is_some_and(|it| present.contains(&it.name));
-            let namesakes = flags.extract_if(.., is_present).collect();
-            self.merge(words, namesakes);
+            let same_named = flags.extract_if(.., is_present).collect();
+            self.merge(words, same_named);
         }
         let Some(origin) = flags.first().map(|flag| flag.origin.clone()) else { return };
-        let position = fields.iter().position(|(name, _)| name == own).unwrap_or_else(|| {
-            fields.push((own.into(), Node { value: Value::Null, origin }));
+        let position = fields.iter().position(|(name, _)| name == primary).unwrap_or_else(|| {
+            fields.push((primary.into(), Node { value: Value::Null, origin }));
             fields.len() - 1
         });
         let list = &mut fields[position].1;
@@ -79,8 +85,8 @@ impl FlagRules {
         list.value = Value::List(words);
     }
 
-    /// Lays `flags` over a command line. A flag takes the place of its namesakes, a new one goes
-    /// at the end, and `--name-` removes.
+    /// Merges `flags` into a command line. By default, a flag replaces all flags of the same name,
+    /// in place. A flag with a new name is appended, and `--name-` removes a flag.
     pub fn merge(&self, command: &mut Vec<Node>, flags: Vec<Node>) {
         let words: Vec<_> = command.iter().map(|word| word.as_str().unwrap_or_default()).collect();
         let mut merges = HashMap::<String, FlagMerge>::new();
@@ -107,7 +113,8 @@ impl FlagRules {
                 merge.position = merge.old.first().map_or(command.len() + number, |it| it.start);
                 merge.adds_up = join == Join::Items;
             }
-            // The word after a switch is an argument of its own.
+            // A switch takes no separate value, so the word after the old flag is a positional
+            // argument and must stay.
             merge
                 .old
                 .iter_mut()
@@ -118,7 +125,7 @@ impl FlagRules {
             }
             merge.new.push(word);
         }
-        // Repeated flags go ahead of the template's, since programs prefer the first.
+        // Repeated flags go ahead of the template's, because programs prefer the first occurrence.
         let mut placed = Vec::new();
         for FlagMerge { old, mut new, position, adds_up } in merges.into_values() {
             match (adds_up, old.last()) {
@@ -140,13 +147,14 @@ impl FlagRules {
     }
 }
 
-/// All the words of one flag name, in the command line and among the flags that are laid over it.
+/// The state of a merge for one flag name: its existing occurrences and its new ones.
 #[derive(Default)]
 struct FlagMerge {
-    /// The occurrences in the command line that stay: one word each, or two for `--name value`.
+    /// The existing occurrences that are kept. Each spans one word, or two for `--name value`.
     old: Vec<Range<usize>>,
     new: Vec<Node>,
-    /// The word of the command line that the new ones go before. Past its end, they are appended.
+    /// The index in the command line before which the new flags are inserted. An index past the end
+    /// appends them.
     position: usize,
     adds_up: bool,
 }
@@ -220,7 +228,7 @@ mod tests {
     }
 
     #[test]
-    fn a_flag_replaces_its_namesake_in_place() {
+    fn a_flag_replaces_the_flag_of_the_same_name_in_place() {
         assert_eq!(merged("x --a-b=1 --v=2", "--c --a_b=3 -v=4"), "x --a_b=3 -v=4 --c");
         assert_eq!(merged("x --s=1 --t --s=2", "--s=3 --s=4"), "x --s=3 --s=4 --t");
     }

@@ -1,15 +1,17 @@
-//! The spellings that the API server asks of names and other short texts.
+//! The formats that the API server requires of names and other short strings. The catalog's
+//! `limits.yaml` assigns these formats to fields, and `check` enforces them.
 
 use std::net::IpAddr;
 
 use crate::diagnostic::{Rule, rule};
 use crate::kube::quantity;
 
+/// A string format, with the rule that is reported when a string does not match it.
 #[derive(Clone, Copy)]
 pub struct TextForm {
     pub rule: Rule,
     pub fits: fn(&str) -> bool,
-    /// Completes "it must be ...".
+    /// Describes the format. The text completes the sentence "it must be ...".
     pub wanted: &'static str,
 }
 
@@ -28,7 +30,7 @@ pub const SEGMENT: TextForm =
     name(|text| !matches!(text, "." | "..") && !text.contains(['/', '%']), "free of `/` and `%`");
 pub const QUALIFIED: TextForm = name(
     is_qualified,
-    "up to 63 letters, digits and inner `-`, `_` and `.`, perhaps after `a.domain/`",
+    "up to 63 letters, digits and inner `-`, `_` and `.`, with an optional `a.domain/` prefix",
 );
 pub const ANY_CASE_QUALIFIED: TextForm =
     name(|text| is_qualified(&text.to_ascii_lowercase()), QUALIFIED.wanted);
@@ -36,7 +38,7 @@ pub const LABEL_VALUE: TextForm =
     name(is_label_value, "up to 63 letters, digits and inner `-`, `_` and `.`");
 pub const PORT_NAME: TextForm = name(
     is_port_name,
-    "up to 15 lower-case letters, digits and single inner dashes, with a letter",
+    "up to 15 lower-case letters, digits and single inner dashes, with at least one letter",
 );
 pub const DATA_KEY: TextForm =
     name(is_data_key, "letters, digits, `-`, `_` and `.`, and not start with `..`");
@@ -80,7 +82,7 @@ pub const SCHEDULE: TextForm = value(
     "five fields, as in a crontab",
 );
 pub const POD_FIELD: TextForm =
-    value(is_pod_field, "a field that a pod can see, such as metadata.name or status.podIP");
+    value(is_pod_field, "a field of the downward API, such as metadata.name or status.podIP");
 pub const CONTAINER_RESOURCE: TextForm = value(
     |text| {
         text.split_once('.')
@@ -98,7 +100,7 @@ pub const CRON_JOB_NAME: TextForm = name(
     "up to 52 lower-case letters, digits, inner dashes and dots",
 );
 
-/// Each form by the name that the catalog's `limits.yaml` calls it.
+/// Every format, under the name by which the catalog's `limits.yaml` refers to it.
 pub const BY_NAME: &[(&str, TextForm)] = &[
     ("absolute", ABSOLUTE),
     ("any-case-qualified", ANY_CASE_QUALIFIED),
@@ -126,6 +128,8 @@ pub const BY_NAME: &[(&str, TextForm)] = &[
     ("variable", VARIABLE),
 ];
 
+/// Whether `text` consists of letters and digits, with the `inner` characters allowed anywhere but
+/// at its ends.
 fn is_word(text: &str, is_letter: fn(&u8) -> bool, inner: &[u8]) -> bool {
     let is_end = |byte: &u8| is_letter(byte) || byte.is_ascii_digit();
     let bytes = text.as_bytes();
@@ -168,7 +172,7 @@ fn is_resource(text: &str) -> bool {
         || (text.contains('/') && is_qualified(text))
 }
 
-/// The API server still takes leading zeros.
+/// Also accepts IPv4 addresses with leading zeros, because the API server still does.
 fn is_ip(text: &str) -> bool {
     let is_byte = |part: &str| part.parse::<u8>().is_ok();
     text.parse::<IpAddr>().is_ok() || (text.split('.').count() == 4 && text.split('.').all(is_byte))

@@ -1,4 +1,5 @@
-//! Values as Go's flag packages read them.
+//! Parses booleans and integers as Go's flag packages do, so that a flag's value means the same to
+//! kubekiln as to the program that receives it.
 
 pub fn boolean(text: &str) -> Option<bool> {
     match text {
@@ -8,7 +9,8 @@ pub fn boolean(text: &str) -> Option<bool> {
     }
 }
 
-/// With `0x`, `0o`, `0b` or `0` for the base, and `_` between digits.
+/// Parses an integer. A prefix of `0x`, `0o`, `0b` or `0` selects the base, and `_` may separate
+/// digits.
 pub fn integer(text: &str) -> Option<i128> {
     let digits = text.strip_prefix(['-', '+']).unwrap_or(text).to_ascii_lowercase();
     let (radix, rest) = match digits.split_at_checked(2) {

@@ -1,6 +1,7 @@
-//! Container image names.
+//! Parses and validates container image references, for settings, checks and bundles.
 
-/// Spells a name out as a runtime does: `busybox` is `docker.io/library/busybox:latest`.
+/// Expands an image name as a container runtime does: `busybox` becomes
+/// `docker.io/library/busybox:latest`.
 pub fn fully_qualified(image: &str) -> String {
     let (host, rest) = match image.split_once('/') {
         Some(("index.docker.io", rest)) => ("docker.io", rest),
@@ -12,13 +13,14 @@ pub fn fully_qualified(image: &str) -> String {
     format!("{host}/{library}{rest}{tag}")
 }
 
-/// Without any digest.
+/// The image's tag, without any digest that follows it.
 pub fn tag_of(image: &str) -> Option<&str> {
     let name = image.split('@').next()?.rsplit('/').next()?;
     Some(name.split_once(':')?.1)
 }
 
-/// Kubernetes' default policy is `Always` for the tag `latest`, whether written or implied.
+/// Whether the effective pull policy is `Always`. Kubernetes defaults to that policy when the tag
+/// is `latest`, whether written or implied.
 pub fn is_always_pulled(image: &str, policy: Option<&str>) -> bool {
     match policy {
         None | Some("") => tag_of(&fully_qualified(image)) == Some("latest"),
@@ -26,7 +28,8 @@ pub fn is_always_pulled(image: &str, policy: Option<&str>) -> bool {
     }
 }
 
-/// A registry host or repository, with no tag: `mirror.example:5000/kubernetes`.
+/// True for a registry host or a repository without a tag, such as
+/// `mirror.example:5000/kubernetes`.
 pub fn is_repository(text: &str) -> bool {
     let made_of = |part: &str, letter: fn(&u8) -> bool, others: &[u8]| {
         !part.is_empty() && part.bytes().all(|byte| letter(&byte) || others.contains(&byte))
@@ -38,7 +41,7 @@ pub fn is_repository(text: &str) -> bool {
         && parts.all(|part| made_of(part, lower, b".-_"))
 }
 
-/// What follows the colon of an image name: a tag, perhaps pinned to a digest.
+/// True for the part of an image name after the colon: a tag, optionally followed by a digest.
 pub fn is_tag(text: &str) -> bool {
     let (tag, digest) = text.split_once('@').map_or((text, None), |(tag, rest)| (tag, Some(rest)));
     let is_sha256 = |hex: &str| hex.len() == 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit());
@@ -53,7 +56,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn short_names_are_spelt_out() {
+    fn short_names_are_expanded() {
         for (short, full) in [
             ("busybox", "docker.io/library/busybox:latest"),
             ("docker.io/busybox:1", "docker.io/library/busybox:1"),

@@ -1,5 +1,5 @@
-//! How a strategic merge patch tells that two items of a list are the same item, and how it orders
-//! the merged list.
+//! Matches the items of a list with the items of a strategic merge patch, and orders the merged
+//! list. The `patch` module uses this whenever it merges a list.
 
 use std::collections::HashMap;
 
@@ -8,11 +8,12 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::format::yaml::flow;
 use crate::model::Node;
 
-/// The name of a list's merge key. Without one, items are compared by their whole value.
+/// The name of a list's merge key. If the list has no merge key, items are compared by their entire
+/// value.
 #[derive(Clone, Copy)]
 pub struct ItemKey<'a>(Option<&'a str>);
 
-/// The position of the first item with each key.
+/// Maps each item key to the position of the first item that has it.
 pub type ItemPositions = HashMap<String, usize>;
 
 impl<'a> ItemKey<'a> {
@@ -25,7 +26,7 @@ impl<'a> ItemKey<'a> {
         }
     }
 
-    /// A text that is equal exactly for the items that count as the same.
+    /// The identity of an item. Two items match exactly when these strings are equal.
     pub fn of_item(self, item: &Node) -> String {
         let Some(key) = self.0 else { return flow(item) };
         let protocol = object::port_protocol(item, key).unwrap_or_default();
@@ -41,6 +42,7 @@ impl<'a> ItemKey<'a> {
             .collect()
     }
 
+    /// Fails if `change`, an item of a patch, lacks the merge key.
     pub fn require_in(self, change: &Node) -> Result<()> {
         match self.0 {
             Some(key) if change.get(key).is_none() => {
@@ -53,8 +55,9 @@ impl<'a> ItemKey<'a> {
         }
     }
 
-    /// Orders a merged list as kubectl does. The items that the patch names come in the patch's order.
-    /// Any other item goes ahead of a named one only if it stood ahead of it `before` the patch.
+    /// Orders a merged list as kubectl does. The items that the patch names come in the patch's
+    /// order. Any other item goes ahead of a named item only if it was ahead of that item in
+    /// `before`, which holds the positions before the patch.
     pub fn arrange(self, items: &mut Vec<Node>, patch: &[Node], before: &ItemPositions) {
         let in_patch = self.positions(patch);
         let keyed = items.drain(..).map(|item| (self.of_item(&item), item));

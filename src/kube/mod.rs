@@ -1,4 +1,5 @@
-//! Kubernetes' own formats: schemas, patches, command lines, versions and image names.
+//! Parsers and helpers for Kubernetes' own formats: schemas, patches, command lines, versions and
+//! image names. Rendering, checks, diffs and `boot` all build on this module.
 
 pub mod address;
 pub mod command_line;

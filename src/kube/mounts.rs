@@ -1,27 +1,32 @@
-//! Where a path in a container leads. Paths are compared by component.
+//! Maps paths in a container to paths on the host, through the pod's volumes and mounts. `check`
+//! and `boot` use this to find the files that a pod uses. Paths are compared by component, not by
+//! string prefix.
 
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
 use crate::model::Node;
 
+/// One of a container's `volumeMounts`, joined with its volume.
 pub struct Mount<'a> {
     pub node: &'a Node,
     pub path: PathBuf,
-    /// None for a volume that is no hostPath.
+    /// The path on the host, including any `subPath`. `None` if the volume is not a hostPath.
     pub host_path: Option<PathBuf>,
     pub is_file: bool,
 }
 
 impl Mount<'_> {
-    /// Its host path with any `subPathExpr`, whose variables `expand` fills in.
+    /// The mount's host path with any `subPathExpr` appended. `expand` fills in the variables of
+    /// that expression.
     pub fn source(&self, expand: impl Fn(&Node) -> String) -> Option<PathBuf> {
         let inner = self.node.get("subPathExpr").map(expand).unwrap_or_default();
         Some(clean(self.host_path.as_ref()?.join(inner)))
     }
 }
 
-/// With `.`, `..` and doubled slashes resolved.
+/// Makes a path absolute and resolves `.`, `..` and repeated slashes, without reading the
+/// filesystem.
 pub fn clean(path: impl AsRef<Path>) -> PathBuf {
     path.as_ref().components().fold(PathBuf::from("/"), |mut clean, component| {
         match component {
@@ -58,7 +63,7 @@ impl<'a> Volumes<'a> {
     }
 }
 
-/// The innermost mount that holds a path.
+/// The innermost mount that contains `path`, a path in the container.
 pub fn holder<'m, 'a>(mounts: &'m [Mount<'a>], path: &Path) -> Option<&'m Mount<'a>> {
     let holds = |mount: &&Mount| {
         if mount.is_file { path == mount.path } else { path.starts_with(&mount.path) }
@@ -66,7 +71,8 @@ pub fn holder<'m, 'a>(mounts: &'m [Mount<'a>], path: &Path) -> Option<&'m Mount<
     mounts.iter().filter(holds).max_by_key(|mount| mount.path.as_os_str().len())
 }
 
-/// The host's path that a path in the container is.
+/// Translates a path in the container to a path on the host. `None` unless the path is in a
+/// hostPath mount.
 pub fn on_host(mounts: &[Mount], path: &Path) -> Option<PathBuf> {
     let mount = holder(mounts, path)?;
     Some(clean(mount.host_path.as_ref()?.join(path.strip_prefix(&mount.path).ok()?)))

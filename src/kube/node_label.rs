@@ -1,4 +1,4 @@
-//! The labels that a kubelet may give its own node.
+//! Decides which labels a kubelet may set on its own node with `--node-labels`.
 
 const WELL_KNOWN: [&str; 10] = [
     "beta.kubernetes.io/arch",
@@ -13,7 +13,8 @@ const WELL_KNOWN: [&str; 10] = [
     "topology.kubernetes.io/zone",
 ];
 
-/// The kubelet exits on any other.
+/// Whether the kubelet accepts this label key. The kubelet exits at startup if it is given a key
+/// that it does not accept.
 pub fn is_allowed(key: &str) -> bool {
     let domain = key.split_once('/').map(|(domain, _)| format!(".{domain}")).unwrap_or_default();
     let is_under = |parents: [&str; 2]| parents.iter().any(|parent| domain.ends_with(parent));

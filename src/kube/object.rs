@@ -1,11 +1,14 @@
-//! What all Kubernetes objects have in common.
+//! Accessors and rules that apply to Kubernetes objects in general, such as an object's name, its
+//! containers and the order in which kinds are applied. Rendering, checks, diffs and `apply` share
+//! them.
 
 use super::{ListMerge, Shape};
 use crate::diagnostic::quoted;
 use crate::model::{Node, Value};
 
-/// The addon manager's label, which `apply` heeds too.
+/// The label that tells the addon manager how to manage an object. `apply` honors it too.
 pub const MODE_LABEL: &str = "addonmanager.kubernetes.io/mode";
+/// The value of [`MODE_LABEL`] for an object that is created if missing, but never updated.
 pub const CREATE_ONCE: &str = "EnsureExists";
 /// The [`apply_rank`] of custom resources.
 pub const CUSTOM_RANK: u8 = 70;
@@ -18,7 +21,7 @@ pub fn api_version(object: &Node) -> &str {
     object.text_at(&["apiVersion"]).unwrap_or_default()
 }
 
-/// The `apps` of `apps/v1`; none for the core group.
+/// The group of an API version, such as `apps` for `apps/v1`. `None` for the core group.
 pub fn group_of(api_version: &str) -> Option<&str> {
     api_version.split_once('/').map(|(group, _)| group)
 }
@@ -39,12 +42,14 @@ pub fn is_command_line(parent: Shape, field: &str) -> bool {
     is_container(parent) && matches!(field, "command" | "args")
 }
 
-/// The rest of what names an item whose merge `key` is a port number.
+/// The protocol of a list item whose merge `key` is a port number, since such an item is identified
+/// by both. `None` for any other merge key.
 pub fn port_protocol<'a>(item: &'a Node, key: &str) -> Option<&'a str> {
     matches!(key, "port" | "containerPort").then(|| item.text_at(&["protocol"]).unwrap_or("TCP"))
 }
 
-/// Whether the order of a list means anything. It may, unless the list is known to be a set.
+/// Whether the order of a list's items is significant. The order is assumed to matter unless the
+/// list is known to be a set.
 pub fn order_matters(list: Shape, field: &str) -> bool {
     const SETS: [&str; 18] = [
         "accessModes",
@@ -73,7 +78,7 @@ pub fn order_matters(list: Shape, field: &str) -> bool {
     }
 }
 
-/// Whether two objects differ at most in the order of their keys.
+/// Whether two objects are equal, ignoring the order of keys and any null fields.
 pub fn decode_alike(left: &Node, right: &Node) -> bool {
     let count =
         |node: &Node| node.entries().iter().filter(|(_, value)| value.value != Value::Null).count();
@@ -95,7 +100,8 @@ pub fn decode_alike(left: &Node, right: &Node) -> bool {
 /// The fields of a Secret that hold its contents.
 pub const SECRET_FIELDS: [&str; 2] = ["data", "stringData"];
 
-/// Objects of a lower rank must exist before those of a higher one can be created or can work.
+/// The position of a kind in the order of applying. Objects of a lower rank go first, because those
+/// of a higher rank need them in order to be created or to work.
 pub fn apply_rank(kind: &str, shape: Shape) -> u8 {
     match kind {
         "Namespace" => 0,
@@ -112,7 +118,8 @@ pub fn apply_rank(kind: &str, shape: Shape) -> u8 {
         | "ReplicationController"
         | "StatefulSet" => 50,
         "APIService" | "HorizontalPodAutoscaler" | "Ingress" | "PodDisruptionBudget" => 60,
-        // Last, because a webhook whose server is not up yet refuses what comes after it.
+        // Webhooks go last. A webhook whose server is not up yet would reject the objects that are
+        // applied after it.
         "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => 80,
         _ => 30,
     }
@@ -160,7 +167,8 @@ pub fn command_line(container: &Node) -> impl DoubleEndedIterator<Item = &Node> 
     container.items_at("command").iter().chain(container.items_at("args"))
 }
 
-/// The first object that keeps a file from being one Pod, and what that is.
+/// Checks that a file's objects are a single Pod. If not, returns the first offending object and a
+/// description of it for a message. An empty file passes.
 pub fn not_one_pod(objects: &[Node]) -> Option<(&Node, String)> {
     match objects {
         [first, ..] if kind(first) != "Pod" => Some((first, format!("a {}", quoted(kind(first))))),
@@ -169,7 +177,7 @@ pub fn not_one_pod(objects: &[Node]) -> Option<(&Node, String)> {
     }
 }
 
-/// Whether deleting an object of this kind loses what no template can make again.
+/// Whether deleting an object of this kind loses data that no template can recreate.
 pub fn holds_data(kind: &str) -> bool {
     matches!(kind, "Namespace" | "PersistentVolume" | "PersistentVolumeClaim")
 }

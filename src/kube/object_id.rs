@@ -1,4 +1,5 @@
-//! The identity of a Kubernetes object, in a rendering, on a node's disk or in a cluster.
+//! Defines the identity of a Kubernetes object. It is used to match up objects from a rendering, a
+//! node's disk and a cluster.
 
 use std::fmt;
 
@@ -7,7 +8,8 @@ use serde_json::Value as Json;
 use super::object;
 use crate::model::Node;
 
-/// The API version is no part of it, since one object is served in several versions.
+/// An object's group, kind, namespace and name. The API version is left out, because the API server
+/// serves the same object in several versions.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ObjectId {
     pub kind: String,
@@ -19,7 +21,7 @@ pub struct ObjectId {
 }
 
 impl ObjectId {
-    /// With the namespace as it is written.
+    /// The identity of a JSON object. The namespace is taken as written, without a default.
     pub fn of_json(object: &Json) -> Self {
         let metadata = &object["metadata"];
         let fields =
@@ -27,7 +29,8 @@ impl ObjectId {
         Self::new(fields.map(|field| field.as_str().unwrap_or_default()))
     }
 
-    /// As if its kind had a namespace, as a pod does.
+    /// The identity of a rendered object, assuming that its kind is namespaced. A missing namespace
+    /// becomes `default`.
     pub fn of(node: &Node) -> Self {
         let (kind, namespace) = (object::kind(node), object::namespace(node).unwrap_or_default());
         Self::new([object::api_version(node), kind, namespace, object::name(node)]).with_scope(true)
@@ -38,7 +41,8 @@ impl ObjectId {
         Self { kind: kind.into(), group, namespace: namespace.into(), name: name.into() }
     }
 
-    /// The API server ignores a cluster-wide object's namespace, and defaults any other's.
+    /// Normalizes the namespace as the API server does. A cluster-wide object loses its namespace,
+    /// and a namespaced object without one gets `default`.
     pub fn with_scope(self, is_namespaced: bool) -> Self {
         match is_namespaced {
             false => Self { namespace: String::new(), ..self },
@@ -47,7 +51,8 @@ impl ObjectId {
         }
     }
 
-    /// `GROUP/KIND/NAMESPACE/NAME`; no part of it can hold a slash.
+    /// Formats the identity as `GROUP/KIND/NAMESPACE/NAME`. This is unambiguous, because no part
+    /// can contain a slash.
     pub fn key(&self) -> String {
         [&self.group, &self.kind, &self.namespace, &self.name].map(String::as_str).join("/")
     }
@@ -66,7 +71,8 @@ impl fmt::Display for ObjectId {
     }
 }
 
-/// The items whose object an earlier item has too, each after that earlier item.
+/// Finds the items whose identity repeats. Returns pairs of the previous item with that identity
+/// and its duplicate.
 pub fn duplicates<T: Copy, Scope: Eq + std::hash::Hash>(
     items: impl IntoIterator<Item = T>,
     identity: impl Fn(T) -> (Scope, ObjectId),

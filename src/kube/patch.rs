@@ -1,8 +1,9 @@
-//! Strategic merge patches as `kubectl patch` applies them, with two mends: a `command` or `args`
-//! that holds only flags merges by name, and ports match by number and protocol.
+//! Applies the catalog's strategic merge patches to rendered objects. It behaves like
+//! `kubectl patch`, with two differences: a `command` or `args` that holds only flags is merged by
+//! flag name, and ports are matched by both number and protocol.
 //!
-//! A kind that the schema lacks gets a JSON merge patch, which is what the same rules come to
-//! when no list has a merge key.
+//! A kind that is not in the schema gets a JSON merge patch. The same code handles that case,
+//! because the two kinds of patch agree when no list has a merge key.
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
@@ -24,12 +25,13 @@ pub struct Patcher<'a> {
     pub misses: RefCell<Vec<Miss>>,
 }
 
-/// A part of a patch that was meant for something that is not there. kubectl allows it.
+/// A part of a patch whose target does not exist. kubectl accepts such a patch silently.
 #[derive(Clone, Debug)]
 pub struct Miss {
     pub place: Place,
     pub cause: &'static str,
-    /// Whether the patch then does something that its author can hardly have meant.
+    /// Whether the patch has an effect that its author almost certainly did not intend, such as
+    /// adding a container without an image.
     pub harmful: bool,
 }
 
@@ -42,15 +44,17 @@ impl<'a> Patcher<'a> {
         self.merge_map(target, patch, shape)
     }
 
+    /// If `missed` is true, records a harmful [`Miss`] at `part`.
     pub fn misfire(&self, missed: bool, part: &Node, cause: &'static str) {
-        self.note(missed, part, cause, true);
+        self.record_miss(missed, part, cause, true);
     }
 
+    /// If `missed` is true, records a harmless [`Miss`] at `part`.
     fn miss(&self, missed: bool, part: &Node, cause: &'static str) {
-        self.note(missed, part, cause, false);
+        self.record_miss(missed, part, cause, false);
     }
 
-    fn note(&self, missed: bool, part: &Node, cause: &'static str, harmful: bool) {
+    fn record_miss(&self, missed: bool, part: &Node, cause: &'static str, harmful: bool) {
         if missed {
             self.misses.borrow_mut().push(Miss {
                 place: part.origin.place.clone(),
@@ -109,7 +113,8 @@ impl<'a> Patcher<'a> {
         let positions_of = |entries: &[(String, Node)]| -> HashMap<String, usize> {
             entries.iter().map(|(key, _)| key.clone()).zip(0..).collect()
         };
-        // A patch has each key once, so the entries that it adds need no lookup.
+        // Keys are unique within a patch, so `positions` need not track the entries that the patch
+        // adds.
         let (mut positions, mut removed) = (positions_of(entries), HashSet::new());
         for (key, change) in changes {
             let shape = self.schema.field(parent, &key);
@@ -188,7 +193,7 @@ impl<'a> Patcher<'a> {
                 self.misfire(
                     is_partial,
                     change,
-                    "no container has this name, so it adds one with no image",
+                    "no container has this name, so the patch adds a container with no image",
                 );
                 items.push(Node { value: Value::Null, origin: change.origin.clone() });
                 items.len() - 1
@@ -210,7 +215,7 @@ fn take_directive(patch: &mut Node, shape: Shape) -> Result<Option<Directive>> {
     let Some(directive) = patch.remove(PATCH) else { return Ok(None) };
     let (message, hint) = match directive.as_str() {
         _ if shape == Shape::Any => (
-            "`$patch` means nothing here, where there is no schema to say how things merge",
+            "`$patch` means nothing here, because this value has no schema and gets a JSON merge patch",
             "in a JSON merge patch, `null` removes a field and a list replaces the whole list",
         ),
         Some("delete") => return Ok(Some(Directive::Delete)),

@@ -1,4 +1,6 @@
-//! The tables of what real programs take, and of what they once took. They are searched in place.
+//! Reads the catalog's program tables, which list the flags, feature gates and admission plugins
+//! that each program accepts, or accepted in earlier releases. `check` looks names up in them. A
+//! table is searched as text, without being parsed first.
 
 use std::sync::Arc;
 
@@ -9,7 +11,7 @@ pub struct ProgramTable {
     line_breaks: Vec<usize>,
 }
 
-/// The words of one line: `NAME`, `NAME:DETAILS` or `NAME=DETAILS`.
+/// The entries on one line of a table. Each is `NAME`, `NAME:DETAILS` or `NAME=DETAILS`.
 #[derive(Clone, Copy, Default)]
 pub struct Words<'a>(&'a str);
 
@@ -25,23 +27,23 @@ impl ProgramTable {
         Ok(Self { source, line_breaks })
     }
 
-    /// The line that starts `PROGRAM WHAT`.
-    pub fn line(&self, program: &str, what: &str) -> Option<Words<'_>> {
+    /// The entries of the line that starts with `program` and `topic`, such as `kubelet flags`.
+    pub fn line(&self, program: &str, topic: &str) -> Option<Words<'_>> {
         self.line_breaks.array_windows().find_map(|[before, end]| {
             let line = self.source.text().get(before + 1..*end)?.trim_end();
-            let words = line.strip_prefix(program)?.strip_prefix(' ')?.strip_prefix(what)?;
+            let words = line.strip_prefix(program)?.strip_prefix(' ')?.strip_prefix(topic)?;
             words.starts_with(' ').then_some(Words(words))
         })
     }
 }
 
 impl<'a> Words<'a> {
-    /// The details of a name, which may be empty.
+    /// The details of the entry `name`, which may be empty. `None` if there is no such entry.
     pub fn get(self, name: &str) -> Option<&'a str> {
         let starts = memchr::memmem::find_iter(self.0.as_bytes(), name);
         let starts = starts.filter(|at| self.0.as_bytes()[..*at].ends_with(b" "));
         let mut words = starts.filter_map(|at| self.0[at..].split(' ').next()).map(split);
-        words.find(|(own, _)| *own == name).map(|(_, details)| details)
+        words.find(|(entry_name, _)| *entry_name == name).map(|(_, details)| details)
     }
 
     pub fn names(self) -> impl Iterator<Item = &'a str> {

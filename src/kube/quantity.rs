@@ -1,6 +1,8 @@
-//! Amounts as Kubernetes spells them.
+//! Parses Kubernetes quantities and Go durations, so that they can be validated and compared by
+//! value.
 
-/// `100m`, `1.5Gi`, `2e3`. Never negative, which no request or limit may be.
+/// True for a quantity such as `100m`, `1.5Gi` or `2e3`. Negative quantities are rejected, because
+/// no request or limit may be negative.
 pub fn is_quantity(text: &str) -> bool {
     const SUFFIXES: [&str; 16] =
         ["", "n", "u", "m", "k", "M", "G", "T", "P", "E", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
@@ -10,7 +12,8 @@ pub fn is_quantity(text: &str) -> bool {
     after_number(text).is_some_and(|suffix| SUFFIXES.contains(&suffix) || is_exponent(suffix))
 }
 
-/// A quantity in billionths, so that `1Gi` equals `1024Mi`. None if it has no exact such value.
+/// Converts a quantity to billionths, so that `1Gi` equals `1024Mi`. Returns `None` if the result
+/// would be inexact or overflow, or if the quantity has an exponent.
 pub fn amount(text: &str) -> Option<u128> {
     const DECIMAL: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
     const BINARY: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
@@ -26,12 +29,12 @@ pub fn amount(text: &str) -> Option<u128> {
     scaled.is_multiple_of(divisor).then(|| scaled / divisor)
 }
 
-/// `90s`, `1h30m`
+/// True for a Go duration without a sign, such as `90s` or `1h30m`.
 pub fn is_duration(text: &str) -> bool {
     seconds(text).is_some()
 }
 
-/// Of a duration.
+/// Converts a Go duration to seconds.
 pub fn seconds(text: &str) -> Option<f64> {
     const UNITS: [(&str, f64); 7] = [
         ("ns", 1e-9),
@@ -53,6 +56,7 @@ pub fn seconds(text: &str) -> Option<f64> {
     (!text.is_empty()).then_some(total)
 }
 
+/// The rest of `text` after its leading number. `None` if `text` does not start with a number.
 fn after_number(text: &str) -> Option<&str> {
     let rest = text.trim_start_matches(|next: char| next.is_ascii_digit() || next == '.');
     text[..text.len() - rest.len()].parse::<f64>().ok().map(|_| rest)

@@ -1,4 +1,6 @@
-//! The schema table of one release, of which only the lines of types in use are parsed.
+//! Reads the schema table of one Kubernetes release, which gives the type of every field.
+//! Rendering, patching, checks and diffs all consult it. The table has one line for each type, and
+//! a line is parsed only when its type is first used.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -11,14 +13,15 @@ use crate::diagnostic::{Diagnostic, Result, Source};
 const FIRST_LINE: &str = "kubekiln-schema 1";
 const CUSTOM_RESOURCE: &str = "(custom) metadata:ObjectMeta";
 
-/// In the default one, every shape is unknown.
+/// The types of one release. The default schema is empty, so all of its shapes are [`Shape::Any`].
 #[derive(Default)]
 pub struct Schema {
-    /// From a line's first word to the rest of it.
+    /// Maps the first word of each line to the rest of that line.
     lines: HashMap<Box<str>, SchemaFields>,
 }
 
-/// The rest of a line, split into names and marked types when it is first used.
+/// The fields of one type, as the text of its line in the table. The text is split into fields on
+/// first use.
 #[derive(Debug, PartialEq)]
 pub struct SchemaFields {
     text: Box<str>,
@@ -47,17 +50,18 @@ impl SchemaFields {
     }
 }
 
+/// A field as the schema declares it.
 #[derive(Clone, Copy)]
 pub struct Declared<'a> {
     pub shape: Shape<'a>,
-    /// `TYPE;MARK;...`
+    /// The field's type and its marks, such as `required`, in the form `TYPE;MARK;...`.
     pub marks: &'a str,
 }
 
-/// What the schema wants at some place in an object.
+/// The type that the schema expects at some place in an object.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shape<'a> {
-    /// Anything, or not known.
+    /// Any value is allowed, or the type is unknown.
     Any,
     String,
     Integer,
@@ -67,17 +71,17 @@ pub enum Shape<'a> {
     Quantity,
     /// A list of the named type.
     List(&'a str, ListMerge<'a>),
-    /// Any keys, with values of the named type.
+    /// A map with arbitrary keys, whose values are of the named type.
     Map(&'a str),
     Object {
         name: &'a str,
         fields: &'a SchemaFields,
-        /// Whether a patch replaces it whole.
+        /// Whether a patch replaces the entire object instead of merging into it.
         atomic: bool,
     },
 }
 
-/// What a strategic merge patch does with a list.
+/// How a strategic merge patch combines its list with the existing list.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ListMerge<'a> {
     Replace,
@@ -113,7 +117,8 @@ impl<'a> Schema {
         type_name.map_or(Shape::Any, |name| self.named(&name.text))
     }
 
-    /// Also for a version that has been removed, most of whose fields live on in today's.
+    /// Like [`Self::kind`], but falls back to the successor of a removed API version. The successor
+    /// usually keeps most of the fields.
     pub fn kind_or_successor(&'a self, api_version: &str, kind: &str) -> Shape<'a> {
         match self.kind(api_version, kind) {
             Shape::Any => {
@@ -123,10 +128,12 @@ impl<'a> Schema {
         }
     }
 
-    /// The API version that has a kind today, among those of its group; a stable one if it can.
+    /// The API version in which this release serves `kind`, within the same group as `api_version`.
+    /// For the old `extensions` group, any group qualifies. Stable versions are preferred.
     pub fn successor(&'a self, api_version: &str, kind: &str) -> Option<&'a str> {
         let old_group = group_of(api_version);
-        let versions = self.kinds().filter(|(_, own)| *own == kind).map(|(version, _)| version);
+        let versions =
+            self.kinds().filter(|(_, candidate)| *candidate == kind).map(|(version, _)| version);
         versions
             .filter(|new| {
                 !api_version.is_empty()
@@ -135,7 +142,7 @@ impl<'a> Schema {
             .max_by_key(|new| (!new.contains("alpha"), !new.contains("beta"), *new))
     }
 
-    /// All that is known of a custom resource: that it has standard metadata.
+    /// The shape of a custom resource, of which only the standard `metadata` is known.
     pub fn custom_resource(&'a self) -> Shape<'a> {
         self.named("(custom)")
     }
@@ -150,14 +157,14 @@ impl<'a> Schema {
         }
     }
 
-    /// None for a field that the object's type does not have.
+    /// Looks up a field of an object's type. `None` if the type has no such field.
     pub fn declared(&'a self, object: Shape<'a>, key: &str) -> Option<Declared<'a>> {
         let Shape::Object { fields, .. } = object else { return None };
-        let is_it = |it: &&FieldSpan| {
+        let has_name = |it: &&FieldSpan| {
             it.name.len() == key.len()
                 && fields.text.as_bytes()[it.name.clone()].iter().eq(key.as_bytes())
         };
-        let FieldSpan { name, end, .. } = fields.spans().iter().find(is_it)?;
+        let FieldSpan { name, end, .. } = fields.spans().iter().find(has_name)?;
         let marks = &fields.text[name.end + 1..*end];
         Some(Declared { shape: self.marked(marks), marks })
     }
@@ -171,12 +178,12 @@ impl<'a> Schema {
         spans.iter().map(move |field| (&text[field.name.clone()], field.is_required))
     }
 
-    /// Each API version with each of its kinds.
+    /// Every pair of API version and kind in the schema.
     pub fn kinds(&'a self) -> impl Iterator<Item = (&'a str, &'a str)> {
         self.lines.keys().filter_map(|name| name.strip_prefix('@')?.rsplit_once('/'))
     }
 
-    /// Whether its enums and KubeletConfiguration are those of an earlier release.
+    /// Whether the schema's enums and KubeletConfiguration were copied from an earlier release.
     pub fn has_borrowed(&self) -> bool {
         self.lines.contains_key("(borrowed)")
     }
@@ -188,7 +195,7 @@ impl<'a> Schema {
         }
     }
 
-    /// Reads a type with its marks: `[]Container;required;merge=name`.
+    /// Parses a type with its marks, such as `[]Container;required;merge=name`.
     fn marked(&'a self, word: &'a str) -> Shape<'a> {
         let Some((name, marks)) = cut(word, b';') else { return self.named(word) };
         let mut shape = self.named(name);
@@ -221,7 +228,8 @@ impl<'a> Schema {
     }
 }
 
-/// `split_once`, which on words this short spends its time setting up.
+/// A faster `split_once`. On words this short, the setup of the standard search dominates its run
+/// time.
 fn cut(text: &str, separator: u8) -> Option<(&str, &str)> {
     let at = text.bytes().position(|byte| byte == separator)?;
     Some((&text[..at], &text[at + 1..]))

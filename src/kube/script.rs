@@ -1,9 +1,10 @@
-//! The simple commands of an `sh -c` script, as far as they can be told without a shell.
+//! Splits an `sh -c` script into simple commands, as far as that is possible without a shell. The
+//! `command_line` module uses this to find the programs that a script starts.
 
 use crate::format::env::unquoted;
 
-/// The words of each command. A quoted word loses its quotes. The reading stops at what would take
-/// a shell to follow, such as a here-document.
+/// Returns the words of each command, with the quotes around a word removed. Parsing stops at
+/// syntax that needs a real shell, such as a here-document.
 pub fn commands(script: &str) -> Vec<Vec<&str>> {
     let (mut commands, mut words) = (Vec::new(), Vec::new());
     let mut rest = script;
@@ -12,7 +13,8 @@ pub fn commands(script: &str) -> Vec<Vec<&str>> {
             '\\' if rest.starts_with("\\\n") => 2,
             ' ' | '\t' | '\r' => 1,
             '#' => rest.find('\n').unwrap_or(rest.len()),
-            // What follows a redirection is no flag, and is left with its target as the program.
+            // The words after a redirection are not treated as flags. They start a new command
+            // whose program is the no-op `:`.
             '\n' | ';' | '&' | '|' | '<' | '>' | '(' | ')' => {
                 if next == '>' && words.last().is_some_and(|last| matches!(*last, "1" | "2")) {
                     words.pop();
@@ -34,7 +36,8 @@ pub fn commands(script: &str) -> Vec<Vec<&str>> {
     commands
 }
 
-/// None if a quote or a bracket is never closed.
+/// The length of the shell word at the start of `text`. `None` if a quote or a `$(` is never
+/// closed.
 fn word_length(text: &str) -> Option<usize> {
     let (mut closers, mut bytes) = (Vec::new(), text.bytes().enumerate());
     while let Some((at, byte)) = bytes.next() {
@@ -63,7 +66,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_script_falls_into_commands() {
+    fn a_script_is_split_into_commands() {
         let script = "a \"--b=1 2\" $(c d) \\\n --é\\é 2>&1; # e f\nexec g --h;cat <<i\nj";
         let found: Vec<_> = commands(script).into_iter().filter(|it| it.len() > 1).collect();
         assert_eq!(found, [vec!["a", "--b=1 2", "$(c d)", "--é\\é"], vec!["exec", "g", "--h"]]);

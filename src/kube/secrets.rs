@@ -1,4 +1,5 @@
-//! Finds the secret values in a Kubernetes object.
+//! Finds the secret values in a Kubernetes object. Rendering marks them so that output can mask
+//! them, and bundling looks for them so that they are not packed unnoticed.
 
 use crate::kube::command_line::Flag;
 use crate::kube::object::{self, SECRET_FIELDS};
@@ -11,29 +12,33 @@ use crate::secret::{
 /// Why a value is secret.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reason {
-    /// It is in a Secret's data, or in the copy of that data which kubectl leaves in an annotation.
+    /// The value is in a Secret's data, or in the copy of that data which kubectl leaves in an
+    /// annotation.
     SecretData,
-    /// It is of this kind by its content.
+    /// The value's content identifies it as a secret. The string says what kind of secret.
     Holds(&'static str),
-    /// It is a password: the name of its variable, flag or field says so, or it is part of a URL.
+    /// The value is a password, judging by the name of its variable, flag or field, or it is a URL
+    /// that contains a password.
     Password,
-    /// It may well be secret. That is enough to mask it, but not to stop a build.
+    /// The value is probably secret. That is enough to mask it, but not to stop a build.
     Likely,
 }
 
-/// Flags the secret values, so that messages and diffs mask them. True if one is surely secret.
+/// Marks the secret values, so that messages and diffs mask them. Returns true if any of them is
+/// certainly secret, and not just [`Reason::Likely`].
 pub fn mark(object: &mut Node) -> bool {
-    let mut is_sure = false;
+    let mut is_certain = false;
     visit(object, &mut |node, reason| {
         node.origin.secret = true;
-        is_sure |= reason != Reason::Likely;
+        is_certain |= reason != Reason::Likely;
     });
-    is_sure
+    is_certain
 }
 
-/// Calls `found` on each secret value, in the items of a `List` and in embedded objects too.
+/// Calls `found` on each secret value, including those in the items of a `List` and in embedded
+/// objects.
 pub fn visit(object: &mut Node, found: &mut impl FnMut(&mut Node, Reason)) {
-    // A schema describes passwords and gives examples of them, but holds none.
+    // A CRD's schema may describe passwords and give examples, but it holds no real ones.
     let is_schema = object::kind(object) == "CustomResourceDefinition";
     object.walk_mut(&mut |node| match &node.value {
         Value::String(text) => {
@@ -75,7 +80,7 @@ fn visit_secret(secret: &mut Node, found: &mut impl FnMut(&mut Node, Reason)) {
     });
 }
 
-/// A container's `env`, and a probe's `httpHeaders`.
+/// Finds secrets in a container's `env` and in a probe's `httpHeaders`.
 fn visit_variables(owner: &mut Node, found: &mut impl FnMut(&mut Node, Reason)) {
     for list in ["env", "httpHeaders"] {
         for variable in owner.get_mut(list).and_then(Node::items_mut).into_iter().flatten() {
@@ -91,18 +96,19 @@ fn visit_variables(owner: &mut Node, found: &mut impl FnMut(&mut Node, Reason)) 
     }
 }
 
-/// A field such as `password` in a ConfigMap or a custom resource.
+/// Finds fields with a name such as `password`, for example in a ConfigMap or a custom resource.
 fn visit_fields(map: &mut Node, found: &mut impl FnMut(&mut Node, Reason)) {
     let Value::Map(fields) = &mut map.value else { return };
     for (key, value) in fields {
-        // A key with a slash is a label or an annotation, which tends to hold a Secret's name.
+        // A key with a slash is a label or an annotation. Its value is often just the name of a
+        // Secret.
         if is_password_name(key) && has_text(value) {
             found(value, if key.contains('/') { Reason::Likely } else { Reason::Password });
         }
     }
 }
 
-/// A flag and its value as two items of a list: `[--password, value]`.
+/// Finds a password flag whose value is the next item of the list: `[--password, value]`.
 fn visit_flags(list: &mut Node, found: &mut impl FnMut(&mut Node, Reason)) {
     let mut follows_flag = false;
     for item in list.items_mut().into_iter().flatten() {
@@ -116,7 +122,8 @@ fn visit_flags(list: &mut Node, found: &mut impl FnMut(&mut Node, Reason)) {
     }
 }
 
-/// A flag or an address is surely meant as written. A longer text may only give an example.
+/// Looks for a password in a string. A password in a lone flag or URL counts as certain. In text
+/// with whitespace it may be just an example, so it only counts as likely.
 fn password_in(text: &str) -> Option<Reason> {
     if text.trim_end().contains(char::is_whitespace) {
         return has_password(text).then_some(Reason::Likely);

@@ -1,4 +1,5 @@
-//! Version numbers of Kubernetes and etcd.
+//! Parses and compares the version numbers of Kubernetes and etcd. They select a release's schema
+//! and program tables, among other things.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version {
@@ -8,10 +9,10 @@ pub struct Version {
 }
 
 impl Version {
-    /// Stands for the newest release, where none is given.
+    /// Means "the newest release" when no version is given. It sorts after every real version.
     pub const NEWEST: Self = Self { major: u32::MAX, minor: 0, patch: 0 };
 
-    /// Reads `1.34.3`, with or without a leading `v` and a suffix such as `-gke.1`.
+    /// Parses `1.34.3`, with an optional leading `v` and an optional suffix such as `-gke.1`.
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.strip_prefix('v').unwrap_or(text);
         let (numbers, suffix) = text.split_once(['-', '+']).unwrap_or((text, "0"));
@@ -25,7 +26,7 @@ impl Version {
         numbers.next().is_none().then_some(version)
     }
 
-    /// Also reads `1.34`, as `1.34.0`.
+    /// Like [`Self::parse`], but also accepts `1.34`, which means `1.34.0`.
     pub fn parse_minor(text: &str) -> Option<Self> {
         Self::parse(text).or_else(|| Self::parse(&format!("{text}.0")))
     }
@@ -34,7 +35,7 @@ impl Version {
         Self { patch: 0, ..self }
     }
 
-    /// `1.34`
+    /// The version without its patch number, such as `1.34`.
     pub fn minor_name(self) -> String {
         format!("{}.{}", self.major, self.minor)
     }

@@ -1,5 +1,6 @@
-//! The tree that every rendered object is made of. Each node records its origin, so that checks can
-//! point at the line to fix, and diffs can name the setting that caused a difference.
+//! The tree in which every rendered Kubernetes object is held. Each node records its origin, so
+//! that checks can point at the line to fix, and diffs can name the setting that caused a
+//! difference.
 
 mod node;
 mod origin;

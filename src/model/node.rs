@@ -1,4 +1,5 @@
-//! The rendered object: a tree whose every node knows where it came from.
+//! Defines [`Node`], a YAML value that remembers its origin. Rendering builds trees of nodes, and
+//! patches, checks and diffs work on those trees.
 
 use super::Origin;
 
@@ -20,7 +21,7 @@ pub enum Value {
     Map(Vec<(String, Node)>),
 }
 
-/// Nodes are equal when their values are, wherever they came from.
+/// Equality compares values only, and ignores origins.
 impl PartialEq for Node {
     fn eq(&self, other: &Self) -> bool {
         self.value == other.value
@@ -35,7 +36,7 @@ impl Node {
         }
     }
 
-    /// The items of a list; none for anything else.
+    /// The items of a list. Empty if the node is not a list.
     pub fn items(&self) -> &[Node] {
         match &self.value {
             Value::List(items) => items,
@@ -50,7 +51,7 @@ impl Node {
         }
     }
 
-    /// The entries of a map; none for anything else.
+    /// The entries of a map. Empty if the node is not a map.
     pub fn entries(&self) -> &[(String, Node)] {
         match &self.value {
             Value::Map(entries) => entries,
@@ -67,7 +68,8 @@ impl Node {
         entries.iter_mut().find(|(name, _)| name == key).map(|(_, node)| node)
     }
 
-    /// The value under a key, which is added, as is the map itself, if it is missing.
+    /// Returns the value of `key`, and inserts a null value if the key is missing. A null node
+    /// first becomes an empty map. Returns `None` for any other node that is not a map.
     pub fn entry(&mut self, key: &str) -> Option<&mut Node> {
         if self.value == Value::Null {
             self.value = Value::Map(Vec::new());
@@ -79,7 +81,7 @@ impl Node {
         self.get_mut(key)
     }
 
-    /// As [`Self::entry`], along a path of keys.
+    /// Calls [`Self::entry`] for each key of `path`, which creates any missing maps on the way.
     pub fn entry_at(&mut self, path: &[&str]) -> Option<&mut Node> {
         path.iter().try_fold(self, |node, key| node.entry(key))
     }
@@ -107,7 +109,8 @@ impl Node {
         self.get(key).map_or(&[], Node::items)
     }
 
-    /// On its way through JSON, `1.0` becomes an integer too.
+    /// The value as an integer. A float such as `1.0` counts too, because it becomes an integer
+    /// when the object is converted to JSON.
     pub fn as_integer(&self) -> Option<i128> {
         match self.value {
             Value::Integer(integer) => Some(integer),
@@ -116,7 +119,7 @@ impl Node {
         }
     }
 
-    /// A string, or a number as text.
+    /// The text of a string or a number.
     pub fn scalar_text(&self) -> Option<String> {
         match &self.value {
             Value::String(text) => Some(text.clone()),
@@ -126,7 +129,7 @@ impl Node {
         }
     }
 
-    /// Null, or a string, a list or a map with nothing in it.
+    /// True for null, and for an empty string, list or map.
     pub fn is_empty(&self) -> bool {
         match &self.value {
             Value::Null => true,
@@ -137,7 +140,7 @@ impl Node {
         }
     }
 
-    /// Calls `visit` on this node and on all below it.
+    /// Calls `visit` on this node and then on all of its descendants.
     pub fn walk(&self, visit: &mut impl FnMut(&Node)) {
         visit(self);
         let values = self.entries().iter().map(|(_, value)| value);

@@ -1,20 +1,21 @@
-//! Where a value was written, and which settings and facts decided it.
+//! Records where a value was written, and which settings and facts decided it. Diagnostics use the
+//! origin to point at a line and to mask secrets, and diffs use it to name causes.
 
 use std::sync::Arc;
 
 use crate::diagnostic::{Place, quoted};
 
-/// Something that a template can read.
+/// A setting or a fact that a template can read.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Input {
     Setting(String),
-    /// `distro.NAME`
+    /// A fact of the distro, which templates read as `distro.NAME`.
     Fact(String),
-    /// `release.NAME`
+    /// A fact of the Kubernetes release, which templates read as `release.NAME`.
     Release(String),
 }
 
-/// A sorted set of inputs. Most nodes of a template share one, so it is cheap to clone.
+/// A sorted set of inputs. Cloning is cheap, because most nodes of a template share the same set.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reads(Option<Arc<[Input]>>);
 
@@ -67,22 +68,24 @@ impl FromIterator<Input> for Reads {
 
 #[derive(Clone, Debug)]
 pub struct Origin {
-    /// The span in a template, partial or patch; for an extra flag, in the kube-env.
+    /// The node's span in a template, partial or patch. For an extra flag, the span is in the
+    /// kube-env.
     pub place: Place,
-    /// What decided the node's value, and what decided that it is there at all.
+    /// The inputs that decided the node's value, or that decided whether the node exists at all.
     pub reads: Reads,
     pub secret: bool,
-    /// Whether the key that it stands under is a secret too.
+    /// Whether the node's key in its parent map is secret.
     pub secret_key: bool,
 }
 
 impl Origin {
-    /// A part of the node's text, as a message may show it.
+    /// Quotes `text`, a part of the node's value, for use in a message. If the node is secret,
+    /// returns a placeholder instead.
     pub fn shown(&self, text: &str) -> String {
         if self.secret { "a secret value".into() } else { quoted(text) }
     }
 
-    /// Records that `other` has a share in the value.
+    /// Records that `other` contributed to the value, by merging in its inputs and its secrecy.
     pub fn absorb(&mut self, other: &Self) {
         self.reads = self.reads.union(&other.reads);
         self.secret |= other.secret;

@@ -1,4 +1,5 @@
-//! What the parts of a role, a binding or a Secret must agree on.
+//! Checks the API server's rules for an RBAC role, a role binding or a Secret that involve more
+//! than one field. The schema walk calls these methods.
 
 use crate::check::Check;
 use crate::kube::forms::SUBDOMAIN;
@@ -10,8 +11,8 @@ impl Check<'_> {
         let is_for_urls = !rule.items_at("nonResourceURLs").is_empty();
         for field in ["apiGroups", "resources"] {
             match (rule.items_at(field).is_empty(), is_for_urls) {
-                (true, false) => self.require(rule, "A rule for resources", field),
-                (false, true) => self.refuse(
+                (true, false) => self.report_missing(rule, "A rule for resources", field),
+                (false, true) => self.report_invalid(
                     rule,
                     "a rule cannot be for both resources and URLs",
                     "split it in two",
@@ -29,24 +30,30 @@ impl Check<'_> {
         };
         let lacks =
             |key: &&&str| SECRET_FIELDS.iter().all(|field| secret.at(&[field, key]).is_none());
-        keys.iter().filter(lacks).for_each(|key| self.require(secret, "This type of Secret", key));
+        keys.iter()
+            .filter(lacks)
+            .for_each(|key| self.report_missing(secret, "This type of Secret", key));
     }
 
     pub(super) fn binding(&self, binding: &Node, kind: &str) {
         let is_cluster_wide = kind == "ClusterRoleBinding";
         let role = binding.at(&["roleRef", "kind"]).filter(|role| role.as_str() == Some("Role"));
         if let Some(role) = role.filter(|_| is_cluster_wide) {
-            self.refuse(
+            self.report_invalid(
                 role,
                 "a ClusterRoleBinding cannot refer to a Role",
-                "make it a RoleBinding, or the role a ClusterRole",
+                "use a RoleBinding, or refer to a ClusterRole",
             );
         }
         for subject in binding.items_at("subjects") {
             let is_account = subject.text_at(&["kind"]) == Some("ServiceAccount");
             if is_account && is_cluster_wide && subject.get("namespace").is_none_or(Node::is_empty)
             {
-                self.require(subject, "A ServiceAccount here", "namespace");
+                self.report_missing(
+                    subject,
+                    "A ServiceAccount in a ClusterRoleBinding",
+                    "namespace",
+                );
             }
             if let Some(name) = subject.get("name").filter(|_| is_account) {
                 self.form(name, "name", SUBDOMAIN);
@@ -56,9 +63,9 @@ impl Check<'_> {
                 .get("apiGroup")
                 .filter(|it| it.as_str().is_some_and(|it| !["", own_group].contains(&it)));
             if let Some(group) = group {
-                self.refuse(
+                self.report_invalid(
                     group,
-                    "this is not the group of that kind of subject",
+                    "this `apiGroup` does not match the subject's `kind`",
                     "remove `apiGroup`",
                 );
             }

@@ -1,4 +1,5 @@
-//! Custom resources, against the definitions in the same rendering.
+//! Validates CustomResourceDefinitions, and validates each custom resource against its definition
+//! if that is in the same rendering.
 
 use std::collections::HashMap;
 
@@ -9,7 +10,7 @@ use crate::diagnostic::{one_of, rule};
 use crate::kube::object;
 use crate::model::{Node, Value};
 
-/// The spec of each, by group and kind.
+/// The `spec` of each CustomResourceDefinition, by group and kind.
 pub type Definitions<'a> = HashMap<(&'a str, &'a str), &'a Node>;
 
 pub fn definitions<'a>(objects: &[Object<'a>]) -> Definitions<'a> {
@@ -41,38 +42,42 @@ impl Check<'_> {
                 finding(
                     rule::BAD_NAME,
                     name,
-                    "a definition's name must be its plural, a dot and its group",
+                    "a CustomResourceDefinition's name must be `PLURAL.GROUP`",
                 )
-                .hint("make them agree"),
+                .hint("make the name match `spec.names.plural` and `spec.group`"),
             );
         }
         let versions = spec.items_at("versions");
         self.unique(versions, "name", "versions");
         if versions.iter().filter(|version| version.is_true_at(&["storage"])).count() != 1 {
-            self.refuse(
+            self.report_invalid(
                 spec,
                 "exactly one version must have `storage: true`",
-                "mark the one to store",
+                "set it on the version that the API server should store",
             );
         }
         for version in versions
             .iter()
             .filter(|it| it.at(&["schema", "openAPIV3Schema"]).is_none_or(Node::is_empty))
         {
-            self.require(version, "A version", "schema.openAPIV3Schema");
+            self.report_missing(version, "A version", "schema.openAPIV3Schema");
         }
     }
 
     pub(super) fn custom_resource(&self, resource: &Node, definition: &Node) {
         let name = object::api_version(resource).rsplit('/').next().unwrap_or_default();
-        let resolved =
+        let served_versions =
             || definition.items_at("versions").iter().filter(|it| it.is_true_at(&["served"]));
-        let Some(version) = resolved().find(|version| version.text_at(&["name"]) == Some(name))
+        let Some(version) =
+            served_versions().find(|version| version.text_at(&["name"]) == Some(name))
         else {
             let node = resource.get("apiVersion").unwrap_or(resource);
-            let hint = one_of("", resolved().filter_map(|version| version.text_at(&["name"])));
-            let message =
-                format!("its definition does not serve the version {}", shown(node, name));
+            let hint =
+                one_of("", served_versions().filter_map(|version| version.text_at(&["name"])));
+            let message = format!(
+                "the CustomResourceDefinition does not serve the version {}",
+                shown(node, name)
+            );
             return self.add(
                 finding(rule::UNKNOWN_KIND, node, message)
                     .related(definition, "the definition")
@@ -95,10 +100,10 @@ impl Check<'_> {
     }
 
     fn custom_value(&self, node: &Node, field: &str, schema: &Node) {
-        let takes_both = schema.is_true_at(&["x-kubernetes-int-or-string"]);
+        let is_int_or_string = schema.is_true_at(&["x-kubernetes-int-or-string"]);
         let (fits, wanted) = match (schema.text_at(&["type"]), &node.value) {
             (_, Value::Null) => return,
-            (_, value) if takes_both => (
+            (_, value) if is_int_or_string => (
                 matches!(value, Value::String(_)) || node.as_integer().is_some(),
                 "an integer or a string",
             ),
@@ -117,7 +122,7 @@ impl Check<'_> {
         }
         let choices: Vec<_> = schema.items_at("enum").iter().filter_map(Node::as_str).collect();
         if !choices.is_empty() {
-            self.among(node, field, &choices, false);
+            self.check_enum(node, field, &choices, false);
         }
         let (size, [least, most]) = match &node.value {
             Value::Map(_) if schema.is_true_at(&["x-kubernetes-embedded-resource"]) => return,
@@ -126,13 +131,19 @@ impl Check<'_> {
             Value::String(text) => (Some(text.chars().count() as i128), ["minLength", "maxLength"]),
             _ => (node.as_integer(), ["minimum", "maximum"]),
         };
-        for (keyword, is_past) in [(least, i128::lt as fn(&_, &_) -> bool), (most, i128::gt)] {
+        for (keyword, is_out_of_bounds) in
+            [(least, i128::lt as fn(&_, &_) -> bool), (most, i128::gt)]
+        {
             let bound = schema.get(keyword).and_then(Node::as_integer);
-            if let Some((_, bound)) = size.zip(bound).filter(|(size, bound)| is_past(size, bound)) {
-                self.refuse(
+            if let Some((_, bound)) =
+                size.zip(bound).filter(|(size, bound)| is_out_of_bounds(size, bound))
+            {
+                self.report_invalid(
                     node,
-                    format!("`{field}` is past its definition's {keyword} of {bound}"),
-                    "mend the value",
+                    format!(
+                        "`{field}` violates `{keyword}: {bound}` in its CustomResourceDefinition"
+                    ),
+                    "fix the value",
                 );
             }
         }
@@ -147,7 +158,7 @@ impl Check<'_> {
             node.entries().iter().filter(|(key, _)| !skipped.contains(&key.as_str()))
         {
             match (properties.and_then(|properties| properties.get(key)), others) {
-                (Some(own), _) => self.custom_value(child, key, own),
+                (Some(property), _) => self.custom_value(child, key, property),
                 (None, Some(others)) => self.custom_value(child, owner, others),
                 (None, None) if schema.is_true_at(&["x-kubernetes-preserve-unknown-fields"]) => {}
                 (None, None) => {
@@ -160,7 +171,7 @@ impl Check<'_> {
         for field in schema.items_at("required").iter().filter_map(Node::as_str) {
             let has_default = schema.at(&["properties", field, "default"]).is_some();
             if node.get(field).is_none() && !has_default && !skipped.contains(&field) {
-                self.require(node, &format!("`{owner}`"), field);
+                self.report_missing(node, &format!("`{owner}`"), field);
             }
         }
     }

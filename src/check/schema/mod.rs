@@ -1,4 +1,6 @@
-//! Objects against the schema of the release, and against what the API server asks beyond it.
+//! Validates objects as the API server would. This file picks the schema for each object, and
+//! checks kinds, names and duplicates. `walk` and `values` check the fields against the release's
+//! schema, and the other submodules add the rules that a schema cannot express.
 
 mod access;
 mod custom;
@@ -24,7 +26,7 @@ use walk::Depth;
 impl Check<'_> {
     pub(super) fn objects(&self, objects: &[Object], definitions: &Definitions) -> Result<()> {
         for object @ Object { file, node } in objects.iter().copied() {
-            self.turn_to(object);
+            self.set_subject(object);
             let (api_version, kind) = (object::api_version(node), object::kind(node));
             let shape = self.schema.kind(api_version, kind);
             let group = object::group_of(api_version).unwrap_or_default();
@@ -35,11 +37,12 @@ impl Check<'_> {
                 self.custom_resource(node, definition);
                 self.identity(node, self.is_namespaced(node, definitions)?);
             } else if api_version.is_empty() || kind.is_empty() {
-                // Any other YAML may lie among loose files.
+                // Loose files may include YAML that is not a Kubernetes object, so report only the
+                // documents that are evidently meant as objects.
                 if is_static(file)
                     || (node.get("metadata").is_some() && file.template.group == Group::Loose)
                 {
-                    self.require(
+                    self.report_missing(
                         node,
                         "An object",
                         if kind.is_empty() { "kind" } else { "apiVersion" },
@@ -52,18 +55,21 @@ impl Check<'_> {
         Ok(())
     }
 
-    /// A kind of a group that Kubernetes does not own is a custom resource, and passes.
+    /// Reports a kind that is not in the schema. A kind from a group that Kubernetes does not own
+    /// is taken for a custom resource, and is not reported.
     fn unknown_kind(&self, node: &Node, group: &str) -> Result<()> {
         let (api_version, kind) = (object::api_version(node), object::kind(node));
         let Some((version_node, kind_node)) = node.get("apiVersion").zip(node.get("kind")) else {
             return Ok(());
         };
-        let is_built_in =
-            self.schema.kinds().any(|(own, _)| object::group_of(own).unwrap_or_default() == group);
-        let is_a_file = kind == "Config"
+        let is_built_in = self
+            .schema
+            .kinds()
+            .any(|(known_version, _)| object::group_of(known_version).unwrap_or_default() == group);
+        let is_config_file = kind == "Config"
             || (group.ends_with(".config.k8s.io") && kind != "KubeletConfiguration");
         if self.schema.kinds().next().is_none()
-            || is_a_file
+            || is_config_file
             || (!is_built_in && group.contains('.'))
         {
             return Ok(());
@@ -98,10 +104,10 @@ impl Check<'_> {
                 let hint = use_successor
                     .or_else(|| did_you_mean(kind, self.schema.kinds().map(|(_, kind)| kind)));
                 let hint =
-                    hint.unwrap_or("check both; the group of a custom resource has a dot".into());
+                    hint.unwrap_or("check `apiVersion` and `kind`; the group of a custom resource must contain a dot".into());
                 finding(rule::UNKNOWN_KIND, blamed, message)
                     .hint(hint)
-                    .unsure(!self.schema_is_exact)
+                    .warning_if(!self.schema_is_exact)
             }
         });
         Ok(())
@@ -116,7 +122,7 @@ impl Check<'_> {
         })
     }
 
-    /// The name and the namespace, whose rules depend on the kind.
+    /// Checks an object's name and namespace. The rules for the name depend on the kind.
     fn identity(&self, node: &Node, is_namespaced: bool) {
         let kind = object::kind(node);
         let metadata = node.get("metadata").unwrap_or(node);
@@ -124,7 +130,7 @@ impl Check<'_> {
             _ if kind == "KubeletConfiguration" => {}
             Some(name) => self.form(name, "the name", self.limits.form_of_name(kind)),
             None if metadata.get("generateName").is_none() => {
-                self.require(metadata, "An object", "metadata.name")
+                self.report_missing(metadata, "An object", "metadata.name")
             }
             None => {}
         }
@@ -133,7 +139,8 @@ impl Check<'_> {
         }
     }
 
-    /// Static pods have a rule of their own.
+    /// Reports objects that are defined twice. Static pods are skipped, because they have their own
+    /// rule.
     pub(super) fn duplicates(&self, objects: &[Object], definitions: &Definitions) {
         let applied = objects.iter().filter(|it| {
             it.file.template.group != Group::File && !object::name(it.node).is_empty()
@@ -146,7 +153,7 @@ impl Check<'_> {
         for (first, object) in duplicates(applied, identity) {
             let (node, kind) = (object.node, object::kind(object.node));
             let name = node.at(&["metadata", "name"]).unwrap_or(node);
-            self.turn_to(*object);
+            self.set_subject(*object);
             self.add(
                 finding(
                     rule::DUPLICATE_OBJECT,
@@ -154,18 +161,19 @@ impl Check<'_> {
                     format!("the {kind} {} is given twice", shown(name, object::name(node))),
                 )
                 .related(first.node, "first given at")
-                // Folders of loose files may be alternatives.
-                .unsure(folder(first.file) != folder(object.file))
+                // Loose files in different folders may be alternatives that are never applied
+                // together.
+                .warning_if(folder(first.file) != folder(object.file))
                 .hint(match [first, object].map(|it| it.file.template.group.addon()) {
-                    [Some(one), Some(other)] if one == other => "remove or rename one; or, if your addon is to replace a built-in one of its name, put `replaces: true` in its addon.yaml",
+                    [Some(one), Some(other)] if one == other => "remove or rename one; or, if your addon should replace the built-in addon of the same name, put `replaces: true` in its addon.yaml",
                     _ => "remove or rename one; whichever is applied last would win",
                 }),
             );
         }
     }
 
-    /// Reports a field that an object of the API cannot do without.
-    fn require(&self, parent: &Node, owner: &str, field: &str) {
+    /// Reports that `parent` lacks a required field. `owner` describes the parent in the message.
+    fn report_missing(&self, parent: &Node, owner: &str, field: &str) {
         let message = format!("{owner} needs `{field}`");
         self.add(
             finding(rule::MISSING_FIELD, parent, message).about("").hint(format!("add `{field}`")),
@@ -173,11 +181,11 @@ impl Check<'_> {
     }
 
     /// Reports a value, or a pair of values, that the API server refuses.
-    fn refuse(&self, node: &Node, message: impl Into<String>, hint: &str) {
+    fn report_invalid(&self, node: &Node, message: impl Into<String>, hint: &str) {
         self.add(finding(rule::BAD_VALUE, node, message).hint(hint));
     }
 
-    /// Reports the items whose `field` an earlier one has too.
+    /// Reports each item whose `field` has the same value as that of an earlier item.
     fn unique<'n>(&self, items: impl IntoIterator<Item = &'n Node>, field: &str, noun: &str) {
         let mut seen = HashMap::new();
         for node in items.into_iter().filter_map(|item| item.get(field)) {

@@ -1,4 +1,5 @@
-//! What the parts of a pod's spec must agree on.
+//! Checks the API server's rules for a pod spec that involve more than one field. The schema walk
+//! and the workload checks call these methods.
 
 use std::collections::HashSet;
 
@@ -12,18 +13,24 @@ use crate::model::{Node, Value};
 const PROBES: [&str; 3] = ["livenessProbe", "startupProbe", "readinessProbe"];
 
 impl Check<'_> {
-    /// `claims` are a StatefulSet's, which become volumes.
+    /// Checks a pod's spec. `claims` are a StatefulSet's `volumeClaimTemplates`, which count as
+    /// volumes.
     pub(super) fn pod_spec(&self, spec: &Node, claims: &[Node], is_pod: bool) {
         self.unique(object::containers(spec), "name", "containers");
         self.unique(spec.items_at("volumes"), "name", "volumes");
-        let own = spec.items_at("volumes").iter().filter_map(|volume| volume.text_at(&["name"]));
-        let volumes: HashSet<_> = own.chain(claims.iter().map(object::name)).collect();
+        let declared =
+            spec.items_at("volumes").iter().filter_map(|volume| volume.text_at(&["name"]));
+        let volumes: HashSet<_> = declared.chain(claims.iter().map(object::name)).collect();
         let mut host_ports = HashSet::new();
         for port in spec.items_at("containers").iter().flat_map(|it| it.items_at("ports")) {
             let number = port.get("hostPort").and_then(Node::as_integer).filter(|it| *it > 0);
             let identity = (number, port.text_at(&["hostIP"]), object::port_protocol(port, "port"));
             if number.is_some() && !host_ports.insert(identity) {
-                self.refuse(port, "the pod has this `hostPort` twice", "change or remove one");
+                self.report_invalid(
+                    port,
+                    "the pod has this `hostPort` twice",
+                    "change or remove one",
+                );
             }
         }
         for container in object::containers(spec) {
@@ -48,9 +55,9 @@ impl Check<'_> {
                 if let Some(host_port) = host_port.filter(|it| {
                     it.as_integer() != port.get("containerPort").and_then(Node::as_integer)
                 }) {
-                    self.refuse(
+                    self.report_invalid(
                         host_port,
-                        "on the host's network, `hostPort` must be the `containerPort`",
+                        "on the host's network, `hostPort` must equal `containerPort`",
                         "remove `hostPort`",
                     );
                 }
@@ -59,7 +66,11 @@ impl Check<'_> {
                 .get("image")
                 .filter(|image| image.as_str().is_some_and(|it| it.trim() != it));
             if let Some(image) = image.filter(|_| is_pod) {
-                self.refuse(image, "the image's name has a space at one end", "remove it");
+                self.report_invalid(
+                    image,
+                    "the image name starts or ends with a space",
+                    "remove the space",
+                );
             }
         }
         for container in
@@ -68,7 +79,7 @@ impl Check<'_> {
             let hooks =
                 PROBES.iter().chain(&["lifecycle"]).filter_map(|field| container.get(field));
             for hook in hooks.filter(|hook| hook.value != Value::Null) {
-                self.refuse(
+                self.report_invalid(
                     hook,
                     "an init container cannot have probes or hooks",
                     "remove it, or make a sidecar with `restartPolicy: Always`",
@@ -78,7 +89,7 @@ impl Check<'_> {
         if spec.text_at(&["dnsPolicy"]) == Some("None")
             && spec.at(&["dnsConfig", "nameservers"]).is_none_or(Node::is_empty)
         {
-            self.require(spec, "A pod with `dnsPolicy: None`", "dnsConfig.nameservers");
+            self.report_missing(spec, "A pod with `dnsPolicy: None`", "dnsConfig.nameservers");
         }
     }
 
@@ -90,7 +101,7 @@ impl Check<'_> {
             if let Some(source) =
                 source.filter(|_| variable.get("value").is_some_and(|it| !it.is_empty()))
             {
-                self.refuse(
+                self.report_invalid(
                     source,
                     "a variable cannot have both `value` and `valueFrom`",
                     "remove one",
@@ -101,9 +112,9 @@ impl Check<'_> {
             PROBES[..2].iter().filter_map(|probe| container.at(&[probe, "successThreshold"]))
         {
             if threshold.as_integer() > Some(1) {
-                self.refuse(
+                self.report_invalid(
                     threshold,
-                    "only a readiness probe can need several successes",
+                    "only a readiness probe can have a `successThreshold` above 1",
                     "remove it",
                 );
             }
@@ -114,9 +125,9 @@ impl Check<'_> {
             if mount.as_str() == Some("Bidirectional")
                 && !container.is_true_at(&["securityContext", "privileged"])
             {
-                self.refuse(
+                self.report_invalid(
                     mount,
-                    "only a privileged container can propagate mounts",
+                    "only a privileged container can use Bidirectional mount propagation",
                     "use HostToContainer",
                 );
             }
@@ -125,7 +136,7 @@ impl Check<'_> {
         if let Some(escalation) = escalation.filter(|it| it.value == Value::Boolean(false))
             && container.is_true_at(&["securityContext", "privileged"])
         {
-            self.refuse(
+            self.report_invalid(
                 escalation,
                 "a privileged container cannot forbid privilege escalation",
                 "remove one of the two",
@@ -137,7 +148,7 @@ impl Check<'_> {
         let mut sources =
             volume.entries().iter().filter(|(_, source)| matches!(source.value, Value::Map(_)));
         if let Some((_, second)) = sources.nth(1) {
-            self.refuse(
+            self.report_invalid(
                 second,
                 "a volume cannot have two sources",
                 "remove one; in a patch, set the old one to `null`",
@@ -148,16 +159,16 @@ impl Check<'_> {
     pub(super) fn toleration(&self, toleration: &Node) {
         let text = |field| toleration.text_at(&[field]).unwrap_or_default();
         if text("operator") == "Exists" && !text("value").is_empty() {
-            self.refuse(
+            self.report_invalid(
                 toleration,
                 "a toleration with `Exists` cannot have a value",
                 "remove the value",
             );
         } else if text("operator") != "Exists" && text("key").is_empty() {
-            self.refuse(
+            self.report_invalid(
                 toleration,
                 "a toleration without a key needs `operator: Exists`",
-                "add the key, or that",
+                "add a key, or set `operator: Exists`",
             );
         } else if let Some(value) =
             toleration.get("value").filter(|_| matches!(text("operator"), "" | "Equal"))
@@ -167,16 +178,16 @@ impl Check<'_> {
         if toleration.get("tolerationSeconds").is_some_and(|it| !it.is_empty())
             && text("effect") != "NoExecute"
         {
-            self.refuse(
+            self.report_invalid(
                 toleration,
                 "`tolerationSeconds` needs `effect: NoExecute`",
-                "add that, or remove the seconds",
+                "set that effect, or remove `tolerationSeconds`",
             );
         }
     }
 
     pub(super) fn resources(&self, resources: &Node) {
-        // The server rounds up to thousandths.
+        // The API server rounds quantities up to thousandths.
         let amount =
             |node: &Node| Some(quantity::amount(&node.scalar_text()?)?.div_ceil(1_000_000));
         for side in ["requests", "limits"] {
@@ -189,7 +200,7 @@ impl Check<'_> {
                     _ if negated > Some(0) => "a request or a limit cannot be negative",
                     _ => continue,
                 };
-                self.add(finding(rule::BAD_QUANTITY, node, problem).hint("mend the amount"));
+                self.add(finding(rule::BAD_QUANTITY, node, problem).hint("fix the quantity"));
             }
         }
     }
@@ -197,10 +208,10 @@ impl Check<'_> {
     pub(super) fn requirement(&self, requirement: &Node) {
         match (requirement.text_at(&["operator"]), requirement.items_at("values").is_empty()) {
             (Some("In" | "NotIn" | "Gt" | "Lt"), true) => {
-                self.require(requirement, "This operator", "values")
+                self.report_missing(requirement, "This operator", "values")
             }
             (Some("Exists" | "DoesNotExist"), false) => {
-                self.refuse(requirement, "this operator takes no values", "remove them")
+                self.report_invalid(requirement, "this operator takes no values", "remove them")
             }
             _ => {}
         }
@@ -210,10 +221,10 @@ impl Check<'_> {
         if (profile.text_at(&["type"]) == Some("Localhost"))
             != profile.text_at(&["localhostProfile"]).is_some()
         {
-            self.refuse(
+            self.report_invalid(
                 profile,
-                "`localhostProfile` goes with `type: Localhost`, and only with that",
-                "mend one of the two",
+                "`localhostProfile` and `type: Localhost` must be set together",
+                "set both, or neither",
             );
         }
     }

@@ -1,4 +1,5 @@
-//! What the parts of a Service, an APIService or an Ingress must agree on.
+//! Checks the API server's rules for a Service, an APIService or an Ingress that involve more than
+//! one field. The schema walk calls these methods.
 
 use std::collections::HashSet;
 
@@ -15,14 +16,16 @@ impl Check<'_> {
         let is_headless = address.and_then(Node::as_str) == Some("None");
         match kind {
             "ExternalName" if spec.get("externalName").is_none_or(Node::is_empty) => {
-                self.require(spec, "This type of Service", "externalName");
+                self.report_missing(spec, "This type of Service", "externalName");
             }
             "ExternalName" => {}
-            _ if ports.is_empty() && !is_headless => self.require(spec, "A Service", "ports"),
+            _ if ports.is_empty() && !is_headless => {
+                self.report_missing(spec, "A Service", "ports")
+            }
             "NodePort" | "LoadBalancer" if is_headless => {
-                self.refuse(
+                self.report_invalid(
                     address.unwrap_or(spec),
-                    format!("a {kind} Service needs an address"),
+                    format!("a {kind} Service cannot be headless"),
                     "remove `clusterIP`",
                 );
             }
@@ -32,11 +35,11 @@ impl Check<'_> {
         let mut seen = HashSet::new();
         for port in ports {
             if ports.len() > 1 && port.get("name").is_none_or(Node::is_empty) {
-                self.require(port, "Each of several ports", "name");
+                self.report_missing(port, "Each port of a multi-port Service", "name");
             }
             let number = port.get("port").and_then(Node::as_integer);
             if number.is_some() && !seen.insert((number, object::port_protocol(port, "port"))) {
-                self.refuse(
+                self.report_invalid(
                     port,
                     "two ports have this number and protocol",
                     "change or remove one",
@@ -45,7 +48,7 @@ impl Check<'_> {
             let node_port =
                 port.get("nodePort").filter(|it| it.as_integer().is_some_and(|number| number != 0));
             if let Some(node_port) = node_port.filter(|_| kind == "ClusterIP") {
-                self.refuse(
+                self.report_invalid(
                     node_port,
                     "a ClusterIP Service cannot have a `nodePort`",
                     "set `type: NodePort`",
@@ -60,10 +63,10 @@ impl Check<'_> {
         let name = service.at(&["metadata", "name"]);
         if let Some(name) = name.filter(|name| name.as_str() != Some(&format!("{version}.{group}")))
         {
-            self.refuse(
+            self.report_invalid(
                 name,
-                "an APIService's name must be its version, a dot and its group",
-                "make them agree",
+                "an APIService's name must be `VERSION.GROUP`",
+                "make the name match `spec.version` and `spec.group`",
             );
         }
     }
@@ -72,7 +75,7 @@ impl Check<'_> {
         match entry.get("path").filter(|path| !path.is_empty()) {
             Some(path) => self.form(path, "path", ABSOLUTE),
             None if entry.text_at(&["pathType"]) != Some("ImplementationSpecific") => {
-                self.require(entry, "This type of path", "path");
+                self.report_missing(entry, "This type of path", "path");
             }
             None => {}
         }

@@ -1,4 +1,5 @@
-//! Single values, against the schema's marks and the API server's limits.
+//! Checks single values against the marks in the schema, such as enums, and against the API
+//! server's limits from the catalog. The schema walk calls these methods for each field.
 
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
@@ -12,25 +13,31 @@ use crate::kube::{Declared, quantity};
 use crate::model::Node;
 
 impl Check<'_> {
+    /// Checks a value against its field's marks in the schema: an enum, base64 or a duration.
     pub(super) fn marks(&self, node: &Node, field: &str, declared: Declared) {
-        // Most fields have a type and no more.
+        // Fast path: most fields have only a type and no marks.
         if declared.marks.bytes().all(|byte| byte != b';') && !declared.marks.ends_with("bytes") {
             return;
         }
         for mark in declared.marks.split(';') {
             match (mark, mark.strip_prefix("enum=")) {
                 (_, Some(values)) => {
-                    let is_unsure = !self.schema_is_exact || self.schema.has_borrowed();
-                    self.among(node, field, &values.split('|').collect::<Vec<_>>(), is_unsure);
+                    let is_uncertain = !self.schema_is_exact || self.schema.has_borrowed();
+                    self.check_enum(
+                        node,
+                        field,
+                        &values.split('|').collect::<Vec<_>>(),
+                        is_uncertain,
+                    );
                 }
                 ("bytes" | "{}bytes", _) => {
                     let values = node.entries().iter().map(|(_, value)| value).chain([node]);
                     for value in
                         values.filter(|value| value.as_str().is_some_and(|text| !is_base64(text)))
                     {
-                        self.refuse(
+                        self.report_invalid(
                             value,
-                            format!("`{field}` wants base64 here"),
+                            format!("`{field}` expects base64 here"),
                             "encode it; a Secret takes plain text in `stringData`",
                         );
                     }
@@ -40,10 +47,10 @@ impl Check<'_> {
                         !quantity::is_duration(text.trim_start_matches(['-', '+']))
                     }) =>
                 {
-                    self.refuse(
+                    self.report_invalid(
                         node,
-                        format!("`{field}` wants a duration"),
-                        "write it as in 90s or 1h30m",
+                        format!("`{field}` must be a duration"),
+                        "write a value such as 90s or 1h30m",
                     );
                 }
                 _ => {}
@@ -51,7 +58,8 @@ impl Check<'_> {
         }
     }
 
-    pub(super) fn among(&self, node: &Node, field: &str, values: &[&str], is_unsure: bool) {
+    /// Reports a string, or each string of a list, that is not one of `values`.
+    pub(super) fn check_enum(&self, node: &Node, field: &str, values: &[&str], is_uncertain: bool) {
         for item in node.items().iter().chain([node]) {
             if let Some(text) =
                 item.as_str().filter(|text| !text.is_empty() && !values.contains(text))
@@ -59,7 +67,9 @@ impl Check<'_> {
                 let hint =
                     one_of(if item.origin.secret { "" } else { text }, values.iter().copied());
                 let message = format!("`{field}` cannot be {}", shown(item, text));
-                self.add(finding(rule::BAD_ENUM, item, message).hint(hint).unsure(is_unsure));
+                self.add(
+                    finding(rule::BAD_ENUM, item, message).hint(hint).warning_if(is_uncertain),
+                );
             }
         }
     }
@@ -73,7 +83,7 @@ impl Check<'_> {
             }
             Limit::Among(ref values) => {
                 let values = Vec::from_iter(values.iter().map(String::as_str));
-                self.among(node, field, &values, !self.schema_is_exact)
+                self.check_enum(node, field, &values, !self.schema_is_exact)
             }
             Limit::Within(least, most) => {
                 let is_outside = |item: &&Node| {
@@ -81,7 +91,7 @@ impl Check<'_> {
                 };
                 for item in items.filter(is_outside) {
                     let number = shown(item, &item.scalar_text().unwrap_or_default());
-                    self.refuse(
+                    self.report_invalid(
                         item,
                         format!("`{field}` cannot be {number}"),
                         &format!("it must be from {least} to {most}"),
@@ -102,6 +112,8 @@ impl Check<'_> {
         }
     }
 
+    /// Reports a non-empty string that does not match `form`. `what` is a field name or a phrase
+    /// for the message.
     pub(super) fn form(&self, node: &Node, what: &str, form: TextForm) {
         if let Some(text) = node.as_str().filter(|text| !text.is_empty() && !(form.fits)(text)) {
             let what = if what.contains(' ') { what.to_owned() } else { format!("`{what}`") };
@@ -116,16 +128,16 @@ impl Check<'_> {
             let message = format!("{} is not a quantity", shown(node, text));
             self.add(
                 finding(rule::BAD_QUANTITY, node, message)
-                    .hint("write it as in 100m, 0.5, 64Mi or 1G"),
+                    .hint("write a value such as 100m, 0.5, 64Mi or 1G"),
             );
         }
     }
 }
 
 fn is_base64(text: &str) -> bool {
-    const AS_GO: GeneralPurpose = GeneralPurpose::new(
+    const GO_DECODER: GeneralPurpose = GeneralPurpose::new(
         &base64::alphabet::STANDARD,
         GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
     );
-    AS_GO.decode(text.replace(['\r', '\n'], "")).is_ok()
+    GO_DECODER.decode(text.replace(['\r', '\n'], "")).is_ok()
 }

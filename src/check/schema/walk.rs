@@ -1,4 +1,5 @@
-//! A value beside its shape, down to the leaves.
+//! Walks an object and its schema together, and reports wrong types and unknown or missing fields.
+//! For each type that it meets, the walk also calls the rules in the sibling modules.
 
 use crate::catalog::Limit;
 use crate::check::Check;
@@ -7,11 +8,12 @@ use crate::diagnostic::{did_you_mean, rule};
 use crate::kube::Shape;
 use crate::model::{Node, Value};
 
+/// Where in an object the walk currently is.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Depth {
     Top,
     Inside,
-    /// Under `status`, which the server decodes and then drops.
+    /// Under `status`, which the API server decodes and then drops.
     Dropped,
 }
 
@@ -22,7 +24,8 @@ impl<'a> Check<'a> {
 
     fn value(&self, node: &Node, field: &str, shape: Shape<'a>, depth: Depth) {
         let wanted = match (shape, &node.value) {
-            // A `-` with nothing after it decodes as an empty object.
+            // An empty `field` marks a null list item (a bare `-`), which decodes as an empty
+            // object.
             (Shape::Object { name, .. }, Value::Null) if field.is_empty() => {
                 return self.object(node, name, shape, depth);
             }
@@ -74,33 +77,33 @@ impl<'a> Check<'a> {
     pub(super) fn wrong_type(&self, node: &Node, field: &str, wanted: &str) {
         let (given, hint) = match &node.value {
             Value::String(_) if wanted != "a list" && wanted != "a map" => {
-                ("a string", "write it as that, without quotes")
+                ("a string", "write a value of that type, without quotes")
             }
             Value::String(_) => ("a string", "check the indentation and the dashes"),
             Value::List(_) => ("a list", "check the indentation and the dashes"),
             Value::Map(_) => {
-                ("a map", "check the indentation and the dashes; quote a text that holds `: `")
+                ("a map", "check the indentation and the dashes; quote a string that contains `: `")
             }
             Value::Boolean(_) => ("a boolean", "quote it if it is text"),
             _ => ("a number", "quote it if it is text"),
         };
-        let message = format!("`{field}` wants {wanted} here, but has {given}");
+        let message = format!("`{field}` expects {wanted} here, but has {given}");
         self.add(finding(rule::WRONG_TYPE, node, message).hint(hint));
     }
 
     fn object(&self, node: &Node, name: &'a str, shape: Shape<'a>, depth: Depth) {
-        let owner = short(name);
+        let owner = short_type_name(name);
         let limits = self.limits.of_type(owner);
         for (key, child) in node.entries() {
             let Some(declared) = self.schema.declared(shape, key) else {
-                let is_unsure = !self.schema_is_exact
+                let is_uncertain = !self.schema_is_exact
                     || (name.starts_with("kubelet.") && self.schema.has_borrowed());
                 self.unknown_field(
                     child,
                     owner,
                     key,
                     self.schema.fields(shape).map(|(name, _)| name),
-                    is_unsure,
+                    is_uncertain,
                 );
                 continue;
             };
@@ -108,7 +111,7 @@ impl<'a> Check<'a> {
                 (Depth::Dropped, _) | (_, "status") => Depth::Dropped,
                 _ => Depth::Inside,
             };
-            // Go also decodes bytes from a list of numbers.
+            // Go also decodes bytes from a list of numbers, so a list is not a type error here.
             let holds_list = child
                 .entries()
                 .iter()
@@ -131,11 +134,11 @@ impl<'a> Check<'a> {
             if limits.is_required(field).unwrap_or(is_required)
                 && self.lacks(node, owner, field, shape)
             {
-                self.require(node, owner, field);
+                self.report_missing(node, owner, field);
             }
         }
         self.alternatives(node, owner);
-        self.relations(node, owner);
+        self.cross_field_rules(node, owner);
     }
 
     pub(super) fn unknown_field<'k>(
@@ -144,16 +147,21 @@ impl<'a> Check<'a> {
         owner: &str,
         key: &str,
         known: impl Iterator<Item = &'k str>,
-        is_unsure: bool,
+        is_uncertain: bool,
     ) {
         let hint = did_you_mean(key, known).unwrap_or("remove it, or check its indentation".into());
         let message = format!("{owner} has no field {}", shown_key(node, key));
         self.add(
-            finding(rule::UNKNOWN_FIELD, node, message).about(key).hint(hint).unsure(is_unsure),
+            finding(rule::UNKNOWN_FIELD, node, message)
+                .about(key)
+                .hint(hint)
+                .warning_if(is_uncertain),
         );
     }
 
-    /// Go cannot tell a field that is left out from an empty one, so what counts is whether empty will do.
+    /// Whether a required field counts as missing. Go does not distinguish an omitted field from
+    /// its zero value, so the field is missing only if it is omitted or empty and its zero value is
+    /// invalid.
     fn lacks(&self, node: &Node, owner: &str, field: &str, parent: Shape<'a>) -> bool {
         let child = node.get(field).filter(|child| child.value != Value::Null);
         match (self.schema.field(parent, field), child) {
@@ -167,8 +175,10 @@ impl<'a> Check<'a> {
                 .of_field(field)
                 .any(|limit| matches!(limit, Limit::Within(least, _) if *least > 0)),
             (shape @ Shape::Object { name, .. }, None) => {
-                let (empty, owner) =
-                    (Node { value: Value::Null, origin: node.origin.clone() }, short(name));
+                let (empty, owner) = (
+                    Node { value: Value::Null, origin: node.origin.clone() },
+                    short_type_name(name),
+                );
                 let is_needed = |(field, is_marked): (&str, bool)| {
                     self.limits.of_type(owner).is_required(field).unwrap_or(is_marked)
                         && self.lacks(&empty, owner, field, shape)
@@ -181,6 +191,7 @@ impl<'a> Check<'a> {
         }
     }
 
+    /// Checks that exactly one of a type's mutually exclusive fields is set.
     fn alternatives(&self, node: &Node, owner: &str) {
         let fields = &self.limits.of_type(owner).alternatives;
         let is_given = |field: &&String| {
@@ -190,14 +201,14 @@ impl<'a> Check<'a> {
             let message = format!("{owner} needs exactly one of {}", fields.join(", "));
             self.add(
                 finding(rule::BAD_VALUE, node, message)
-                    .hint("give one")
-                    .unsure(self.schema.has_borrowed()),
+                    .hint("set exactly one of these fields")
+                    .warning_if(self.schema.has_borrowed()),
             );
         }
     }
 
-    /// What the fields of one type must agree on.
-    fn relations(&self, node: &Node, owner: &str) {
+    /// Runs the rules that involve several fields of the type `owner`.
+    fn cross_field_rules(&self, node: &Node, owner: &str) {
         match owner {
             "Container" => self.container(node),
             "Volume" => self.volume(node),
@@ -217,13 +228,13 @@ impl<'a> Check<'a> {
             "PersistentVolumeClaimSpec"
                 if node.at(&["resources", "requests", "storage"]).is_none() =>
             {
-                self.require(node, owner, "resources.requests.storage");
+                self.report_missing(node, owner, "resources.requests.storage");
             }
             "ServiceSpec" => self.service(node),
             "IngressSpec"
                 if node.items_at("rules").is_empty() && node.get("defaultBackend").is_none() =>
             {
-                self.require(node, owner, "rules");
+                self.report_missing(node, owner, "rules");
             }
             "HTTPIngressPath" => self.ingress_path(node),
             "PolicyRule" => self.policy_rule(node),
@@ -236,7 +247,7 @@ impl<'a> Check<'a> {
     }
 }
 
-/// The `Subject` of `rbac.v1.Subject`.
-fn short(name: &str) -> &str {
+/// Strips the package from a type name: `rbac.v1.Subject` becomes `Subject`.
+fn short_type_name(name: &str) -> &str {
     name.rsplit('.').next().unwrap_or(name)
 }

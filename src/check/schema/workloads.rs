@@ -1,4 +1,5 @@
-//! What a controller and its pod template must agree on.
+//! Checks that a workload, such as a Deployment or a Job, is consistent with its pod template. The
+//! schema walk calls these methods.
 
 use crate::check::Check;
 use crate::check::finding::finding;
@@ -17,9 +18,9 @@ impl Check<'_> {
         match (kind, policy.and_then(Node::as_str).filter(|policy| !policy.is_empty())) {
             ("Pod", _) => {}
             ("Job" | "CronJob", None | Some("Always")) => {
-                self.refuse(
+                self.report_invalid(
                     policy.unwrap_or(pod),
-                    "the pods of a job must end",
+                    "the pods of a job cannot have `restartPolicy: Always`, which is the default",
                     "set `restartPolicy` to Never or OnFailure",
                 );
             }
@@ -28,9 +29,9 @@ impl Check<'_> {
                 if let Some(policy) =
                     policy.filter(|_| matches!(policy_text, Some("Never" | "OnFailure")))
                 {
-                    self.refuse(
+                    self.report_invalid(
                         policy,
-                        format!("the pods of a {kind} always restart"),
+                        format!("the pods of a {kind} must have `restartPolicy: Always`"),
                         "remove `restartPolicy`",
                     );
                 }
@@ -41,18 +42,19 @@ impl Check<'_> {
         if let Some(rolling) =
             strategy.and_then(|it| it.get("rollingUpdate")).filter(|it| !it.is_empty())
         {
-            self.refuse(
+            self.report_invalid(
                 rolling,
-                "`rollingUpdate` does not go with `type: Recreate`",
+                "`rollingUpdate` cannot be used with `type: Recreate`",
                 "remove it; in a patch, set it to `null`",
             );
         }
     }
 
+    /// Checks that a workload has a selector, and that the selector matches its own pod template.
     fn selector(&self, spec: &Node, kind: &str) {
         let labels = spec.at(&["template", "metadata", "labels"]);
         let label = |key: &str| labels?.get(key).map(|value| value.as_str().unwrap_or_default());
-        // A ReplicationController's is a plain map, and defaults to the template's labels.
+        // A ReplicationController's selector is a plain map, and defaults to the template's labels.
         let is_plain = kind == "ReplicationController";
         let selector = spec.get("selector");
         let pairs = if is_plain { selector } else { spec.at(&["selector", "matchLabels"]) };
@@ -63,7 +65,7 @@ impl Check<'_> {
             && expressions.is_empty()
             && (!is_plain || labels.is_none_or(Node::is_empty))
         {
-            return self.require(
+            return self.report_missing(
                 selector.unwrap_or(spec),
                 kind,
                 if is_plain { "selector" } else { "selector.matchLabels" },
@@ -91,7 +93,7 @@ impl Check<'_> {
                 finding(
                     rule::SELECTOR_MISMATCH,
                     node,
-                    format!("this selector misses the {kind}'s own pod template"),
+                    format!("this selector does not match the {kind}'s own pod template"),
                 )
                 .related(labels.or(spec.get("template")).unwrap_or(spec), "the template's labels")
                 .hint("give the template the labels that the selector asks for"),
