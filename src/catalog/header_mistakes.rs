@@ -58,9 +58,9 @@ fn misread_line(text: &str, header: &Range<usize>) -> Option<(Range<usize>, &'st
             return Some((
                 span,
                 if is_second {
-                    "this file already has a header"
+                    "this header is the second one in the file"
                 } else {
-                    "this looks like a header, but is malformed"
+                    "this header is malformed"
                 },
             ));
         }
