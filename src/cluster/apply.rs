@@ -1,4 +1,5 @@
-//! One apply: what it may touch, and the order of its steps. It can be cut off after any of them.
+//! Runs the steps of one apply in order, after checking which objects it may change. An apply can
+//! be interrupted after any step, and the next one finishes the work.
 
 use std::collections::BTreeSet;
 
@@ -13,7 +14,7 @@ use super::{ApplyReport, Job, Kubectl};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::kube::ObjectId;
 
-/// The `report` tells how far it got, even if it fails.
+/// Applies `job` to the cluster. `report` records the changes made so far, even if this fails.
 pub fn apply(kubectl: &Kubectl, job: Job, report: &mut ApplyReport) -> Result<()> {
     if job.dry_run {
         return run(kubectl, job, None, report);
@@ -25,7 +26,7 @@ fn run(kubectl: &Kubectl, job: Job, lock: Option<&Lock>, report: &mut ApplyRepor
     let mut kinds = Kinds::discover(kubectl)?;
     log::info!("reading the inventories of the cluster's addons");
     let stored = inventory::read(kubectl, &kinds)?;
-    let job = &job.without_requirements_in(&stored, report);
+    let job = &job.without_installed_requirements(&stored, report);
     let wanted = wanted::collect(job, &mut kinds, report)?;
     let (touched, mut others): (Inventories, Inventories) =
         stored.clone().into_iter().partition(|(addon, it)| job.touches(addon, it));
@@ -36,23 +37,25 @@ fn run(kubectl: &Kubectl, job: Job, lock: Option<&Lock>, report: &mut ApplyRepor
     let known = BTreeSet::from_iter(listed(&touched).chain(wanted_ids()));
     let live = kubectl.get(&kinds.stubs(known.into_iter()))?;
     let sender = Sender { kubectl, job, live: &live };
-    settle_claims(&sender, &wanted, &mut others)?;
+    check_ownership(&sender, &wanted, &mut others)?;
 
-    // Listed before they are made, so that nothing exists that no inventory knows.
-    let mut ahead = job.inventories(&wanted, &touched, |_| true);
-    ahead.retain(|addon, _| job.addons.contains_key(addon.as_str()));
-    ahead.extend(others.clone());
+    // Add objects to the inventories before creating them, so that an interrupted apply leaves no
+    // untracked objects.
+    let mut interim = job.inventories(&wanted, &touched, |_| true);
+    interim.retain(|addon, _| job.addons.contains_key(addon.as_str()));
+    interim.extend(others.clone());
     if lock.is_some() {
-        inventory::write(kubectl, &stored, &ahead)?;
+        inventory::write(kubectl, &stored, &interim)?;
     }
     log::info!("applying {} objects", wanted.len());
     sender.send(&wanted, report)?;
 
     let claimed = listed(&others).chain(wanted_ids()).collect();
-    let leftovers = Leftovers::sort(job, &live, &claimed, &job.deletable_data(&touched), report);
+    let leftovers =
+        Leftovers::classify(job, &live, &claimed, &job.deletable_data(&touched), report);
     if let Some(lock) = lock.filter(|_| !leftovers.to_delete.is_empty()) {
-        for (rival, inventory) in &touched {
-            let Some(successor) = job.successor_of(rival) else { continue };
+        for (replaced, inventory) in &touched {
+            let Some(successor) = job.successor_of(replaced) else { continue };
             let successors = wanted.iter().filter(|it| it.addons.contains(&successor));
             leftovers.await_successors(kubectl, &inventory.objects, &Vec::from_iter(successors))?;
         }
@@ -61,12 +64,14 @@ fn run(kubectl: &Kubectl, job: Job, lock: Option<&Lock>, report: &mut ApplyRepor
     log::info!("removing {} objects that are no longer rendered", leftovers.to_delete.len());
     leftovers.delete(kubectl, job, report)?;
     if lock.is_some() {
-        let written = stored.into_iter().chain(ahead).collect();
+        let written = stored.into_iter().chain(interim).collect();
         let last = job.inventories(&wanted, &touched, |id| leftovers.kept.contains(id));
         inventory::write(kubectl, &written, &last)?;
     }
     for (addon, _) in others.iter().filter(|(_, it)| job.prune.is_some() && !it.is_removed) {
-        report.notes.push(format!("{addon} is off here, and stays; `--prune={addon}` removes it"));
+        report.notes.push(format!(
+            "{addon} is disabled but stays in the cluster; `--prune={addon}` removes it"
+        ));
     }
     Ok(())
 }
@@ -75,8 +80,13 @@ fn listed(inventories: &Inventories) -> impl Iterator<Item = &ObjectId> {
     inventories.values().flat_map(|inventory| &inventory.objects)
 }
 
-/// Refuses to change what is another tool's, or one of the `others`', unless it is to be adopted.
-fn settle_claims(sender: &Sender, wanted: &[WantedObject], others: &mut Inventories) -> Result<()> {
+/// Fails if the apply would change an object that belongs to another tool or to an addon in
+/// `others`. With `--adopt`, prepares to take those objects over instead.
+fn check_ownership(
+    sender: &Sender,
+    wanted: &[WantedObject],
+    others: &mut Inventories,
+) -> Result<()> {
     let holder = |id: &ObjectId| {
         let holds = |(_, it): &(_, &Inventory)| !it.is_removed && it.objects.contains(id);
         others.iter().find(holds).map(|(addon, _)| addon)
@@ -108,6 +118,6 @@ fn settle_claims(sender: &Sender, wanted: &[WantedObject], others: &mut Inventor
     }
     Diagnostic::error("this would change objects that belong to others, so nothing was applied")
         .notes(taken)
-        .hint("`--adopt` takes them over; or else rename yours, or turn their addon off")
+        .hint("take them over with `--adopt`, rename your objects, or turn their addon off")
         .into()
 }

@@ -1,4 +1,5 @@
-//! What an apply has done, or would do.
+//! Describes what an apply did to each object, or would do in a dry run. The CLI prints the
+//! resulting `ApplyReport`.
 
 use serde_json::Value as Json;
 
@@ -13,7 +14,7 @@ pub struct ApplyReport {
 #[derive(PartialEq)]
 pub enum ObjectEffect {
     Created,
-    /// With the paths of the fields.
+    /// Holds the paths of the changed fields.
     Changed(Vec<String>),
     Adopted,
     Unchanged,
@@ -27,15 +28,16 @@ impl ObjectEffect {
         if fields.is_empty() { Self::Unchanged } else { Self::Changed(fields) }
     }
 
-    /// For what the server cannot try. It misses the fields that would go.
-    pub(super) fn foreseen(old: &Json, wanted: &Json) -> Self {
+    /// Predicts the effect locally, for an object that the server cannot dry-run. The prediction
+    /// misses fields that would be removed.
+    pub(super) fn predicted(old: &Json, wanted: &Json) -> Self {
         let mut new = old.clone();
         overlay(&mut new, wanted);
         Self::between(old, &new)
     }
 }
 
-/// Lays the fields of `top` over those of `base`.
+/// Merges the fields of `top` into `base`, recursively.
 pub(super) fn overlay(base: &mut Json, top: &Json) {
     match (base, top) {
         (Json::Object(base), Json::Object(top)) => {
@@ -45,12 +47,12 @@ pub(super) fn overlay(base: &mut Json, top: &Json) {
     }
 }
 
-/// Leaves out what the cluster changes by itself.
+/// Collects the paths of the fields that differ, except the fields that the cluster itself updates.
 fn differences(old: &Json, new: &Json, path: &str, found: &mut Vec<String>) {
-    const THE_CLUSTERS: [&str; 4] =
+    const SERVER_MANAGED: [&str; 4] =
         [".status", ".metadata.resourceVersion", ".metadata.generation", ".metadata.managedFields"];
     match (old, new) {
-        _ if old == new || THE_CLUSTERS.contains(&path) => {}
+        _ if old == new || SERVER_MANAGED.contains(&path) => {}
         (Json::Object(olds), Json::Object(news)) => {
             for key in olds.keys().chain(news.keys().filter(|key| !olds.contains_key(*key))) {
                 differences(&old[key], &new[key], &format!("{path}.{key}"), found);

@@ -1,4 +1,5 @@
-//! The cluster's record of what was applied for each addon: a ConfigMap, as docs/apply.md describes it.
+//! Reads and writes inventories: one ConfigMap for each addon, which lists the objects that were
+//! applied for it. Pruning relies on them. The format is described in docs/apply.md.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,7 +7,7 @@ use serde_json::{Value as Json, json};
 
 use super::Kubectl;
 use super::kinds::{Kinds, text};
-use super::kubectl::HOME;
+use super::kubectl::STATE_NAMESPACE;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::kube::ObjectId;
 use crate::sys::fs;
@@ -15,19 +16,21 @@ const FORMAT: &str = "1";
 const LABEL: &str = "kubekiln/inventory";
 const FROM_BUNDLE: &str = "kubekiln/from-addon-bundle";
 
-/// By their addon.
+/// Inventories by addon name.
 pub type Inventories = BTreeMap<String, Inventory>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Inventory {
-    /// The Kubernetes version that it was rendered for; empty if none was given.
+    /// The Kubernetes version that the addon was rendered for. Empty if none was given.
     pub release: String,
     pub objects: BTreeSet<ObjectId>,
-    /// Whether the addon has gone, and only its data is left.
+    /// True if the addon was removed, and the inventory lists only the objects that were kept, such
+    /// as its data.
     pub is_removed: bool,
-    /// Whether it was last applied from an addon bundle.
+    /// True if the addon was last applied from an addon bundle.
     pub is_from_bundle: bool,
-    /// For a run that does not have the addon's own files.
+    /// The addon's `requires` and `excludes` are stored for later runs whose catalog lacks the
+    /// addon.
     pub requires: Vec<String>,
     pub excludes: Vec<String>,
 }
@@ -37,7 +40,7 @@ pub fn read(kubectl: &Kubectl, kinds: &Kinds) -> Result<Inventories> {
     stored.iter().map(|config_map| decode(config_map, kinds)).collect()
 }
 
-/// Writes those that differ from the `old` ones. An empty one is deleted.
+/// Writes the `new` inventories that differ from the `old` ones. An empty inventory is deleted.
 pub fn write(kubectl: &Kubectl, old: &Inventories, new: &Inventories) -> Result<()> {
     let changed = new.iter().filter(|(addon, inventory)| old.get(*addon) != Some(inventory));
     let (empty, others): (Vec<_>, Vec<_>) = changed.partition(|(_, it)| it.objects.is_empty());
@@ -50,7 +53,7 @@ pub fn write(kubectl: &Kubectl, old: &Inventories, new: &Inventories) -> Result<
 fn encode(addon: &str, inventory: &Inventory) -> Json {
     let keys: Json = inventory.objects.iter().map(ObjectId::key).collect();
     let mut metadata =
-        json!({"name": name_for(addon), "namespace": HOME, "labels": {LABEL: "true"}});
+        json!({"name": name_for(addon), "namespace": STATE_NAMESPACE, "labels": {LABEL: "true"}});
     if inventory.is_from_bundle {
         metadata["annotations"] = json!({FROM_BUNDLE: "true"});
     }
@@ -83,7 +86,7 @@ fn decode(config_map: &Json, kinds: &Kinds) -> Result<(String, Inventory)> {
     let objects = list("objects").and_then(|keys| keys.iter().map(placed).collect());
     let Some(objects) = objects.filter(|_| id.name == name_for(addon)) else {
         return Diagnostic::error(format!("the inventory {id} is damaged"))
-            .hint("delete it; the next apply writes it anew, less what is no longer rendered")
+            .hint("delete it; the next apply recreates it, but will not remove objects that are no longer rendered")
             .into();
     };
     let (release, is_removed) = (text(&data["kubernetes"]).into(), data["removed"] == "true");
@@ -95,7 +98,8 @@ fn decode(config_map: &Json, kinds: &Kinds) -> Result<(String, Inventory)> {
     ))
 }
 
-/// An addon is named as a folder is, and not every such name is an object's.
+/// The name of an addon's ConfigMap. An addon can have any folder name, so a name that is not valid
+/// for an object is sanitized and gets a hash suffix.
 fn name_for(addon: &str) -> String {
     let is_allowed = |it: &char| matches!(it, 'a'..='z' | '0'..='9' | '-');
     let plain: String = addon.to_lowercase().chars().filter(is_allowed).take(63).collect();

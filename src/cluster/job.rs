@@ -1,4 +1,5 @@
-//! What an apply is asked to do, and which of a cluster's addons that concerns.
+//! Defines `Job`, the input of an apply. Its methods decide which of the cluster's addons the apply
+//! affects, and refuse conflicts and downgrades.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,13 +14,15 @@ use crate::diagnostic::{Diagnostic, Result, one_of, quoted, rule};
 use crate::kube::{ObjectId, Schema, Version, object};
 use crate::model::Node;
 
+/// The addons to apply, and the options for applying them.
 pub struct Job<'a> {
     pub addons: BTreeMap<&'a str, Rendered<'a>>,
-    /// All that the catalog has.
+    /// Every addon in the catalog, enabled or not.
     pub known: &'a [Addon],
-    /// None unless the `addons` are all that are on.
+    /// Which disabled addons to remove. Always `None` if `addons` is only a subset of the enabled
+    /// addons.
     pub prune: Option<Prune>,
-    /// The Kubernetes version that they were rendered for.
+    /// The Kubernetes version that the addons were rendered for.
     pub release: Option<String>,
     pub schema: &'a Schema,
     pub allows_older: bool,
@@ -28,66 +31,76 @@ pub struct Job<'a> {
     pub dry_run: bool,
 }
 
+/// An addon and its rendered objects.
 pub struct Rendered<'a> {
     pub addon: &'a Addon,
     pub objects: Vec<&'a Node>,
-    /// Whether it has come along with another in a run of only some.
+    /// True if the user selected other addons, and this addon is included only because they require
+    /// it.
     pub is_only_required: bool,
     pub is_from_bundle: bool,
 }
 
-/// Which of the addons that are off to remove.
+/// Selects the disabled addons to remove.
 pub enum Prune {
-    /// Those that this run's catalog has, unless an addon bundle brought them.
+    /// Every disabled addon in this run's catalog, except those that were applied from an addon
+    /// bundle.
     All,
     Only(Vec<String>),
 }
 
 impl<'a> Job<'a> {
+    /// The position of an object in the apply order. Lower ranks are applied first and deleted
+    /// last.
     pub(super) fn rank(&self, object: &Json) -> u8 {
         let kind = text(&object["kind"]);
         object::apply_rank(kind, self.schema.kind(text(&object["apiVersion"]), kind))
     }
 
-    /// Those that the cluster has may have been rendered with other settings, and stay as they are.
-    pub(super) fn without_requirements_in(
+    /// Drops each addon that is included only as a requirement and is already in the cluster. It
+    /// may have been rendered with other settings, so it is left as it is.
+    pub(super) fn without_installed_requirements(
         mut self,
         stored: &Inventories,
         report: &mut ApplyReport,
     ) -> Self {
         self.addons.retain(|name, it| {
             let stays = it.is_only_required && stored.get(*name).is_some_and(|it| !it.is_removed);
-            report
-                .notes
-                .extend(stays.then(|| format!("{name} is there already; name it to apply it too")));
+            report.notes.extend(
+                stays.then(|| format!("{name} is already in the cluster; name it to apply it too")),
+            );
             !stays
         });
         self
     }
 
-    /// The addon of this run that cannot run beside another, which the catalog need not have.
+    /// The addon in this job that replaces `other`, because one of the two excludes the other.
+    /// `other` does not have to be in the catalog.
     pub(super) fn successor_of(&self, other: &str) -> Option<&'a str> {
         let known = self.known.iter().find(|it| it.name == other);
-        let is_rival = |it: &&Addon| {
+        let conflicts = |it: &&Addon| {
             it.excludes.iter().any(|name| name == other)
                 || known.is_some_and(|other| it.is_rival_of(other))
         };
-        self.addons.values().map(|it| it.addon).find(is_rival).map(|it| it.name.as_str())
+        self.addons.values().map(|it| it.addon).find(conflicts).map(|it| it.name.as_str())
     }
 
-    /// The objects that may go although they hold data. Naming addons to prune confines that to them.
+    /// The objects that `--delete-data` allows to be deleted even though they hold data. With
+    /// `--prune=NAME`, only the named addons' objects qualify.
     pub(super) fn deletable_data<'i>(&self, touched: &'i Inventories) -> BTreeSet<&'i ObjectId> {
-        let is_meant = |addon: &String| match &self.prune {
+        let is_selected = |addon: &String| match &self.prune {
             Some(Prune::Only(names)) if !names.is_empty() => names.contains(addon),
             _ => true,
         };
-        let meant = touched.iter().filter(|(addon, _)| self.delete_data && is_meant(addon));
-        meant.flat_map(|(_, it)| &it.objects).collect()
+        let selected = touched.iter().filter(|(addon, _)| self.delete_data && is_selected(addon));
+        selected.flat_map(|(_, it)| &it.objects).collect()
     }
 
+    /// True if this job applies, prunes or replaces `addon`.
     pub(super) fn touches(&self, addon: &str, stored: &Inventory) -> bool {
         let is_pruned = match &self.prune {
-            // An addon from other inputs is not off: this run knows nothing about it.
+            // An addon from another catalog or an addon bundle is unknown to this run, so it does
+            // not count as disabled.
             Some(Prune::All) => {
                 stored.is_removed
                     || (!stored.is_from_bundle && self.known.iter().any(|it| it.name == addon))
@@ -98,7 +111,8 @@ impl<'a> Job<'a> {
         is_pruned || self.addons.contains_key(addon) || self.successor_of(addon).is_some()
     }
 
-    /// Those of the addons that it touches: what is `wanted`, and what `stays` of the `old`.
+    /// Builds the new inventories of the addons that this job touches. They list the `wanted`
+    /// objects, and the objects in `old` for which `stays` returns true.
     pub(super) fn inventories(
         &self,
         wanted: &[WantedObject],
@@ -138,7 +152,9 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// An addon that came in a bundle is known to a later run by its inventory alone.
+    /// Fails if an addon that stays in the cluster excludes one that this job applies, or requires
+    /// one that it removes. This reads the inventories, because a later run has no other
+    /// information about an addon that came from a bundle.
     pub(super) fn require_no_conflict_with(
         &self,
         others: &Inventories,
@@ -147,13 +163,13 @@ impl<'a> Job<'a> {
         let is_applied = |name: &&String| self.addons.contains_key(name.as_str());
         let is_leaving = |name: &&String| touched.contains_key(*name) && !is_applied(name);
         for (other, it) in others.iter().filter(|(_, it)| !it.is_removed) {
-            let harm =
+            let conflict =
                 match (it.excludes.iter().find(is_applied), it.requires.iter().find(is_leaving)) {
                     (Some(name), _) => format!("excludes {name}, which this would apply"),
                     (_, Some(name)) => format!("requires {name}, which this would remove"),
                     _ => continue,
                 };
-            return Diagnostic::error(format!("the cluster's addon {other} {harm}"))
+            return Diagnostic::error(format!("the cluster's addon {other} {conflict}"))
                 .hint(format!(
                     "turn {other} on here too, with its bundle; or remove it with `--prune={other}`"
                 ))
@@ -162,7 +178,8 @@ impl<'a> Job<'a> {
         Ok(())
     }
 
-    /// While masters are upgraded one by one, an old one must not undo the work of a new one.
+    /// Fails if an addon was last applied for a newer Kubernetes version. While masters are
+    /// upgraded one by one, an old master must not undo the work of a new one.
     pub(super) fn require_no_downgrade(&self, touched: &Inventories) -> Result<()> {
         let Some(own) = self.release.as_deref().filter(|_| !self.allows_older) else {
             return Ok(());

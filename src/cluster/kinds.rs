@@ -1,4 +1,5 @@
-//! The kinds that a cluster serves, which decide where its objects are and how to ask for them.
+//! Discovers the kinds that a cluster serves. An apply needs them to know whether an object is
+//! namespaced, and which API version to request it in.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -11,7 +12,7 @@ use crate::kube::{ObjectId, object};
 pub const NAMESPACE: &str = "Namespace";
 pub const DEFINITION: &str = "CustomResourceDefinition";
 
-/// Objects as the cluster has them.
+/// Live objects, as fetched from the cluster.
 pub type Live = BTreeMap<ObjectId, Json>;
 
 /// The kinds that a cluster has, by group and kind.
@@ -19,7 +20,7 @@ pub type Live = BTreeMap<ObjectId, Json>;
 pub struct Kinds(HashMap<(String, String), ApiKind>);
 
 struct ApiKind {
-    /// The one that the cluster prefers; none while the kind is yet to be defined.
+    /// The cluster's preferred API version. `None` if the kind's CRD has not been applied yet.
     api_version: Option<String>,
     is_namespaced: bool,
 }
@@ -28,7 +29,7 @@ pub fn text(json: &Json) -> &str {
     json.as_str().unwrap_or_default()
 }
 
-/// Whether the object `id` cannot exist without `other`, a namespace or a definition.
+/// True if `other` is the Namespace or the CRD that the object `id` needs in order to exist.
 pub fn needs(id: &ObjectId, other: &Json) -> bool {
     match text(&other["kind"]) {
         NAMESPACE => other["metadata"]["name"] == id.namespace,
@@ -39,7 +40,7 @@ pub fn needs(id: &ObjectId, other: &Json) -> bool {
     }
 }
 
-/// As little of an object as kubectl needs to find it.
+/// Builds the minimal object that kubectl needs to identify `id`.
 pub fn stub(id: &ObjectId, api_version: &str) -> Json {
     let metadata = json!({"name": id.name, "namespace": id.namespace});
     json!({"apiVersion": api_version, "kind": id.kind, "metadata": metadata})
@@ -59,6 +60,7 @@ impl Kinds {
         Ok(Self(kubectl.resources()?.lines().filter_map(row).collect()))
     }
 
+    /// Registers the kind of a CRD that is about to be applied.
     pub fn expect(&mut self, definition: &Json) {
         let spec = &definition["spec"];
         let key = (text(&spec["group"]).to_owned(), text(&spec["names"]["kind"]).to_owned());
@@ -66,7 +68,8 @@ impl Kinds {
         self.0.entry(key).or_insert(ApiKind { api_version: None, is_namespaced });
     }
 
-    /// With the namespace that it has in the cluster.
+    /// Returns `id` with the namespace that it will have in the cluster, which depends on whether
+    /// its kind is namespaced.
     pub fn placed(&self, id: ObjectId) -> ObjectId {
         match self.of(&id).map(|kind| kind.is_namespaced) {
             Some(is_namespaced) => id.with_scope(is_namespaced),
@@ -74,7 +77,7 @@ impl Kinds {
         }
     }
 
-    /// For those of a kind that exists.
+    /// Builds a stub for each id, skipping the kinds that the cluster does not serve.
     pub fn stubs<'a>(&self, ids: impl Iterator<Item = &'a ObjectId>) -> Vec<Json> {
         ids.filter_map(|id| Some(stub(id, self.of(id)?.api_version.as_deref()?))).collect()
     }

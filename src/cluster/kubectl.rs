@@ -1,4 +1,5 @@
-//! Calls of kubectl, all within one time limit.
+//! Runs kubectl for the rest of `cluster`. All calls and retries share one deadline, which
+//! `--timeout` sets.
 
 use std::borrow::Borrow;
 use std::io::Write;
@@ -14,25 +15,26 @@ use crate::kube::ObjectId;
 use crate::sys::client::{ClientProgram, Hints};
 use crate::sys::fs::IoContext;
 
+/// kubekiln's field manager name for server-side apply.
 pub const MANAGER: &str = "kubekiln";
 /// The namespace of the inventories and the lock.
-pub const HOME: &str = "kube-system";
+pub const STATE_NAMESPACE: &str = "kube-system";
 
 const HINTS: Hints = Hints {
     missing: "put it on the PATH, or build the bundle with `--binary kubectl=PATH` and boot that",
     no_access: "check that the API server runs, and that the kubeconfig is this cluster's",
-    other: "mend what kubectl names, and run this again",
+    other: "fix the error that kubectl reports, and run this again",
 };
 
-/// How the API server says that a field cannot change.
-pub const FIXED: [&str; 3] = ["immutable", "cannot change", "may not change"];
-const MAKE_ANEW: &str = "delete that object, and run this again to make it anew";
+/// The phrases with which the API server rejects a change to an immutable field.
+pub const IMMUTABLE_FIELD_ERRORS: [&str; 3] = ["immutable", "cannot change", "may not change"];
+const RECREATE_HINT: &str = "delete that object, and run this again to recreate it";
 
-/// By what kubectl says.
-const CLOSER_HINTS: [(&str, &str); 8] = [
-    (FIXED[0], MAKE_ANEW),
-    (FIXED[1], MAKE_ANEW),
-    (FIXED[2], MAKE_ANEW),
+/// Phrases in kubectl's error output, each with the hint to show for it.
+const SPECIFIC_HINTS: [(&str, &str); 8] = [
+    (IMMUTABLE_FIELD_ERRORS[0], RECREATE_HINT),
+    (IMMUTABLE_FIELD_ERRORS[1], RECREATE_HINT),
+    (IMMUTABLE_FIELD_ERRORS[2], RECREATE_HINT),
     ("already allocated", "if that Service is one that this apply would remove, delete it first"),
     (
         "may not be specified when",
@@ -42,12 +44,16 @@ const CLOSER_HINTS: [(&str, &str); 8] = [
         "no matches for kind",
         "add the CRD of that kind to an addon, or run this again once it is there",
     ),
-    ("Apply failed with", "another tool has set that field; `--adopt` overrules it"),
-    ("timed out waiting", "see what holds it up with `kubectl describe`; `--timeout` waits longer"),
+    ("Apply failed with", "another tool has set that field; `--adopt` overrides it"),
+    (
+        "timed out waiting",
+        "see what is blocking it with `kubectl describe`; `--timeout` waits longer",
+    ),
 ];
 
-/// Refusals that end by themselves in a cluster that is starting, each with what it waits for.
-const PASSING: [(&str, &str); 2] = [
+/// Transient errors of a starting cluster, which are retried. Each has a description of what the
+/// apply is waiting for.
+const TRANSIENT_ERRORS: [(&str, &str); 2] = [
     ("serviceaccount \"default\" not found", "a namespace's default service account"),
     ("failed calling webhook", "an admission webhook"),
 ];
@@ -55,13 +61,14 @@ const PASSING: [(&str, &str); 2] = [
 pub struct Kubectl {
     client: ClientProgram,
     deadline: Instant,
-    /// Says what it is waiting for.
-    teller: fn(&str),
-    /// A unit has no home folder for it.
+    /// Shows the user a message about what the apply is waiting for.
+    notify: fn(&str),
+    /// A folder for kubectl's cache, because a systemd unit has no home folder.
     _cache: TempDir,
 }
 
-pub fn says(failure: &Diagnostics, words: &str) -> bool {
+/// True if kubectl's error output in `failure` contains `words`.
+pub fn mentions(failure: &Diagnostics, words: &str) -> bool {
     failure.iter().flat_map(|it| &it.notes).any(|note| note.contains(words))
 }
 
@@ -70,7 +77,7 @@ impl Kubectl {
         program: &Path,
         kubeconfig: &Path,
         timeout: Duration,
-        teller: fn(&str),
+        notify: fn(&str),
     ) -> Result<Self> {
         std::fs::File::open(kubeconfig).cannot("read", kubeconfig).map_err(|failure| {
             failure.map(|it| {
@@ -81,27 +88,27 @@ impl Kubectl {
         let client = ClientProgram {
             program: program.display().to_string(),
             options: vec![format!("--kubeconfig={}", kubeconfig.display())],
-            // A user's defaults for kubectl's flags are not meant for these calls.
+            // Ignore the user's kuberc, whose default flags are not meant for these calls.
             variables: vec![
                 ("KUBERC", "off".into()),
                 ("KUBECACHEDIR", cache.path().display().to_string()),
             ],
             hints: HINTS,
         };
-        Ok(Self { client, deadline: Instant::now() + timeout, teller, _cache: cache })
+        Ok(Self { client, deadline: Instant::now() + timeout, notify, _cache: cache })
     }
 
     pub fn await_api_server(&self) -> Result<()> {
         self.client.run(&["version", "--client"])?;
-        let mut has_said = false;
+        let mut announced = false;
         loop {
             let ask = |path| self.client.run(&["get", "--raw", path, "--request-timeout=5s"]);
-            // A new cluster is ready a moment before it has that namespace.
+            // A new cluster reports ready shortly before kube-system exists.
             let answer = ask("/readyz").and_then(|_| ask("/api/v1/namespaces/kube-system"));
             let Err(failure) = answer else { return Ok(()) };
-            self.tell_once(&mut has_said, "the API server");
+            self.announce_wait_once(&mut announced, "the API server");
             if !self.pause() {
-                return Diagnostic::error("the API server did not turn ready in time")
+                return Diagnostic::error("the API server did not become ready in time")
                     .notes(failure.iter().flat_map(|it| it.notes.last().cloned()))
                     .hint("see `journalctl -u kubelet`, and the pods' logs in /var/log/pods; `--timeout` waits longer")
                     .into();
@@ -109,19 +116,21 @@ impl Kubectl {
         }
     }
 
-    pub(super) fn tell_once(&self, has_said: &mut bool, awaited: &str) {
-        if !std::mem::replace(has_said, true) {
-            (self.teller)(&format!("waiting for {awaited}"));
+    pub(super) fn announce_wait_once(&self, announced: &mut bool, awaited: &str) {
+        if !std::mem::replace(announced, true) {
+            (self.notify)(&format!("waiting for {awaited}"));
         }
     }
 
-    /// Waits a moment, unless the time is up.
+    /// Sleeps briefly before a retry. Returns false, without sleeping, if that would pass the
+    /// deadline.
     pub(super) fn pause(&self) -> bool {
         const PAUSE: Duration = Duration::from_millis(500);
         (Instant::now() + PAUSE <= self.deadline).then(|| std::thread::sleep(PAUSE)).is_some()
     }
 
-    /// The table of kinds. kubectl fails while any aggregated API is down, but lists the others.
+    /// The output of `kubectl api-resources`. That command fails while any aggregated API is down,
+    /// but it still lists the other kinds, so its partial output is accepted.
     pub(super) fn resources(&self) -> Result<String> {
         let arguments = ["api-resources", "--no-headers", &self.limit("request-timeout")];
         match self.client.ask(&arguments)? {
@@ -130,13 +139,14 @@ impl Kubectl {
         }
     }
 
-    /// Those that exist.
+    /// Fetches the live versions of `objects`. Objects that do not exist are left out.
     pub(super) fn get(&self, objects: &[impl Borrow<Json>]) -> Result<Live> {
         self.call(&["get", "--ignore-not-found", "--show-managed-fields"], objects)
     }
 
-    /// One kind that the cluster lacks does not hide the objects of the others.
-    pub(super) fn get_what_it_can(&self, objects: &[Json]) -> Live {
+    /// Like `get`, but ignores errors. If the cluster does not serve one API version, the objects
+    /// of the other versions are still returned.
+    pub(super) fn get_best_effort(&self, objects: &[Json]) -> Live {
         let versions = objects.chunk_by(|one, other| one["apiVersion"] == other["apiVersion"]);
         self.get(objects).unwrap_or_else(|_| {
             versions.flat_map(|run| self.get(run).unwrap_or_default()).collect()
@@ -145,26 +155,37 @@ impl Kubectl {
 
     pub(super) fn list(&self, resource: &str, selector: &str) -> Result<Vec<Json>> {
         let limit = self.limit("request-timeout");
-        parse(&self.client.run(&["get", resource, "-n", HOME, "-l", selector, "-ojson", &limit])?)
+        parse(&self.client.run(&[
+            "get",
+            resource,
+            "-n",
+            STATE_NAMESPACE,
+            "-l",
+            selector,
+            "-ojson",
+            &limit,
+        ])?)
     }
 
     pub(super) fn patch(&self, name: &str, patch: &Json) -> Result<()> {
         let (patch, limit) = (format!("--patch={patch}"), "--request-timeout=5s");
-        self.client.run(&["patch", name, "-n", HOME, "--type=json", &patch, limit]).map(drop)
+        self.client
+            .run(&["patch", name, "-n", STATE_NAMESPACE, "--type=json", &patch, limit])
+            .map(drop)
     }
 
     pub(super) fn apply(&self, objects: &[Json], force: bool, dry_run: bool) -> Result<Live> {
         let mode = if dry_run { "--dry-run=server" } else { "--dry-run=none" };
         let force = format!("--force-conflicts={force}");
-        let mut has_said = false;
+        let mut announced = false;
         loop {
             let arguments = ["apply", "--server-side", "--field-manager", MANAGER, mode, &force];
             let failure = match self.call(&arguments, objects) {
                 Err(failure) if !dry_run => failure,
                 outcome => return outcome,
             };
-            match PASSING.iter().find(|(words, _)| says(&failure, words)) {
-                Some((_, what)) if self.pause() => self.tell_once(&mut has_said, what),
+            match TRANSIENT_ERRORS.iter().find(|(words, _)| mentions(&failure, words)) {
+                Some((_, what)) if self.pause() => self.announce_wait_once(&mut announced, what),
                 _ => return Err(failure),
             }
         }
@@ -175,26 +196,28 @@ impl Kubectl {
         self.feed(&["delete", "--ignore-not-found", &wait, &limit], objects).map(drop)
     }
 
-    /// Returns one that still `is_pending` when the time is up. The first is said to be `awaited`.
-    /// `kubectl wait` will not do, since it fails on an object that has no conditions yet.
+    /// Polls until `is_pending` is false for all `objects`. On timeout, returns an object that is
+    /// still pending. `awaited` describes the first pending object for the "waiting for" message.
+    ///
+    /// `kubectl wait` is not used, because it fails on an object that has no conditions yet.
     pub(super) fn await_all(
         &self,
         objects: &[impl Borrow<Json>],
         is_pending: impl Fn(&Json) -> bool,
         awaited: impl Fn(&ObjectId) -> String,
     ) -> Result<Option<(ObjectId, Json)>> {
-        let mut has_said = false;
+        let mut announced = false;
         loop {
             let pending = self.get(objects)?.into_iter().find(|(_, live)| is_pending(live));
             let Some((id, _)) = &pending else { return Ok(None) };
-            self.tell_once(&mut has_said, &awaited(id));
+            self.announce_wait_once(&mut announced, &awaited(id));
             if !self.pause() {
                 return Ok(pending);
             }
         }
     }
 
-    /// Sends the objects, and returns those that it prints.
+    /// Passes `objects` to kubectl on stdin, and returns the objects that kubectl prints.
     pub(super) fn call(&self, arguments: &[&str], objects: &[impl Borrow<Json>]) -> Result<Live> {
         let printed = parse(&self.feed(&[arguments, &["--output=json"]].concat(), objects)?)?;
         Ok(printed.into_iter().map(|object| (ObjectId::of_json(&object), object)).collect())
@@ -210,14 +233,15 @@ impl Kubectl {
             pipe.write_all(input.as_bytes()).cannot("write to", Path::new(&self.client.program))
         });
         printed.map_err(|failure| {
-            match CLOSER_HINTS.iter().find(|(words, _)| says(&failure, words)) {
+            match SPECIFIC_HINTS.iter().find(|(words, _)| mentions(&failure, words)) {
                 Some((_, hint)) => failure.map(|it| it.hint(*hint)),
                 None => failure,
             }
         })
     }
 
-    /// The time that is left, but never so little that a call to a ready server is bound to fail.
+    /// Formats a timeout flag with the time left until the deadline. The minimum is 10 seconds, so
+    /// that a call to a healthy server can still succeed.
     fn limit(&self, flag: &str) -> String {
         let left = self.deadline.saturating_duration_since(Instant::now());
         format!("--{flag}={}s", left.as_secs().max(10))
@@ -229,7 +253,7 @@ fn parse(printed: &str) -> Result<Vec<Json>> {
     for document in serde_json::Deserializer::from_str(printed).into_iter::<Json>() {
         let mut document = document.map_err(|_| {
             Diagnostic::error("kubectl printed something other than JSON")
-                .hint("check which program that is")
+                .hint("check that the kubectl in KUBE_BIN_DIR or on the PATH is the real one")
         })?;
         match (document["kind"] == "List", document.get_mut("items")) {
             (true, Some(Json::Array(items))) => all.append(items),

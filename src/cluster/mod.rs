@@ -1,4 +1,8 @@
-//! All that touches a cluster, through kubectl.
+//! Applies rendered addons to a cluster through kubectl, for `kubekiln apply`.
+//!
+//! The pipeline describes the work as a `Job` and calls `apply`. That takes a cluster-wide lock,
+//! lists each addon's objects in an inventory ConfigMap, applies them server-side, and deletes the
+//! objects that are no longer rendered.
 
 mod apply;
 mod change;

@@ -1,4 +1,4 @@
-//! Whose an object is, and so what may be done to it.
+//! Decides who owns a live object, and therefore whether an apply may change or delete it.
 
 use serde_json::{Value as Json, json};
 
@@ -7,25 +7,28 @@ use super::kinds::{NAMESPACE, text};
 use super::kubectl::MANAGER;
 use crate::kube::object::{CREATE_ONCE, MODE_LABEL};
 
-/// Not the field manager, which an object that is only a name lacks, and a failed adoption leaves.
-const MARK: &str = "kubekiln/managed";
+/// Ownership is an annotation. `managedFields` will not do: empty objects have none, and a failed
+/// adoption leaves ours behind.
+const MANAGED_ANNOTATION: &str = "kubekiln/managed";
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
+/// How an apply treats a rendered object, depending on who owns the live one.
 #[derive(Clone, Copy, PartialEq)]
 pub enum OwnershipClaim {
-    /// It is new or kubekiln's, and whatever someone has changed in it is put back.
+    /// The object is new or belongs to kubekiln. Changes to its rendered fields are reverted.
     Own,
-    /// It is created once, and it is there.
+    /// The object is create-once (`EnsureExists`) and already exists, so it is left alone.
     Leave,
-    /// Someone else's namespace gets the rendered fields, and stays theirs.
+    /// The object is someone else's Namespace. It gets the rendered fields, but stays theirs.
     Share,
+    /// The object belongs to another tool, and is changed only with `--adopt`.
     Foreign,
 }
 
 pub fn claim(wanted: &Json, live: Option<&Json>) -> OwnershipClaim {
     let Some(live) = live else { return OwnershipClaim::Own };
     match (is_ours(live), is_created_once(wanted)) {
-        // What was kept up until now is set a last time.
+        // The object has just become create-once. Apply it one last time, which sets the label.
         (true, true) if !is_created_once(live) => OwnershipClaim::Own,
         (_, true) => OwnershipClaim::Leave,
         (true, false) => OwnershipClaim::Own,
@@ -35,44 +38,48 @@ pub fn claim(wanted: &Json, live: Option<&Json>) -> OwnershipClaim {
 }
 
 pub fn is_ours(live: &Json) -> bool {
-    live["metadata"]["annotations"][MARK] == "true"
+    live["metadata"]["annotations"][MANAGED_ANNOTATION] == "true"
 }
 
-/// Whether it was left to others to fill, and they have.
+/// True if the object is create-once and someone else has written to it.
 pub fn is_filled_by_others(live: &Json) -> bool {
     is_created_once(live) && other_managers(live).next().is_some()
 }
 
-/// Those that have written to the object itself, and not to its status or scale.
+/// The field managers other than kubekiln that wrote to the object. Writes to subresources such as
+/// status and scale do not count.
 pub fn other_managers(live: &Json) -> impl Iterator<Item = &str> {
-    let direct = entries(live).iter().filter(|it| it["subresource"].is_null());
+    let direct = managed_fields(live).iter().filter(|it| it["subresource"].is_null());
     direct.map(|it| text(&it["manager"])).filter(|name| *name != MANAGER)
 }
 
+/// Returns a copy of `wanted` with kubekiln's ownership annotation.
 pub fn marked(wanted: &Json) -> Json {
     let mut object = wanted.clone();
-    overlay(&mut object, &json!({"metadata": {"annotations": {MARK: "true"}}}));
+    overlay(&mut object, &json!({"metadata": {"annotations": {MANAGED_ANNOTATION: "true"}}}));
     object
 }
 
-/// The live object, as if kubekiln had applied all the fields of each manager that set one of the
-/// wanted ones. Without that, the next apply would merge with theirs, and not replace them.
+/// Returns the live object with its `managedFields` rewritten for adoption. kubekiln takes over all
+/// the fields of every manager that set one of the `wanted` fields. Otherwise the next apply would
+/// merge with those managers' fields instead of replacing them.
 pub fn handed_over(live: &Json, wanted: &Json) -> Json {
-    let is_rival =
+    let is_overlapping =
         |entry: &&Json| entry["subresource"].is_null() && overlaps(&entry["fieldsV1"], wanted);
-    let (rivals, others): (Vec<_>, Vec<_>) = entries(live).iter().partition(is_rival);
+    let (overlapping, others): (Vec<_>, Vec<_>) =
+        managed_fields(live).iter().partition(is_overlapping);
     let mut fields = json!({});
-    rivals.iter().for_each(|rival| overlay(&mut fields, &rival["fieldsV1"]));
+    overlapping.iter().for_each(|entry| overlay(&mut fields, &entry["fieldsV1"]));
     let own = json!({
         "manager": MANAGER,
         "operation": "Apply",
-        "apiVersion": rivals.first().map_or(&live["apiVersion"], |rival| &rival["apiVersion"]),
+        "apiVersion": overlapping.first().map_or(&live["apiVersion"], |entry| &entry["apiVersion"]),
         "fieldsType": "FieldsV1",
         "fieldsV1": fields,
     });
     let mut object = live.clone();
     object["metadata"]["managedFields"] = others.into_iter().cloned().chain([own]).collect();
-    // kubectl would keep it up to date, with a copy of the whole object.
+    // Drop the last-applied annotation, or kubectl would keep a copy of the entire object in it.
     if let Some(Json::Object(annotations)) = object.pointer_mut("/metadata/annotations") {
         annotations.remove(LAST_APPLIED);
     }
@@ -83,7 +90,7 @@ fn is_created_once(object: &Json) -> bool {
     object["metadata"]["labels"][MODE_LABEL] == CREATE_ONCE
 }
 
-fn entries(live: &Json) -> &[Json] {
+fn managed_fields(live: &Json) -> &[Json] {
     live["metadata"]["managedFields"].as_array().map_or(&[], Vec::as_slice)
 }
 

@@ -1,4 +1,5 @@
-//! Removes what was applied earlier and is no longer rendered.
+//! Deletes the objects that an earlier apply created and that are no longer rendered. This runs
+//! only after all rendered objects have been accepted.
 
 use std::collections::BTreeSet;
 
@@ -11,17 +12,19 @@ use super::{Job, Kubectl, ownership};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::kube::{ObjectId, object};
 
+/// The live objects that no addon renders any longer.
 #[derive(Default)]
 pub struct Leftovers<'a> {
-    /// In the order to delete them.
+    /// The objects to delete, in deletion order.
     pub to_delete: Vec<(&'a ObjectId, &'a Json)>,
-    /// They stay in their inventories, to go when that is asked for.
+    /// The objects that are kept because they hold data or another object needs them. They stay in
+    /// their inventories, so that a later apply can delete them.
     pub kept: BTreeSet<&'a ObjectId>,
 }
 
 impl<'a> Leftovers<'a> {
-    /// Of the `live` objects, those that no addon claims any longer are left over.
-    pub fn sort(
+    /// Finds the `live` objects that are not `claimed` by any addon, and decides which to delete.
+    pub fn classify(
         job: &Job,
         live: &'a Live,
         claimed: &BTreeSet<&ObjectId>,
@@ -35,12 +38,12 @@ impl<'a> Leftovers<'a> {
                 || ownership::is_filled_by_others(object);
             let reason = match claimed.iter().find(|other| needs(other, object)) {
                 _ if !ownership::is_ours(object) => {
-                    report.notes.push(format!("{id} stays: kubekiln did not make it"));
+                    report.notes.push(format!("{id} stays: kubekiln did not create it"));
                     continue;
                 }
                 Some(other) => format!("{other} needs it"),
                 None if is_data && !deletable_data.contains(id) => {
-                    "it goes only with `--delete-data`".into()
+                    "it may hold data, so only `--delete-data` removes it".into()
                 }
                 None => {
                     leftovers.to_delete.push((id, object));
@@ -54,7 +57,8 @@ impl<'a> Leftovers<'a> {
         leftovers
     }
 
-    /// A Deployment that serves stays until those of the addon that replaces it serve too.
+    /// If an available Deployment of a replaced addon is about to be deleted, waits until the new
+    /// addon's Deployments are available too.
     pub fn await_successors(
         &self,
         kubectl: &Kubectl,
@@ -62,16 +66,16 @@ impl<'a> Leftovers<'a> {
         successors: &[&WantedObject],
     ) -> Result<()> {
         let is_deployment = |id: &ObjectId| id.kind == "Deployment" && id.group == "apps";
-        let serves = |live: &Json| live["status"]["availableReplicas"].as_u64() > Some(0);
+        let is_available = |live: &Json| live["status"]["availableReplicas"].as_u64() > Some(0);
         let is_needed = |(id, live): &&(&ObjectId, &Json)| {
-            is_deployment(id) && replaced.contains(id) && serves(live)
+            is_deployment(id) && replaced.contains(id) && is_available(live)
         };
         let Some((old, _)) = self.to_delete.iter().find(is_needed) else { return Ok(()) };
         let new = successors.iter().filter(|it| is_deployment(&it.id));
         let pending = kubectl.await_all(
             &Vec::from_iter(new.map(|it| &it.object)),
-            |live| live["spec"]["replicas"] != 0 && !serves(live),
-            |id| format!("{id} to serve, before {old} goes"),
+            |live| live["spec"]["replicas"] != 0 && !is_available(live),
+            |id| format!("{id} to become available before removing {old}"),
         )?;
         let Some((id, _)) = pending else { return Ok(()) };
         Diagnostic::error(format!("{id} has no ready pod yet, so {old} stays"))
@@ -80,9 +84,10 @@ impl<'a> Leftovers<'a> {
     }
 
     pub fn delete(&self, kubectl: &Kubectl, job: &Job, report: &mut ApplyReport) -> Result<()> {
-        // A custom resource may need its controller in order to go.
+        // Wait for custom resources to disappear, because their finalizers may need a controller
+        // that is deleted next.
         let is_awaited = |object: &Json| job.rank(object) >= object::CUSTOM_RANK;
-        // Anew, since a definition may just have stopped serving a version.
+        // Discover the kinds again, because a CRD may just have stopped serving a version.
         let is_real = !job.dry_run && !self.to_delete.is_empty();
         let kinds = if is_real { Kinds::discover(kubectl)? } else { Kinds::default() };
         for run in self.to_delete.chunk_by(|(_, a), (_, b)| is_awaited(a) == is_awaited(b)) {

@@ -1,10 +1,11 @@
-//! Applies objects on the server's side, in the order that they need.
+//! Sends the rendered objects to the cluster with server-side apply, in dependency order. The
+//! effect on each object goes into the `ApplyReport`.
 
 use serde_json::Value as Json;
 
 use super::change::{ApplyReport, ObjectEffect};
 use super::kinds::{DEFINITION, Live, NAMESPACE, needs, stub, text};
-use super::kubectl::{FIXED, says};
+use super::kubectl::{IMMUTABLE_FIELD_ERRORS, mentions};
 use super::ownership::{self, OwnershipClaim};
 use super::wanted::WantedObject;
 use super::{Job, Kubectl};
@@ -18,12 +19,12 @@ pub struct Sender<'a> {
 }
 
 impl Sender<'_> {
-    /// Namespaces and definitions go first, since the rest may need them.
+    /// Applies `wanted`. Namespaces and CRDs go first, because the other objects may need them.
     pub fn send(&self, wanted: &[WantedObject], report: &mut ApplyReport) -> Result<()> {
         let (first, rest): (Vec<_>, Vec<_>) =
             wanted.iter().partition(|it| matches!(it.id.kind.as_str(), NAMESPACE | DEFINITION));
         self.stage(&first, &[], report)?;
-        let mut unmade = Vec::new();
+        let mut not_yet_applied = Vec::new();
         if self.job.dry_run {
             let is_pending =
                 |it: &&WantedObject| match report.changes.iter().find(|(id, _)| *id == it.id) {
@@ -33,15 +34,16 @@ impl Sender<'_> {
                     }
                     None => false,
                 };
-            unmade.extend(first.into_iter().filter(is_pending).map(|it| &it.object));
+            not_yet_applied.extend(first.into_iter().filter(is_pending).map(|it| &it.object));
         } else {
             let definitions = first.into_iter().filter(|it| it.id.kind == DEFINITION);
             self.await_definitions(&stubs(definitions))?;
         }
-        self.stage(&rest, &unmade, report)
+        self.stage(&rest, &not_yet_applied, report)
     }
 
-    /// Those of `wanted` that an apply would change.
+    /// Returns the objects in `wanted` that an apply would change, according to a server-side dry
+    /// run.
     pub fn would_change<'w>(
         &self,
         wanted: &[&'w WantedObject<'w>],
@@ -58,12 +60,17 @@ impl Sender<'_> {
         Ok(wanted.iter().copied().filter(changes).collect())
     }
 
-    /// Fails if one of them differs in a field that cannot change. Any other refusal may be due to
-    /// fields that the adoption is going to drop.
+    /// Dry-runs the adoption of the foreign objects, and fails if one differs in an immutable
+    /// field. Other errors are ignored, because they may come from fields that the adoption will
+    /// drop.
     pub fn try_adopting(&self, wanted: &[WantedObject]) -> Result<()> {
         let foreign = wanted.iter().filter(|it| self.claim(it) == OwnershipClaim::Foreign);
         match self.kubectl.apply(&Vec::from_iter(foreign.map(|it| it.object.clone())), true, true) {
-            Err(failure) if FIXED.iter().any(|words| says(&failure, words)) => Err(failure),
+            Err(failure)
+                if IMMUTABLE_FIELD_ERRORS.iter().any(|words| mentions(&failure, words)) =>
+            {
+                Err(failure)
+            }
             _ => Ok(()),
         }
     }
@@ -88,22 +95,24 @@ impl Sender<'_> {
             .into()
     }
 
-    /// A dry run cannot try what needs one of the `unmade`, or what has yet to be handed over.
+    /// Applies one group of objects and reports the effect on each. A dry run cannot send objects
+    /// that need a Namespace or CRD in `not_yet_applied`, or that must be adopted first, so their
+    /// effect is predicted.
     fn stage(
         &self,
         wanted: &[&WantedObject],
-        unmade: &[&Json],
+        not_yet_applied: &[&Json],
         report: &mut ApplyReport,
     ) -> Result<()> {
         let is_sent = |it: &&WantedObject| match self.claim(it) {
             OwnershipClaim::Leave => false,
             OwnershipClaim::Foreign if self.job.dry_run => false,
-            // Admission looks up a new pod's account, which may be yet to come.
+            // Admission looks up a new pod's service account, which a dry run may not have created.
             _ if self.job.dry_run && it.id.kind == "Pod" => self.live.contains_key(&it.id),
-            _ => !unmade.iter().any(|unmade| needs(&it.id, unmade)),
+            _ => !not_yet_applied.iter().any(|other| needs(&it.id, other)),
         };
         let sent: Vec<_> = wanted.iter().copied().filter(is_sent).collect();
-        // An object compares only with itself in the same version.
+        // Objects can only be compared in the same API version, so fetch these in the rendered one.
         let has_other_version = |it: &&WantedObject| {
             self.live.get(&it.id).is_some_and(|live| live["apiVersion"] != it.object["apiVersion"])
         };
@@ -111,8 +120,8 @@ impl Sender<'_> {
         let (after, outcome) = match self.write(&sent) {
             Ok(after) => (after, Ok(())),
             Err(failure) if self.job.dry_run => return Err(failure),
-            // kubectl goes on after an object that is refused.
-            Err(failure) => (self.kubectl.get_what_it_can(&stubs(sent.into_iter())), Err(failure)),
+            // kubectl continues after a rejected object, so find out which objects were applied.
+            Err(failure) => (self.kubectl.get_best_effort(&stubs(sent.into_iter())), Err(failure)),
         };
         for it in wanted {
             let old = converted.get(&it.id).or(self.live.get(&it.id));
@@ -123,7 +132,7 @@ impl Sender<'_> {
                 (OwnershipClaim::Foreign, _, Some(new)) if !ownership::is_ours(new) => continue,
                 (OwnershipClaim::Foreign, ..) => ObjectEffect::Adopted,
                 (_, Some(old), Some(new)) => ObjectEffect::between(old, new),
-                (_, Some(old), None) => ObjectEffect::foreseen(old, &it.object),
+                (_, Some(old), None) => ObjectEffect::predicted(old, &it.object),
             };
             if old.is_some_and(|old| !old["metadata"]["deletionTimestamp"].is_null()) {
                 report
@@ -138,7 +147,7 @@ impl Sender<'_> {
     fn write(&self, wanted: &[&WantedObject]) -> Result<Live> {
         let foreign =
             || wanted.iter().copied().filter(|it| self.claim(it) == OwnershipClaim::Foreign);
-        // Fetched anew, since the server refuses a copy that has aged.
+        // Fetch the objects again, because the server rejects a stale `resourceVersion`.
         let theirs = self.kubectl.get(&stubs(foreign()))?;
         let hand_over =
             |it: &WantedObject| Some(ownership::handed_over(theirs.get(&it.id)?, &it.object));

@@ -68,7 +68,7 @@ fn inventory_of(objects: &[&Json]) -> Inventory {
 fn deleted(live: &[&Json], claimed: &[&Json], deletable_data: &[&Json]) -> Vec<String> {
     let live: Live = live.iter().map(|it| (ObjectId::of_json(it), (*it).clone())).collect();
     let [claimed, deletable_data] = [claimed, deletable_data].map(|it| inventory_of(it).objects);
-    let leftovers = Leftovers::sort(
+    let leftovers = Leftovers::classify(
         &job(&[], &[], None),
         &live,
         &claimed.iter().collect(),

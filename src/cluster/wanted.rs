@@ -1,4 +1,5 @@
-//! The rendered objects, as a cluster names them.
+//! Converts the rendered addons into the list of JSON objects that an apply sends. Each object gets
+//! the name and namespace that it will have in the cluster.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -14,11 +15,11 @@ use crate::kube::{ObjectId, object};
 pub struct WantedObject<'a> {
     pub id: ObjectId,
     pub object: Json,
-    /// Those that render it.
+    /// The names of the addons that render this object.
     pub addons: Vec<&'a str>,
 }
 
-/// In the order to apply them. Of two that are the same object, the later counts.
+/// Returns the job's objects in apply order. If an object is rendered twice, the later one wins.
 pub fn collect<'a>(
     job: &Job<'a>,
     kinds: &mut Kinds,
@@ -32,7 +33,7 @@ pub fn collect<'a>(
     for (addon, node, mut object) in rendered {
         if is_removal_hook(&object) {
             report.notes.push(format!(
-                "{} is left out: it is a hook for Helm's removal",
+                "{} is left out: it is a Helm hook for deletion or rollback",
                 ObjectId::of_json(&object)
             ));
             continue;
@@ -40,7 +41,7 @@ pub fn collect<'a>(
         if object::name(node).is_empty() {
             return Diagnostic::error("an object with no name cannot be applied")
                 .at(node.origin.place.clone())
-                .hint("give it a `metadata.name`; with `generateName`, each run would make another")
+                .hint("give it a `metadata.name`; with `generateName`, each run would create another object")
                 .into();
         }
         if object::kind(node) == DEFINITION {
@@ -50,26 +51,29 @@ pub fn collect<'a>(
         if !id.namespace.is_empty() {
             object["metadata"]["namespace"] = id.namespace.as_str().into();
         }
-        fit_for_the_server(&id, &mut object);
-        let others = wanted.get(&id).into_iter().flat_map(|twin| twin.addons.iter().copied());
+        adapt_for_server_side_apply(&id, &mut object);
+        let others =
+            wanted.get(&id).into_iter().flat_map(|duplicate| duplicate.addons.iter().copied());
         let addons = others.chain([addon]).collect();
         wanted.insert(id.clone(), WantedObject { id, object, addons });
     }
     Ok(wanted.into_values().collect())
 }
 
-/// Helm would make it only for an uninstall or a rollback, and it may well destroy something.
+/// True for a Helm hook that runs only on uninstall or rollback. Applying such a hook could destroy
+/// something.
 fn is_removal_hook(object: &Json) -> bool {
     let mut hooks =
         text(&object["metadata"]["annotations"]["helm.sh/hook"]).split(',').map(str::trim);
     hooks.all(|hook| hook.ends_with("-delete") || hook.ends_with("-rollback"))
 }
 
-/// Restates what server-side apply would get wrong.
-fn fit_for_the_server(id: &ObjectId, object: &mut Json) {
+/// Rewrites the fields that server-side apply would handle wrongly.
+fn adapt_for_server_side_apply(id: &ObjectId, object: &mut Json) {
     let Some(fields) = object.as_object_mut() else { return };
     match (id.group.as_str(), id.kind.as_str()) {
-        // It could never take away again a key that came as stringData.
+        // Move stringData into data. Server-side apply can never remove a key set through
+        // stringData.
         ("", "Secret") => {
             let Some(Json::Object(plain)) = fields.get("stringData").cloned() else { return };
             let data = fields.entry("data").or_insert(Json::Null);
@@ -80,7 +84,7 @@ fn fit_for_the_server(id: &ObjectId, object: &mut Json) {
                 fields.remove("stringData");
             }
         }
-        // It would empty the rules that the controller has gathered.
+        // Applying `rules` would wipe the rules that the aggregation controller has collected.
         ("rbac.authorization.k8s.io", "ClusterRole")
             if fields.get("aggregationRule").is_some_and(Json::is_object) =>
         {

@@ -1,4 +1,5 @@
-//! Files that are all on the disk before the first takes its place.
+//! Writes a group of files in two steps, for `writer` and `loose`. Every file is first written
+//! under a temporary name, and only then are they all renamed into place.
 
 use std::collections::BTreeSet;
 use std::fs::{DirBuilder, File};
@@ -18,25 +19,27 @@ pub struct Batch {
     folders: BTreeSet<PathBuf>,
 }
 
-/// The files that await a bundle's entries, each with its entry and its mode.
-struct Awaited<'a>(Vec<(&'a str, Unfinished, u32)>);
+/// The temporary files that a bundle's programs are extracted into. Each has its path in the bundle
+/// and its mode.
+struct BundleTargets<'a>(Vec<(&'a str, Unfinished, u32)>);
 
 impl Batch {
+    /// Stages every file that `plan` writes. Programs are extracted from `bundles`.
     pub fn of(plan: &WritePlan, bundles: Vec<Bundle>) -> Result<Self> {
         let mut files = Self::default();
         for (number, bundle) in bundles.into_iter().enumerate() {
-            let mut awaited = Awaited(Vec::new());
+            let mut targets = BundleTargets(Vec::new());
             for (place, item) in &plan.writes {
                 if let Body::Bundled(from, entry) = &item.body
                     && *from == number
                 {
-                    awaited.0.push((entry, files.start(place)?, item.mode));
+                    targets.0.push((entry, files.start(place)?, item.mode));
                 }
             }
-            if !awaited.0.is_empty() {
-                bundle.read_programs(&mut awaited)?;
+            if !targets.0.is_empty() {
+                bundle.read_programs(&mut targets)?;
             }
-            for (_, file, mode) in awaited.0 {
+            for (_, file, mode) in targets.0 {
                 files.staged.push(file.finish(mode)?);
             }
         }
@@ -76,7 +79,7 @@ impl Batch {
     }
 }
 
-impl Sink for Awaited<'_> {
+impl Sink for BundleTargets<'_> {
     fn create(&mut self, path: &str, _: u64) -> Result<Box<dyn Write + '_>> {
         Ok(match self.0.iter().find(|(entry, ..)| *entry == path) {
             Some((_, unfinished, _)) => Box::new(&unfinished.file),
@@ -93,7 +96,8 @@ pub fn sync_folder(folder: &Path) -> Result<()> {
     File::open(folder).and_then(|folder| folder.sync_all()).cannot("sync", folder)
 }
 
-/// The temporary files of a run that was killed. The lock shows that none is in use.
+/// Deletes the temporary files that a killed run left in the folders of these paths. The caller
+/// holds the root's lock, so no other run is using them.
 pub fn remove_leftovers<'a>(beside: impl IntoIterator<Item = &'a PathBuf>) {
     for folder in BTreeSet::from_iter(beside.into_iter().map(|place| fs::folder_of(place))) {
         for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {

@@ -1,5 +1,5 @@
-//! Copies of the files that each write replaced or removed. Only the latest few generations stay,
-//! and a key in an older one is moved aside rather than deleted.
+//! Keeps generations: copies of the files that each write replaced or removed. Only the latest few
+//! are kept. When an older generation is deleted, its keys are moved to `retired-keys`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::DirBuilder;
@@ -19,7 +19,8 @@ use crate::sys::fs::{self, Disk, IoContext};
 const KEPT_GENERATIONS: usize = 10;
 const GENERATIONS: &str = "generations";
 const RETIRED_KEYS: &str = "retired-keys";
-/// It is written last, so a generation without it was cut short before anything was replaced.
+/// The listing is written last. A generation without it was interrupted before any of the node's
+/// files were replaced.
 const LISTING: &str = "generation.json";
 const FORMAT: u32 = 1;
 
@@ -31,12 +32,13 @@ struct Listing {
 
 #[derive(PartialEq, Serialize, Deserialize)]
 struct KeptFile {
-    /// In octal, as the file had it on the node.
+    /// The file's original mode on the node, in octal.
     mode: String,
     sha256: String,
 }
 
-/// Stages the files as a new generation. With `only_keys`, only those that hold a key are kept.
+/// Stages copies of the `replaced` files as a new generation. With `only_keys`, only files that
+/// contain a key are copied.
 pub(super) fn stage(
     root: &Root,
     replaced: &[(String, Existing)],
@@ -60,7 +62,7 @@ pub(super) fn stage(
     let number = match generations(root)?.pop() {
         None => 1,
         Some((number, folder)) => match listing(&folder) {
-            // The write that made this generation was cut short, and this one finishes it.
+            // An interrupted write already saved these files, and this write is finishing it.
             Some(last) if kept.iter().all(|(path, _, it)| last.files.get(*path) == Some(it)) => {
                 return Ok(());
             }
@@ -84,7 +86,7 @@ pub(super) fn prune(root: &Root) -> Result<()> {
     all.iter().rev().skip(KEPT_GENERATIONS).try_for_each(|(_, folder)| retire(root, folder))
 }
 
-/// Oldest first.
+/// The number and the folder of each generation, oldest first.
 fn generations(root: &Root) -> Result<Vec<(u64, PathBuf)>> {
     let entries = root.place(format!("{STATE_DIR}/{GENERATIONS}"))?.read_dir();
     let folders = entries.into_iter().flatten().flatten();
@@ -101,7 +103,8 @@ fn listing(folder: &Path) -> Option<Listing> {
     (listing.format == FORMAT).then_some(listing)
 }
 
-/// Removes a generation, once each file with a key that the node no longer has is safe elsewhere.
+/// Deletes a generation. A file with a key that the node no longer has is first moved to
+/// `retired-keys`.
 fn retire(root: &Root, folder: &Path) -> Result<()> {
     let listed = listing(folder).map(|listing| listing.files).unwrap_or_default();
     for entry in WalkDir::new(folder) {
@@ -117,17 +120,17 @@ fn retire(root: &Root, folder: &Path) -> Result<()> {
         if keys.is_subset(&keys_in(&path, &root.read(&path)?.unwrap_or_default(), mode)) {
             continue;
         }
-        // Named by its keys, so that each set of keys is kept once.
+        // The name includes a hash of the keys, so each set of keys is kept only once.
         let name = format!("{path}.{}", &fs::sha256(String::from_iter(keys).as_bytes())[..16]);
         let kept = private_folder(root, RETIRED_KEYS)?.join(name);
         make_folder(fs::folder_of(&kept))?;
-        std::fs::rename(entry.path(), &kept).cannot("keep a key as", &kept)?;
+        std::fs::rename(entry.path(), &kept).cannot("move an old key to", &kept)?;
         sync_folder(fs::folder_of(&kept))?;
     }
     std::fs::remove_dir_all(folder).cannot("remove", folder)
 }
 
-/// The hashes of a file's keys. A private file of an unknown form counts as one key.
+/// The hashes of the private keys in a file. A secret file in an unknown format counts as one key.
 fn keys_in(path: &str, contents: &[u8], mode: u32) -> BTreeSet<String> {
     let text = String::from_utf8_lossy(contents);
     let is_secret = mode & 0o004 == 0 || text.contains("EncryptionConfiguration");

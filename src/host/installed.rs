@@ -1,4 +1,5 @@
-//! What a node runs according to its files, whoever wrote them: static pods and systemd units.
+//! Works out what a node runs from its static pod manifests and systemd units, whoever wrote them.
+//! A transition compares the result before and after a write.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +15,7 @@ use crate::sys::fs::{self, Disk};
 pub struct InstalledNode<'a> {
     pub disk: &'a dyn Disk,
     pub pods: Vec<StaticPod>,
-    /// kubekiln's own come first.
+    /// The processes that kubekiln's own files start come first.
     pub processes: Vec<Process>,
 }
 
@@ -25,7 +26,8 @@ pub struct StaticPod {
 }
 
 impl<'a> InstalledNode<'a> {
-    /// `rendered` are files that the disk is known to hold, and that need not be parsed again.
+    /// Reads the node on `disk`. `rendered` lists files that are known to be on the disk, so they
+    /// are not parsed again.
     pub fn read(disk: &'a dyn Disk, rendered: &[RenderedFile], schema: &Schema) -> Result<Self> {
         let pods = static_pods(disk, rendered, schema)?;
         let mut processes: Vec<_> = pods.iter().flat_map(Process::of_pod).collect();
@@ -40,13 +42,14 @@ impl<'a> InstalledNode<'a> {
         Ok(Self { disk, pods, processes })
     }
 
-    /// Of two files for one pod, the kubelet runs the last.
+    /// The pods that the kubelet runs. If two files define the same pod, the last file wins.
     pub fn running_pods(&self) -> BTreeMap<&ObjectId, &Node> {
         self.pods.iter().map(|pod| (&pod.id, &pod.object)).collect()
     }
 }
 
-/// The kubelet reads every file whose name does not start with a dot, and takes its first document.
+/// Reads the static pods as the kubelet does: it takes the first document of every file whose name
+/// does not start with a dot.
 pub fn static_pods(
     disk: &dyn Disk,
     rendered: &[RenderedFile],

@@ -1,4 +1,5 @@
-//! What a machine says of itself.
+//! Queries the machine for its OS, host name, addresses, KVM support and mount flags. `boot` uses
+//! the answers to fill in unset settings. This module also restarts systemd units.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, UdpSocket};
 use std::path::Path;
@@ -10,7 +11,8 @@ use crate::diagnostic::Result;
 use crate::format::env::unquoted;
 use crate::sys::fs::Disk;
 
-/// What os-release says that the machine is, the most exact first: `ID/VARIANT_ID`, `ID`, each `ID_LIKE`.
+/// The OS identifiers in os-release, most specific first: `ID/VARIANT_ID`, `ID`, and then each
+/// entry of `ID_LIKE`.
 pub fn os_ids(root: &Root) -> Result<Vec<String>> {
     let bytes =
         root.read("etc/os-release")?.or(root.read("usr/lib/os-release")?).unwrap_or_default();
@@ -30,7 +32,8 @@ pub fn os_ids(root: &Root) -> Result<Vec<String>> {
         .collect())
 }
 
-/// In lower case, as the kubelet takes it.
+/// The host name, in lower case as the kubelet uses it. For a root that is not the running machine,
+/// `etc/hostname` takes precedence over the kernel's name.
 pub fn name(root: &Root) -> Result<String> {
     let file = if root.is_live() { None } else { root.text("etc/hostname")? }.unwrap_or_default();
     let stated =
@@ -39,7 +42,7 @@ pub fn name(root: &Root) -> Result<String> {
     Ok(stated.map_or_else(|| kernel.nodename().to_string_lossy(), Into::into).to_ascii_lowercase())
 }
 
-/// Those of one family at which another machine could reach this one.
+/// This machine's IPv4 or IPv6 addresses, without loopback and link-local addresses.
 pub fn addresses(is_ipv6: bool) -> Vec<IpAddr> {
     let interfaces = if_addrs::get_if_addrs().unwrap_or_default().into_iter();
     let usable = interfaces.filter(|it| !it.is_loopback() && !it.is_link_local());
@@ -49,10 +52,10 @@ pub fn addresses(is_ipv6: bool) -> Vec<IpAddr> {
     all
 }
 
-/// The address from which the kernel would send to `peer`, or else along the default route.
-/// Nothing is sent: connecting a UDP socket only looks the route up.
+/// The source address that the kernel would use to reach `peer`, or for the default route if there
+/// is no peer. Nothing is sent: connecting a UDP socket only looks up the route.
 pub fn source_address(peer: Option<IpAddr>, is_ipv6: bool) -> Option<IpAddr> {
-    // The last two are set aside for documentation, so only the default route leads there.
+    // The `far` addresses are reserved for documentation, so only the default route matches them.
     let (any, far): (IpAddr, IpAddr) = match is_ipv6 {
         true => (
             Ipv6Addr::UNSPECIFIED.into(),
@@ -65,7 +68,8 @@ pub fn source_address(peer: Option<IpAddr>, is_ipv6: bool) -> Option<IpAddr> {
     Some(socket.local_addr().ok()?.ip())
 }
 
-/// An x86 processor also says whether it has the extensions; others have no such flag.
+/// True if `/dev/kvm` can be opened. On x86, the CPU must also have the `vmx` or `svm` flag. Other
+/// architectures have no such flag.
 pub fn has_kvm(root: &Root) -> bool {
     let opens = |place| std::fs::File::options().read(true).write(true).open(place).is_ok();
     let processors = root.text("proc/cpuinfo").ok().flatten().unwrap_or_default();
@@ -74,7 +78,8 @@ pub fn has_kvm(root: &Root) -> bool {
         && root.place("dev/kvm").is_ok_and(opens)
 }
 
-/// Whether systemd has taken the order to restart those of the units that run.
+/// Asks systemd to restart the `units` that are running, without waiting for them. Returns true if
+/// systemd accepted the request.
 pub fn restart(units: &[String]) -> bool {
     let mut systemctl = std::process::Command::new("systemctl");
     systemctl.args(["try-restart", "--no-block", "--"]).args(units);
@@ -90,7 +95,7 @@ pub fn is_noexec(root: &Root, folder: &str) -> bool {
     mount_flags(root, folder).contains(StatVfsMountFlags::NOEXEC)
 }
 
-/// Of the filesystem that has the folder, or would have it.
+/// The mount flags of the filesystem that contains `folder`, or would if the folder existed.
 fn mount_flags(root: &Root, folder: &str) -> StatVfsMountFlags {
     let place = root.place(folder).unwrap_or_default();
     let status = Path::ancestors(&place).find_map(|folder| statvfs(folder).ok());

@@ -1,4 +1,8 @@
-//! All that touches a node: its filesystem, its kernel and its container runtime.
+//! Reads and changes a node: its filesystem, its kernel and its container runtime.
+//!
+//! To write files, the pipeline locks a `Root`, computes a `WritePlan` and passes it to `commit`.
+//! To preview a write, it reads an `InstalledNode` from the disk and another from an `Overlay`.
+//! `Images` loads a bundle's images into the container runtime.
 
 mod batch;
 mod generations;
@@ -33,6 +37,7 @@ pub use stored::StoredJson;
 pub use tree::{is_tree, read as read_tree};
 pub use writer::{Keep, WriteReport, commit};
 
+/// The folder for kubekiln's own state, relative to the node's root.
 pub const STATE_DIR: &str = "var/lib/kubekiln";
 
 fn record_path(root: &Path) -> Result<PathBuf> {

@@ -1,4 +1,5 @@
-//! A node's files as they would be after a write, with nothing written.
+//! Shows a node's files as they would be after a write, without writing anything. A transition
+//! compares this view with the real disk.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -11,16 +12,18 @@ pub struct Overlay<'a> {
     base: &'a dyn Disk,
     written: BTreeMap<&'a str, &'a WriteItem<'a>>,
     removed: BTreeSet<&'a str>,
-    /// The written and removed paths by where they really are, for a reader that takes another way.
+    /// The written and removed paths, keyed by their real path. This finds a file that is read
+    /// through a symlinked folder.
     by_real_path: BTreeMap<PathBuf, &'a str>,
 }
 
 impl<'a> Overlay<'a> {
-    /// `whole` is whether the rendered files that the items do not have are removed.
-    pub fn new(base: &'a dyn Disk, items: &'a [WriteItem<'a>], whole: bool) -> Self {
+    /// If `is_full_render` is true, previously rendered files that are not in `items` count as
+    /// removed.
+    pub fn new(base: &'a dyn Disk, items: &'a [WriteItem<'a>], is_full_render: bool) -> Self {
         let written: BTreeMap<_, _> = items.iter().map(|item| (item.path.as_str(), item)).collect();
         let obsolete = base.rendered_paths().into_iter().filter(|it| !written.contains_key(it));
-        let removed: BTreeSet<_> = obsolete.filter(|_| whole).collect();
+        let removed: BTreeSet<_> = obsolete.filter(|_| is_full_render).collect();
         let mut folders = BTreeMap::new();
         let with_real_path = |path: &&'a str| {
             let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
@@ -31,7 +34,8 @@ impl<'a> Overlay<'a> {
         Self { base, written, removed, by_real_path }
     }
 
-    /// The paths whose contents change, or changed in a write that was cut short.
+    /// The paths whose contents this write changes, or that an interrupted write has already
+    /// changed.
     pub fn changed_paths(&self) -> Result<BTreeSet<String>> {
         let mut changed = BTreeSet::new();
         for (path, item) in &self.written {
@@ -47,7 +51,8 @@ impl<'a> Overlay<'a> {
         Ok(changed)
     }
 
-    /// None if the write leaves the path alone, and otherwise its new file if it has one.
+    /// Returns `None` if the write leaves `path` alone, `Some(None)` if it removes the file, and
+    /// otherwise the new file.
     fn change(&self, path: &str) -> Option<Option<&WriteItem<'a>>> {
         let path = match self.written.contains_key(path) || self.removed.contains(path) {
             true => path,

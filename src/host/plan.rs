@@ -1,4 +1,5 @@
-//! What a write has to do, worked out before anything is touched.
+//! Compares the files that a node should have with its disk, without changing anything. The
+//! resulting `WritePlan` is carried out by `commit`, or printed by a dry run.
 
 use std::collections::BTreeSet;
 use std::io::ErrorKind;
@@ -16,7 +17,7 @@ use crate::sys::stream::Slice;
 
 /// A file that a tree should have.
 pub struct WriteItem<'a> {
-    /// From the node's root.
+    /// The path, relative to the node's root.
     pub path: String,
     pub mode: u32,
     pub sha256: String,
@@ -24,44 +25,50 @@ pub struct WriteItem<'a> {
     pub stage: Stage,
 }
 
+/// The source of a file's contents.
 pub enum Body<'a> {
     Text(&'a str),
-    /// The number of a bundle, and the path in it.
+    /// A program from a bundle: the index of the bundle, and the path inside it.
     Bundled(usize, String),
 }
 
-/// In the order of writing, so that nothing starts before what it needs is there.
+/// Decides when a file is written. The stages are written in this order, so that nothing starts
+/// before the files that it needs exist.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
-    /// A program, a credential or state, which stays when a render no longer has it.
+    /// A program, a credential or state. It stays on the node even if a later render omits it.
     Persistent,
     File,
     Pod,
-    /// What the next boot is compared with. It comes last, so that it is never ahead of the pods.
+    /// The state that the next boot is compared with. It is written last, so that it never
+    /// describes pods that have not been written.
     Conclusion,
 }
 
+/// The files that a write will create, replace and remove.
 #[derive(Default)]
 pub struct WritePlan<'a> {
     pub writes: Vec<(PathBuf, &'a WriteItem<'a>)>,
     pub removals: Vec<(PathBuf, String)>,
     pub unchanged: usize,
-    /// What is about to be lost and kubekiln did not write, by path in the tree.
-    pub(super) rescues: Vec<(String, Existing)>,
-    /// Every file that is about to be replaced or removed, programs aside.
+    /// The replaced or removed files whose contents kubekiln did not write, by path in the tree.
+    pub(super) backups: Vec<(String, Existing)>,
+    /// Every file that will be replaced or removed, except programs. These go into a generation.
     pub(super) replaced: Vec<(String, Existing)>,
-    /// The symlinks that files are about to replace, each with its target.
+    /// The symlinks that will be replaced by regular files, each with its target.
     pub(super) links: Vec<(String, PathBuf)>,
-    /// Owns the old and the new files, so that it is true wherever the write is cut short.
+    /// The record while the write is in progress. It lists both the old and the new hashes, so it
+    /// stays correct wherever the write is interrupted.
     pub(super) record_during: Record,
     pub(super) record_after: Record,
 }
 
+/// A file or symlink that is on the disk before the write.
 #[derive(Clone)]
 pub(super) struct Existing {
     pub contents: Slice,
     pub sha256: String,
-    /// None for a symlink.
+    /// `None` for a symlink.
     pub mode: Option<u32>,
 }
 
@@ -82,24 +89,29 @@ impl<'a> WriteItem<'a> {
 }
 
 impl Root {
-    /// `whole` is whether the files that the items do not have are obsolete.
-    pub fn plan<'a>(&self, items: &'a [WriteItem<'a>], whole: bool) -> Result<WritePlan<'a>> {
-        WritePlan::new(self, items, whole)
+    /// Plans the writing of `items`. If `is_full_render` is true, previously rendered files that
+    /// are not in `items` are removed.
+    pub fn plan<'a>(
+        &self,
+        items: &'a [WriteItem<'a>],
+        is_full_render: bool,
+    ) -> Result<WritePlan<'a>> {
+        WritePlan::new(self, items, is_full_render)
     }
 }
 
 impl<'a> WritePlan<'a> {
-    fn new(root: &Root, items: &'a [WriteItem<'a>], whole: bool) -> Result<Self> {
+    fn new(root: &Root, items: &'a [WriteItem<'a>], is_full_render: bool) -> Result<Self> {
         let record = &root.record;
         let (record_during, record_after) = (record.clone(), record.clone());
         let mut plan = Self { record_during, record_after, ..Self::default() };
-        plan.record_after.files.retain(|_, _| !whole);
+        plan.record_after.files.retain(|_, _| !is_full_render);
         let mut masked = BTreeSet::new();
         for item in items {
             let WriteItem { path, sha256, .. } = item;
             let place = locate(&root.path, path)?;
             let target = place.read_link().ok();
-            // That is how `systemctl mask` turns a unit off.
+            // `systemctl mask` disables a unit by linking it to /dev/null.
             if unit::is_path(path) && target.as_ref().is_some_and(|it| it == "/dev/null") {
                 log::info!("/{path} is masked, and is left alone");
                 plan.record_after.files.remove(path);
@@ -107,24 +119,24 @@ impl<'a> WritePlan<'a> {
                 continue;
             }
             plan.links.extend(target.map(|target| (path.clone(), target)));
-            let is_lasting = matches!(item.stage, Stage::Persistent | Stage::Conclusion);
-            plan.record_during.entry(path, is_lasting).insert(sha256.clone());
+            let is_persistent = matches!(item.stage, Stage::Persistent | Stage::Conclusion);
+            plan.record_during.entry(path, is_persistent).insert(sha256.clone());
             plan.record_after.persistent.remove(path);
-            *plan.record_after.entry(path, is_lasting) = [sha256.clone()].into();
+            *plan.record_after.entry(path, is_persistent) = [sha256.clone()].into();
             let old = inspect(root, path, &place)?;
             match old {
                 Some(old) if old.sha256 != *sha256 => {
-                    log::info!("/{path} has other contents, and is to be replaced");
-                    plan.keep(path, old, record, matches!(item.body, Body::Text(_)))
+                    log::info!("/{path} has different contents, and will be replaced");
+                    plan.save_old(path, old, record, matches!(item.body, Body::Text(_)))
                 }
                 Some(old) if old.mode == Some(item.mode) => {
                     log::info!("/{path} is up to date");
                     plan.unchanged += 1;
                     continue;
                 }
-                Some(_) => log::info!("/{path} has another mode, and is to get {:04o}", item.mode),
+                Some(_) => log::info!("/{path} has the wrong mode, and will get {:04o}", item.mode),
                 None => log::info!(
-                    "/{path} is missing, and is to be written with mode {:04o}",
+                    "/{path} is missing, and will be written with mode {:04o}",
                     item.mode
                 ),
             }
@@ -137,8 +149,8 @@ impl<'a> WritePlan<'a> {
             }
             let place = locate(&root.path, path)?;
             if let Some(old) = inspect(root, path, &place)? {
-                log::info!("/{path} is no longer rendered, and is to be removed");
-                plan.keep(path, old, record, true);
+                log::info!("/{path} is no longer rendered, and will be removed");
+                plan.save_old(path, old, record, true);
                 plan.removals.push((place, path.clone()));
             }
         }
@@ -147,22 +159,23 @@ impl<'a> WritePlan<'a> {
 
     /// The paths that are backed up before they are replaced or removed.
     pub fn rescued(&self) -> impl Iterator<Item = &str> {
-        self.rescues.iter().map(|(path, _)| path.as_str())
+        self.backups.iter().map(|(path, _)| path.as_str())
     }
 
-    fn keep(&mut self, path: &str, old: Existing, record: &Record, is_text: bool) {
-        // What a symlink points at stays where it is.
+    fn save_old(&mut self, path: &str, old: Existing, record: &Record, is_text: bool) {
+        // A symlink needs no backup, because its target is left untouched.
         if old.mode.is_none() {
             return;
         }
         if !record.wrote(path, &old.sha256) {
-            self.rescues.push((path.to_owned(), old.clone()));
+            self.backups.push((path.to_owned(), old.clone()));
         }
         self.replaced.extend(is_text.then(|| (path.to_owned(), old)));
     }
 }
 
-/// Where a path of the tree is on disk. A symlink at its very end is replaced, not followed.
+/// Resolves a path in the tree to a path on disk. A symlink in the last component is not followed,
+/// so a write replaces the link itself.
 pub fn locate(root: &Path, path: &str) -> Result<PathBuf> {
     let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
     Ok(fs::resolve_under(root, Path::new(folder))?.join(name))

@@ -1,4 +1,5 @@
-//! One program that a node runs, described alike whether a static pod or a unit starts it.
+//! Describes a program that a node runs, in the same form for a static pod's container and a
+//! systemd service. A transition reads flags and paths from it.
 
 use std::path::{Path, PathBuf};
 
@@ -12,16 +13,16 @@ use crate::model::Node;
 pub struct Process {
     /// The name of the pod, or of the unit without `.service`.
     pub component: String,
-    /// The name of the container; for a unit, that of the component.
+    /// The name of the container. For a unit, this is the same as `component`.
     pub name: String,
-    /// The file that starts it.
+    /// The path of the manifest or unit that starts the process.
     pub path: String,
     pub image: Option<String>,
-    /// With their variables filled in.
+    /// The command and its arguments, with variables expanded.
     pub words: Vec<String>,
     pub variables: Vec<(String, String)>,
     pub working_folder: PathBuf,
-    /// Each path that the process sees, and the host's path behind it if there is one.
+    /// Each mount point inside the process, with the host path behind it if there is one.
     pub mounts: Vec<(PathBuf, Option<PathBuf>)>,
 }
 
@@ -64,8 +65,8 @@ impl Process {
         self.variables.iter().rfind(|(own, _)| own == name).map(|(_, value)| value.as_str())
     }
 
-    /// The command line of one of the `programs`, if this process runs one. A container of the
-    /// program's name counts too, since its image or a start script may name the program.
+    /// Returns the command line if this process runs one of `programs`. A container that is named
+    /// after a program also counts, because its entrypoint or a start script may run the program.
     pub fn command_line(
         &self,
         programs: &[String],
@@ -73,7 +74,7 @@ impl Process {
     ) -> Option<CommandLine<'_>> {
         let words: Vec<_> = self.words.iter().map(String::as_str).collect();
         let calls = ProgramCall::find_all(&words, wrappers);
-        // A script may ask the program for its version before it starts it.
+        // Take the last call, because a script may query the program's version before starting it.
         match calls.iter().rfind(|call| programs.iter().any(|it| it == call.program())) {
             Some(call) => {
                 Some(CommandLine::parse(&Vec::from_iter(call.words.iter().map(|it| it.1))))
@@ -82,11 +83,12 @@ impl Process {
         }
     }
 
-    /// The host's path behind one that the process names. None if it is not on the host.
+    /// Translates a path inside the process to a host path. Returns `None` if no host path backs
+    /// it.
     pub fn on_host(&self, path: impl AsRef<Path>) -> Option<PathBuf> {
         let path = clean(self.working_folder.join(path));
-        let holders = self.mounts.iter().filter(|(inside, _)| path.starts_with(inside));
-        let (inside, host) = holders.max_by_key(|(inside, _)| inside.as_os_str().len())?;
+        let containing = self.mounts.iter().filter(|(inside, _)| path.starts_with(inside));
+        let (inside, host) = containing.max_by_key(|(inside, _)| inside.as_os_str().len())?;
         Some(clean(host.as_ref()?.join(path.strip_prefix(inside).ok()?)))
     }
 }

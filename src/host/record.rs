@@ -1,4 +1,5 @@
-//! The record of which files in a tree are kubekiln's.
+//! Reads and writes `record.json`, which lists the files that kubekiln wrote in a node's tree. A
+//! write uses it to find obsolete files, and files that someone else created or edited.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -13,9 +14,10 @@ const FORMAT: u32 = 1;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     format: u32,
-    /// The SHA-256 of each file. During a write there are two, as the file may be old or new.
+    /// The SHA-256 of each rendered file, by path. During a write a file has two hashes, because it
+    /// may have its old or its new contents.
     pub files: BTreeMap<String, BTreeSet<String>>,
-    /// The same for credentials, programs and state, which no render removes.
+    /// Like `files`, but for credentials, programs and state, which a render never removes.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub persistent: BTreeMap<String, BTreeSet<String>>,
 }
@@ -34,16 +36,18 @@ impl Record {
         let name = path.display();
         let damaged = |cause: String| {
             Diagnostic::error(format!("the record {name} is damaged: {cause}")).hint(
-                "move it away; files that the next render no longer has must then be removed by hand",
+                "move it away; you must then remove by hand any files that are no longer rendered",
             )
         };
         let json: serde_json::Value =
             serde_json::from_slice(&fs::read(path)?).map_err(|error| damaged(error.to_string()))?;
         if let Some(format) = json["format"].as_u64().filter(|format| *format != u64::from(FORMAT))
         {
-            return Diagnostic::error(format!("the record {name} is of format {format}"))
-                .hint("a newer kubekiln wrote this tree; use that one")
-                .into();
+            return Diagnostic::error(format!(
+                "the record {name} has the unsupported format {format}"
+            ))
+            .hint("use the newer kubekiln that wrote this tree")
+            .into();
         }
         let record: Self =
             serde_json::from_value(json).map_err(|error| damaged(error.to_string()))?;
@@ -61,8 +65,8 @@ impl Record {
         self.hashes(path).any(|hash| hash == sha256)
     }
 
-    pub fn entry(&mut self, path: &str, is_lasting: bool) -> &mut BTreeSet<String> {
-        let table = if is_lasting { &mut self.persistent } else { &mut self.files };
+    pub fn entry(&mut self, path: &str, is_persistent: bool) -> &mut BTreeSet<String> {
+        let table = if is_persistent { &mut self.persistent } else { &mut self.files };
         table.entry(path.to_owned()).or_default()
     }
 

@@ -1,4 +1,5 @@
-//! A node's tree, held so that no other kubekiln changes it.
+//! The root folder of a node's files, which is `/` on a running node. `Root` implements `Disk` for
+//! the real filesystem, and can hold a lock that keeps other kubekiln runs from writing.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -17,13 +18,13 @@ use crate::sys::stream::Slice;
 pub struct Root {
     pub path: PathBuf,
     pub(super) record: Record,
-    /// By place on the disk, so that a large program is hashed once.
+    /// A cache of SHA-256 hashes by path on disk, so that a large program is hashed only once.
     hashes: RefCell<HashMap<PathBuf, String>>,
     _lock: Option<File>,
 }
 
 impl Root {
-    /// Creates the folder, and calls `waiting` if it has to wait its turn.
+    /// Creates the folder and locks it. If another run holds the lock, calls `waiting` and blocks.
     pub fn lock(path: &Path, waiting: impl FnOnce()) -> Result<Self> {
         Self::lock_with_record(path, waiting, || Record::load(&super::record_path(path)?))
     }
@@ -42,7 +43,7 @@ impl Root {
         Ok(Self::new(path, record()?, Some(lock)))
     }
 
-    /// Only to be read.
+    /// Opens the folder without locking it, for reading only.
     pub fn unlocked(path: &Path) -> Result<Self> {
         Ok(Self::new(path, Record::load(&super::record_path(path)?)?, None))
     }
@@ -51,7 +52,8 @@ impl Root {
         Self { path: path.to_owned(), record, hashes: RefCell::default(), _lock: lock }
     }
 
-    /// Where a path of the node leads, with or without its leading slash.
+    /// Resolves a path on the node to a path on disk under this root. The leading slash is
+    /// optional.
     pub fn place(&self, path: impl AsRef<Path>) -> Result<PathBuf> {
         fs::resolve_under(&self.path, path.as_ref())
     }
@@ -60,7 +62,8 @@ impl Root {
         self.place(path).is_ok_and(|place| place.exists())
     }
 
-    /// The place and the size of a regular file.
+    /// The path on disk and the size of the file at `path`. Returns `None` if it is not a regular
+    /// file.
     fn regular_file(&self, path: &str) -> Result<Option<(PathBuf, u64)>> {
         let place = self.place(path)?;
         let metadata = match place.metadata() {
@@ -83,7 +86,7 @@ impl Root {
         Ok(hash)
     }
 
-    /// Whether the last write was cut short.
+    /// True if the last write was interrupted, which leaves two hashes for a file in the record.
     pub fn is_unfinished(&self) -> bool {
         self.record
             .files
@@ -92,7 +95,7 @@ impl Root {
             .any(|hashes| hashes.len() > 1)
     }
 
-    /// Whether this is the running machine, rather than an image or a copy of one.
+    /// True if this root is the running machine's `/`, and not a disk image or a copy.
     pub fn is_live(&self) -> bool {
         self.path.canonicalize().is_ok_and(|path| path == *"/")
     }

@@ -1,4 +1,5 @@
-//! Reads the systemd services of a node as processes: with their drop-ins, variables and mounts.
+//! Reads a node's systemd services, with their drop-ins, variables and bind mounts. Each service
+//! becomes a `Process` of the `InstalledNode`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,8 +11,8 @@ use crate::kube::command_line::base_name;
 use crate::kube::mounts::clean;
 use crate::sys::fs::Disk;
 
-/// The services that the administrator's folder defines or enables. Those that only a package has
-/// put on the disk do not run.
+/// Returns the services that are defined or enabled in `/etc/systemd/system`. A service that a
+/// package only installed does not run, so it is skipped.
 pub(super) fn processes(disk: &dyn Disk) -> Result<Vec<Process>> {
     let own = disk.paths_in(unit::FOLDERS[0]);
     let enabled = own.iter().filter(|it| it.ends_with(".wants")).flat_map(|it| disk.paths_in(it));
@@ -21,11 +22,13 @@ pub(super) fn processes(disk: &dyn Disk) -> Result<Vec<Process>> {
     let mut processes = Vec::new();
     for name in names {
         let path = format!("{}/{name}.service", unit::FOLDERS[0]);
-        // A unit in the administrator's folder hides a package's, even when it is masked.
+        // A unit in /etc hides a package's unit of the same name, even if it is only a mask.
         let folders = if own.contains(&path) { &unit::FOLDERS[..1] } else { &unit::FOLDERS[1..] };
         for path in folders.iter().map(|folder| format!("{folder}/{name}.service")) {
-            // Most services have nothing to do with Kubernetes, and may well be unreadable.
-            let text = if disk.owns(&path) { disk.text(&path)? } else { readable(disk, &path) };
+            // Ignore read errors on units that are not ours: most have nothing to do with
+            // Kubernetes.
+            let text =
+                if disk.owns(&path) { disk.text(&path)? } else { text_if_readable(disk, &path) };
             if let Some(text) = text {
                 processes.push(process(disk, name, path, text));
                 break;
@@ -35,27 +38,28 @@ pub(super) fn processes(disk: &dyn Disk) -> Result<Vec<Process>> {
     Ok(processes)
 }
 
-/// The paths of a unit's drop-ins, in the order that systemd reads them.
+/// The paths of a unit's drop-ins, in the order in which systemd reads them.
 pub(super) fn drop_ins(disk: &dyn Disk, unit_name: &str) -> Vec<String> {
     let mut by_name = BTreeMap::new();
     for path in unit::FOLDERS.iter().flat_map(|it| disk.paths_in(&format!("{it}/{unit_name}.d"))) {
-        // Of several with one name, systemd reads the first.
+        // If several folders have a drop-in with the same name, systemd reads only the first.
         by_name.entry(base_name(&path).to_owned()).or_insert(path);
     }
     by_name.into_values().filter(|path| path.ends_with(".conf")).collect()
 }
 
-fn readable(disk: &dyn Disk, path: &str) -> Option<String> {
+fn text_if_readable(disk: &dyn Disk, path: &str) -> Option<String> {
     disk.text(path.trim_start_matches('/')).ok().flatten()
 }
 
 fn process(disk: &dyn Disk, name: &str, path: String, text: String) -> Process {
     let drop_ins = drop_ins(disk, &format!("{name}.service"));
-    let texts = std::iter::once(text).chain(drop_ins.iter().filter_map(|it| readable(disk, it)));
-    let context: Vec<_> = texts.flat_map(|text| unit::settings(&text)).collect();
-    // An empty value takes back the earlier ones.
+    let texts =
+        std::iter::once(text).chain(drop_ins.iter().filter_map(|it| text_if_readable(disk, it)));
+    let settings: Vec<_> = texts.flat_map(|text| unit::settings(&text)).collect();
+    // An empty value resets the earlier values of that key.
     let values = |key: &str| -> Vec<&str> {
-        let all = context.iter().filter(|(own, _)| own == key).map(|(_, value)| value.as_str());
+        let all = settings.iter().filter(|(own, _)| own == key).map(|(_, value)| value.as_str());
         Vec::from_iter(all).rsplit(|value| value.is_empty()).next().unwrap_or_default().to_vec()
     };
     let words = |key: &str| Vec::from_iter(values(key).into_iter().flat_map(unit::unescaped_words));
@@ -72,7 +76,7 @@ fn process(disk: &dyn Disk, name: &str, path: String, text: String) -> Process {
     }
     for file in values("EnvironmentFile") {
         let (mut env, path) = (Env::default(), file.trim_start_matches('-'));
-        let source = Source::new(path, readable(disk, path).unwrap_or_default());
+        let source = Source::new(path, text_if_readable(disk, path).unwrap_or_default());
         if env.read(source, Some(EnvForm::Systemd), &|_| KeySecrecy::Unknown).is_ok() {
             process.variables.extend(env.iter().map(|(key, it)| (key.into(), it.value.clone())));
         }
@@ -88,7 +92,8 @@ fn process(disk: &dyn Disk, name: &str, path: String, text: String) -> Process {
     process
 }
 
-/// A word that is only `$NAME` becomes the words of the value, and `${NAME}` stays within its word.
+/// Expands variables as systemd does. A word that is exactly `$NAME` is split into the words of the
+/// value, while `${NAME}` is replaced inside its word.
 fn expanded(word: &str, process: &Process) -> Vec<String> {
     if let Some(name) = word.strip_prefix('$').filter(|name| is_key(name)) {
         return unit::unescaped_words(process.variable(name).unwrap_or_default());

@@ -1,4 +1,5 @@
-//! Other people's files that would run in place of rendered ones: stray pods, drop-ins and units.
+//! Finds files that kubekiln did not write and that compete with rendered ones: stray pod
+//! manifests, drop-ins and units. `boot` and `render --out` report them as warnings.
 
 use super::{Root, installed, services};
 use crate::catalog::Group;
@@ -9,7 +10,8 @@ use crate::kube::{ObjectId, Schema};
 use crate::render::{RenderOutput, RenderedFile};
 use crate::sys::fs::Disk;
 
-/// The kubelet takes the last of two files for one pod, so `etcd.yaml.bak` silently beats `etcd.yaml`.
+/// Warns about other manifests that define a rendered pod. The kubelet uses the last file for a
+/// pod, so `etcd.yaml.bak` silently overrides `etcd.yaml`.
 pub fn stray_pods(root: &Root, rendering: &RenderOutput, schema: &Schema) -> Result<Diagnostics> {
     let rendered = || rendering.files.iter().filter(|file| file.template.group == Group::Pod);
     let mut found = Diagnostics::default();
@@ -26,14 +28,15 @@ pub fn stray_pods(root: &Root, rendering: &RenderOutput, schema: &Schema) -> Res
                     stray.display(),
                     pod.path
                 ))
-                .hint("move it out of that folder, or the kubelet may run it instead"),
+                .hint("move the first file out of that folder, or the kubelet may run it instead"),
             );
         }
     }
     Ok(found)
 }
 
-/// Someone else's drop-ins that replace the command of a rendered unit, as kubeadm's package has one.
+/// Warns about other drop-ins that replace the command of a rendered unit. The kubeadm package
+/// installs such a drop-in.
 pub fn overriding_drop_ins(disk: &dyn Disk, rendering: &RenderOutput) -> Diagnostics {
     let mut found = Diagnostics::default();
     for unit in rendering.files.iter().filter(|file| file.command.is_some()) {
@@ -46,7 +49,7 @@ pub fn overriding_drop_ins(disk: &dyn Disk, rendering: &RenderOutput) -> Diagnos
                 let warning =
                     Diagnostic::warning(format!("/{path} replaces the command of {name}"));
                 let hint = format!(
-                    "remove it, or hide it behind an empty /{}.d/{}",
+                    "remove it, or mask it with an empty /{}.d/{}",
                     unit.path,
                     base_name(&path)
                 );
@@ -57,32 +60,34 @@ pub fn overriding_drop_ins(disk: &dyn Disk, rendering: &RenderOutput) -> Diagnos
     found
 }
 
-/// Leaves out each file that yields to someone else's, and returns a warning for each.
+/// Drops each file that is marked `yields` if the node has its own version of it. Returns a warning
+/// for each dropped file.
 pub fn yield_to_own_files(disk: &dyn Disk, files: &mut Vec<RenderedFile>) -> Diagnostics {
     let mut warnings = Diagnostics::default();
     files.retain(|file| {
-        let rival = rival_of(disk, file);
-        warnings.extend(rival.iter().map(|rival| {
+        let existing = existing_alternative(disk, file);
+        warnings.extend(existing.iter().map(|existing| {
             Diagnostic::warning(format!(
-                "{} is left out, as the node has its own /{rival}",
+                "{} is left out, as the node has its own /{existing}",
                 file.path
             ))
-            .hint("`kubekiln boot` replaces it, and keeps a backup")
+            .hint("`kubekiln boot` replaces the node's file, and keeps a backup")
         }));
-        rival.is_none()
+        existing.is_none()
     });
     warnings
 }
 
-/// Someone else's file that this one yields to: at its path, or the same unit in another folder.
-fn rival_of(disk: &dyn Disk, file: &RenderedFile) -> Option<String> {
+/// The path of the node's own file that `file` yields to. It is either at the same path, or a unit
+/// of the same name in another systemd folder.
+fn existing_alternative(disk: &dyn Disk, file: &RenderedFile) -> Option<String> {
     if !file.yields || disk.owns(&file.path) {
         return None;
     }
     let name = unit::FOLDERS.iter().find_map(|folder| file.path.strip_prefix(folder));
-    let namesakes =
+    let same_name =
         name.into_iter().flat_map(|name| unit::FOLDERS.map(|folder| [folder, name].concat()));
     let is_there =
         |path: &String| disk.paths_in(path.rsplit_once('/').unwrap_or_default().0).contains(path);
-    std::iter::once(file.path.clone()).chain(namesakes).find(is_there)
+    std::iter::once(file.path.clone()).chain(same_name).find(is_there)
 }

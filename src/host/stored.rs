@@ -1,4 +1,5 @@
-//! The JSON files in which a boot leaves notes for later ones. Each has a format number.
+//! Reads and serializes the JSON state files that a boot leaves for later runs, such as the renewal
+//! list. Each file has a format version.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -6,10 +7,11 @@ use serde::de::DeserializeOwned;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::sys::fs::Disk;
 
+/// The location and the format version of one state file.
 pub struct StoredJson {
     pub path: &'static str,
     pub format: u64,
-    /// What to do if the file is damaged.
+    /// The hint to show if the file is damaged.
     pub hint: &'static str,
 }
 
@@ -20,9 +22,10 @@ impl StoredJson {
         let json: serde_json::Value = serde_json::from_slice(&bytes).unwrap_or_default();
         let (cause, hint) = match (json["format"].as_u64(), serde_json::from_value(json)) {
             (Some(format), Ok(value)) if format == self.format => return Ok(Some(value)),
-            (Some(format), _) if format > self.format => {
-                ("is of a later format", "use the newer kubekiln that wrote it")
-            }
+            (Some(format), _) if format > self.format => (
+                "has a later format than this kubekiln supports",
+                "use the newer kubekiln that wrote it",
+            ),
             _ => ("is damaged", self.hint),
         };
         Diagnostic::error(format!("the node's /{} {cause}", self.path)).hint(hint).into()

@@ -1,4 +1,4 @@
-//! Reads a written tree back.
+//! Reads the files of a node's tree back from the disk, for `diff` and for certificate renewal.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::PermissionsExt;
@@ -15,17 +15,20 @@ use crate::sys::fs::{self, IoContext};
 #[derive(Default)]
 pub struct Tree {
     pub files: Vec<Stored>,
-    /// By path, what has happened to the files that are not as kubekiln wrote them.
+    /// For each file that differs from the record, a phrase that says how, such as "was edited
+    /// after kubekiln wrote it". The key is the file's path.
     pub histories: BTreeMap<String, &'static str>,
 }
 
+/// True if `folder` looks like the root of a node.
 pub fn is_tree(folder: &Path) -> bool {
     ["etc/kubernetes", STATE_DIR]
         .iter()
         .any(|part| fs::resolve_under(folder, Path::new(part)).is_ok_and(|path| path.is_dir()))
 }
 
-/// The files that kubekiln wrote, whatever else is among the static pods and addons, and `also`.
+/// Reads the files that kubekiln rendered, the kubelet's config, all other static pods and addons,
+/// and the paths in `also`.
 pub fn read(root: &Path, also: impl IntoIterator<Item = String>) -> Result<Tree> {
     let record = Record::load(&record_path(root)?)?;
     let mut paths: BTreeSet<String> = record.files.keys().cloned().chain(also).collect();
@@ -66,7 +69,8 @@ pub fn read(root: &Path, also: impl IntoIterator<Item = String>) -> Result<Tree>
             };
             tree.histories.insert(path.clone(), history);
         }
-        // kubekiln makes a file private only for a secret. kubeadm makes all its static pods so.
+        // kubekiln makes a file private only if it holds a secret. kubeadm makes all its static
+        // pods private, so their mode says nothing.
         let is_kubeadms_pod = record.files.is_empty() && path.starts_with(STATIC_POD_DIR);
         let may_hold_secrets = mode & 0o004 == 0 && !is_kubeadms_pod;
         tree.files.push(Stored {

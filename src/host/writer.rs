@@ -1,4 +1,5 @@
-//! Writes a rendering into a tree, so that a reader or a crash only ever meets whole files.
+//! Carries out a `WritePlan` on a node's tree. Each file is replaced atomically, so neither a
+//! concurrent reader nor a crash ever sees a partial file.
 
 use super::batch::{Batch, remove_leftovers, sync_folder};
 use super::plan::{WritePlan, locate};
@@ -15,15 +16,16 @@ pub struct WriteReport {
     pub warnings: Diagnostics,
 }
 
-/// Which of the replaced and removed files go into a generation.
+/// Selects the replaced and removed files that are saved in a generation.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Keep {
     All,
-    /// For a folder of output, which no node runs.
+    /// Only files that contain keys. This is for an output folder that no node runs from.
     OnlyKeys,
 }
 
-/// `bundles` are those that the plan's programs come from.
+/// Writes and removes the files in `plan`, and updates the record. The plan's programs are
+/// extracted from `bundles`.
 pub fn commit(
     root: &Root,
     plan: &WritePlan,
@@ -33,25 +35,27 @@ pub fn commit(
     let record_path = super::record_path(&root.path)?;
     remove_leftovers(plan.writes.iter().map(|(place, _)| place).chain([&record_path]));
 
-    // Everything is staged before anything is renamed, so a full disk changes nothing. The copies
-    // and the record then go first: they must be there by the time that they are needed.
+    // Everything is staged before anything is renamed, so a full disk changes nothing. The backups
+    // and the record are committed first, so that they exist if the rest is interrupted.
     let mut safeguards = Batch::default();
     let mut warnings = stage_backups(root, plan, &format!("{STATE_DIR}/backups"), &mut safeguards)?;
     generations::stage(root, &plan.replaced, keep == Keep::OnlyKeys, &mut safeguards)?;
     for (path, target) in &plan.links {
         let (link, target) = (root.path.join(path), target.display());
         let replaced = Diagnostic::warning(format!(
-            "{} was a link to {target}, which is left as it was",
+            "{} was a link to {target}; the link is replaced, and its target is unchanged",
             link.display()
         ));
-        warnings.push(replaced.hint("to make a change last, put it in the kube-env or in a patch"));
+        warnings.push(
+            replaced.hint("to make a change permanent, put it in the kube-env or in a patch"),
+        );
     }
     if plan.record_during != root.record {
         safeguards.stage(&record_path, plan.record_during.to_json().as_bytes(), fs::PRIVATE)?;
     }
-    let (files, mut closing) = (Batch::of(plan, bundles)?, Batch::default());
+    let (files, mut final_record) = (Batch::of(plan, bundles)?, Batch::default());
     if plan.record_after != plan.record_during {
-        closing.stage(&record_path, plan.record_after.to_json().as_bytes(), fs::PRIVATE)?;
+        final_record.stage(&record_path, plan.record_after.to_json().as_bytes(), fs::PRIVATE)?;
     }
     log::info!(
         "writing {} files and removing {} in {}",
@@ -67,33 +71,34 @@ pub fn commit(
         let folder = fs::folder_of(place);
         sync_folder(folder)?;
         if fs::folder_of(folder).ends_with("addons") {
-            // Fails, as it should, while the folder holds anything else.
+            // Remove the addon's folder. This fails, as intended, if the folder is not empty.
             _ = std::fs::remove_dir(folder);
         }
     }
-    closing.commit()?;
-    // The write itself has succeeded, and a generation too many does no harm.
+    final_record.commit()?;
+    // A failure to prune is only a warning: the write succeeded, and an extra generation is
+    // harmless.
     warnings
         .append(generations::prune(root).err().unwrap_or_default().map(Diagnostic::into_warning));
     let (written, removed) = (plan.writes.len(), plan.removals.len());
     Ok(WriteReport { written, unchanged: plan.unchanged, removed, warnings })
 }
 
-/// Stages a copy in `folder` of each file that is about to go and that kubekiln did not write.
-/// Returns a warning for each.
+/// Stages a backup in `folder` of each replaced or removed file whose contents kubekiln did not
+/// write. Returns a warning for each backup.
 pub(super) fn stage_backups(
     root: &Root,
     plan: &WritePlan,
     folder: &str,
     batch: &mut Batch,
 ) -> Result<Diagnostics> {
-    let backups = plan.rescues.iter();
+    let backups = plan.backups.iter();
     let backups = backups
         .map(|(path, old)| locate(&root.path, &format!("{folder}/{path}.{}", &old.sha256[..8])));
     let backups = backups.collect::<Result<Vec<_>>>()?;
     remove_leftovers(&backups);
     let mut warnings = Diagnostics::default();
-    for ((path, old), backup) in plan.rescues.iter().zip(&backups) {
+    for ((path, old), backup) in plan.backups.iter().zip(&backups) {
         batch.stage_copy(backup, &old.contents, fs::PRIVATE)?;
         let history = if root.owns(path) {
             "was edited after kubekiln wrote it"
@@ -103,7 +108,8 @@ pub(super) fn stage_backups(
         let (file, backup) = (root.path.join(path), backup.display());
         let kept =
             Diagnostic::warning(format!("{} {history}; it is kept as {backup}", file.display()));
-        warnings.push(kept.hint("to make a change last, put it in the kube-env or in a patch"));
+        warnings
+            .push(kept.hint("to make a change permanent, put it in the kube-env or in a patch"));
     }
     Ok(warnings)
 }

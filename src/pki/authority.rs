@@ -1,4 +1,5 @@
-//! CAs and the service account key: taken from the disk or the kube-env, and never replaced.
+//! Loads the CAs and the service account key from the disk or the kube-env, before any leaf
+//! certificate is issued. A missing one may be generated, but an existing one is never replaced.
 
 use time::Duration;
 
@@ -10,9 +11,11 @@ use super::{FlagRedirect, Provider, issue, pem_text, trust_path};
 use crate::catalog::Credential;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 
-const NOTICE_OF_EXPIRY: Duration = Duration::days(180);
-const FROM_INIT: &str = "pass the kube-master-certs or kube-node-certs of `kubekiln init` with -e";
+const EXPIRY_WARNING_PERIOD: Duration = Duration::days(180);
+const MISSING_HINT: &str =
+    "pass the kube-master-certs or kube-node-certs of `kubekiln init` with -e";
 
+/// A CA's certificates, and its private key if this node has it.
 pub struct Authority {
     pub chain: Chain,
     pub path: String,
@@ -21,9 +24,11 @@ pub struct Authority {
 }
 
 impl Authority {
+    /// The certificate and key to sign with. If several certificates match the key, picks the one
+    /// that expires last.
     pub fn signer(&self) -> Option<(&Certificate, &Key)> {
         let key = self.key.as_ref()?;
-        let own = self.chain.iter().filter(|certificate| certificate.is_of(key));
+        let own = self.chain.iter().filter(|certificate| certificate.matches_key(key));
         Some((own.max_by_key(|certificate| certificate.not_after)?, key))
     }
 }
@@ -33,26 +38,28 @@ impl Provider<'_> {
         let [path, key_path] = ["crt", "key"].map(|ending| format!("{}.{ending}", declared.path));
         let needs_key = declared.needs_key.as_ref().filter(|_| !self.uses_examples);
         let needs_key = needs_key.map(|it| it.holds(self.context)).transpose()?;
-        let chain = self.persistent(
+        let chain = self.stored_or_given(
             &path,
             self.given_authorities(declared)?,
             Chain::parse,
             Chain::includes,
         )?;
-        let key =
-            if needs_key == Some(false) { None } else { self.lasting_key(declared, Key::parse)? };
+        let key = if needs_key == Some(false) {
+            None
+        } else {
+            self.stored_or_given_key(declared, Key::parse)?
+        };
         if needs_key == Some(false) && self.store.disk.text(&key_path)?.is_some() {
-            let hint =
-                "remove it, with the other keys and kubeconfigs that the node had as a master";
+            let hint = "remove it, along with any other keys and kubeconfigs left from when this node was a master";
             self.store.outcome.warnings.append(
                 CredentialSource::file(&key_path)
-                    .warning("is on a node that has no use for it", hint),
+                    .warning("is on a node that does not need it", hint),
             );
         }
         let (chain, key) = match (chain, key) {
             (Some(chain), key) => (chain, key),
             (None, key) => {
-                self.require_leave_to_make(declared, &path, &declared.certificate_from)?;
+                self.require_permission_to_generate(declared, &path, &declared.certificate_from)?;
                 let key = key.map_or_else(|| self.new_key(&key_path), Ok)?;
                 let value =
                     issue::authority(&self.text(&declared.name)?, &key.value, self.store.now)?;
@@ -60,15 +67,15 @@ impl Provider<'_> {
             }
         };
         if let Some(key) = &key {
-            if !chain.value.iter().any(|certificate| certificate.is_of(&key.value)) {
+            if !chain.value.iter().any(|certificate| certificate.matches_key(&key.value)) {
                 let cause = format!("is not the key of {}", chain.source.name);
-                return Err(key.source.error(&cause, "give the two as a pair"));
+                return Err(key.source.error(&cause, "provide a certificate and a key that match"));
             }
-            self.store.settle(&key_path, &key.value.pem)?;
+            self.store.keep_or_write(&key_path, &key.value.pem)?;
         } else if needs_key == Some(true) {
             return Err(missing(&key_path, &declared.key_from));
         }
-        self.store.settle(&path, &chain.value.pem)?;
+        self.store.keep_or_write(&path, &chain.value.pem)?;
         let authority = Authority {
             chain: chain.value,
             path,
@@ -81,7 +88,8 @@ impl Provider<'_> {
         Ok(authority)
     }
 
-    /// A program that signs takes a file of exactly one certificate, so a chain gets a second file.
+    /// Writes the signing certificate to a file of its own if the CA's file is a chain. Programs
+    /// that sign, such as the controller manager, accept only a file with exactly one certificate.
     fn signing_copy(&mut self, declared: &Credential, authority: &Authority) {
         let is_needed =
             authority.chain.iter().nth(1).is_some() && !declared.signing_flags.is_empty();
@@ -98,25 +106,26 @@ impl Provider<'_> {
 
     pub(super) fn key_pair(&mut self, declared: &Credential) -> Result<()> {
         let [path, public_path] = ["key", "pub"].map(|it| format!("{}.{it}", declared.path));
-        let key = match self.lasting_key(declared, Key::parse_for_tokens)? {
+        let key = match self.stored_or_given_key(declared, Key::parse_for_tokens)? {
             Some(key) => key,
             None => {
-                self.require_leave_to_make(declared, &path, &declared.key_from)?;
+                self.require_permission_to_generate(declared, &path, &declared.key_from)?;
                 self.new_key(&path)?
             }
         };
-        // It may list further keys, during a rotation.
+        // During a key rotation, the public key file may list other keys too.
         let listed = self.store.disk.text(&public_path)?;
         if listed.as_ref().is_some_and(|listed| !key.value.is_listed_in(listed)) {
-            let cause = format!("does not have the public half of {}", key.source.name);
+            let cause = format!("does not contain the public key of {}", key.source.name);
             return Err(CredentialSource::file(&public_path)
                 .error(&cause, "restore the pair, or move this file away"));
         }
-        self.store.settle(&path, &key.value.pem)?;
-        self.store.settle(&public_path, &listed.unwrap_or_else(|| key.value.pair.public_key_pem()))
+        self.store.keep_or_write(&path, &key.value.pem)?;
+        self.store
+            .keep_or_write(&public_path, &listed.unwrap_or_else(|| key.value.pair.public_key_pem()))
     }
 
-    /// Those of all its settings, as one file.
+    /// Joins the certificates from all of the CA's `certificate_from` settings into one chain.
     fn given_authorities(&self, declared: &Credential) -> Result<Option<FoundCredential<Chain>>> {
         let given = self.given(&declared.certificate_from, Chain::parse)?.into_iter();
         Ok(given.reduce(|first, next| {
@@ -126,7 +135,7 @@ impl Provider<'_> {
         }))
     }
 
-    fn lasting_key(
+    fn stored_or_given_key(
         &self,
         declared: &Credential,
         parse: Parse<Key>,
@@ -136,11 +145,12 @@ impl Provider<'_> {
         let path = format!("{}.key", declared.path);
         let given = self.given(keys, parse)?.into_iter().next();
         let is_same = |one: &Key, other: &Key| one.public() == other.public();
-        self.persistent(&path, given, parse, is_same)
+        self.stored_or_given(&path, given, parse, is_same)
     }
 
-    /// What is on the disk, or else what is given. The two must agree.
-    fn persistent<T>(
+    /// Returns the credential on the disk, or else the `given` one. Fails if both exist and
+    /// disagree.
+    fn stored_or_given<T>(
         &self,
         path: &str,
         given: Option<FoundCredential<T>>,
@@ -158,7 +168,9 @@ impl Provider<'_> {
         }
     }
 
-    fn require_leave_to_make(
+    /// Fails unless the catalog allows this node to generate the missing credential. Warns if it
+    /// does.
+    fn require_permission_to_generate(
         &mut self,
         declared: &Credential,
         path: &str,
@@ -170,10 +182,9 @@ impl Provider<'_> {
         if !declared.made_if_missing.as_ref().map_or(Ok(false), |it| it.holds(self.context))? {
             return Err(missing(path, keys));
         }
-        let hint =
-            "back it up: a second master needs the same, and so does this one if it loses /etc";
+        let hint = "back it up: any other master needs the same file, and so does this master if it loses /etc";
         let made = CredentialSource::file(path)
-            .warning("is neither there nor in the kube-env, so a new one is made", hint);
+            .warning("is neither on the disk nor in the kube-env, so a new one is generated", hint);
         self.store.outcome.warnings.append(made);
         Ok(())
     }
@@ -191,14 +202,17 @@ impl CredentialStore<'_> {
             return Ok(());
         };
         if let Some(cause) = trust_path::cannot_issue(certificate) {
-            return Err(source.error(&cause, "give the certificate of a CA that may sign others"));
+            return Err(source
+                .error(&cause, "provide a CA certificate that is allowed to sign certificates"));
         }
-        if let Some(cause) = certificate.untimely(self.now) {
+        if let Some(cause) = certificate.validity_problem(self.now) {
             return Err(source.error(&cause, "set the clock, or replace the CA on every node"));
         }
-        if certificate.not_after - self.now < NOTICE_OF_EXPIRY {
-            let cause =
-                format!("expires on {}, and the cluster with it", certificate.not_after.date());
+        if certificate.not_after - self.now < EXPIRY_WARNING_PERIOD {
+            let cause = format!(
+                "expires on {}, and the cluster will stop working then",
+                certificate.not_after.date()
+            );
             self.outcome
                 .warnings
                 .append(source.warning(&cause, "replace the CA on every node before then"));
@@ -207,8 +221,8 @@ impl CredentialStore<'_> {
     }
 }
 
-/// Warns of two CAs under one root, since each file's root vouches for the other's clients too.
-pub(super) fn shared_trust(mut authorities: Vec<Authority>) -> Diagnostics {
+/// Warns if two CA files contain the same root, because each then trusts the other's clients.
+pub(super) fn warn_of_shared_roots(mut authorities: Vec<Authority>) -> Diagnostics {
     authorities.sort_by(|a, b| a.path.cmp(&b.path));
     let mut found = Diagnostics::default();
     for (index, own) in authorities.iter().enumerate() {
@@ -223,7 +237,7 @@ pub(super) fn shared_trust(mut authorities: Vec<Authority>) -> Diagnostics {
             );
             found.append(own.source.warning(
                 &cause,
-                "give each intermediate without the root, or use a CA of its own",
+                "provide each intermediate without the root, or use a separate root for each",
             ));
         }
     }
@@ -232,5 +246,5 @@ pub(super) fn shared_trust(mut authorities: Vec<Authority>) -> Diagnostics {
 
 fn missing(path: &str, keys: &[String]) -> Diagnostics {
     let unset = keys.first().map(|key| format!(", and {key} is not set")).unwrap_or_default();
-    Diagnostic::error(format!("this node has no /{path}{unset}")).hint(FROM_INIT).into()
+    Diagnostic::error(format!("this node has no /{path}{unset}")).hint(MISSING_HINT).into()
 }

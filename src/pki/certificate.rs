@@ -1,4 +1,4 @@
-//! What there is to know of a certificate.
+//! Parses X.509 certificates and PEM chains into the fields that the rest of `pki` checks.
 
 use std::collections::BTreeSet;
 use std::net::IpAddr;
@@ -21,9 +21,11 @@ pub struct Chain {
 
 pub struct Certificate {
     pub der: Vec<u8>,
+    /// The subject's common name (CN).
     pub name: String,
+    /// The subject's organizations (O), which Kubernetes treats as groups.
     pub groups: Vec<String>,
-    /// Its DNS names, in lower case, and its addresses.
+    /// The subject alternative names: DNS names in lower case, and IP addresses.
     pub hosts: BTreeSet<String>,
     pub not_before: OffsetDateTime,
     pub not_after: OffsetDateTime,
@@ -32,20 +34,21 @@ pub struct Certificate {
 }
 
 impl Chain {
-    /// The error completes "it ...".
+    /// Parses a PEM file that has certificates and no private key. The error is a phrase to put
+    /// after the name of the file or setting.
     pub fn parse(pem: &str) -> Result<Self, &'static str> {
         if pem.contains("PRIVATE KEY-----") {
-            return Err("holds a private key, where only certificates belong");
+            return Err("holds a private key, but must hold only certificates");
         }
-        Self::parse_beside_key(pem)
+        Self::parse_ignoring_key(pem)
     }
 
-    pub fn parse_beside_key(pem: &str) -> Result<Self, &'static str> {
+    pub fn parse_ignoring_key(pem: &str) -> Result<Self, &'static str> {
         let blocks = pem::parse_many(pem).unwrap_or_default();
         let blocks = blocks.into_iter().filter(|block| block.tag() == "CERTIFICATE");
         let all: Option<Vec<_>> = blocks.map(|it| Certificate::parse(it.into_contents())).collect();
         let mut all = all.ok_or("holds a damaged certificate")?.into_iter();
-        let first = all.next().ok_or("holds no certificate in PEM")?;
+        let first = all.next().ok_or("holds no certificate in PEM format")?;
         Ok(Self { pem: pem_text::tidy(pem), first, rest: all.collect() })
     }
 
@@ -80,7 +83,7 @@ impl Certificate {
         })
     }
 
-    pub fn is_of(&self, key: &Key) -> bool {
+    pub fn matches_key(&self, key: &Key) -> bool {
         self.public_key == key.public()
     }
 
@@ -88,14 +91,16 @@ impl Certificate {
         self.usages.contains(&usage)
     }
 
+    /// True if the certificate is valid for `host`, directly or through a wildcard.
     pub fn covers(&self, host: &str) -> bool {
         let parent = host.split_once('.').filter(|_| host.parse::<IpAddr>().is_err());
         self.hosts.contains(host)
             || parent.is_some_and(|(_, parent)| self.hosts.contains(&format!("*.{parent}")))
     }
 
-    /// Why it does not work at that time; completes "it ...".
-    pub fn untimely(&self, now: OffsetDateTime) -> Option<String> {
+    /// Says why the certificate is expired or not yet valid at `now`, as a phrase to put after its
+    /// name. Returns `None` if it is valid.
+    pub fn validity_problem(&self, now: OffsetDateTime) -> Option<String> {
         let (start, end, today) = (self.not_before.date(), self.not_after.date(), now.date());
         if now > self.not_after {
             Some(format!("expired on {end}, and this machine's clock says {today}"))
@@ -106,7 +111,7 @@ impl Certificate {
         }
     }
 
-    /// Whether it is in the last third of its life.
+    /// True if the certificate is due for renewal, which is in the last third of its lifetime.
     pub fn is_due(&self, now: OffsetDateTime) -> bool {
         (self.not_after - now) * 3 < self.not_after - self.not_before
     }

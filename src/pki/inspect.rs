@@ -1,4 +1,5 @@
-//! Finds the keys in a file, whichever form they are written in.
+//! Extracts the keys from PEM files and kubeconfigs. Generations use this to avoid deleting a
+//! private key, and transitions use it to compare public keys.
 
 use x509_parser::parse_x509_certificate;
 use x509_parser::prelude::{FromDer, SubjectPublicKeyInfo};
@@ -6,7 +7,7 @@ use x509_parser::prelude::{FromDer, SubjectPublicKeyInfo};
 use super::key::Key;
 use super::kubeconfig;
 
-/// The private keys of a PEM file or a kubeconfig. None for a file of any other form.
+/// The private keys in a PEM file or a kubeconfig. Returns `None` for any other format.
 pub fn private_keys_in(text: &str) -> Option<Vec<Vec<u8>>> {
     let embedded = kubeconfig::embedded(text).map(|(_, key)| key);
     let pem = embedded.as_deref().unwrap_or(text);

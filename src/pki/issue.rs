@@ -1,4 +1,5 @@
-//! Makes keys, certificates and tokens.
+//! Generates keys, certificates and bootstrap tokens. The other `pki` modules decide when a new one
+//! is needed.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -17,11 +18,12 @@ use super::pem_text;
 use crate::catalog::Usage;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 
-/// Clocks in a closed network may be hours apart.
+/// Certificates become valid this long before they are issued, because clocks in an air-gapped
+/// network may be hours apart.
 const BACKDATED: Duration = Duration::DAY;
 const AUTHORITY_LIFETIME: Duration = Duration::days(3650);
 
-/// What a certificate says.
+/// The name, group, usages and hosts that a certificate is issued for.
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct CertificateSubject {
     pub name: String,
@@ -76,8 +78,8 @@ pub fn leaf(
     Chain::parse(&pem_text::of_certificate(&der)).map_err(|cause| failure(&subject.name, cause))
 }
 
-/// Puts the issuer's name into a certificate byte for byte, and signs it again. rcgen keeps one
-/// value for each field of a name, and so cannot write `DC=com,DC=example`.
+/// Copies the issuer's name into a certificate byte for byte, and signs it again. rcgen keeps only
+/// one value for each attribute of a name, so it cannot write `DC=com,DC=example`.
 fn with_issuer(certificate: &[u8], name: &[u8], key: &Key) -> Option<Vec<u8>> {
     const POSITION_OF_ISSUER: usize = 3;
     let split = |der: &[u8]| {
@@ -99,7 +101,7 @@ fn with_issuer(certificate: &[u8], name: &[u8], key: &Key) -> Option<Vec<u8>> {
 }
 
 pub fn bootstrap_token() -> Result<String> {
-    // 32 of them, so that each is as likely as the others.
+    // 32 divides 256, so `byte % 32` picks every character with equal probability.
     const ALPHABET: &[u8; 32] = b"abcdefghijkmnpqrstuvwxyz23456789";
     let text = random::<22>()?.map(|byte| char::from(ALPHABET[usize::from(byte % 32)]));
     Ok(format!("{}.{}", String::from_iter(&text[..6]), String::from_iter(&text[6..])))
@@ -110,7 +112,7 @@ fn params(name: &str, now: OffsetDateTime, end: OffsetDateTime) -> Result<Certif
     params.distinguished_name = DistinguishedName::new();
     params.distinguished_name.push(DnType::CommonName, name);
     (params.not_before, params.not_after) = (now - BACKDATED, end);
-    // rcgen would derive it from the key, which a renewal keeps.
+    // Use a random serial number. rcgen would derive it from the key, which a renewal reuses.
     params.serial_number = Some(random::<16>()?.to_vec().into());
     params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
     Ok(params)
@@ -123,7 +125,7 @@ fn random<const N: usize>() -> Result<[u8; N]> {
 }
 
 fn failure(what: &str, cause: impl Display) -> Diagnostics {
-    Diagnostic::error(format!("cannot make {what}: {cause}"))
-        .hint("check the names that it is for, and its CA; or give it in the kube-env")
+    Diagnostic::error(format!("cannot generate {what}: {cause}"))
+        .hint("check the certificate's names and its CA, or provide it in the kube-env")
         .into()
 }

@@ -1,4 +1,4 @@
-//! Private keys, in the forms that kubeadm and OpenSSL write.
+//! Generates private keys, and parses them from the formats that kubeadm and OpenSSL write.
 
 use rcgen::KeyPair;
 use yasna::models::ObjectIdentifier;
@@ -10,7 +10,7 @@ const P384: &[u64] = &[1, 3, 132, 0, 34];
 
 pub struct Key {
     pub pair: KeyPair,
-    /// As it was given.
+    /// The key's original PEM text, so that writing it back does not change its format.
     pub pem: String,
 }
 
@@ -20,11 +20,12 @@ impl Key {
             .map(|pair| Self { pem: pair.serialize_pem(), pair })
     }
 
-    /// The error completes "it ...".
+    /// Parses the first private key in `pem`. The error is a phrase to put after the name of the
+    /// file or setting.
     pub fn parse(pem: &str) -> Result<Self, &'static str> {
         let blocks = pem::parse_many(pem).unwrap_or_default();
         let block = blocks.iter().find(|block| block.tag().ends_with("PRIVATE KEY"));
-        let block = block.ok_or("holds no private key in PEM")?;
+        let block = block.ok_or("holds no private key in PEM format")?;
         if block.tag().starts_with("ENCRYPTED") || block.headers().get("Proc-Type").is_some() {
             return Err("is encrypted");
         }
@@ -37,12 +38,12 @@ impl Key {
             _ => vec![der.to_vec()],
         };
         let pair = candidates.into_iter().find_map(|der| KeyPair::try_from(der).ok());
-        let pair =
-            pair.ok_or("is no RSA key of 2048 to 4096 bits, and no P-256, P-384 or Ed25519 key")?;
+        let pair = pair
+            .ok_or("is not a supported key: RSA of 2048 to 4096 bits, P-256, P-384 or Ed25519")?;
         Ok(Self { pair, pem: super::pem_text::tidy(pem) })
     }
 
-    /// As [`Self::parse`], for a key that signs tokens.
+    /// Like [`Self::parse`], but rejects keys that cannot sign service account tokens.
     pub fn parse_for_tokens(pem: &str) -> Result<Self, &'static str> {
         let key = Self::parse(pem)?;
         match key.pair.algorithm() == &rcgen::PKCS_ED25519 {
@@ -57,14 +58,14 @@ impl Key {
         self.pair.public_key_raw()
     }
 
-    /// Whether a file of public keys or certificates has this one's public half.
+    /// True if `pem`, a file of public keys or certificates, contains this key's public key.
     pub fn is_listed_in(&self, pem: &str) -> bool {
         let blocks = pem::parse_many(pem).unwrap_or_default();
         blocks.iter().any(|block| memchr::memmem::find(block.contents(), self.public()).is_some())
     }
 }
 
-/// rcgen reads only PKCS #8, which is a wrapper around the older forms.
+/// Wraps a PKCS #1 or SEC1 key in PKCS #8, the only format that rcgen reads.
 fn pkcs8(key: &[u8], algorithm: &[u64], curve: Option<&[u64]>) -> Vec<u8> {
     yasna::construct_der(|writer| {
         writer.write_sequence(|info| {

@@ -1,4 +1,5 @@
-//! Kubeconfigs of one cluster and one user.
+//! Generates and reads kubeconfigs that have one cluster and one user. `login` and `renewal` decide
+//! what goes into them.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -9,10 +10,11 @@ use crate::settings::decode_base64;
 const CERTIFICATE: &str = "client-certificate-data";
 const KEY: &str = "client-key-data";
 
+/// How the kubeconfig's user authenticates.
 pub enum Login<'a> {
-    /// A certificate and its key.
+    /// A certificate and its key, in PEM.
     Embedded(&'a str, &'a str),
-    /// The path of both.
+    /// The path of one file that contains both the certificate and the key.
     File(&'a str),
     Token(&'a str),
 }
@@ -58,7 +60,7 @@ current-context: {context}
     )
 }
 
-/// The certificate and the key that its first user has embedded.
+/// The PEM certificate and key that are embedded in the kubeconfig's first user.
 pub fn embedded(text: &str) -> Option<(String, String)> {
     let documents = parse(text).ok()?;
     let user = documents.first()?.get("users")?.items().first()?.get("user")?;
@@ -66,7 +68,7 @@ pub fn embedded(text: &str) -> Option<(String, String)> {
     pem(CERTIFICATE).zip(pem(KEY))
 }
 
-/// That of its first cluster.
+/// The server URL of the kubeconfig's first cluster.
 pub fn server(text: &str) -> Option<String> {
     let documents = parse(text).ok()?;
     let cluster = documents.first()?.get("clusters")?.items().first()?.get("cluster")?;

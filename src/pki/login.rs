@@ -1,10 +1,11 @@
-//! How each kubeconfig of a node logs in.
+//! Builds each kubeconfig of a node and chooses how it authenticates: with a certificate file, a
+//! token or an embedded certificate.
 
 use super::Provider;
 use super::authority::Authority;
 use super::certificate::Chain;
 use super::kubeconfig::{self, Login};
-use super::leaf::Order;
+use super::leaf::LeafSpec;
 use super::source::CredentialSource;
 use super::trust_path::TrustPath;
 use crate::catalog::Credential;
@@ -16,18 +17,19 @@ impl Provider<'_> {
         declared: &Credential,
         authority: &Authority,
     ) -> Result<()> {
-        let order = self.order(declared, authority, &declared.path)?;
+        let spec = self.leaf_spec(declared, authority, &declared.path)?;
         let stored = self.store.disk.text(&declared.path)?;
         let server = self.text(&declared.server)?;
         let text = |login: Login| {
-            kubeconfig::write(&server, &authority.chain.pem, &order.subject.name, login)
+            kubeconfig::write(&server, &authority.chain.pem, &spec.subject.name, login)
         };
-        let renewed = self.renewed_by_client(declared, &order)?;
+        let renewed = self.renewed_by_client(declared, &spec)?;
         let successor = match &declared.superseded_by {
             Some(path) => self.store.disk.text(path)?.map(|text| (path, text)),
             None => None,
         };
-        // The program wrote that file from this one, once, and never looks again.
+        // The client, such as the kubelet, derived its own kubeconfig from this one and never reads
+        // this one again. So a new server URL must be written into the client's kubeconfig too.
         if let Some((path, old)) = &successor
             && let Some(old_server) = kubeconfig::server(old).filter(|old| *old != server)
         {
@@ -38,7 +40,7 @@ impl Provider<'_> {
             text(Login::File(path))
         } else if let Some(token) = token.transpose()?.flatten() {
             text(Login::Token(&token))
-        } else if let Some((chain, key)) = self.given_pair(declared, &order)? {
+        } else if let Some((chain, key)) = self.given_pair(declared, &spec)? {
             text(Login::Embedded(&chain.pem, &key.pem))
         } else if let Some(key) = &declared.token_from {
             match (renewed, successor) {
@@ -52,32 +54,36 @@ impl Provider<'_> {
                 }
             }
         } else {
-            self.list_for_renewal(&order, Some(&server));
+            self.list_for_renewal(&spec, Some(&server));
             let (certificate, key) = stored.and_then(|text| kubeconfig::embedded(&text)).unzip();
             let (chain, key) =
-                self.store.kept_or_issued(&order, certificate.as_deref(), key.as_deref())?;
+                self.store.kept_or_issued(&spec, certificate.as_deref(), key.as_deref())?;
             text(Login::Embedded(&chain.pem, &key.pem))
         };
         self.store.write(&declared.path, &contents);
         Ok(())
     }
 
-    /// The path of the certificate that the program has got for itself, and prefers to any other.
-    fn renewed_by_client(&self, declared: &Credential, order: &Order) -> Result<Option<String>> {
+    /// Returns the path of the certificate that the client obtained for itself, unless it is
+    /// missing or out of date. The client prefers that certificate to any other, so a wrong name or
+    /// CA is an error.
+    fn renewed_by_client(&self, declared: &Credential, spec: &LeafSpec) -> Result<Option<String>> {
         let Some(path) = &declared.renewed_in else { return Ok(None) };
         let chain =
-            self.store.disk.text(path)?.and_then(|text| Chain::parse_beside_key(&text).ok());
-        let Some(chain) = chain.filter(|it| it.first().untimely(self.store.now).is_none()) else {
+            self.store.disk.text(path)?.and_then(|text| Chain::parse_ignoring_key(&text).ok());
+        let Some(chain) = chain.filter(|it| it.first().validity_problem(self.store.now).is_none())
+        else {
             return Ok(None);
         };
-        let (name, wanted) = (&chain.first().name, &order.subject.name);
-        let cause = match TrustPath::of(&chain, &order.authority.chain).is_some() {
+        let (name, wanted) = (&chain.first().name, &spec.subject.name);
+        let cause = match TrustPath::of(&chain, &spec.authority.chain).is_some() {
             true if name == wanted => return Ok(Some(format!("/{path}"))),
             true => format!("is for {name}, and would be used in place of one for {wanted}"),
             false => "is from another cluster's CA, and would be used in place of a new one".into(),
         };
         let also = declared.superseded_by.iter().map(|path| format!(" and /{path}"));
-        let hint = format!("if the node is to start anew, remove it{}", String::from_iter(also));
+        let hint =
+            format!("to join this node again from scratch, remove it{}", String::from_iter(also));
         Err(CredentialSource::file(path).error(&cause, hint))
     }
 }

@@ -1,4 +1,9 @@
-//! A node's credentials, as the catalog declares them. Nothing here writes to the disk.
+//! Checks and issues the credentials that the catalog declares for a node: CAs, the service account
+//! key, certificates and kubeconfigs.
+//!
+//! `provide` computes them for a `NodePlan`, `renew` renews them from the node's own files, and
+//! `create` generates the CAs and keys for `init`. Nothing here writes to the disk: the caller gets
+//! the files' contents.
 
 mod authority;
 mod certificate;
@@ -29,20 +34,24 @@ pub use issue::bootstrap_token;
 pub use renewal::{RenewalList, renew};
 use store::CredentialStore;
 
+/// The credential files that a node should have.
 #[derive(Default)]
 pub struct NodeCredentials {
-    /// Paths and contents, with each key before its certificate.
+    /// The path and contents of each file that kubekiln manages. A key comes before its
+    /// certificate.
     pub files: Vec<(String, String)>,
-    /// The same for other people's files that will do, and stay as they are.
+    /// The path and contents of each valid file that stays untouched, such as one written by
+    /// kubeadm.
     pub kept: Vec<(String, String)>,
-    /// The paths of the new certificates, each with what was wrong with the old one, if there was one.
+    /// The path of each newly issued certificate. If it replaces an old certificate, the second
+    /// field says what was wrong with the old one.
     pub issued: Vec<(String, Option<String>)>,
     pub renewal: RenewalList,
     pub redirects: Vec<FlagRedirect>,
     pub warnings: Diagnostics,
 }
 
-/// Flags that must name another file than the one that their template gives.
+/// Flags whose value must change from the path `from`, which the template gives, to the path `to`.
 pub struct FlagRedirect {
     pub flags: Vec<String>,
     pub from: String,
@@ -54,17 +63,19 @@ pub struct FlagRedirect {
 pub enum Authorities {
     /// From the disk or the kube-env, as in a boot.
     Real,
-    /// Made up, for a comparison of kube-envs that come without their secrets.
+    /// Generated on the spot, so that `diff` can compare kube-envs that lack their secrets.
     Examples,
 }
 
+/// The state of one call to `provide`. Its methods are in the module of each kind of credential.
 struct Provider<'a> {
     context: &'a NodeContext<'a>,
     uses_examples: bool,
     store: CredentialStore<'a>,
 }
 
-/// All that the node lacks, or has out of date. One failure reports every problem.
+/// Computes every credential that the node needs, and issues those that are missing or out of date.
+/// An error lists all problems, not only the first.
 pub fn provide(
     declared: &[Credential],
     context: &NodeContext,
@@ -76,8 +87,8 @@ pub fn provide(
     let uses_examples = authorities == Authorities::Examples;
     let mut provider = Provider { context, uses_examples, store: CredentialStore::new(disk, days) };
     let (mut authorities, mut found) = (HashMap::new(), Diagnostics::default());
-    let (leaves, persistent): (Vec<_>, Vec<_>) = declared.iter().partition(|it| it.is_leaf());
-    for credential in persistent.into_iter().chain(leaves) {
+    let (leaves, non_leaves): (Vec<_>, Vec<_>) = declared.iter().partition(|it| it.is_leaf());
+    for credential in non_leaves.into_iter().chain(leaves) {
         if found.keep(is_needed(credential, context)) != Some(true) {
             continue;
         }
@@ -86,7 +97,7 @@ pub fn provide(
                 provider.authority(credential).map(|it| _ = authorities.insert(&credential.id, it))
             }
             (CredentialKind::KeyPair, _) => provider.key_pair(credential),
-            // Its CA has failed, or is not needed.
+            // Skip a leaf whose CA had an error or is not needed on this node.
             (_, None) => continue,
             (CredentialKind::Certificate, Some(issuer)) => provider.certificate(credential, issuer),
             (CredentialKind::Kubeconfig, Some(issuer)) => provider.kubeconfig(credential, issuer),
@@ -98,7 +109,7 @@ pub fn provide(
         .store
         .outcome
         .warnings
-        .append(authority::shared_trust(authorities.into_values().collect()));
+        .append(authority::warn_of_shared_roots(authorities.into_values().collect()));
     let CredentialStore { mut outcome, lifetime_days, .. } = provider.store;
     outcome.renewal.lifetime_days = lifetime_days.unwrap_or_default();
     let files = outcome.files.iter().chain(&outcome.kept);
@@ -107,7 +118,7 @@ pub fn provide(
     Ok(outcome)
 }
 
-/// Checks a CA or a key pair that the settings give.
+/// Validates a CA or a key pair that is given in the settings.
 pub fn check_given(credential: &Credential, context: &NodeContext) -> Result<()> {
     provide(std::slice::from_ref(credential), context, &EmptyDisk, Authorities::Real).map(drop)
 }
@@ -116,7 +127,7 @@ pub fn is_needed(credential: &Credential, context: &NodeContext) -> Result<bool>
     credential.when.as_ref().map_or(Ok(true), |when| when.holds(context))
 }
 
-/// A new CA or key pair, in PEM by the setting that carries each part.
+/// Generates a CA or a key pair. Returns each PEM part with the name of the setting that holds it.
 pub fn create(credential: &Credential, context: &NodeContext) -> Result<Vec<(String, String)>> {
     let (key, mut parts) = (issue::key()?, Vec::new());
     if let (Some(setting), Some(name)) = (credential.certificate_from.first(), &credential.name) {

@@ -1,8 +1,9 @@
-//! PEM as Go reads it. Go skips a block whose markers do not each have a line of their own.
+//! Writes PEM text that Kubernetes can read. Go's parser skips a block unless its BEGIN and END
+//! markers are each on their own line.
 
 use pem::{EncodeConfig, LineEnding};
 
-/// The same text if Go reads all its blocks, and otherwise those blocks written afresh.
+/// Returns `text` unchanged if Go can read all its blocks. Otherwise re-encodes the blocks.
 pub fn tidy(text: &str) -> String {
     let is_marker = |line: &str| {
         (line.starts_with("-----BEGIN ") || line.starts_with("-----END "))

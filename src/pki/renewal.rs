@@ -1,5 +1,5 @@
 //! Renews a node's certificates from its own files, so that a renewal needs no bundle, catalog or
-//! kube-env. Each boot leaves the list of what there is to renew.
+//! kube-env. Each boot saves a `RenewalList` for this purpose.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -11,7 +11,7 @@ use super::certificate::Chain;
 use super::issue::CertificateSubject;
 use super::key::Key;
 use super::kubeconfig::{self, Login};
-use super::leaf::Order;
+use super::leaf::LeafSpec;
 use super::source::CredentialSource;
 use super::store::CredentialStore;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
@@ -23,22 +23,24 @@ pub struct RenewalList {
     /// The paths of the CAs' certificates.
     pub(super) authorities: Vec<String>,
     pub(super) certificates: Vec<Renewable>,
-    /// The paths of the certificates that the kube-env gives, each with its setting.
+    /// The path of each certificate that comes from the kube-env, with the name of its setting.
     pub(super) given: Vec<(String, String)>,
-    /// The paths of all credentials, which the pods' hashes cover.
+    /// The paths of all credential files. The pods' hashes are computed from these files.
     pub(super) files: Vec<String>,
 }
 
+/// A certificate that kubekiln renews.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Renewable {
     pub path: String,
-    /// For a kubeconfig, its server.
+    /// The server URL, if the certificate is embedded in a kubeconfig.
     pub server: Option<String>,
     pub issuer: String,
     pub subject: CertificateSubject,
 }
 
-/// Issues the certificates that are due or no longer work, and returns all credentials.
+/// Reissues the certificates that are due or no longer work, and returns all of the node's
+/// credentials.
 pub fn renew(list: &RenewalList, disk: &dyn Disk) -> Result<NodeCredentials> {
     let (mut store, mut found) =
         (CredentialStore::new(disk, Ok(list.lifetime_days)), Diagnostics::default());
@@ -52,7 +54,7 @@ pub fn renew(list: &RenewalList, disk: &dyn Disk) -> Result<NodeCredentials> {
         }
     }
     for (path, setting) in &list.given {
-        found.keep(store.review_given(path, setting));
+        found.keep(store.check_given_expiry(path, setting));
     }
     found.checked()?;
     let mut outcome = store.outcome;
@@ -89,7 +91,8 @@ impl CredentialStore<'_> {
             Some(_) => stored.as_deref().and_then(kubeconfig::embedded).unzip(),
             None => (stored.clone(), self.disk.text(&key_path(path))?),
         };
-        // The pods stay as they are, so a certificate keeps its names and a kubeconfig its server.
+        // A renewal does not re-render the pods, so a certificate keeps its names and a kubeconfig
+        // keeps its server.
         let mut subject = subject.clone();
         let own = certificate
             .as_ref()
@@ -97,29 +100,30 @@ impl CredentialStore<'_> {
         if let Some(old) = own.and_then(|pem| Chain::parse(pem).ok()) {
             (subject.name, subject.hosts) = (old.first().name.clone(), old.first().hosts.clone());
         }
-        let order = Order { authority, subject, needed_hosts: BTreeSet::new(), path: path.clone() };
-        let (chain, key) = self.kept_or_issued(&order, certificate.as_deref(), key.as_deref())?;
+        let spec =
+            LeafSpec { authority, subject, needed_hosts: BTreeSet::new(), path: path.clone() };
+        let (chain, key) = self.kept_or_issued(&spec, certificate.as_deref(), key.as_deref())?;
         let Some(server) = server else {
-            self.settle(&key_path(path), &key.pem)?;
-            return self.settle(path, &chain.pem);
+            self.keep_or_write(&key_path(path), &key.pem)?;
+            return self.keep_or_write(path, &chain.pem);
         };
         let server = stored.as_deref().and_then(kubeconfig::server).unwrap_or(server.clone());
         let login = Login::Embedded(&chain.pem, &key.pem);
         self.write(
             path,
-            &kubeconfig::write(&server, &authority.chain.pem, &order.subject.name, login),
+            &kubeconfig::write(&server, &authority.chain.pem, &spec.subject.name, login),
         );
         Ok(())
     }
 
-    fn review_given(&mut self, path: &str, setting: &str) -> Result<()> {
+    fn check_given_expiry(&mut self, path: &str, setting: &str) -> Result<()> {
         let text = self.disk.text(path)?.unwrap_or_default();
         let pem = kubeconfig::embedded(&text).map_or(text, |(certificate, _)| certificate);
         if let Ok(chain) = Chain::parse(&pem) {
             let hint = format!(
-                "give a new {setting}, or remove it so that one is issued; then boot again"
+                "provide a new {setting}, or unset it so that kubekiln issues one; then boot again"
             );
-            if let Some(cause) = chain.first().untimely(self.now) {
+            if let Some(cause) = chain.first().validity_problem(self.now) {
                 return Err(CredentialSource::file(path).error(&cause, hint));
             }
             self.warn_if_given_is_due(chain.first(), &CredentialSource::file(path), hint);

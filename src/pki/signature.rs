@@ -1,4 +1,4 @@
-//! Verifies a certificate's signature, with the algorithms that Go accepts.
+//! Verifies a certificate's signature for `trust_path`, with the algorithms that Go accepts.
 
 use p256::ecdsa::signature::hazmat::PrehashVerifier;
 use sha2::{Digest, Sha256, Sha384, Sha512};
@@ -11,13 +11,15 @@ pub fn is_signed_by(certificate: &X509Certificate, issuer: &X509Certificate) -> 
             || has_ecdsa_signature(certificate, issuer).is_some())
 }
 
-/// Go refuses these on any certificate that it does not trust outright.
+/// True if the certificate is signed with SHA-1. Go rejects that on any certificate that is not
+/// itself a trusted CA.
 pub fn uses_sha1(certificate: &X509Certificate) -> bool {
     [oid::OID_PKCS1_SHA1WITHRSA, oid::OID_SHA1_WITH_RSA]
         .contains(&certificate.signature_algorithm.algorithm)
 }
 
-/// `ring` has neither ECDSA with SHA-512 nor the curve P-521.
+/// Verifies an ECDSA signature without `ring`, which supports neither SHA-512 with ECDSA nor the
+/// P-521 curve. Returns `Some` if the signature is valid.
 fn has_ecdsa_signature(certificate: &X509Certificate, issuer: &X509Certificate) -> Option<()> {
     let signed = certificate.tbs_certificate.as_ref();
     let hash = match &certificate.signature_algorithm.algorithm {

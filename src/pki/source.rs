@@ -1,14 +1,15 @@
-//! Certificates and keys as they are found, in the kube-env or on the disk.
+//! Reads certificates and keys from the kube-env. It also tracks which setting or file each
+//! credential came from, so that diagnostics can name it.
 
 use super::Provider;
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, rule};
 use crate::settings::decode_base64;
 
-/// A setting or a file.
+/// The setting or the file that a credential was read from.
 #[derive(Clone)]
 pub struct CredentialSource {
     pub name: String,
-    /// None for a file.
+    /// Where the setting is defined. `None` for a file.
     place: Option<Place>,
 }
 
@@ -24,7 +25,7 @@ impl CredentialSource {
         Self { name: format!("/{path}"), place: None }
     }
 
-    /// `cause` completes "NAME ...".
+    /// Builds an error whose message is this source's name followed by `cause`.
     pub fn error(&self, cause: &str, hint: impl Into<String>) -> Diagnostics {
         Diagnostic::error(format!("{} {cause}", self.name)).at(self.place.clone()).hint(hint).into()
     }
@@ -35,7 +36,8 @@ impl CredentialSource {
 }
 
 impl Provider<'_> {
-    /// Of each of these settings that is set.
+    /// Parses the value of each setting in `keys` that is set. A value is PEM, either plain or in
+    /// base64.
     pub(super) fn given<T>(
         &self,
         keys: &[String],
@@ -49,8 +51,7 @@ impl Provider<'_> {
                 place: self.context.settings.unquoted_place(key),
             };
             let decoded = decode_base64(&text).and_then(|bytes| String::from_utf8(bytes).ok());
-            let hint =
-                "give a suitable PEM file as `base64 -w0 FILE` prints it, with no passphrase";
+            let hint = "set it to the output of `base64 -w0 FILE`, for a suitable PEM file with no passphrase";
             let value =
                 parse(&decoded.unwrap_or(text)).map_err(|cause| source.error(cause, hint))?;
             all.push(FoundCredential { value, source });

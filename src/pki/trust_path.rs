@@ -1,4 +1,5 @@
-//! Follows a certificate up to its CA, and tells why Go or OpenSSL would refuse it on the way.
+//! Builds the path from a leaf certificate to its CA, and explains why Go or OpenSSL would reject
+//! it. Given, stored and newly issued certificates are all checked this way.
 
 use std::net::IpAddr;
 
@@ -11,15 +12,16 @@ use super::signature;
 use crate::catalog::Usage;
 use crate::diagnostic::quoted;
 
-/// A leaf, and then each issuer, as far as they are known.
+/// A leaf certificate followed by its issuers, as far up as they are known.
 pub struct TrustPath<'a> {
     links: Vec<&'a Certificate>,
-    /// The position of the first link that is in the CA's file.
+    /// The index of the first link that is in the CA's file.
     trusted: usize,
 }
 
 impl<'a> TrustPath<'a> {
-    /// None unless the first of `chain` comes from one of the `authorities`, perhaps by way of the rest.
+    /// Builds the path for the first certificate of `chain`. Returns `None` unless it leads to one
+    /// of the `authorities`, directly or through the intermediates in `chain`.
     pub fn of(chain: &'a Chain, authorities: &'a Chain) -> Option<Self> {
         let (mut links, mut trusted) = (vec![chain.first()], None);
         while let Some(link) = links.last().filter(|it| trusted.is_none() || !it.is_self_issued()) {
@@ -36,30 +38,33 @@ impl<'a> TrustPath<'a> {
         Some(Self { links, trusted: trusted? })
     }
 
-    /// What is wrong with the certificates below the trusted CA. It completes "the certificate ...".
-    pub fn flaw_of_chain(&self, now: OffsetDateTime) -> Option<String> {
+    /// Says what is wrong with the leaf or an intermediate below the trusted CA, as a phrase to put
+    /// after the leaf's name.
+    pub fn chain_problem(&self, now: OffsetDateTime) -> Option<String> {
         self.links[..self.trusted].iter().enumerate().find_map(|(position, link)| {
             let is_weak = link.x509().is_some_and(|it| signature::uses_sha1(&it));
             let weak = is_weak.then(|| "is signed with SHA-1, which Kubernetes refuses".to_owned());
-            let flaw = weak.or_else(|| unreadable(link)).or_else(|| link.untimely(now))?;
+            let problem =
+                weak.or_else(|| rejected_by_go(link)).or_else(|| link.validity_problem(now))?;
             Some(if position == 0 {
-                flaw
+                problem
             } else {
-                format!("has the intermediate {}, which {flaw}", quoted(&link.name))
+                format!("has the intermediate {}, which {problem}", quoted(&link.name))
             })
         })
     }
 
-    /// Why an issuer may not vouch for the leaf, as a sentence that names that issuer.
-    pub fn flaw_of_issuers(&self, usages: &[Usage]) -> Option<String> {
+    /// Says why one of the issuers is not allowed to sign the leaf, as a sentence that names the
+    /// issuer.
+    pub fn issuer_problem(&self, usages: &[Usage]) -> Option<String> {
         self.links.iter().enumerate().skip(1).find_map(|(position, issuer)| {
             let x509 = issuer.x509()?;
-            let most_below =
+            let max_path_length =
                 x509.basic_constraints().ok()?.and_then(|it| it.value.path_len_constraint);
-            let flaw = if let Some(flaw) = cannot_issue(issuer) {
-                flaw
-            } else if most_below.is_some_and(|most| position - 1 > most as usize) {
-                "allows fewer CAs below it, by its path length".into()
+            let problem = if let Some(problem) = cannot_issue(issuer) {
+                problem
+            } else if max_path_length.is_some_and(|most| position - 1 > most as usize) {
+                "has more CAs below it than its path length allows".into()
             } else if let Some(usage) = usages.iter().find(|usage| !issuer.allows(**usage)) {
                 let name = if *usage == Usage::Server { "serverAuth" } else { "clientAuth" };
                 format!("lacks {name} in its extended key usage")
@@ -69,27 +74,27 @@ impl<'a> TrustPath<'a> {
                 (!refused.is_empty())
                     .then(|| format!("has name constraints that forbid {refused}"))?
             };
-            Some(format!("the CA {} {flaw}", quoted(&issuer.name)))
+            Some(format!("the CA {} {problem}", quoted(&issuer.name)))
         })
     }
 }
 
-/// Why nothing that it signs would be accepted. It completes "the certificate ...".
+/// Says why `certificate` cannot act as a CA, as a phrase to put after its name.
 pub fn cannot_issue(certificate: &Certificate) -> Option<String> {
     let x509 = certificate.x509()?;
     let may_sign = x509.key_usage().ok()?.is_none_or(|usage| usage.value.key_cert_sign());
-    // Version 1 has no extensions in which to say so.
+    // An X.509 version 1 certificate has no extensions, so it cannot be marked as a CA.
     if !x509.is_ca() && x509.version().0 != 0 {
         Some("is not the certificate of a CA".into())
     } else if !may_sign {
         Some("lacks keyCertSign in its key usage".into())
     } else {
-        unreadable(certificate)
+        rejected_by_go(certificate)
     }
 }
 
-/// Why Go refuses it whatever it is used for. It completes "the certificate ...".
-fn unreadable(certificate: &Certificate) -> Option<String> {
+/// Says why Go rejects `certificate` for any use, as a phrase to put after its name.
+fn rejected_by_go(certificate: &Certificate) -> Option<String> {
     let x509 = certificate.x509()?;
     if x509.raw_serial().first().is_some_and(|byte| *byte >= 0x80) {
         return Some("has a negative serial number, which Kubernetes refuses".into());
@@ -129,7 +134,8 @@ fn permits(issuer: &X509Certificate, host: &str) -> bool {
         && !verdicts(&constraints.value.excluded_subtrees).contains(&true)
 }
 
-/// None for a constraint on another kind of name.
+/// Whether `host` matches a name constraint. Returns `None` if the constraint is for another kind
+/// of name.
 fn covers(constraint: &GeneralName, host: &str) -> Option<bool> {
     match (constraint, host.parse::<IpAddr>()) {
         (GeneralName::DNSName(domain), Err(_)) => {

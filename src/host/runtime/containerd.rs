@@ -1,4 +1,4 @@
-//! containerd, in the namespace that the kubelet uses.
+//! Imports images into containerd with `ctr`, in the `k8s.io` namespace that the kubelet uses.
 
 use super::{Needed, RuntimeStore, client, transfer};
 use crate::bundle::Bundle;
@@ -26,7 +26,7 @@ impl RuntimeStore for Containerd {
     fn has(&self, name: &str) -> Result<bool> {
         self.0.run(&["images", "ls", "-q", &format!("name=={name:?}")])?;
         let table = self.0.ask(&["images", "check", &format!("name=={name:?}")])?;
-        Ok(matches!(row(&table, name)[..], [_, _, _, "complete", ..]))
+        Ok(matches!(table_row(&table, name)[..], [_, _, _, "complete", ..]))
     }
 
     fn lacking<'a>(&self, images: &[&'a Needed]) -> Result<Vec<&'a Needed>> {
@@ -34,19 +34,21 @@ impl RuntimeStore for Containerd {
         let arguments = ["images", "check"].into_iter().chain(filters.iter().map(String::as_str));
         // REF TYPE DIGEST STATUS SIZE UNPACKED
         let table = self.0.ask(&arguments.collect::<Vec<_>>())?;
-        let is_whole = |needed: &Needed| {
-            matches!(row(&table, &needed.name)[..], [_, _, digest, "complete", .., "true"]
+        let is_complete = |needed: &Needed| {
+            matches!(table_row(&table, &needed.name)[..], [_, _, digest, "complete", .., "true"]
                 if digest == needed.image.digest.as_str())
         };
-        Ok(images.iter().copied().filter(|image| !is_whole(image)).collect())
+        Ok(images.iter().copied().filter(|image| !is_complete(image)).collect())
     }
 
     fn load(&self, bundle: Bundle, images: &[&Needed]) -> Result<()> {
-        // Without this, releases before 2.0 want every platform that could run here, such as 386.
+        // Without `--platform`, containerd before 2.0 requires the blobs of every platform that
+        // could run here, such as 386.
         let platform = images.first().map(|it| it.variant.platform.to_string()).unwrap_or_default();
         let arguments = ["images", "import", "--platform", &platform, "-"];
         match self.0.feed(&arguments, |pipe| transfer::send(bundle, images, pipe)) {
-            // The images are in, but the collector took an old image's layer while ctr built on it.
+            // The images were imported but not unpacked: the garbage collector deleted an old
+            // image's layer while ctr was building on it. Unpack them again.
             Err(failure)
                 if failure.iter().flat_map(|it| &it.notes).any(|it| it.contains(LOST_LAYER)) =>
             {
@@ -54,14 +56,14 @@ impl RuntimeStore for Containerd {
                     |it: &&Needed| self.0.run(&["snapshots", "unpack", it.image.digest.as_str()]);
                 images.iter().try_for_each(|image| unpack(image).map(drop))
             }
-            said => said.map(drop),
+            outcome => outcome.map(drop),
         }
     }
 
     fn pin(&self, images: &[&Needed]) -> Result<Option<String>> {
         let table = self.0.run(&["images", "ls"])?;
         for Needed { name, .. } in images {
-            if !row(&table, name)
+            if !table_row(&table, name)
                 .last()
                 .is_some_and(|labels| labels.split(',').any(|it| it == PINNED))
             {
@@ -76,7 +78,7 @@ impl RuntimeStore for Containerd {
     }
 }
 
-fn row<'a>(table: &'a str, name: &str) -> Vec<&'a str> {
+fn table_row<'a>(table: &'a str, name: &str) -> Vec<&'a str> {
     let line = table.lines().find(|line| line.split_whitespace().next() == Some(name));
     line.unwrap_or_default().split_whitespace().collect()
 }

@@ -1,4 +1,5 @@
-//! CRI-O, which has no command to load an image, but shares its storage with skopeo.
+//! Imports images into CRI-O. CRI-O has no import command, so this uses skopeo, which shares its
+//! storage.
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs::File;
@@ -33,7 +34,8 @@ impl RuntimeStore for CriO {
     fn lacking<'a>(&self, images: &[&'a Needed]) -> Result<Vec<&'a Needed>> {
         let mut lacking = Vec::new();
         for needed in images {
-            let config = self.0.ask(&["inspect", "--raw", "--config", &stored(needed)])?;
+            let config =
+                self.0.ask(&["inspect", "--raw", "--config", &storage_reference(needed)])?;
             if Digest::of(config.as_bytes()) != needed.variant.config {
                 lacking.push(*needed);
             }
@@ -41,18 +43,24 @@ impl RuntimeStore for CriO {
         Ok(lacking)
     }
 
-    /// skopeo cannot read a stream. Its `dir` form takes Docker's media types, as `oci` does not
-    /// in older releases.
+    /// skopeo cannot read a stream, so the images are extracted to a temporary folder. The folder
+    /// uses the `dir` transport, because `oci` rejects Docker's media types in older skopeo
+    /// releases.
     fn load(&self, bundle: Bundle, images: &[&Needed]) -> Result<()> {
-        // /tmp is often in memory.
-        let within = std::env::var_os("TMPDIR").map_or("/var/tmp".into(), PathBuf::from);
-        let folder = Scratch::new(&within, 0o700)?;
+        // Default to /var/tmp, because /tmp is often in memory.
+        let temp_dir = std::env::var_os("TMPDIR").map_or("/var/tmp".into(), PathBuf::from);
+        let folder = Scratch::new(&temp_dir, 0o700)?;
         let wanted = Needed::paths(images);
         bundle.read_all("importing", &mut Blobs { folder: folder.path(), wanted })?;
         for (number, needed) in images.iter().enumerate() {
             let own = folder.path().join(number.to_string());
-            lay_out(needed, folder.path(), &own).cannot("write in", &own)?;
-            self.0.run(&["copy", "--quiet", &format!("dir:{}", own.display()), &stored(needed)])?;
+            write_dir_transport(needed, folder.path(), &own).cannot("write in", &own)?;
+            self.0.run(&[
+                "copy",
+                "--quiet",
+                &format!("dir:{}", own.display()),
+                &storage_reference(needed),
+            ])?;
         }
         Ok(())
     }
@@ -64,34 +72,34 @@ impl RuntimeStore for CriO {
         std::fs::create_dir_all(&folder).cannot("create the folder", &folder)?;
         let drop_ins = walkdir::WalkDir::new(&folder).sort_by_file_name().into_iter().flatten();
         let files = [config.clone()].into_iter().chain(drop_ins.map(|entry| entry.into_path()));
-        // The last list replaces those before it, so this one repeats the user's.
-        let (mut users, mut last) = (BTreeSet::new(), config);
+        // CRI-O uses only the last `pinned_images` list, so our drop-in repeats the user's pins.
+        let (mut user_pins, mut last) = (BTreeSet::new(), config);
         for file in files.filter(|file| file.is_file() && *file != own) {
             if let Some(list) = pinned_in(&file)? {
-                (users, last) = (list, file);
+                (user_pins, last) = (list, file);
             }
         }
-        let before =
+        let old_pins =
             if own.exists() { pinned_in(&own)?.unwrap_or_default() } else { BTreeSet::new() };
-        let mut all = &users | &before;
+        let mut all = &user_pins | &old_pins;
         all.extend(images.iter().map(|image| image.name.clone()));
-        if last.starts_with(&folder) && last > own && all != users {
+        if last.starts_with(&folder) && last > own && all != user_pins {
             return Diagnostic::error(format!(
-                "{} would undo the pins of {}",
+                "{} would override the pinned images in {}",
                 last.display(),
                 own.display()
             ))
-            .hint("rename it so that it sorts earlier, and run this again")
+            .hint("rename the first file so that it sorts before the second, and run this again")
             .into();
         }
-        if all == before {
+        if all == old_pins {
             return Ok(None);
         }
         let lines: String =
             all.iter().map(|name| format!("  {},\n", serde_json::json!(name))).collect();
         let text = format!("# Written by kubekiln.\n[crio.image]\npinned_images = [\n{lines}]\n");
         fs::replace(&own, text.as_bytes(), fs::PUBLIC)?;
-        Ok(Some(format!("run `systemctl reload crio`, so that it reads {}", own.display())))
+        Ok(Some(format!("run `systemctl reload crio`, so that CRI-O reads {}", own.display())))
     }
 
     fn advice(&self) -> &'static str {
@@ -99,7 +107,7 @@ impl RuntimeStore for CriO {
     }
 }
 
-fn stored(image: &Needed) -> String {
+fn storage_reference(image: &Needed) -> String {
     format!("containers-storage:{}", image.name)
 }
 
@@ -118,7 +126,12 @@ impl Sink for Blobs<'_> {
     }
 }
 
-fn lay_out(Needed { image, variant, .. }: &Needed, blobs: &Path, folder: &Path) -> io::Result<()> {
+/// Creates `folder` in the layout of skopeo's `dir` transport, with hard links into `blobs`.
+fn write_dir_transport(
+    Needed { image, variant, .. }: &Needed,
+    blobs: &Path,
+    folder: &Path,
+) -> io::Result<()> {
     std::fs::create_dir(folder)?;
     std::fs::write(folder.join("version"), "Directory Transport Version: 1.1\n")?;
     let data = variant.blobs().map(|blob| (blob, blob.hex().to_owned()));
@@ -140,7 +153,7 @@ fn pinned_in(file: &Path) -> Result<Option<BTreeSet<String>>> {
     }
     let table: Table = toml::from_slice(&fs::read(file)?).map_err(|error| {
         Diagnostic::error(format!("{} is not valid: {}", file.display(), error.message()))
-            .hint("mend it, since CRI-O cannot read it either")
+            .hint("fix the file; CRI-O cannot read it either")
     })?;
     Ok(table.crio.and_then(|crio| crio.image?.pinned_images))
 }

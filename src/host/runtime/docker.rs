@@ -1,4 +1,4 @@
-//! Docker, with its classic store or with containerd's.
+//! Imports images into Docker, which may use its classic image store or containerd's.
 
 use super::{Needed, RuntimeStore, client, transfer};
 use crate::bundle::Bundle;
@@ -20,14 +20,14 @@ impl Docker {
 
 impl RuntimeStore for Docker {
     fn has(&self, name: &str) -> Result<bool> {
-        // First, so that a daemon that is down is not taken for a missing image.
+        // Check the daemon first, so that a stopped daemon is not mistaken for a missing image.
         self.0.run(&["version"])?;
         Ok(!self.0.ask(&["image", "inspect", "--format={{.Id}}", name])?.trim().is_empty())
     }
 
     fn cgroup_driver(&self) -> Option<String> {
-        let said = self.0.ask(&["info", "--format={{.CgroupDriver}}"]).ok()?;
-        matches!(said.trim(), "systemd" | "cgroupfs").then(|| said.trim().to_owned())
+        let output = self.0.ask(&["info", "--format={{.CgroupDriver}}"]).ok()?;
+        matches!(output.trim(), "systemd" | "cgroupfs").then(|| output.trim().to_owned())
     }
 
     fn lacking<'a>(&self, images: &[&'a Needed]) -> Result<Vec<&'a Needed>> {
@@ -36,8 +36,8 @@ impl RuntimeStore for Docker {
             let Needed { name, image, variant } = needed;
             let seen =
                 self.0.ask(&["image", "inspect", "--format={{.Id}} {{.Architecture}}", name])?;
-            // The classic store goes by the configuration. containerd's goes by the index, of
-            // which it may have only another platform.
+            // The classic store identifies an image by its config digest. containerd's store uses
+            // the index digest and may hold only another platform, so check the architecture too.
             let is_there = seen.starts_with(variant.config.as_str())
                 || seen.trim() == format!("{} {}", image.digest, variant.platform.architecture);
             lacking.extend((!is_there).then_some(*needed));
@@ -49,7 +49,8 @@ impl RuntimeStore for Docker {
         self.0.feed(&["load"], |pipe| transfer::send(bundle, images, pipe)).map(drop)
     }
 
-    /// Docker has no pins, but keeps the image of a container, even of one that never ran.
+    /// Docker cannot pin images, but it keeps any image that a container uses. So this creates a
+    /// container for each image and never starts it.
     fn pin(&self, images: &[&Needed]) -> Result<Option<String>> {
         for Needed { name, image, .. } in images {
             let hash = fs::sha256(format!("{name} {}", image.digest).as_bytes());
@@ -70,6 +71,6 @@ impl RuntimeStore for Docker {
     }
 
     fn advice(&self) -> &'static str {
-        "Docker's classic store cannot load an image under a digest: use a tag, or its containerd store"
+        "Docker's classic store cannot load an image that is named by digest: use a tag, or switch Docker to the containerd store"
     }
 }

@@ -1,4 +1,5 @@
-//! Loads a bundle's images into a container runtime, through the runtime's own client.
+//! Loads a bundle's images into a container runtime, using the runtime's command-line client. Both
+//! `boot` and `bundle import` do this through `Images`.
 
 mod containerd;
 mod cri_o;
@@ -24,50 +25,56 @@ pub enum Runtime {
     Docker,
 }
 
-/// An image, as this machine needs it.
+/// An image from a bundle, with the variant for this machine's platform.
 struct Needed {
-    /// What the runtime calls it.
+    /// The image's name in the form that the runtime uses.
     name: String,
     image: Image,
     variant: Variant,
 }
 
 impl Needed {
-    /// Where a bundle has the blobs of these.
+    /// The paths of these images' blobs inside the bundle.
     fn paths(images: &[&Self]) -> HashSet<String> {
         images.iter().flat_map(|image| image.variant.blobs()).map(Digest::path).collect()
     }
 }
 
+/// The image store of one container runtime.
 trait RuntimeStore {
-    /// Whether it has an image of that name, whichever one.
+    /// True if the store has an image with this name, whatever its digest.
     fn has(&self, name: &str) -> Result<bool>;
-    /// Those that it does not have, complete and under the same digest.
+    /// Returns the images that are missing from the store, incomplete, or have another digest
+    /// there.
     fn lacking<'a>(&self, images: &[&'a Needed]) -> Result<Vec<&'a Needed>>;
-    /// No name changes before all of the bundle has been checked.
+    /// Imports the images. No image name in the store changes until the entire bundle is verified.
     fn load(&self, bundle: Bundle, images: &[&Needed]) -> Result<()>;
-    /// Keeps them from garbage collection. Returns what the user has yet to do.
+    /// Protects the images from garbage collection. Returns a step that the user must still take,
+    /// if there is one.
     fn pin(&self, images: &[&Needed]) -> Result<Option<String>>;
-    /// Why an image may be lacking after it has been loaded.
+    /// The hint to show if an image is still missing after it was loaded.
     fn advice(&self) -> &'static str;
-    /// Of a runtime whose driver kubekiln does not set, if it answers.
+    /// Asks the runtime for its cgroup driver. Returns `None` if the runtime does not answer, or if
+    /// kubekiln configures its driver.
     fn cgroup_driver(&self) -> Option<String> {
         None
     }
 }
 
+/// The result of importing a bundle's images.
 pub struct Imported {
     pub loaded: Vec<ImageName>,
-    /// How many the runtime had already.
+    /// The number of images that the runtime already had.
     pub skipped: usize,
+    /// A step that the user must still take, such as reloading the runtime.
     pub next_step: Option<String>,
 }
 
-/// The images of a runtime on this machine.
+/// The image store of a container runtime on this machine.
 pub struct Images(Box<dyn RuntimeStore>);
 
 impl Images {
-    /// `socket` is containerd's, if it is not the usual one.
+    /// `socket` overrides containerd's default socket. The other runtimes ignore it.
     pub fn of(runtime: Runtime, socket: Option<&str>, paths: RuntimePaths) -> Self {
         Self(match runtime {
             Runtime::Containerd => Box::new(containerd::Containerd::new(socket)),
@@ -90,7 +97,7 @@ impl Images {
 }
 
 fn client(program: &str, options: &[&str], no_access: &'static str) -> ClientProgram {
-    let missing = "put it on the PATH, or name the node's runtime: with `--runtime`, or for a boot in CONTAINER_RUNTIME";
+    let missing = "put it on the PATH, or choose the node's runtime with `--runtime` (for a boot, set CONTAINER_RUNTIME)";
     ClientProgram {
         program: program.into(),
         options: options.iter().map(|option| (*option).into()).collect(),
@@ -101,7 +108,8 @@ fn client(program: &str, options: &[&str], no_access: &'static str) -> ClientPro
 
 fn import(bundle: Bundle, store: &dyn RuntimeStore) -> Result<Imported> {
     let needed = for_this_machine(&bundle)?;
-    // Two tags beside one digest are one name to a runtime.
+    // Remove duplicates: the runtime has one name for references that differ only in their tag and
+    // share a digest.
     let all: BTreeMap<_, _> = needed.iter().map(|image| (&image.name, image)).collect();
     let all: Vec<_> = all.into_values().collect();
     let lacking = store.lacking(&all)?;
@@ -115,7 +123,7 @@ fn import(bundle: Bundle, store: &dyn RuntimeStore) -> Result<Imported> {
         all.iter().copied().filter(|image| !failed.contains(&image.name)).collect();
     let next_step = store.pin(&present)?;
     if !failed.is_empty() {
-        return Diagnostic::error("the runtime took the images, but does not have these whole")
+        return Diagnostic::error("these images are missing or incomplete after the import")
             .notes(failed)
             .hint(store.advice())
             .into();

@@ -1,4 +1,5 @@
-//! Streams some of a bundle's images as an archive, whose lists of names come last.
+//! Streams selected images from a bundle as a tar archive, for `ctr import` and `docker load`. The
+//! files that name the images come last, so a damaged bundle never changes a name.
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
@@ -16,12 +17,13 @@ use crate::sys::fs::{self, IoContext};
 struct Transfer<W> {
     tar: TarWriter<W>,
     wanted: HashSet<String>,
-    /// New each time. containerd finds a blob by its hash, but resumes a broken one by its path,
-    /// and would go on from the wrong bytes that a damaged bundle has left.
+    /// A random prefix for the blobs' paths. containerd finds a blob by its hash, but resumes an
+    /// interrupted import by path. With a fixed path, it would continue from the bad bytes that a
+    /// damaged bundle left behind.
     folder: String,
 }
 
-/// The archive is both of OCI's form and of Docker's.
+/// Writes an archive that is valid both as an OCI layout and as a `docker save` archive.
 pub fn send(bundle: Bundle, images: &[&Needed], output: impl Write) -> Result<()> {
     let mut transfer = Transfer {
         tar: TarWriter::new(output),

@@ -1,4 +1,5 @@
-//! containerd's drop-in, in the terms of the configuration that the node has.
+//! Adapts kubekiln's containerd drop-in to the version and the CRI settings of the node's own
+//! `config.toml`.
 
 use toml::{Table, Value};
 
@@ -8,11 +9,12 @@ use crate::render::RenderedFile;
 use crate::sys::fs::{Disk, PRIVATE};
 
 const CRI: &str = "io.containerd.grpc.v1.cri";
-/// From version 3 on, that table is split into these.
+/// Config version 3 splits the `CRI` table into `RUNTIME` and `IMAGES`.
 const RUNTIME: &str = "io.containerd.cri.v1.runtime";
 const IMAGES: &str = "io.containerd.cri.v1.images";
 
-/// `main` is `config.toml`, which `is_seeded` if kubekiln wrote all of it. Returns what is amiss there.
+/// Rewrites `drop_in` to suit `main`, the node's `config.toml`. `is_seeded` is true if kubekiln
+/// wrote all of `main`. Returns a warning if `main` has a problem.
 pub fn fit(
     disk: &dyn Disk,
     paths: &RuntimePaths,
@@ -24,20 +26,23 @@ pub fn fit(
     let imports = imports(disk, paths, main);
     let drop_ins = paths.containerd_drop_in.rsplit_once('/').unwrap_or_default().0;
     let how_to_import = format!(
-        "put `imports = [\"/{drop_ins}/*.toml\"]` at its top, and restart containerd; or set CONFIGURE_RUNTIME=false"
+        "put `imports = [\"/{drop_ins}/*.toml\"]` at the top of the file, and restart containerd; or set CONFIGURE_RUNTIME=false"
     );
     let position = imports.iter().position(|path| *path == paths.containerd_drop_in);
     let earlier = imports[..position.unwrap_or(imports.len())].iter();
     let earlier = earlier.filter_map(|path| disk.text(path).ok()??.parse().ok());
     let own: Vec<Table> = (!is_seeded).then(|| main.clone()).into_iter().chain(earlier).collect();
     let theirs = own.iter().rev().find_map(cri_table);
-    let newer: Vec<_> = own.iter().filter_map(|config| plugin(config, RUNTIME)).collect();
-    theirs.iter().chain(newer.iter().copied()).for_each(|theirs| spare_handlers(&mut ours, theirs));
+    let v3_tables: Vec<_> = own.iter().filter_map(|config| plugin(config, RUNTIME)).collect();
+    theirs
+        .iter()
+        .chain(v3_tables.iter().copied())
+        .for_each(|theirs| keep_node_handler_fields(&mut ours, theirs));
     let mut merged = theirs.clone().unwrap_or_default();
     overlay(&mut merged, &ours);
 
-    if version(main) >= 3 || newer.iter().any(|it| it.contains_key("containerd")) {
-        *drop_in.contents = in_version_3(ours, &newer).to_string();
+    if version(main) >= 3 || v3_tables.iter().any(|it| it.contains_key("containerd")) {
+        *drop_in.contents = in_version_3(ours, &v3_tables).to_string();
     } else if theirs.is_some() || has_short_names(main) {
         let (version, name) = if has_short_names(main) { (1, "cri") } else { (2, CRI) };
         *drop_in.contents = format!(
@@ -45,13 +50,14 @@ pub fn fit(
              # After changing those, run `kubekiln boot --again`.\n{}",
             config(version, [(name, merged.clone().into())])
         );
-        // They may hold a registry's password.
+        // The node's CRI settings may contain a registry password.
         (drop_in.mode, drop_in.origin.secret) = (PRIVATE, true);
     }
-    let (flaw, hint) = if names(main, "disabled_plugins").any(|name| matches!(name, "cri" | CRI)) {
+    let (problem, hint) = if names(main, "disabled_plugins").any(|name| matches!(name, "cri" | CRI))
+    {
         (
             "turns CRI off, which the kubelet needs",
-            "take it out of `disabled_plugins`, and restart containerd",
+            "remove the CRI plugin from `disabled_plugins`, and restart containerd",
         )
     } else if position.is_none() && theirs != Some(merged) {
         (
@@ -60,17 +66,18 @@ pub fn fit(
         )
     } else if has_short_names(main) {
         (
-            "is of version 1, in which containerd 2 ignores all CRI settings",
-            "move it to version 2 before you upgrade containerd",
+            "uses config version 1, in which containerd 2 ignores all CRI settings",
+            "migrate it to version 2 before you upgrade containerd",
         )
     } else {
         return None;
     };
-    Some(Diagnostic::warning(format!("/{} {flaw}", paths.containerd_config)).hint(hint))
+    Some(Diagnostic::warning(format!("/{} {problem}", paths.containerd_config)).hint(hint))
 }
 
-/// A handler that the node has defined keeps its fields, but for its options.
-fn spare_handlers(ours: &mut Table, theirs: &Table) {
+/// If the node already defines a runtime handler, uses the node's values for the handler's plain
+/// fields. Nested tables such as `options` keep our values.
+fn keep_node_handler_fields(ours: &mut Table, theirs: &Table) {
     let handlers = ours.get_mut("containerd").and_then(|it| it.get_mut("runtimes")?.as_table_mut());
     for (name, handler) in handlers.into_iter().flatten() {
         let own = theirs.get("containerd").and_then(|it| it.get("runtimes")?.get(name));
@@ -82,12 +89,13 @@ fn spare_handlers(ours: &mut Table, theirs: &Table) {
     }
 }
 
-/// containerd 2 converts an older table too, but lets no part of it overrule a newer one.
+/// Converts our CRI table to config version 3. containerd 2 can convert an older table itself, but
+/// never lets it override a version 3 table.
 fn in_version_3(mut runtime: Table, theirs: &[&Table]) -> Table {
     let table = |key: &str, value: Value| Value::from(Table::from_iter([(key.to_owned(), value)]));
     let pause =
         runtime.remove("sandbox_image").map(|it| table("pinned_images", table("sandbox", it)));
-    // From 2.1 on it is a list, and the two cannot both be set.
+    // containerd 2.1 replaces `bin_dir` with the list `bin_dirs`, and rejects a config with both.
     let has_list =
         theirs.iter().any(|it| it.get("cni").is_some_and(|it| it.get("bin_dirs").is_some()));
     if let Some(Value::Table(cni)) = runtime.get_mut("cni").filter(|_| has_list)
@@ -110,7 +118,8 @@ fn version(config: &Table) -> i64 {
     config.get("version").and_then(Value::as_integer).unwrap_or(1)
 }
 
-/// Only version 1 has them, and containerd exits if a drop-in raises the version.
+/// True if the config uses short plugin names such as `cri`, which only version 1 allows.
+/// containerd exits if a drop-in raises the version of such a config.
 fn has_short_names(config: &Table) -> bool {
     let tables = config.get("plugins").and_then(Value::as_table).into_iter().flat_map(Table::keys);
     let listed = names(config, "disabled_plugins").chain(names(config, "required_plugins"));
@@ -129,7 +138,8 @@ fn cri_table(config: &Table) -> Option<Table> {
     plugin(config, CRI).or(plugin(config, "cri")).cloned()
 }
 
-/// The files that containerd reads after `main`, in that order, the drop-in among them if it is to come.
+/// The files that containerd reads after `main`, in order. Our drop-in is included if an import
+/// matches it, even if it has not been written yet.
 fn imports(disk: &dyn Disk, known: &RuntimePaths, main: &Table) -> Vec<String> {
     let (own_folder, _) = known.containerd_config.rsplit_once('/').unwrap_or_default();
     let expand = |pattern: &str| {

@@ -1,4 +1,5 @@
-//! Fits the runtime's rendered configuration to what a node has already, so that none of that is lost.
+//! Adapts the container runtime's rendered configuration to the node's existing configuration, so
+//! that none of the node's settings are lost. This runs while a `NodePlan` is built.
 
 mod containerd;
 
@@ -8,7 +9,8 @@ use crate::format::unit;
 use crate::render::RenderedFile;
 use crate::sys::fs::Disk;
 
-/// Returns the warnings.
+/// Adapts the runtime's files among `files` to what is on `disk`. Returns warnings about the node's
+/// own configuration.
 pub fn fit(
     disk: &dyn Disk,
     paths: &RuntimePaths,
@@ -20,9 +22,10 @@ pub fn fit(
     if let Some(file) = files.iter_mut().find(|file| file.path == paths.cri_dockerd_drop_in) {
         keep_command(disk, file)?;
     }
-    let preflight =
-        fit_containerd(disk, paths, files)?.into_iter().chain(overruling(disk, paths, files));
-    Ok(preflight.map(|it| it.rule(rule::DOUBTFUL_HOST)).collect())
+    let warnings = fit_containerd(disk, paths, files)?
+        .into_iter()
+        .chain(later_drop_in_warnings(disk, paths, files));
+    Ok(warnings.map(|it| it.rule(rule::DOUBTFUL_HOST)).collect())
 }
 
 fn fit_containerd(
@@ -48,13 +51,17 @@ fn fit_containerd(
         Ok(main) => containerd::fit(disk, paths, &main, is_seeded, drop_in),
         Err(_) => Some(
             Diagnostic::warning(format!("/{config} is not valid TOML"))
-                .hint("mend it; containerd will not start"),
+                .hint("fix the file, or containerd will not start"),
         ),
     })
 }
 
-/// The node's own drop-ins that are read after kubekiln's, and set what that does.
-fn overruling(disk: &dyn Disk, paths: &RuntimePaths, files: &[RenderedFile]) -> Vec<Diagnostic> {
+/// Warns about the node's own drop-ins that are read after kubekiln's and set the same options.
+fn later_drop_in_warnings(
+    disk: &dyn Disk,
+    paths: &RuntimePaths,
+    files: &[RenderedFile],
+) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     for file in files.iter().filter(|it| it.yields && it.path.contains("0-kubekiln.")) {
         let (folder, _) = file.path.rsplit_once('/').unwrap_or_default();
@@ -67,12 +74,12 @@ fn overruling(disk: &dyn Disk, paths: &RuntimePaths, files: &[RenderedFile]) -> 
                 && lines.any(|line| paths.overruling_texts.iter().any(|sign| line.contains(sign)))
             {
                 let warning = format!(
-                    "/{path} may undo the pause image or the cgroup driver of /{}",
+                    "/{path} may override the pause image or the cgroup driver set in /{}",
                     file.path
                 );
                 found.push(
                     Diagnostic::warning(warning).hint(
-                        "take those settings out of it, or give it a name that sorts earlier",
+                        "remove those settings from the first file, or rename it so that it sorts earlier",
                     ),
                 );
             }
@@ -81,7 +88,8 @@ fn overruling(disk: &dyn Disk, paths: &RuntimePaths, files: &[RenderedFile]) -> 
     found
 }
 
-/// Puts the command of the node's own unit in the place of the first line of the drop-in's.
+/// Keeps the `ExecStart` command of the node's own unit. It replaces the first line of the
+/// drop-in's command, so the drop-in's other flags are appended to it.
 fn keep_command(disk: &dyn Disk, drop_in: &mut RenderedFile) -> Result<()> {
     let unit_name =
         drop_in.path.rsplit('/').nth(1).unwrap_or_default().trim_end_matches(".d").to_owned();
