@@ -1,4 +1,4 @@
-summary: Cluster DNS, by CoreDNS
+summary: Cluster DNS, using CoreDNS
 when: ENABLE_CLUSTER_DNS and CLUSTER_DNS_CORE_DNS
 excludes: kube-dns
 settings:

@@ -1,4 +1,4 @@
-summary: A web interface, by Headlamp; each user signs in with a token
+summary: The Headlamp web interface; each user signs in with a token
 when: ENABLE_CLUSTER_UI
 settings:
   ENABLE_CLUSTER_UI:
@@ -6,6 +6,6 @@ settings:
     type: boolean
     default: false
   HEADLAMP_VERSION:
-    meaning: The tag of its image.
+    meaning: The tag of the Headlamp image.
     type: tag
     default: v0.45.0

@@ -1,12 +1,12 @@
-summary: The pod network, by flannel
+summary: The pod network, using flannel
 when: ENABLE_FLANNEL
 settings:
   FLANNEL_BACKEND:
-    meaning: How packets cross between nodes. host-gw is the fastest, and needs all nodes on one link.
+    meaning: How packets travel between nodes. host-gw is the fastest, but needs all nodes on the same layer 2 network.
     values: [vxlan, host-gw, wireguard]
     default: vxlan
   FLANNEL_INTERFACE:
-    meaning: The interface that carries the pods' traffic. Defaults to the one with each node's address.
+    meaning: The network interface that carries pod traffic. Defaults to the interface that has the node's address.
     example: eth1
   FLANNEL_VERSION:
     meaning: The tag of the flannel image.

@@ -1,4 +1,4 @@
-summary: Cluster DNS, by kube-dns behind a dnsmasq cache
+summary: Cluster DNS, using kube-dns behind a dnsmasq cache
 when: ENABLE_CLUSTER_DNS and not CLUSTER_DNS_CORE_DNS
 excludes: coredns
 settings:

@@ -7,16 +7,20 @@ settings:
     type: boolean
     default: false
   LOCAL_PATH_DIR:
-    meaning: The folder on each node that gets the folder `volumes`, which only root may enter. Defaults to one in the distro's state folder.
+    meaning: >-
+      The folder on each node in which the root-only `volumes` folder is created. Defaults to
+      local-path-storage in the distro's state folder.
     type: path
     example: /var/lib/local-path-storage
     derive: "{{ distro.state_dir }}/local-path-storage"
   LOCAL_PATH_DEFAULT_CLASS:
-    meaning: Whether claims that name no class get this one.
+    meaning: Whether local-path is the default storage class.
     type: boolean
     default: true
   LOCAL_PATH_RECLAIM_POLICY:
-    meaning: What becomes of a volume's folder when its claim is deleted. It cannot change once the class exists.
+    meaning: >-
+      What happens to a volume's folder when its claim is deleted. This cannot change once the storage class
+      exists.
     values: [Delete, Retain]
     default: Delete
   LOCAL_PATH_VERSION:
@@ -24,5 +28,5 @@ settings:
     type: tag
     default: v0.0.37
   LOCAL_PATH_HELPER_IMAGE:
-    meaning: The image, with a shell, of the pods that make and remove the folders.
+    meaning: The image of the helper pods that create and delete volume folders. It must contain a shell.
     default: docker.io/library/busybox:1.37.0

@@ -1,4 +1,4 @@
-summary: Sends every container's log to your Elasticsearch, by Fluent Bit
+summary: Sends every container's log to your Elasticsearch, using Fluent Bit
 when: ENABLE_NODE_LOGGING and LOGGING_DESTINATION == "elasticsearch"
 settings:
   ENABLE_NODE_LOGGING:
@@ -6,7 +6,7 @@ settings:
     type: boolean
     default: false
   LOGGING_DESTINATION:
-    meaning: Where logs go. Any other value than the default leaves the addon off.
+    meaning: Where logs go. Any value other than elasticsearch leaves the addon off.
     default: elasticsearch
     warn:
       rule: retired-setting
@@ -18,37 +18,37 @@ settings:
     type: host
     default: elasticsearch-logging
   LOGGING_ELASTICSEARCH_PORT:
-    meaning: Its port.
+    meaning: The port of the Elasticsearch server.
     type: port
     default: 9200
   LOGGING_ELASTICSEARCH_CA:
-    meaning: The CA of its certificate, in PEM.
+    meaning: The CA that signed the Elasticsearch server's certificate, in PEM.
     refuse:
       when: '"-----BEGIN CERTIFICATE-----" not in LOGGING_ELASTICSEARCH_CA'
-      because: it is no certificate in PEM
+      because: it is not a PEM certificate
       hint: give the text of the file, not its path
   LOGGING_ELASTICSEARCH_TLS:
-    meaning: Whether it is reached by HTTPS. Defaults to true with a CA or a user.
+    meaning: Whether to connect to Elasticsearch over HTTPS. Defaults to true if a CA or a user is set.
     type: boolean
     derive: "{{ LOGGING_ELASTICSEARCH_CA is defined or LOGGING_ELASTICSEARCH_USER is defined }}"
   LOGGING_ELASTICSEARCH_USER:
-    meaning: The user to sign in as.
+    meaning: The Elasticsearch user to sign in as.
     example: fluent-bit
     secret: false
   LOGGING_ELASTICSEARCH_PASSWORD:
-    meaning: That user's password. The pods read a new one when they restart.
+    meaning: The Elasticsearch user's password. The pods pick up a new password when they restart.
     required: true
     warn:
       when: LOGGING_ELASTICSEARCH_USER is not defined
       because: it is not used without a user
       hint: set LOGGING_ELASTICSEARCH_USER
   LOGGING_INDEX_PREFIX:
-    meaning: The start of each day's index name.
+    meaning: The prefix of each day's index name.
     default: logstash
     refuse:
       when: LOGGING_INDEX_PREFIX != LOGGING_INDEX_PREFIX | lower or " " in LOGGING_INDEX_PREFIX
-      because: an index name has no capitals and no spaces
-      hint: write it as in cluster-logs
+      because: an index name cannot contain upper-case letters or spaces
+      hint: use a name such as cluster-logs
   FLUENT_BIT_VERSION:
     meaning: The tag of the Fluent Bit image.
     type: tag

@@ -1,17 +1,17 @@
-summary: Reports the kernel's troubles as conditions and events of the node
+summary: Reports kernel problems as node conditions and events
 when: ENABLE_NODE_PROBLEM_DETECTOR | lower in ["daemonset", "true", "yes", "on", "1"]
 settings:
   ENABLE_NODE_PROBLEM_DETECTOR:
-    meaning: Whether every node runs the node problem detector. It takes none or daemonset, or a boolean.
+    meaning: Whether every node runs the node problem detector. The value is none, daemonset or a boolean.
     default: none
     refuse:
       when: ENABLE_NODE_PROBLEM_DETECTOR | lower not in ["none", "daemonset", "true", "false", "yes", "no", "on", "off", "1", "0"]
-      because: "{{ ENABLE_NODE_PROBLEM_DETECTOR }} is not one of its values"
+      because: "{{ ENABLE_NODE_PROBLEM_DETECTOR }} is not an allowed value"
       hint: write none or daemonset
     retired:
-      standalone: that service is GCE's; daemonset runs it as an addon
+      standalone: that service is GCE-only; use daemonset to run the detector as an addon
   NODE_PROBLEM_DETECTOR_TAG:
-    meaning: The tag of its image. Defaults to the one that goes with the Kubernetes release.
+    meaning: The tag of the node problem detector's image. The default depends on the Kubernetes release.
     type: tag
     example: v1.34.4
     derive: >-

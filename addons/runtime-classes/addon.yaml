@@ -1,2 +1,2 @@
-summary: A RuntimeClass for each sandbox, whose pods go to the nodes that have it
+summary: A RuntimeClass for each sandbox, which schedules pods on the nodes that have that sandbox
 when: SANDBOX_RUNTIMES

@@ -9,6 +9,6 @@ facts:
   read_only_root: true
   writable_dirs: [/etc, /home, /mnt/disks, /mnt/stateful_partition, /var, /dev, /proc, /run, /sys, /tmp]
   noexec_dirs: [/etc, /home, /mnt/stateful_partition, /tmp, /var]
-  # The first three only under the mount units in manifests/files/.
+  # The first three are executable only because of the mount units in manifests/files/.
   executable_dirs: [/home/kubernetes/bin, /home/kubernetes/flexvolume, /var/lib/kubelet, /var/lib/cloud, /var/lib/docker,
               /var/lib/google, /var/lib/toolbox]

@@ -1,7 +1,7 @@
 summary: Debian
 os_release: debian
 facts:
-  # The bundle is a real file, but single certificates are links into the other folders.
+  # The CA bundle is a regular file, but individual certificates are symlinks into the other folders.
   ca_dirs:
     - /etc/ssl/certs
     - /etc/ca-certificates

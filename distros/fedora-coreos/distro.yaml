@@ -7,5 +7,5 @@ facts:
   resolv_conf: /run/systemd/resolve/resolv.conf
   stub_resolv_confs: [/etc/resolv.conf, /run/systemd/resolve/stub-resolv.conf]
   read_only_root: true
-  # All after the first two lead into /var, or are not on the disk.
+  # Apart from /etc and /var, these are symlinks into /var or in-memory filesystems.
   writable_dirs: [/etc, /var, /home, /mnt, /opt, /root, /srv, /usr/local, /dev, /proc, /run, /sys, /tmp]

@@ -1,12 +1,12 @@
 summary: Any distro with systemd; creates nothing under /usr
 facts:
-  # Whether /usr, and with it /lib, cannot be written.
+  # Whether /usr, and therefore /lib, is read-only.
   read_only_usr: false
-  # The folders that a pod needs for the host's CA trust to resolve, the targets of links included.
+  # The folders that a pod must mount to use the host's trusted CAs, including symlink targets.
   ca_dirs: [/etc/ssl/certs]
-  # Not the kubelet's own default, which is under /usr: this one works everywhere.
+  # The kubelet's own default is under /usr, which may be read-only. This path works everywhere.
   volume_plugin_dir: /var/lib/kubelet/volumeplugins
-  # The resolvers for pods. A stub on loopback would make the cluster's DNS forward to itself.
+  # The resolv.conf for pods. A stub resolver on loopback would make cluster DNS forward to itself.
   resolv_conf: /etc/resolv.conf
   # Whether SELinux is enforcing.
   selinux: false
@@ -17,19 +17,20 @@ facts:
   cni_bin_dir: /opt/cni/bin
   # Where the runtime looks for the pod network's configuration.
   cni_conf_dir: /etc/cni/net.d
-  # Where addons keep what must outlast a reboot.
+  # Where addons keep data that must survive a reboot.
   state_dir: /var/lib
-  # The containers' logs, and the folders that their links lead into.
+  # The folder of container logs, and the folders that its symlinks point into.
   container_log_dirs: [/var/log/containers, /var/log/pods, /var/lib/docker/containers]
-  # A configuration that the distro's containerd reads in place of /etc/containerd/config.toml.
+  # The configuration file, if any, that the distro's containerd reads instead of /etc/containerd/config.toml.
   containerd_config:
-  # What SANDBOX_RUNTIMES may name. Unlike the others, this fact merges with the inherited one, by name.
+  # The sandboxes that SANDBOX_RUNTIMES may name. Unlike other facts, this map is merged by name
+  # with the parent distro's map.
   sandboxes:
     kata:
       needs_kvm: true
       modules: [vhost_net, vhost_vsock]
       overhead: {cpu: 250m, memory: 320Mi}
-      # The fields of its handler in each runtime.
+      # The sandbox's runtime handler, as configured in containerd and in CRI-O.
       containerd: {runtime_type: io.containerd.kata.v2, privileged_without_host_devices: true}
       cri_o:
         runtime_type: vm
@@ -37,18 +38,19 @@ facts:
         runtime_root: /run/vc
         privileged_without_host_devices: true
 
-  # The rest is for the checks alone.
-  # With read_only_usr: whether all else is read-only too, but for the writable folders.
+  # The remaining facts are used only by the checks.
+  # With read_only_usr: whether everything else is read-only too, except for writable_dirs.
   read_only_root: false
   writable_dirs: []
   links_into_usr: [/bin, /sbin, /lib, /lib64]
-  # What is there already, and so needs no creating, beside ca_dirs. `/*` marks a folder that is full of such things.
+  # Paths besides ca_dirs that the distro ships, so a hostPath volume need not create them. A
+  # trailing `/*` means that paths inside the folder probably exist too.
   shipped_paths: [/boot/*, /usr/bin/*, /usr/sbin/*, /usr/lib/modules/*, /usr/lib/systemd/*, /usr/lib/udev/*, /usr/lib64/*,
                   /usr/share/zoneinfo/*, /usr/lib/os-release, /usr/libexec, /usr/local]
-  # Where nothing can run, but for the folders of executable_dirs.
+  # Folders that are mounted noexec. executable_dirs lists the exceptions inside them.
   noexec_dirs: []
   executable_dirs: []
-  # Each folder whose CA bundle is a link, with the folder that the link leads into.
+  # Maps each folder whose CA bundle is a symlink to the folder that the symlink points into.
   ca_links: {}
-  # The files that name only a resolver on loopback.
+  # The resolv.conf files that list only a stub resolver on loopback.
   stub_resolv_confs: [/run/systemd/resolve/stub-resolv.conf]

@@ -2,7 +2,7 @@ summary: openSUSE MicroOS and SLE Micro
 os_release: [opensuse-microos, suse-microos, sl-micro]
 facts:
   read_only_usr: true
-  # The first is a link into the second. /usr/share/ca-certificates does not exist.
+  # /etc/ssl/certs is a symlink into the second folder. /usr/share/ca-certificates does not exist.
   ca_dirs: [/etc/ssl/certs, /var/lib/ca-certificates]
   selinux: true
   writable_dirs: [/usr/local]

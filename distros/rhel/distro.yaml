@@ -1,7 +1,7 @@
 summary: Red Hat Enterprise Linux 9 and later, and its rebuilds
 os_release: [rhel, rocky, almalinux, centos]
 facts:
-  # Folders, not ca-bundle.crt, which newer releases drop.
+  # Mount folders rather than ca-bundle.crt, because newer releases do not have that file.
   ca_dirs: [/etc/ssl/certs, /etc/pki/ca-trust, /etc/pki/tls/certs]
   ca_links: {/etc/ssl/certs: /etc/pki/ca-trust, /etc/pki/tls/certs: /etc/pki/ca-trust}
   volume_plugin_dir: /usr/libexec/kubernetes/kubelet-plugins/volume/exec

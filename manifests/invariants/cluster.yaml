@@ -1,4 +1,4 @@
-# The release, the addresses and the runtime of a running cluster.
+# Invariants that protect a running cluster's version, address ranges, DNS domain and runtime.
 format: 1
 
 skipped-minor:
@@ -8,15 +8,15 @@ skipped-minor:
   every_node: true
   type: version
   minor_steps: 1
-  loses: &skips that skips a minor release, and a release supports only the data and peers of its neighbours
-  hint: &in-turn boot each minor release in turn
+  loses: &skips that skips a minor release, and a release is compatible only with the data and components of adjacent releases
+  hint: &in-turn upgrade one minor release at a time
 component-version:
   rule: skipped-minor
   what: the version of a component
   program: [kube-controller-manager, kube-scheduler, kube-proxy]
   type: version
   minor_steps: 1
-  # These store nothing, so one that was off for a while may come back at any release.
+  # These components store no data, so a component that was turned off may return at any release.
   remember: false
   loses: *skips
   hint: *in-turn
@@ -29,9 +29,9 @@ service-range:
   setting: SERVICE_CLUSTER_IP_RANGE
   every_node: true
   type: ranges
-  # The API server and DNS have fixed places at the start of the range.
+  # The API server and DNS have fixed addresses at the start of the range.
   fixed_start: true
-  loses: existing Services would keep addresses that no longer fit the range, the API server's and DNS's among them
+  loses: existing Services would keep addresses that no longer fit the range, including those of the API server and DNS
   hint: set SERVICE_CLUSTER_IP_RANGE to the old range, or to a wider one that starts at the same address
 pod-range:
   what: the address range of pods
@@ -48,11 +48,11 @@ dns-domain:
   field: clusterDomain
   every_node: true
   loses: running pods and existing certificates would keep names that no longer resolve
-  hint: set DNS_DOMAIN as it was
+  hint: set DNS_DOMAIN back to its old value
 
 runtime-switch:
   what: the container runtime
   setting: CONTAINER_RUNTIME
   same_as: {clear-containers: containerd}
-  loses: the pods of the old runtime would keep running, out of the kubelet's sight
+  loses: the pods of the old runtime would keep running, and the kubelet could not manage them
   hint: drain the node, stop the kubelet, and remove the old runtime's containers first

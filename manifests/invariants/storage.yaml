@@ -1,4 +1,5 @@
-# Where the cluster's data is, and what it takes to read it. docs/upgrades.md explains the fields.
+# Invariants that protect the cluster's data: where it is stored, and what is needed to read it.
+# docs/upgrades.md explains the fields.
 format: 1
 
 etcd-data:
@@ -12,7 +13,7 @@ etcd-data:
   type: host-path
   holds: [member/snap, member/wal]
   guards_output: true
-  loses: etcd would start empty, without all that the cluster has stored
+  loses: etcd would start empty, without any of the cluster's data
   hint: keep the flag and its volume as they were, or stop etcd and move the data first
 etcd-log:
   rule: etcd-data
@@ -38,19 +39,20 @@ member-name:
   what: the name of this etcd member
   program: etcd
   flag: name
-  # kubeadm names its members differently, and etcd finds itself by the id in its data.
+  # kubeadm names its members differently. That is harmless on a takeover, because etcd identifies a
+  # member by the ID in its data.
   on_takeover: false
   loses: the member would no longer match its entry in the list of members
-  hint: set NODE_NAME or ETCD_HOSTNAME as it was
+  hint: set NODE_NAME or ETCD_HOSTNAME back to its old value
 member-address:
   rule: member-name
-  what: the address at which the other etcd members know this one
+  what: this etcd member's peer address
   program: etcd
   flag: initial-advertise-peer-urls
   only_with_several: initial-cluster
   on_takeover: false
-  loses: the other members would no longer reach this one
-  hint: tell them first, with `etcdctl member update`
+  loses: the other members would no longer reach this member
+  hint: register the new address first, with `etcdctl member update`
 
 etcd-servers:
   what: the etcd that the API server uses
@@ -69,11 +71,11 @@ etcd-servers:
       config_flag: config-file
       config_variable: ETCD_CONFIG_FILE
   guards_output: true
-  loses: the API server would get another store, without the cluster's objects
-  hint: set ETCD_SERVERS as it was; a new list passes if it keeps one of the old members
+  loses: the API server would use a different etcd, without the cluster's objects
+  hint: set ETCD_SERVERS back to its old value; a new list is accepted if it keeps one of the old members
 etcd-overrides:
   rule: etcd-servers
-  what: the other stores that the API server uses
+  what: the API server's per-resource etcd servers
   program: kube-apiserver
   flag: etcd-servers-overrides
   type: endpoints
@@ -81,8 +83,8 @@ etcd-overrides:
   # Events expire within hours anyway.
   ignore: [/events]
   guards_output: true
-  loses: the API server would look for those resources in a store that does not have them
-  hint: set ETCD_SERVERS_OVERRIDES as it was, or copy the objects to the other store first
+  loses: the API server would look for those resources in an etcd that does not have them
+  hint: set ETCD_SERVERS_OVERRIDES back to its old value, or copy the objects to the other etcd first
 etcd-prefix:
   what: the prefix of the cluster's keys in etcd
   program: kube-apiserver
@@ -103,4 +105,4 @@ encryption-keys:
   loses: the API server could no longer read objects that it has stored
   hint: >-
     in ENCRYPTION_PROVIDER_CONFIG, put a new key first and keep the old keys after it, with `identity` last for
-    what is not encrypted yet; remove one only after every object has been written again
+    objects that are not encrypted yet; remove a key only after every object has been rewritten

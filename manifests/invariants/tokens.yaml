@@ -1,4 +1,4 @@
-# What the tokens that pods and other clients already hold depend on.
+# Invariants that keep existing service account tokens valid for pods and other clients.
 format: 1
 
 token-issuer:
@@ -8,7 +8,7 @@ token-issuer:
   type: items
   loses: the API server would answer every existing token with 401
   hint: >-
-    set SERVICEACCOUNT_ISSUER to the old issuer; or accept both, with the other one as
+    set SERVICEACCOUNT_ISSUER to the old issuer; or accept both, by passing the other issuer as
     `--service-account-issuer` in APISERVER_EXTRA_ARGS
 token-audiences:
   rule: token-issuer
@@ -24,5 +24,5 @@ token-keys:
   program: kube-apiserver
   flag: service-account-key-file
   type: public-keys
-  loses: the API server would answer the tokens of the old key with 401
+  loses: the API server would answer tokens signed by the old key with 401
   hint: keep the old key's file, with `--service-account-key-file` in APISERVER_EXTRA_ARGS

@@ -1,4 +1,5 @@
-# What all nodes, or all masters, must share. Once on the disk, none of it is replaced.
+# The CAs and keys that all nodes, or all masters, must share. Once on disk, they are never
+# replaced.
 ca:
   kind: authority
   path: etc/kubernetes/pki/ca

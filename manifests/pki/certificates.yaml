@@ -45,7 +45,7 @@ etcd-server:
   path: etc/kubernetes/pki/etcd/server
   issuer: etcd-ca
   name: "{{ NODE_NAME }}"
-  # Its gateway connects to itself.
+  # etcd's gRPC gateway connects to etcd with this certificate, so it needs client usage too.
   usage: [server, client]
   hosts: 127.0.0.1
   optional_hosts: >-
@@ -65,7 +65,7 @@ etcd-peer:
   certificate_from: ETCD_PEER_CERT
   key_from: ETCD_PEER_KEY
 etcd-healthcheck-client:
-  # For etcdctl in backup scripts, which have it under this name.
+  # Backup scripts that run etcdctl expect a certificate under this name.
   kind: certificate
   when: KUBERNETES_MASTER and not ETCD_SERVERS and ETCD_APISERVER_CLIENT_CERT is not defined
   path: etc/kubernetes/pki/etcd/healthcheck-client

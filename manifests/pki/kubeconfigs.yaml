@@ -1,4 +1,5 @@
-# A master's own programs talk to its own API server, so that they need no load balancer to start.
+# A master's components connect to the local API server, so that they can start without a load
+# balancer.
 super-admin:
   kind: kubeconfig
   when: KUBERNETES_MASTER
@@ -36,7 +37,7 @@ addon-manager:
   issuer: ca
   server: *local
   name: system:addon-manager
-  # It makes the first role bindings itself.
+  # The addon manager creates the first role bindings, so it cannot depend on any.
   group: system:masters
 master-kubelet:
   kind: kubeconfig
@@ -55,7 +56,8 @@ master-kube-proxy:
   server: *shared
   name: system:kube-proxy
 
-# A worker has no key to issue with. Its kubelet asks for a certificate, and kube-proxy shares that.
+# A worker has no CA key, so it cannot issue certificates. Its kubelet requests a certificate from
+# the cluster, and kube-proxy uses that certificate too.
 worker-kubelet:
   kind: kubeconfig
   when: not KUBERNETES_MASTER

@@ -1,6 +1,7 @@
-# A flag in a patch or among the extra flags replaces the template's flag of that name, except these.
+# A flag from a patch or from an extra-flags setting replaces the template's flag of the same name.
+# The flags in this file are the exceptions.
 
-# Comma-separated items, merged by key.
+# Flags whose values are comma-separated items, which are merged by key.
 add_up:
   - disable-admission-plugins
   - enable-admission-plugins
@@ -10,7 +11,7 @@ add_up:
   - runtime-config
   - vmodule
 
-# The program takes them several times, so the template's value stays, after the new one.
+# Flags that may be repeated. The template's value is kept, after the new value.
 repeat:
   - oidc-required-claim
   - service-account-issuer

@@ -1,5 +1,6 @@
-# What the API server and the kubelet ask beyond their schemas. A field is `TYPE.FIELD`, by the last part of the
-# type's name in schema.txt. Any entry with `of` may have `since` and `until`, its first and last minor release.
+# Validation rules that the API server and the kubelet enforce beyond their schemas. A field is
+# written `TYPE.FIELD`, where TYPE is the last part of the type's name in schema.txt. An entry with
+# `of` may also have `since` and `until`: the first and last minor release to which it applies.
 
 # How many minor releases a kubelet may be behind the API server.
 kubelet_lag:
@@ -9,7 +10,8 @@ kubelet_lag:
 unvalidated:
   - {of: [StatefulSet], until: "1.33"}
 
-# The form of an object's name, by its kind. Any other kind's name is a `subdomain`. A later entry wins.
+# The required form of an object's name, by kind. Kinds that are not listed use `subdomain`. A later
+# entry overrides an earlier entry.
 names:
   - {of: [Namespace, Service, StatefulSet], form: label}
   - {of: [Service], form: service-name, until: "1.34"}
@@ -18,8 +20,9 @@ names:
     form: segment
   - {of: [ClusterRole, ClusterRoleBinding, PodDisruptionBudget, Role, RoleBinding], form: segment}
 
-# `form` holds for a text or for each text of a list, and `keys` and `values` for a map. `min` and `max` bound a
-# number, where `max` is the largest int32 by default. `among` lists the only texts.
+# `form` applies to a string, or to each string in a list. `keys` and `values` apply to a map. `min`
+# and `max` bound a number, and `max` defaults to the largest int32. `among` lists the allowed
+# strings.
 fields:
   - of:
       - ObjectMeta.labels
@@ -230,7 +233,7 @@ fields:
   - of: [KubeletAuthorization.mode]
     among: [AlwaysAllow, Webhook]
 
-  # The server does not go by its own schema for these.
+  # For these fields, the API server's validation differs from `required` in its own schema.
   - of:
       - Container.image
       - PodTemplateSpec.spec
@@ -262,7 +265,7 @@ fields:
       - ProjectedVolumeSource.sources
     required: false
 
-# The fields of which a type must have exactly one.
+# Groups of fields of which exactly one must be set.
 alternatives:
   - {of: [Probe], fields: [httpGet, tcpSocket, exec, grpc]}
   - {of: [LifecycleHandler], fields: [exec, httpGet, tcpSocket, sleep]}

@@ -1,12 +1,14 @@
-# What the checks cannot learn from the programs themselves. A catalog's own file adds to these lists.
+# Data for the checks that cannot be extracted from the programs themselves. A catalog's own
+# programs.yaml adds to these lists.
 
-# They run the program that is named later on their command line.
+# Commands that run another program, which is named later on their command line.
 wrappers: [do, else, env, exec, go-runner, kube-log-runner, nice, nohup, setpriv, then, tini]
-# What a container has without a mount.
+# Paths that exist in a container without a volume mount.
 in_containers: [/dev, /proc, /etc/ssl/certs/ca-certificates.crt, /var/run/secrets/kubernetes.io]
-# The flags that a boot keeps when it takes over another tool's pod, unless it is given `--allow takeover`.
+# Flags whose values must not change when `boot` takes over another tool's pod, unless `--allow
+# takeover` is given.
 lasting: [data-dir, secure-port, service-account-issuer, service-cluster-ip-range]
-# Where no flag says otherwise.
+# The ports that each program listens on unless a flag overrides them.
 default_ports:
   etcd: [2379, 2380]
   kube-apiserver: [6443]
@@ -15,7 +17,7 @@ default_ports:
   kube-scheduler: [10259]
   kubelet: [10250]
 
-# Flags by what their value is. A `*` stands for any start.
+# Flags, grouped by what their value means. A leading `*` matches any prefix.
 roles:
   reads: ["*-file", "*config", "*-cafile", "*-certfile", "*-keyfile", "*-certificate", "*-certificate-authority",
           kubelet-client-key]
@@ -33,7 +35,7 @@ roles:
   members: [initial-cluster]
   node-labels: [node-labels]
 
-# The only items that a flag takes, where the program finds that out only as it starts.
+# The allowed values of flags that the program validates only at startup.
 values:
   authorization-mode: [ABAC, AlwaysAllow, AlwaysDeny, Node, RBAC, Webhook]
   cloud-provider: [external]

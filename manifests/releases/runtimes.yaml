@@ -1,4 +1,4 @@
-# Where the container runtimes keep their configuration, from the node's root.
+# Where the container runtimes keep their configuration, relative to the node's root.
 containerd_config: etc/containerd/config.toml
 containerd_drop_in: etc/containerd/conf.d/50-kubekiln.toml
 cri_o_config: etc/crio/crio.conf
@@ -9,5 +9,5 @@ cri_dockerd_drop_in: etc/systemd/system/cri-docker.service.d/00-kubekiln.conf
 
 # A runtime must restart when a file in one of these folders changes.
 folders: [etc/containerd, etc/crio]
-# A later drop-in that has one of these texts may undo kubekiln's settings.
+# A later drop-in that contains one of these strings may override kubekiln's settings.
 overruling_texts: [io.containerd.grpc.v1.cri, "pinned_images]", SystemdCgroup, pause_image, cgroup_manager, ExecStart=]

@@ -1,5 +1,5 @@
-# The built-in kinds that have no namespace, by API group, for all releases together. Every other
-# built-in kind has one. A custom resource's scope is that of its CustomResourceDefinition.
+# The cluster-scoped built-in kinds of all releases, by API group. Every other built-in kind is
+# namespaced. A custom resource gets its scope from its CustomResourceDefinition.
 cluster_wide:
   core: [ComponentStatus, Namespace, Node, PersistentVolume]
   admissionregistration.k8s.io:

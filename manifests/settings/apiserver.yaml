@@ -7,7 +7,7 @@ APISERVER_EXTRA_ARGS:
     because: the probes are anonymous, so the kubelet will keep killing the API server
     hint: allow /livez and /readyz in an --authentication-config instead, or patch the probes
 API_SERVER_TEST_LOG_LEVEL:
-  meaning: The API server's log level, as a whole flag.
+  meaning: The API server's log level, written as a flag such as --v=2.
   type: flags
   aliases: APISERVER_TEST_LOG_LEVEL
 MASTER_ADVERTISE_ADDRESS:
@@ -16,14 +16,14 @@ MASTER_ADVERTISE_ADDRESS:
   scope: node
   derive: "{{ NODE_IP }}"
 ADMISSION_CONTROL:
-  meaning: The admission plugins to turn on, beside those that Kubernetes turns on itself.
+  meaning: The admission plugins to enable, in addition to the Kubernetes defaults.
   type: list of text
   default: NodeRestriction
   retired:
-    PersistentVolumeLabel: that plugin is gone; a CSI driver gives volumes their topology
-    InitialResources: that plugin is gone; use the vertical pod autoscaler
-    Initializers: that plugin is gone; use a mutating admission webhook
-    PodPreset: that plugin is gone; use a mutating admission webhook
+    PersistentVolumeLabel: that plugin was removed; CSI drivers set the topology of volumes
+    InitialResources: that plugin was removed; use the vertical pod autoscaler
+    Initializers: that plugin was removed; use a mutating admission webhook
+    PodPreset: that plugin was removed; use a mutating admission webhook
   warn:
     when: KUBERNETES_MASTER and "NodeRestriction" not in ADMISSION_CONTROL
     because: without NodeRestriction, any kubelet can change other nodes and their pods
@@ -33,7 +33,7 @@ RUNTIME_CONFIG:
   type: list of text
   example: resource.k8s.io/v1beta1=true
 SERVICEACCOUNT_ISSUER:
-  meaning: The issuer and audience of tokens. Defaults to https://kubernetes.io/CLUSTER_NAME.
+  meaning: The issuer and audience of service account tokens. Defaults to https://kubernetes.io/CLUSTER_NAME.
   derive: https://kubernetes.io/{{ CLUSTER_NAME }}
 ENCRYPTION_PROVIDER_CONFIG:
   meaning: An EncryptionConfiguration, which turns on encryption at rest.
@@ -48,20 +48,20 @@ ENABLE_LEGACY_ABAC:
     because: this gives every pod full control of the cluster
     hint: grant what is needed with RBAC, and turn this off
 ENABLE_GARBAGE_COLLECTOR:
-  meaning: Whether objects are deleted with their owners. Also reaches the controller manager.
+  meaning: Whether objects are deleted with their owners. Also passed to the controller manager.
   type: boolean
 STORAGE_BACKEND:
-  meaning: The kind of store.
+  meaning: The API server's storage backend.
   values: [etcd3]
 STORAGE_MEDIA_TYPE:
   meaning: How objects are encoded in etcd.
   values: [application/vnd.kubernetes.protobuf, application/json, application/yaml]
 KUBE_APISERVER_REQUEST_TIMEOUT:
-  meaning: The least time that a watch stays open, in seconds.
+  meaning: The minimum time that a watch stays open, in seconds.
   type: integer
   min: 1
 KUBE_APISERVER_REQUEST_TIMEOUT_SEC:
-  meaning: The longest time that any other request may take, in seconds.
+  meaning: The timeout for requests other than watches, in seconds.
   type: integer
   min: 1
 KUBE_APISERVER_LIVENESS_PROBE_INITIAL_DELAY_SEC:
@@ -70,7 +70,7 @@ KUBE_APISERVER_LIVENESS_PROBE_INITIAL_DELAY_SEC:
   min: 0
   default: 15
 KUBE_APISERVER_HEALTHCHECK_ON_HOST_IP:
-  meaning: Whether the probes go to the advertised address rather than to loopback.
+  meaning: Whether the API server's probes go to the advertised address rather than to loopback.
   type: boolean
   default: false
 KUBE_APISERVER_CPU_REQUEST:
@@ -84,7 +84,7 @@ PREPARE_KONNECTIVITY_SERVICE:
   type: boolean
   default: false
 EGRESS_VIA_KONNECTIVITY:
-  meaning: Sends the API server's traffic to nodes and pods through that socket.
+  meaning: Sends the API server's traffic to nodes and pods through the Konnectivity server's socket.
   type: boolean
   default: false
   warn:
@@ -92,14 +92,16 @@ EGRESS_VIA_KONNECTIVITY:
     because: logs, exec and webhooks now need a Konnectivity server, which the built-in catalog lacks
     hint: add the server and its agents in a catalog of your own, or turn this off
 KUBE_API_SERVER_RUNASUSER:
-  meaning: The user that the API server runs as, in place of root. It must be able to read its files.
+  meaning: >-
+    The user that the API server runs as, instead of root. This user must be able to read the API server's
+    files.
   type: integer
   min: 0
   example: 2004
   warn:
     when: KUBERNETES_MASTER and KUBE_API_SERVER_RUNASUSER
-    because: the pod will not start while its files in /etc/kubernetes and its audit log belong to root alone
-    hint: give them to this user, or unset the key
+    because: the pod will not start while its files in /etc/kubernetes and its audit log are accessible only to root
+    hint: make this user their owner, or unset this setting
 KUBE_API_SERVER_RUNASGROUP:
   meaning: The group that the API server runs as.
   type: integer

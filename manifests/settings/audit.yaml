@@ -3,61 +3,61 @@ ENABLE_APISERVER_ADVANCED_AUDIT:
   type: boolean
   default: false
 ADVANCED_AUDIT_POLICY:
-  meaning: The text of an audit Policy, in place of the built-in one.
+  meaning: The text of an audit Policy, which replaces the built-in policy.
 ADVANCED_AUDIT_BACKEND:
-  meaning: Where events go. The log is /var/log/kubernetes/audit/audit.log.
+  meaning: Where audit events go. The log is /var/log/kubernetes/audit/audit.log.
   type: list of text
   values: [log, webhook]
   default: log
 ADVANCED_AUDIT_TRUNCATING_BACKEND:
-  meaning: Whether oversized events are cut short rather than dropped.
+  meaning: Whether oversized audit events are truncated rather than dropped.
   type: boolean
 ADVANCED_AUDIT_WEBHOOK_CONFIG:
-  meaning: The kubeconfig of the audit webhook. Without it, you supply /etc/kubernetes/audit/webhook.conf.
+  meaning: The kubeconfig of the audit webhook. If unset, you must supply /etc/kubernetes/audit/webhook.conf.
   type: base64
   secret: true
 ADVANCED_AUDIT_WEBHOOK_INITIAL_BACKOFF:
-  meaning: The wait before a failed request to the webhook is tried again.
+  meaning: How long to wait before retrying a failed request to the audit webhook.
   type: duration
 ADVANCED_AUDIT_LOG_MODE:
-  meaning: Whether requests wait for the log.
+  meaning: Whether events are written to the audit log in batches, or block the API request until they are written.
   values: [batch, blocking, blocking-strict]
 ADVANCED_AUDIT_LOG_BUFFER_SIZE:
-  meaning: The events that may queue for the log.
+  meaning: The number of events that can be buffered for the audit log.
   type: integer
   min: 1
 ADVANCED_AUDIT_LOG_MAX_BATCH_SIZE:
-  meaning: The events in one batch for the log.
+  meaning: The maximum number of events in one batch for the audit log.
   type: integer
   min: 1
 ADVANCED_AUDIT_LOG_MAX_BATCH_WAIT:
-  meaning: The longest wait for a batch for the log to fill.
+  meaning: How long to wait before writing an incomplete batch to the audit log.
   type: duration
 ADVANCED_AUDIT_LOG_THROTTLE_QPS:
-  meaning: The batches a second for the log, on average.
+  meaning: The maximum average number of batches per second for the audit log.
   type: number
 ADVANCED_AUDIT_LOG_THROTTLE_BURST:
-  meaning: The batches for the log in one burst.
+  meaning: The maximum number of batches in one burst for the audit log.
   type: integer
   min: 1
 ADVANCED_AUDIT_WEBHOOK_MODE:
-  meaning: Whether requests wait for the webhook.
+  meaning: Whether events are sent to the audit webhook in batches, or block the API request until they are sent.
   values: [batch, blocking, blocking-strict]
 ADVANCED_AUDIT_WEBHOOK_BUFFER_SIZE:
-  meaning: The events that may queue for the webhook.
+  meaning: The number of events that can be buffered for the audit webhook.
   type: integer
   min: 1
 ADVANCED_AUDIT_WEBHOOK_MAX_BATCH_SIZE:
-  meaning: The events in one batch for the webhook.
+  meaning: The maximum number of events in one batch for the audit webhook.
   type: integer
   min: 1
 ADVANCED_AUDIT_WEBHOOK_MAX_BATCH_WAIT:
-  meaning: The longest wait for a batch for the webhook to fill.
+  meaning: How long to wait before sending an incomplete batch to the audit webhook.
   type: duration
 ADVANCED_AUDIT_WEBHOOK_THROTTLE_QPS:
-  meaning: The batches a second for the webhook, on average.
+  meaning: The maximum average number of batches per second for the audit webhook.
   type: number
 ADVANCED_AUDIT_WEBHOOK_THROTTLE_BURST:
-  meaning: The batches for the webhook in one burst.
+  meaning: The maximum number of batches in one burst for the audit webhook.
   type: integer
   min: 1

@@ -1,13 +1,15 @@
 KUBERNETES_VERSION:
-  meaning: The release to run. Falls back to KUBELET_VERSION, and a bundle supplies its own.
+  meaning: The Kubernetes version to run. Defaults to KUBELET_VERSION. A bundle supplies the version it was built for.
   type: version
   required: true
   derive: '{{ KUBELET_VERSION | default(value="") }}'
 KUBELET_VERSION:
-  meaning: The release, as GKE writes it. It stands in for KUBERNETES_VERSION, and tells boot which kubelet the node has.
+  meaning: >-
+    GKE's key for the Kubernetes version, and the default for KUBERNETES_VERSION. `boot` also takes it as the
+    kubelet's version if the kubelet does not report one.
   type: version
 KUBERNETES_MASTER:
-  meaning: The node's role. A master runs the control plane and holds the addons.
+  meaning: Whether this node is a master. A master runs the control plane and holds the addon manifests.
   type: boolean
   default: false
   scope: node
@@ -18,7 +20,7 @@ NODE_NAME:
   example: master-1
   scope: node
 NODE_IP:
-  meaning: The address at which other nodes reach this one. That of a master defaults to the one in MASTERS.
+  meaning: The address at which other nodes reach this node. On a master, defaults to its address in MASTERS.
   derive: '{% if MASTERS %}{{ MASTERS | get(key=NODE_NAME, default="") }}{% endif %}'
   type: ip
   required: true
@@ -28,7 +30,9 @@ NODE_IP:
     because: other nodes cannot reach {{ NODE_IP }}
     hint: give one of this node's own addresses
 KUBERNETES_MASTER_NAME:
-  meaning: The name or address of the API server; with several masters, of your load balancer or DNS record. On a master it defaults to the advertised address.
+  meaning: >-
+    The host name or address of the API server. With several masters, use your load balancer or DNS record. On
+    a master, defaults to the advertised address.
   type: host
   required: true
   derive: "{% if KUBERNETES_MASTER %}{{ MASTER_ADVERTISE_ADDRESS }}{% endif %}"
@@ -38,16 +42,18 @@ MASTERS:
   example: master-1=192.0.2.10,master-2=192.0.2.11,master-3=192.0.2.12
   refuse:
     - when: MASTERS | values | unique | length != MASTERS | length
-      because: two masters have one address
-      hint: give each its own
+      because: two masters have the same address
+      hint: give each master its own address
     - when: MASTERS | length > 1 and true in [ip in ["127.0.0.1", "::1", "0.0.0.0", "::"] for ip in MASTERS | values]
       because: the other masters cannot reach one of these addresses
-      hint: give each master's own
+      hint: use addresses that the other masters can reach, not loopback or 0.0.0.0
     - when: INITIAL_ETCD_CLUSTER
-      because: INITIAL_ETCD_CLUSTER lists the members too
-      hint: keep one of the two
+      because: INITIAL_ETCD_CLUSTER is also set, and both list the etcd members
+      hint: set only one of MASTERS and INITIAL_ETCD_CLUSTER
 SERVICE_MANAGER:
-  meaning: How etcd and the control plane run. As systemd units, they need their programs in KUBE_BIN_DIR.
+  meaning: >-
+    Whether etcd and the control plane run as static pods or as systemd units. Units need their binaries in
+    KUBE_BIN_DIR.
   values: [static-pod, systemd]
   default: static-pod
 KUBE_APISERVER_PORT:
@@ -61,7 +67,9 @@ CLUSTER_NAME:
   meaning: The cluster's name in the default token issuer. Defaults to INSTANCE_PREFIX.
   derive: "{{ INSTANCE_PREFIX }}"
 NUM_NODES:
-  meaning: The cluster's size. Above 500, and again above 3000, the API server admits more requests.
+  meaning: >-
+    The number of nodes in the cluster. Above 500, and again above 3000, the API server allows more concurrent
+    requests.
   type: integer
   min: 0
   default: 3
@@ -71,24 +79,24 @@ FEATURE_GATES:
   type: map of boolean
   example: InPlacePodVerticalScaling=true,UserNamespacesSupport=false
 KUBE_EMULATED_VERSION:
-  meaning: An older minor release for the control plane to behave as, such as 1.33.
+  meaning: An older minor release for the control plane to emulate, such as 1.33.
 TLS_CIPHER_SUITES:
   meaning: The cipher suites that the control plane and the kubelet accept.
   type: list of text
   example: TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256,TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256
 CLOUD_PROVIDER_FLAG:
-  meaning: Leaves the cloud's controllers to a cloud controller manager that you run.
+  meaning: Set to external if you run a cloud controller manager, which then runs the cloud-specific controllers.
   values: [external]
 KUBE_PKI_READERS_GROUP:
-  meaning: A further group for the control plane's pods, which may read the keys.
+  meaning: A supplemental group for the control plane's pods, through which they can read the private keys.
   type: integer
   min: 0
   example: 2005
 ADDONS:
-  meaning: Further addons to turn on.
+  meaning: Addons to turn on, in addition to those that other settings turn on.
   type: list of text
 ENABLED_ADDONS:
-  meaning: For templates, the addons that the cluster has, for whatever reason. Leave it to kubekiln.
+  meaning: All addons that are on, for templates to read. kubekiln computes this, so do not set it.
   type: list of text
 KUBEKILN_ALLOW:
   meaning: The rules to silence, as with --allow.

@@ -7,11 +7,11 @@ CLUSTER_DNS_CORE_DNS:
   type: boolean
   default: false
 DNS_SERVER_IP:
-  meaning: The address of the DNS Service. Defaults to the tenth of the service range.
+  meaning: The address of the DNS Service. Defaults to the tenth address of SERVICE_CLUSTER_IP_RANGE.
   type: ip
   example: 10.96.0.10
   derive: "{{ SERVICE_CLUSTER_IP_RANGE[0] | nth_address(n=10) }}"
-  # A worker's kube-env need not give the service range, so only a master can be sure.
+  # A worker's kube-env may omit the service range, so these errors apply only to masters.
   refuse:
     - rule: dns-address
       when: KUBERNETES_MASTER and DNS_SERVER_IP is not within(ranges=SERVICE_CLUSTER_IP_RANGE)
@@ -31,14 +31,14 @@ DNS_SERVER_IP:
       not KUBERNETES_MASTER and SERVICE_CLUSTER_IP_RANGE != ["10.0.0.0/16"]
       and (DNS_SERVER_IP is not within(ranges=SERVICE_CLUSTER_IP_RANGE)
       or DNS_SERVER_IP == (SERVICE_CLUSTER_IP_RANGE[0] | nth_address(n=1)))
-    because: "{{ DNS_SERVER_IP }} is no address for DNS in SERVICE_CLUSTER_IP_RANGE, {{ SERVICE_CLUSTER_IP_RANGE }}"
+    because: "{{ DNS_SERVER_IP }} is not a usable DNS address in SERVICE_CLUSTER_IP_RANGE, {{ SERVICE_CLUSTER_IP_RANGE }}"
     hint: *tenth
 DNS_DOMAIN:
   meaning: The cluster's domain.
   type: dns-name
   default: cluster.local
 DNS_REPLICAS:
-  meaning: The number of DNS pods; with the autoscaler, the least.
+  meaning: The number of DNS pods. With the DNS autoscaler, this is the minimum.
   type: integer
   min: 0
   default: 2
@@ -49,19 +49,19 @@ DNS_MEMORY_LIMIT:
   refuse:
     when: DNS_MEMORY_LIMIT is not at_least(quantity="70Mi")
     because: it is below the 70Mi that the DNS server requests
-    hint: raise it
+    hint: set it to 70Mi or more
 DNS_UPSTREAM_NAMESERVERS:
-  meaning: The resolvers for names outside the cluster, in place of each node's.
+  meaning: The resolvers for names outside the cluster, instead of each node's own resolvers.
   type: list of resolver
   example: 192.0.2.53,192.0.2.54:5353
   refuse:
     - when: DNS_UPSTREAM_NAMESERVERS | length > 3
-      because: kube-dns takes at most three, as resolv.conf does
-      hint: leave some out
+      because: kube-dns accepts at most three resolvers, like resolv.conf
+      hint: list three or fewer
     - rule: resolver-loop
       when: DNS_SERVER_IP in DNS_UPSTREAM_NAMESERVERS or LOCAL_DNS_IP in DNS_UPSTREAM_NAMESERVERS
-      because: "one of them is the cluster's DNS itself"
-      hint: name the resolvers of your network
+      because: "one of these resolvers is the cluster's DNS itself"
+      hint: list the resolvers of your network instead
 DNS_STUB_DOMAINS:
   meaning: Domains that have resolvers of their own. Repeat a domain for each of its resolvers.
   type: list of stub-domain
@@ -69,13 +69,13 @@ DNS_STUB_DOMAINS:
   refuse:
     - when: DNS_DOMAIN in [stub | split(pat="=") | first for stub in DNS_STUB_DOMAINS]
       because: "{{ DNS_DOMAIN }} is the cluster's own domain"
-      hint: take it out, or change DNS_DOMAIN
+      hint: remove that domain, or change DNS_DOMAIN
     - rule: resolver-loop
       when: DNS_SERVER_IP in [stub | split(pat="=") | last for stub in DNS_STUB_DOMAINS]
       because: "{{ DNS_SERVER_IP }} is the cluster's DNS itself"
-      hint: name that domain's own resolvers
+      hint: list that domain's own resolvers instead
 ENABLE_DNS_HORIZONTAL_AUTOSCALER:
-  meaning: Whether the number of DNS pods follows the cluster's size.
+  meaning: Whether the number of DNS pods scales with the cluster's size.
   type: boolean
   default: false
 ENABLE_NODELOCAL_DNS:
@@ -83,16 +83,16 @@ ENABLE_NODELOCAL_DNS:
   type: boolean
   default: false
 LOCAL_DNS_IP:
-  meaning: The cache's address on each node. Defaults to 169.254.20.10, or with IPv6 to fd00:169:254::a.
+  meaning: The address of the DNS cache on each node. Defaults to 169.254.20.10, or with IPv6 to fd00:169:254::a.
   type: ip
   example: 169.254.20.10
   derive: '{{ "fd00:169:254::a" if DNS_SERVER_IP is ipv6 else "169.254.20.10" }}'
   refuse:
     when: LOCAL_DNS_IP in [DNS_SERVER_IP, "127.0.0.1", "::1"] or (LOCAL_DNS_IP is ipv6) != (DNS_SERVER_IP is ipv6)
-    because: it must differ from loopback and from DNS_SERVER_IP, {{ DNS_SERVER_IP }}, and be of its family
-    hint: unset it, or give an address that nothing else has
+    because: it must differ from loopback and from DNS_SERVER_IP, {{ DNS_SERVER_IP }}, and be in the same IP family as DNS_SERVER_IP
+    hint: unset it, or choose an unused address
 CUSTOM_KUBE_DNS_YAML:
-  meaning: Ignored, with a warning. A catalog of your own does this job.
+  meaning: Ignored, with a warning. Customize kube-dns in a catalog of your own instead.
   warn:
     when: "true"
     because: this is ignored

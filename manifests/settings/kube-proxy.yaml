@@ -1,5 +1,5 @@
 KUBE_PROXY_MODE:
-  meaning: How kube-proxy steers traffic. Defaults to the distro's choice.
+  meaning: kube-proxy's proxy mode. The default depends on the distro.
   values: [iptables, ipvs, nftables]
   derive: "{{ distro.proxy_mode }}"
   warn:
@@ -11,7 +11,7 @@ KUBE_PROXY_DAEMONSET:
   type: boolean
   default: false
 KUBE_PROXY_DISABLE:
-  meaning: Leaves kube-proxy out, for a pod network that does its job.
+  meaning: Omits kube-proxy, for a pod network that replaces it.
   type: boolean
   default: false
 KUBEPROXY_EXTRA_ARGS:
@@ -19,10 +19,10 @@ KUBEPROXY_EXTRA_ARGS:
   type: flags
   aliases: [KUBEPROXY_TEST_ARGS, KUBE_PROXY_EXTRA_ARGS]
 KUBEPROXY_TEST_LOG_LEVEL:
-  meaning: The log level of kube-proxy, as a whole flag.
+  meaning: kube-proxy's log level, written as a flag such as --v=2.
   type: flags
 DETECT_LOCAL_MODE:
-  meaning: How kube-proxy tells the traffic of local pods.
+  meaning: How kube-proxy detects traffic from local pods.
   values: [ClusterCIDR, NodeCIDR, BridgeInterface, InterfaceNamePrefix]
 KUBE_PROXY_CPU_REQUEST:
   meaning: The CPU request of kube-proxy.
@@ -33,7 +33,7 @@ KUBE_PROXY_MEMORY_REQUEST:
   type: quantity
   default: 50Mi
 CUSTOM_KUBE_PROXY_YAML:
-  meaning: Ignored, with a warning. A catalog of your own does this job.
+  meaning: Ignored, with a warning. Customize kube-proxy in a catalog of your own instead.
   warn:
     when: "true"
     because: this is ignored

@@ -1,6 +1,6 @@
 KUBELET_ARGS:
   group: lifecycle
-  meaning: Flags for the kubelet's unit, merged by name. A flag wins over the configuration.
+  meaning: Flags for the kubelet's unit, merged by name. Flags override the kubelet's configuration file.
   type: flags
   scope: node
   aliases: [KUBELET_EXTRA_ARGS, KUBELET_TEST_ARGS]
@@ -11,9 +11,9 @@ KUBELET_ARGS:
     --kubeconfig: &identity kubekiln owns the paths of the kubelet's credentials
     --bootstrap-kubeconfig: *identity
     --cert-dir: *identity
-    --hostname-override: set NODE_NAME, which the certificates follow too
-    --volume-plugin-dir: set VOLUME_PLUGIN_DIR, which the controller manager follows too
-    --cloud-provider=gce: &gce only GCE has that
+    --hostname-override: set NODE_NAME, which the certificates also use
+    --volume-plugin-dir: set VOLUME_PLUGIN_DIR, which the controller manager also uses
+    --cloud-provider=gce: &gce it applies only to GCE
     --experimental-check-node-capabilities-before-mount: *gce
     --experimental-mounter-path: *gce
     --image-credential-provider-bin-dir=/home/kubernetes/: *gce
@@ -23,22 +23,24 @@ KUBELET_ARGS:
     --image-pull-progress-deadline: *runtime
     --network-plugin: *runtime
     --non-masquerade-cidr: *runtime
-    --experimental-kernel-memcg-notification: it is --kernel-memcg-notification now
+    --experimental-kernel-memcg-notification: it was renamed to --kernel-memcg-notification
   warn:
     - when: KUBEKILN_PATH and "--cloud-provider=external" in KUBELET_ARGS and not CLOUD_PROVIDER_FLAG
-      because: with --cloud-provider=external, the node takes no pods until a cloud controller manager has seen it
-      hint: remove the flag; or, if you run one, set CLOUD_PROVIDER_FLAG
+      because: with --cloud-provider=external, no pods are scheduled on the node until a cloud controller manager initializes it
+      hint: remove the flag, or set CLOUD_PROVIDER_FLAG if you run a cloud controller manager
     - when: >-
         KUBEKILN_PATH and KUBERNETES_MASTER and not MASTER_SCHEDULABLE and "--register-with-taints" in KUBELET_ARGS
         and "control-plane" not in KUBELET_ARGS
-      because: --register-with-taints takes the place of the master's own taint
-      hint: use NODE_TAINTS, which adds to it
+      because: --register-with-taints replaces the master's own taint
+      hint: use NODE_TAINTS, which keeps that taint
     - when: KUBEKILN_PATH and "--node-ip" in KUBELET_ARGS and NODE_IP not in KUBELET_ARGS
       because: the pods and certificates use NODE_IP, {{ NODE_IP }}, and not --node-ip
-      hint: set NODE_IP; the flag is needed only for an address of the second family
+      hint: set NODE_IP; the flag is needed only for the second address of a dual-stack node
 MASTER_SCHEDULABLE:
   group: lifecycle
-  meaning: Whether a master registers without its taint, so that ordinary pods may run beside its keys.
+  meaning: >-
+    Whether a master registers without its taint. Ordinary pods can then run on the node that holds the
+    cluster's keys.
   type: boolean
   default: false
 NODE_LABELS:
@@ -57,48 +59,50 @@ NODE_TAINTS:
     when: >-
       false in [taint | split(pat=":") | last in ["NoSchedule", "PreferNoSchedule", "NoExecute"] and ":" in taint
       for taint in NODE_TAINTS]
-    because: a taint has no effect at its end
-    hint: end each in :NoSchedule, :PreferNoSchedule or :NoExecute
+    because: a taint does not end in a valid effect
+    hint: end each taint in :NoSchedule, :PreferNoSchedule or :NoExecute
 KUBELET_SHUTDOWN_GRACE_PERIOD:
   group: lifecycle
-  meaning: How long a shutdown of the machine waits for its pods.
+  meaning: How long the node delays a shutdown so that its pods can terminate.
   type: duration
   example: 30s
   refuse:
     when: true in [unit in KUBELET_SHUTDOWN_GRACE_PERIOD for unit in ["ms", "us", "µs", "ns"]]
-    because: the kubelet counts it in seconds
-    hint: write it as in 30s
+    because: the kubelet counts this period in seconds, not in smaller units
+    hint: use a value such as 30s
 
 MAX_PODS_PER_NODE:
   group: resources
-  meaning: The most pods that a node runs.
+  meaning: The maximum number of pods on a node.
   type: integer
   min: 1
   max: 2147483647
   default: 110
 KUBELET_KUBE_RESERVED:
   group: resources
-  meaning: What is kept from pods for the kubelet and the runtime.
+  meaning: The resources that are reserved for the kubelet and the container runtime.
   type: map of quantity
   example: cpu=100m,memory=512Mi
   scope: node
   refuse:
     when: false in [name in ["cpu", "memory", "ephemeral-storage", "pid"] for name in KUBELET_KUBE_RESERVED | keys]
-    because: it names something that cannot be reserved
+    because: it names a resource that cannot be reserved
     hint: the choices are cpu, memory, ephemeral-storage and pid
 KUBELET_SYSTEM_RESERVED:
   group: resources
-  meaning: What is kept from pods for the rest of the system.
+  meaning: The resources that are reserved for the operating system and its daemons.
   type: map of quantity
   example: cpu=100m,memory=512Mi
   scope: node
   refuse:
     when: false in [name in ["cpu", "memory", "ephemeral-storage", "pid"] for name in KUBELET_SYSTEM_RESERVED | keys]
-    because: it names something that cannot be reserved
+    because: it names a resource that cannot be reserved
     hint: the choices are cpu, memory, ephemeral-storage and pid
 EVICTION_HARD:
   group: resources
-  meaning: The thresholds at which pods are evicted. A signal that is not named keeps the kubelet's default, and 0% turns one off.
+  meaning: >-
+    The thresholds at which pods are evicted. Signals that are not listed keep the kubelet's default, and 0%
+    turns a signal off.
   type: list of text
   example: memory.available<100Mi,nodefs.available<10%
   scope: node
@@ -107,11 +111,13 @@ EVICTION_HARD:
       false in ["<" in threshold and threshold | split(pat="<") | first in ["memory.available", "pid.available",
       "allocatableMemory.available", "nodefs.available", "nodefs.inodesFree", "imagefs.available", "imagefs.inodesFree",
       "containerfs.available", "containerfs.inodesFree"] for threshold in EVICTION_HARD]
-    because: a threshold is not SIGNAL<AMOUNT
+    because: a threshold is not SIGNAL<AMOUNT with a known signal
     hint: the signals are memory.available, pid.available, and available or inodesFree of nodefs, imagefs or containerfs
 EVICTION_THRESHOLDS:
   group: resources
-  meaning: For templates, EVICTION_HARD with the kubelet's defaults for the other signals. Leave it to kubekiln.
+  meaning: >-
+    EVICTION_HARD plus the kubelet's defaults for the other signals, for templates to read. kubekiln computes
+    this, so do not set it.
   type: list of text
   scope: node
   example: memory.available<100Mi
@@ -124,7 +130,9 @@ EVICTION_THRESHOLDS:
     {{ given }}, {{ [threshold for threshold in defaults if threshold | split(pat="<") | first not in named] }}
 KUBELET_IMAGE_GC_THRESHOLD:
   group: resources
-  meaning: The percentage of the disk at which unused images go, until 5% less is in use. 100 keeps them all.
+  meaning: >-
+    The disk usage, in percent, at which the kubelet deletes unused images. It stops 5 points lower. 100 keeps
+    all images.
   type: integer
   min: 5
   max: 100
@@ -132,34 +140,34 @@ KUBELET_IMAGE_GC_THRESHOLD:
   scope: node
 KUBELET_POD_PIDS_LIMIT:
   group: resources
-  meaning: The most processes that a pod may have.
+  meaning: The maximum number of processes in a pod.
   type: integer
   min: 1
   example: 4096
 KUBELET_FAIL_SWAP_ON:
   group: resources
-  meaning: Whether the kubelet refuses a machine that has swap, as it does unless this is false.
+  meaning: Whether the kubelet refuses to start on a machine that has swap. If unset, it refuses.
   type: boolean
   scope: node
 
 KUBELET_SERVER_TLS_BOOTSTRAP:
   group: security
-  meaning: Whether kubelets ask the cluster for a serving certificate, in place of a self-signed one.
+  meaning: Whether kubelets request a serving certificate from the cluster, instead of using a self-signed certificate.
   type: boolean
   default: false
   warn:
     when: KUBERNETES_MASTER and KUBELET_SERVER_TLS_BOOTSTRAP
-    because: logs and exec fail until each kubelet's request is approved, which Kubernetes does not do itself
+    because: logs and exec fail until each kubelet's certificate request is approved, which Kubernetes does not do itself
     hint: run an approver as an addon, or use `kubectl certificate approve`
     rule: unapproved-certificates
 KUBELET_SECCOMP_DEFAULT:
   group: security
-  meaning: Whether pods that name no seccomp profile get the runtime's.
+  meaning: Whether pods without a seccomp profile get the container runtime's default profile.
   type: boolean
   default: false
 KUBELET_ALLOWED_UNSAFE_SYSCTLS:
   group: security
-  meaning: Further sysctls that pods may set.
+  meaning: The unsafe sysctls that pods may set.
   type: list of text
   example: net.core.somaxconn
   scope: node
@@ -167,8 +175,8 @@ KUBELET_ALLOWED_UNSAFE_SYSCTLS:
     when: >-
       false in [name | replace(from="/", to=".") | split(pat=".") | first in ["net", "kernel", "fs"]
       for name in KUBELET_ALLOWED_UNSAFE_SYSCTLS]
-    because: a pod has no copy of its own of such a sysctl
-    hint: name only those under net, fs.mqueue, kernel.shm, kernel.msg and kernel.sem
+    because: one of these sysctls is not namespaced, so a pod cannot set it
+    hint: list only sysctls under net, fs.mqueue, kernel.shm, kernel.msg and kernel.sem
 
 HAIRPIN_MODE:
   group: network
@@ -177,28 +185,30 @@ HAIRPIN_MODE:
   default: hairpin-veth
 KUBELET_RESOLV_CONF:
   group: network
-  meaning: The file that names the resolvers for pods, in place of the distro's.
+  meaning: The resolv.conf file that the kubelet uses for pods. The default depends on the distro.
   type: path
   example: /etc/resolv.conf
   scope: node
 
 CONTAINER_RUNTIME:
   group: runtime
-  meaning: The node's container runtime. Defaults to containerd; clear-containers is that with the sandbox kata.
+  meaning: >-
+    The node's container runtime. Defaults to containerd. clear-containers means containerd with the kata
+    sandbox.
   values: [containerd, cri-o, docker, clear-containers]
   derive: '{{ KUBERNETES_CONTAINER_RUNTIME | default(value="containerd") }}'
   scope: node
 KUBERNETES_CONTAINER_RUNTIME:
   group: runtime
-  meaning: The runtime, as CoreOS nodes had it. Read only when CONTAINER_RUNTIME is not set.
+  meaning: The key that CoreOS nodes used for the container runtime. Read only when CONTAINER_RUNTIME is not set.
   values: [containerd, cri-o, docker, clear-containers]
   scope: node
   retired:
     remote: every runtime is remote now; set CONTAINER_RUNTIME if it is not containerd
-    rkt: rkt is gone; set CONTAINER_RUNTIME to containerd, which is the default, cri-o or docker
+    rkt: rkt is gone; set CONTAINER_RUNTIME to containerd (the default), cri-o or docker
 CONTAINER_RUNTIME_ENDPOINT:
   group: runtime
-  meaning: The runtime's socket. Defaults to the usual one of CONTAINER_RUNTIME.
+  meaning: The container runtime's socket. Defaults to the standard socket of CONTAINER_RUNTIME.
   type: url
   example: unix:///run/containerd/containerd.sock
   scope: node
@@ -208,13 +218,15 @@ CONTAINER_RUNTIME_ENDPOINT:
     {% else %}unix:///run/containerd/containerd.sock{% endif %}
 CONTAINER_RUNTIME_UNIT:
   group: runtime
-  meaning: The unit that must start before the kubelet. Defaults to the usual one of CONTAINER_RUNTIME.
+  meaning: The systemd unit that must start before the kubelet. Defaults to the standard unit of CONTAINER_RUNTIME.
   scope: node
   derive: >-
     {% if CONTAINER_RUNTIME == "cri-o" %}crio{% elif CONTAINER_RUNTIME == "docker" %}cri-docker{% else %}containerd{% endif %}.service
 KUBELET_CGROUP_DRIVER:
   group: runtime
-  meaning: The cgroup driver, in place of the distro's. With Docker, boot takes Docker's.
+  meaning: >-
+    The cgroup driver. The default depends on the distro. With Docker, `boot` detects the driver that Docker
+    uses.
   values: [systemd, cgroupfs]
   scope: node
 KUBELET_CONTAINER_LOG_MAX_SIZE:
@@ -225,8 +237,8 @@ KUBELET_CONTAINER_LOG_MAX_SIZE:
 VOLUME_PLUGIN_DIR:
   group: runtime
   meaning: >-
-    The folder of FlexVolume drivers, for the kubelet and the controller manager. Defaults to the
-    distro's.
+    The folder of FlexVolume drivers, for the kubelet and the controller manager. The default depends on the
+    distro.
   type: path
   example: /var/lib/kubelet/volumeplugins
   derive: >-
@@ -240,16 +252,16 @@ VOLUME_PLUGIN_DIR:
 
 ENABLE_MASTER_DEBUGGING_HANDLERS:
   group: server
-  meaning: Whether the kubelet of a master serves logs, exec and port-forward, which lead to its keys.
+  meaning: Whether a master's kubelet serves logs, exec and port-forward. These can give access to the master's keys.
   type: boolean
   default: true
 KUBELET_BIND_ADDRESS:
   group: server
-  meaning: The one address that the kubelet serves on, in place of all.
+  meaning: The address that the kubelet listens on. If unset, it listens on all addresses.
   type: ip
   scope: node
 KUBELET_PORT:
   group: server
-  meaning: The kubelet's port, in place of 10250.
+  meaning: The kubelet's port. If unset, the kubelet uses 10250.
   type: port
   example: 10250

@@ -1,5 +1,5 @@
 SERVICE_CLUSTER_IP_RANGE:
-  meaning: The addresses of Services. Two ranges make a dual-stack cluster; the first is primary.
+  meaning: The address range of Services. Two ranges make a dual-stack cluster; the first is primary.
   type: list of cidr
   default: 10.0.0.0/16
   aliases: PORTAL_NET
@@ -7,12 +7,12 @@ SERVICE_CLUSTER_IP_RANGE:
     when: >-
       SERVICE_CLUSTER_IP_RANGE | length > 1 and (SERVICE_CLUSTER_IP_RANGE | length > 2
       or (SERVICE_CLUSTER_IP_RANGE[0] is ipv6) == (SERVICE_CLUSTER_IP_RANGE[1] is ipv6))
-    because: it has two ranges of one address family
+    because: it has two ranges of the same address family
     hint: give one range, or one IPv4 and one IPv6 range
 CLUSTER_IP_RANGE:
   meaning: >-
-    The addresses of pods. Defaults to 10.244.0.0/16, fd00:10:244::/56 or both, after the families
-    of the service range.
+    The address range of pods. Defaults to 10.244.0.0/16, fd00:10:244::/56 or both, to match the IP families
+    of SERVICE_CLUSTER_IP_RANGE.
   type: list of cidr
   example: 10.244.0.0/16
   derive: >-
@@ -23,7 +23,7 @@ CLUSTER_IP_RANGE:
     when: >-
       CLUSTER_IP_RANGE | length > 1 and (CLUSTER_IP_RANGE | length > 2
       or (CLUSTER_IP_RANGE[0] is ipv6) == (CLUSTER_IP_RANGE[1] is ipv6))
-    because: it has two ranges of one address family
+    because: it has two ranges of the same address family
     hint: give one range, or one IPv4 and one IPv6 range
 ALLOCATE_NODE_CIDRS:
   meaning: Whether the controller manager gives each node a part of CLUSTER_IP_RANGE.
@@ -34,7 +34,9 @@ ALLOCATE_NODE_CIDRS:
     because: flannel needs a range for each node
     hint: turn it on, or use another pod network
 NETWORK_PROVIDER:
-  meaning: The value kubenet forces ALLOCATE_NODE_CIDRS on, and flannel is ENABLE_FLANNEL. No other installs a pod network.
+  meaning: >-
+    kubenet forces ALLOCATE_NODE_CIDRS on, and flannel turns on ENABLE_FLANNEL. No other value installs a pod
+    network.
 ENABLE_FLANNEL:
   meaning: Whether flannel is the pod network. Each node needs the CNI plugins bridge, host-local, loopback and portmap.
   type: boolean

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# A master's first boot, beside kubeadm's phases for the same files, with ECDSA keys.
+# Times a master's first boot against the kubeadm phases that write the same files, with ECDSA keys.
 kubeadm_root "encryptionAlgorithm: ECDSA-P256"
 printf 'kubeadm init phase %s --rootfs root --config /kubeadm.yaml\n' \
   'certs all' 'kubeconfig all' 'control-plane all' 'etcd local' >kubeadm-phases

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Bundles of GIGABYTES of layers (1 by default), beside tar, cp and openssl. Needs three times that
-# space in TMPDIR.
+# Times building and verifying a bundle against tar, cp and openssl. GIGABYTES is the size of the
+# image layers (1 by default). Needs three times that space in TMPDIR.
 : "${GIGABYTES:=1}" "${project:?}"
 kubekiln list images -e kube-env --all-distros |
   "$project/scripts/benchmarks/random-images.py" images $((GIGABYTES * 1000000000))

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Each kind of input at two sizes, the second eight times the first.
+# Shows how render time grows: times each kind of input at two sizes, the second eight times the
+# first.
 grow() {
   local name=$1 line=$2 arguments=$3 finish=${4:-cat} size
   for size in 10000 80000; do

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Copies of one template of 100 lines, as a Helm chart, as loose files and as a catalog's addon.
+# Renders many copies of a 100-line template in three ways: as a Helm chart, as loose files and as
+# an addon in a catalog.
 template=$(<"${project:?}/scripts/benchmarks/workload.yaml.tera")
 # Helm needs `quote` where a value might be read as a number.
 chart_template=$(sed -E 's/\{\{ ([A-Z_]+) \}\}/{{ .Values.\1 }}/g; s/(value: \{\{ [^ ]+)/\1 | quote/
@@ -20,7 +21,7 @@ APP_METRICS: enabled
 APP_ZONES: north,south,west
 END
 
-# As kubectl reads them, with sorted keys and in sorted order.
+# Normalizes objects for comparison: parses them with kubectl, then sorts the keys and the objects.
 objects() {
   kubectl patch --local -f - --type merge -p '{}' -o json | jq -cS . | sort
 }

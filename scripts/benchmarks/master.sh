@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The example master, beside kubeadm's three manifests.
+# Times rendering the example master against kubeadm writing its three control plane manifests.
 kubeadm_root
 kubekiln bundle build -e kube-env -d flatcar -o cluster.tar.gz 2>/dev/null
 compare 15 10 "kubeadm init phase control-plane all --rootfs root --config /kubeadm.yaml" \

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """random-images.py DIR BYTES: writes an OCI layout with an image for each name on standard input.
 
-Together their gzipped layers have about BYTES, which compress no further.
+The gzipped layers add up to about BYTES of random, incompressible data.
 """
 
 import hashlib

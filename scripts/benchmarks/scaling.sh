@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Images, patches and their parts at two sizes, the second ten times the first. Then the memory of
-# a diff of two large catalogs, on one distro and on all.
+# Times growing numbers of images, patches and patch entries at two sizes, the second ten times the
+# first. Then measures the memory that a diff of two large catalogs needs, on one distro and on all.
 : "${project:?}"
 lines() { seq "$1" | sed "s|.*|$2|"; }
 map='{apiVersion: v1, kind: ConfigMap, metadata: {name: a&, namespace: default}'

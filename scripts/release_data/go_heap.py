@@ -1,6 +1,7 @@
-"""Finds names in a running Go program: no --help lists hidden flags, or gates that are locked.
+"""Finds flag and feature gate names in the memory of a running Go program.
 
-The names are only candidates. The program itself is then asked about each.
+--help omits hidden flags and locked gates. The names found here are only candidates: program.py
+runs the program to confirm each of them.
 """
 
 import fcntl
@@ -18,7 +19,7 @@ PAGE = 4096
 
 
 class Heap:
-    """The memory of `program --help`, which is held up by a pipe too small for its output."""
+    """A memory snapshot of `program --help`, taken while it blocks on a full output pipe."""
 
     def __init__(self, program: Path) -> None:
         reader, writer = os.pipe()
@@ -41,7 +42,7 @@ class Heap:
         return b""
 
     def strings(self, pattern: re.Pattern[bytes]) -> Iterator[tuple[str, int, "array[int]"]]:
-        """Each string header whose text fits, with its address and the words that follow it."""
+        """Yields each matching Go string: its text, its header's address and the next 6 words."""
         for start, data, is_heap in self.regions:
             words = array("Q", data if is_heap else b"")
             for index in range(len(words) - 8):
@@ -51,7 +52,7 @@ class Heap:
                         yield text.decode(), start + 8 * index, words[index + 2 : index + 8]
 
     def flags(self, has_shorthands: bool) -> set[str]:
-        """After its name, a flag has a shorthand if it is pflag's, a usage text and a value."""
+        """Finds flag structs by their layout: name, shorthand (pflag only), usage text, value."""
         usage = 2 if has_shorthands else 0
         return {
             name
@@ -61,14 +62,14 @@ class Heap:
         }
 
     def gates(self, listed: set[str]) -> set[str]:
-        """The names that lie near the `listed` gates, and so may be keys of the same map."""
+        """Finds names stored near the `listed` gates, which may be keys of the same Go map."""
         names = [(name, address // 2048) for name, address, _ in self.strings(GATE)]
         near = {block + step for name, block in names if name in listed for step in (-1, 0, 1)}
         return {name for name, block in names if block in near}
 
 
 def read_regions(pid: int, program: Path) -> Iterator[tuple[int, bytes, bool]]:
-    """The program's file and its anonymous memory: the address, the bytes, and which of the two."""
+    """Yields (address, bytes, is_heap) for the program's mapped file and its anonymous memory."""
     with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
         for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
             addresses, permissions, _, _, _, *file = line.split(maxsplit=5)

@@ -67,9 +67,9 @@ class GoProgram:
         }
 
     def find_types(self, section: Section) -> int:
-        """Where Go's data starts, for a C linker may have put its own first."""
+        """Finds where Go's type data starts. A C linker may have put other data before it."""
         for base in range(section.address, section.address + len(section.data), 32):
-            # The links are sorted by name, so those of pointer types lead.
+            # The links are sorted by name, so pointer types (`*T`) come first.
             if all(self.kind(base + offset) == POINTER for offset in self.typelinks[:100]):
                 return base
         raise ValueError("the program has no Go type table")

@@ -1,4 +1,7 @@
-"""Prints when flags, gates and admission plugins went. docs/releases.md describes the format."""
+"""Prints the releases in which flags, feature gates and admission plugins were removed.
+
+docs/releases.md describes the format.
+"""
 
 import argparse
 from collections import defaultdict
@@ -16,7 +19,7 @@ def main() -> None:
     for release, _, file in (word.partition("=") for word in parser.parse_args().programs):
         program = Program(Path(file))
         lines = {f"{program.path.name} flags": program.flag_names()}
-        # All programs of a release have much the same gates.
+        # All programs of a release have nearly the same gates, so only the API server's are read.
         if plugins := program.plugins():
             lines |= {"* gates": list(program.gates()), "* plugins": plugins}
         for line, names in lines.items():

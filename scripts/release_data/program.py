@@ -1,4 +1,4 @@
-"""Asks a real program which flags and feature gates it takes.
+"""Probes a Kubernetes or etcd binary to find out which flags and feature gates it accepts.
 
 Every command line here ends in a bad flag, so that the program stops before it does anything.
 """
@@ -14,7 +14,8 @@ from go_heap import Heap
 
 STOP = "kubekiln-stop"
 JUNK = "%z"
-# For each type, values that it takes, and values that tell it from a type which takes those too.
+# For each flag type: values that it accepts, and values that it rejects. The rejected values
+# distinguish it from more permissive types.
 TYPES = {
     "duration": (["1s", "1h2m"], ["1"]),
     "boolean": (["T", "false", "0"], ["2", "raw"]),
@@ -34,7 +35,8 @@ class Program:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.help = self.run("--help")
-        # Go's own flag package, and not pflag: one dash is as good as two, and `_` is not `-`.
+        # True for Go's standard flag package, as opposed to pflag. It treats one dash like two, and
+        # does not treat `_` as `-`.
         self.is_go_style = "not defined" in self.run(f"--{STOP}")
 
     def run(self, *words: str) -> str:
@@ -47,7 +49,7 @@ class Program:
         return re.search(rf"(unknown flag|not defined): -+{STOP}", self.ask(word)) is not None
 
     def ask(self, word: str) -> str:
-        # Twice, since `word` may take the first for its value.
+        # Pass two bad flags, because `word` may consume the first as its value.
         return self.run(word, f"--{STOP}", "--kubekiln-last")
 
     @cached_property
@@ -56,7 +58,7 @@ class Program:
 
     @cached_property
     def listed(self) -> dict[str, str]:
-        """The flags of --help, each with the word that it has for its type."""
+        """Maps each flag that --help lists to the type name shown after it."""
         return dict(re.findall(r"(?m)^ {2,6}(?:-\w, )?--([\w.-]+)(?: (\S+))?", self.help))
 
     def flag_names(self) -> list[str]:
@@ -92,12 +94,13 @@ class Program:
         return sorted(f"{letter}:{name}" for letter, name in pairs)
 
     def gates(self) -> dict[str, str]:
-        """Each gate with the value that it is locked to, if any."""
+        """Maps each feature gate to the value that it is locked to, or to an empty string."""
         listed = set(re.findall(r"(\w+)=true\|false \(", self.help))
         gates = dict.fromkeys(sorted(self.heap.gates(listed) | listed if listed else []), "")
         for value in ("true", "false"):
             while open_gates := [f"{name}={value}" for name, lock in gates.items() if not lock]:
-                # Some programs look at the gates after all flags, and only then at this one.
+                # Some programs check gates only after parsing all flags. A bad logging format is
+                # checked later still, so it stops them without hiding gate errors.
                 said = self.run(
                     f"--feature-gates={','.join(open_gates)}", f"--logging-format={STOP}"
                 )

@@ -1,4 +1,4 @@
-"""Prints the table of some programs' flags. docs/releases.md describes the format."""
+"""Prints programs.txt for the given binaries. docs/releases.md describes the format."""
 
 import argparse
 from pathlib import Path

@@ -28,7 +28,7 @@ def last_part(name: str) -> str:
 
 
 class ApiTable:
-    """The kinds of an OpenAPI document, and the types that they lead to."""
+    """The kinds of an OpenAPI document, and all types that they refer to."""
 
     def __init__(self, definitions: Json, with_enums: Json) -> None:
         self.definitions = definitions
@@ -90,7 +90,7 @@ class ApiTable:
 
 
 class KubeletTable:
-    """KubeletConfiguration, as one kubelet program defines it."""
+    """KubeletConfiguration, as read from the Go type data of a kubelet binary."""
 
     def __init__(self, kubelet: Path) -> None:
         self.program = go_types.GoProgram(kubelet)
@@ -145,7 +145,7 @@ def main() -> None:
         "--borrow",
         type=Path,
         metavar="OPENAPI",
-        help="an earlier server's definitions, for enums; the kubelet is of that release too",
+        help="take enums from this earlier release's definitions; pass that release's kubelet too",
     )
     arguments = parser.parse_args()
 

@@ -1,4 +1,5 @@
-//! The text formats that kubekiln reads and writes: YAML, the kube-env and systemd units.
+//! Parsers and printers for the text formats that kubekiln reads and writes: YAML, the kube-env and
+//! systemd units.
 
 pub mod env;
 pub mod unit;

@@ -1,16 +1,18 @@
-//! What there is to read in a systemd unit.
+//! Reads settings and command lines from systemd units. Rendering uses this to merge extra flags
+//! into `ExecStart=`, and `boot` uses it to inspect the units on a node.
 
 use std::ops::Range;
 
-/// Where systemd looks for units, from the node's root.
+/// The folders in which systemd looks for units, relative to the node's root.
 pub const FOLDERS: [&str; 4] =
     ["etc/systemd/system", "run/systemd/system", "usr/lib/systemd/system", "lib/systemd/system"];
 
+/// Whether a path, relative to the node's root, is in one of systemd's unit folders.
 pub fn is_path(path: &str) -> bool {
     FOLDERS.iter().any(|folder| path.starts_with(folder))
 }
 
-/// The value of the last `ExecStart=`, with the lines that continue it.
+/// The byte range of the value of the last `ExecStart=`, including its continuation lines.
 pub fn start_command(unit: &str) -> Option<Range<usize>> {
     const KEY: &str = "ExecStart=";
     let starts_line = |at: &usize| unit[..*at].trim_end_matches(' ').ends_with('\n');
@@ -26,7 +28,7 @@ pub fn start_command(unit: &str) -> Option<Range<usize>> {
     Some(start..unit.len())
 }
 
-/// The words of a command, each as it is written, with its quotes and escapes.
+/// Splits a command line into words, keeping their quotes and escapes.
 pub fn words(command: &str) -> Vec<String> {
     let lines = command.lines().filter(|line| !is_comment(line));
     let lines: Vec<_> = lines.map(|line| line.trim_end().trim_end_matches('\\')).collect();
@@ -49,7 +51,7 @@ pub fn words(command: &str) -> Vec<String> {
     words
 }
 
-/// The keys and values of a unit, whichever section they are in.
+/// All `key=value` pairs of a unit, regardless of section.
 pub fn settings(unit: &str) -> Vec<(String, String)> {
     let lines = unit.lines().filter(|line| !is_comment(line)).map(str::trim);
     let joined = Vec::from_iter(lines).join("\n").replace("\\\n", " ");
@@ -57,7 +59,8 @@ pub fn settings(unit: &str) -> Vec<(String, String)> {
     pairs.map(|(key, value)| (key.trim().to_owned(), value.trim().to_owned())).collect()
 }
 
-/// The words of a value as the program gets them: without quotes, escapes and doubled `%`.
+/// Splits a value into words as the program receives them: quotes and escapes are removed, and `%%`
+/// becomes `%`.
 pub fn unescaped_words(value: &str) -> Vec<String> {
     let unescaped = |word: &String| {
         let (mut text, mut quote, mut rest) = (String::new(), None, word.chars());

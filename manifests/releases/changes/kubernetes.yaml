@@ -1,5 +1,6 @@
-# What replaces a thing that is gone, and the dates that history.txt cannot have, for want of the programs.
-# `*` is any program of Kubernetes, and at the end of a name it stands for any rest.
+# Replacements for removed flags, feature gates, admission plugins and APIs. Also the removal
+# releases that history.txt lacks, because no binaries were available to generate them from. As a
+# program, `*` means any Kubernetes program. At the end of a name, `*` matches any suffix.
 "* flags":
   - names: [add-dir-header, alsologtostderr, log-backtrace-at, log-dir, log-file, log-file-max-size, logtostderr,
             one-output, skip-headers, skip-log-headers, stderrthreshold]
@@ -9,7 +10,7 @@
     instead: there is no plain HTTP any more; use --bind-address and --secure-port
 kube-apiserver flags:
   - {names: [basic-auth-file], instead: "use client certificates, --token-auth-file or OIDC"}
-  - {names: [cloud-config, cloud-provider], instead: remove it; a cloud controller manager does that job}
+  - {names: [cloud-config, cloud-provider], instead: remove it; use a cloud controller manager instead}
   - {names: [experimental-encryption-provider-config], instead: use --encryption-provider-config}
   - {names: [kubelet-https], instead: remove it; HTTPS is always used}
   - {names: [master-service-namespace], removed: "1.27"}
@@ -24,7 +25,7 @@ kube-controller-manager flags:
     instead: use --horizontal-pod-autoscaler-downscale-stabilization, or the autoscaler's `behavior`
 kube-scheduler flags:
   - names: [algorithm-provider, policy-config-file, policy-configmap, policy-configmap-namespace, scheduler-name]
-    instead: use a profile in the file of --config
+    instead: use a scheduler profile in the --config file
   - names: [lock-object-name, lock-object-namespace]
     instead: use --leader-elect-resource-name and --leader-elect-resource-namespace
 kubelet flags:
@@ -62,10 +63,11 @@ kubelet flags:
 "* plugins":
   - names: [DenyEscalatingExec, DenyExecOnPrivileged, PodSecurityPolicy, SecurityContextDeny]
     instead: label namespaces for Pod Security admission, which is always on
-  - {names: [PersistentVolumeLabel], instead: remove it; a CSI driver gives volumes their topology}
+  - {names: [PersistentVolumeLabel], instead: remove it; CSI drivers set the topology of volumes}
   - {names: [PodPreset], instead: use a mutating admission webhook}
   - {names: [Initializers], removed: "1.14", instead: use a mutating admission webhook}
-# The first that fits counts. Where a kind lives on, the schema tells its successor.
+# The first matching entry applies. If the kind still exists in another API version, the schema
+# supplies that version.
 "* apis":
   - names: [policy/v1beta1/PodSecurityPolicy]
     removed: "1.25"

@@ -1,4 +1,4 @@
-//! A position in the text of a `KEY=value` file.
+//! The cursor with which the shell, systemd and dotenv parsers step through a `KEY=value` file.
 
 use super::leading_key;
 
@@ -25,9 +25,9 @@ impl<'t> Cursor<'t> {
         self.peek().inspect(|character| self.offset += character.len_utf8())
     }
 
-    pub fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> &'t str {
+    pub fn take_while(&mut self, predicate: impl Fn(char) -> bool) -> &'t str {
         let rest = self.rest();
-        let length = rest.find(|character| !wanted(character)).unwrap_or(rest.len());
+        let length = rest.find(|character| !predicate(character)).unwrap_or(rest.len());
         self.offset += length;
         &rest[..length]
     }
@@ -38,13 +38,14 @@ impl<'t> Cursor<'t> {
         key
     }
 
-    /// The text up to `end`, which is skipped too; none if it never comes.
+    /// Returns the text before the next `end`, and moves past `end`. Returns `None` if there is no
+    /// `end`.
     pub fn take_through(&mut self, end: char) -> Option<&'t str> {
         let taken = self.take_while(|character| character != end);
         self.take().map(|_| taken)
     }
 
-    /// Moves past `text` if it comes next.
+    /// Moves past `text` if it comes next, and returns whether it did.
     pub fn skip(&mut self, text: &str) -> bool {
         let is_next = self.rest().starts_with(text);
         self.offset += if is_next { text.len() } else { 0 };
@@ -59,7 +60,7 @@ impl<'t> Cursor<'t> {
         self.take_through('\n');
     }
 
-    /// Moves past a backslash at the end of a line, and that line break.
+    /// Moves past a line continuation, which is a backslash followed by a line break.
     pub fn skip_continuation(&mut self) -> bool {
         self.skip("\\\n") || self.skip("\\\r\n")
     }

@@ -1,8 +1,9 @@
-//! The shell's `$'...'` quotes.
+//! Decodes bash's `$'...'` strings and their backslash escapes, for the shell parser.
 
 use super::cursor::Cursor;
 
-/// Reads from after the opening quote to after the closing one. Fails with the cause.
+/// Decodes one string. The cursor must start just after the opening quote, and ends just after the
+/// closing quote. An error is a phrase that completes "the value of KEY has ...".
 pub fn unquote(cursor: &mut Cursor) -> Result<String, &'static str> {
     let mut bytes = Vec::new();
     loop {
@@ -14,7 +15,7 @@ pub fn unquote(cursor: &mut Cursor) -> Result<String, &'static str> {
         }
     }
     let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
-    text.ok_or("escapes that make a NUL, or text that is not UTF-8")
+    text.ok_or("escapes that produce a NUL or invalid UTF-8")
 }
 
 fn escape(cursor: &mut Cursor, bytes: &mut Vec<u8>) -> Result<(), &'static str> {
@@ -34,17 +35,17 @@ fn escape(cursor: &mut Cursor, bytes: &mut Vec<u8>) -> Result<(), &'static str> 
         't' => Some('\t'),
         'v' => Some('\x0b'),
         '\\' | '\'' | '"' | '?' => Some(letter),
-        'x' if cursor.peek() == Some('{') => return Err("a `\\x{`, on which shells disagree"),
+        'x' if cursor.peek() == Some('{') => return Err("a `\\x{`, which shells read differently"),
         'x' if let Some(number) = digits(cursor, 16, 2) => {
             bytes.push(number as u8);
             return Ok(());
         }
         'u' | 'U' => digits(cursor, 16, if letter == 'u' { 4 } else { 8 })
-            .map(|number| char::from_u32(number).ok_or("an escape that is no character"))
+            .map(|number| char::from_u32(number).ok_or("an invalid Unicode escape"))
             .transpose()?,
         'c' => match cursor.take().filter(char::is_ascii_alphabetic) {
             Some(control) => Some(char::from(control as u8 & 31)),
-            None => return Err("a `\\c` that no letter follows"),
+            None => return Err("a `\\c` without a letter after it"),
         },
         _ => None,
     };
@@ -52,9 +53,9 @@ fn escape(cursor: &mut Cursor, bytes: &mut Vec<u8>) -> Result<(), &'static str> 
     Ok(())
 }
 
-fn digits(cursor: &mut Cursor, radix: u32, most: usize) -> Option<u32> {
+fn digits(cursor: &mut Cursor, radix: u32, max_digits: usize) -> Option<u32> {
     let rest = cursor.rest();
-    let length = rest.chars().take(most).take_while(|digit| digit.is_digit(radix)).count();
+    let length = rest.chars().take(max_digits).take_while(|digit| digit.is_digit(radix)).count();
     cursor.offset += length;
     u32::from_str_radix(&rest[..length], radix).ok()
 }

@@ -1,4 +1,5 @@
-//! Which form a kube-env has, told from its contents.
+//! Detects the format of a kube-env file from its contents, and runs the matching parser.
+//! [`Env::read`] enters here.
 
 use std::sync::Arc;
 
@@ -8,6 +9,7 @@ use super::shell::{self, Stop};
 use super::{Env, SecrecyOf, leading_key, yaml};
 use crate::diagnostic::{Diagnostic, Result, Source};
 
+/// The input formats of a kube-env, as `--env-format` names them.
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum EnvForm {
@@ -22,6 +24,8 @@ pub enum EnvForm {
     Dotenv,
 }
 
+/// Parses one file. Without a `form`, a `KEY=value` file is tried as shell first, and then as
+/// systemd or dotenv.
 pub(super) fn read<'a>(
     source: Source,
     form: Option<EnvForm>,
@@ -46,7 +50,7 @@ pub(super) fn read<'a>(
         _ => match shell::read(&mut reading, is_shell) {
             Ok(None) => return Ok(reading),
             Err(Stop::NotShell(_)) if !is_shell => Dialect::Either,
-            Ok(Some(doubt)) => return doubt.into(),
+            Ok(Some(ambiguity)) => return ambiguity.into(),
             Err(Stop::NotShell(failure) | Stop::Refused(failure)) => return Err(failure),
         },
     };
@@ -54,16 +58,17 @@ pub(super) fn read<'a>(
     lines::read(&mut reading, dialect).map(|()| reading)
 }
 
-/// The error for a value that the `KEY=value` forms read in different ways.
-pub(super) fn doubt(reading: &Reading, at: usize, key: &str, what: &str) -> Diagnostic {
-    let cause =
-        format!("the value of {key} has {what}, on which a shell, systemd and dotenv differ");
+/// The error for a value that a shell, systemd and dotenv would read differently.
+pub(super) fn ambiguity(reading: &Reading, at: usize, key: &str, what: &str) -> Diagnostic {
+    let cause = format!(
+        "the value of {key} has {what}, which a shell, systemd and dotenv read differently"
+    );
     reading.error(at, cause).hint(
         "put the whole value in single quotes, or pass `--env-format shell`, `systemd` or `dotenv`",
     )
 }
 
-/// Each line's first word, and what follows that and any blanks.
+/// Splits each line into its first word and the rest, without leading whitespace.
 fn line_starts(text: &str) -> impl Iterator<Item = (&str, &str)> {
     text.split(['\n', '\r']).map(str::trim_start).map(|line| {
         let word = leading_key(line);
@@ -75,7 +80,7 @@ fn starts_with_assignment(text: &str) -> bool {
     let is_comment = |rest: &str| rest.is_empty() || rest.starts_with(['#', ';']);
     let first = line_starts(text).find(|(word, rest)| !word.is_empty() || !is_comment(rest));
     match first {
-        // Only comments, and YAML has none that start with `;`.
+        // The file has only comments. A `;` rules out YAML, whose comments start with `#`.
         None => text.contains(';'),
         Some(("", _)) => false,
         Some((_, rest)) if rest.starts_with('=') || rest.starts_with("+=") => true,
@@ -85,14 +90,15 @@ fn starts_with_assignment(text: &str) -> bool {
 }
 
 fn is_script(text: &str) -> bool {
-    let only_a_shell_has = |(word, rest): (&str, &str)| match word {
+    let is_shell_only = |(word, rest): (&str, &str)| match word {
         "set" => rest.starts_with(['-', '+']) && !rest.starts_with("+="),
         _ => shell::KEYWORDS.contains(&word) && !rest.starts_with([':', '=']),
     };
-    text.starts_with("#!") || line_starts(text).any(only_a_shell_has)
+    text.starts_with("#!") || line_starts(text).any(is_shell_only)
 }
 
-/// The last line break tells, since it is the one that is surely not inside a value.
+/// Converts CRLF or CR line endings to LF. The last line break shows which style the file uses,
+/// because it is the only one that cannot be inside a value.
 fn with_unix_line_ends(source: Source) -> Source {
     let text = source.text();
     let line_end = match text.rfind('\n') {

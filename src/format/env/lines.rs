@@ -1,5 +1,5 @@
-//! The forms in which an unquoted value runs to the end of its line: systemd's EnvironmentFile,
-//! and dotenv.
+//! Parses a kube-env in systemd's EnvironmentFile format or in dotenv format. In both, unlike in a
+//! shell script, an unquoted value runs to the end of its line.
 
 use std::sync::Arc;
 
@@ -12,17 +12,18 @@ use crate::diagnostic::{Diagnostic, Result};
 pub enum Dialect {
     Systemd,
     Dotenv,
-    /// Where the two differ, this takes what was plainly meant and warns, or else fails.
+    /// The format is unknown. Where systemd and dotenv differ, the parser takes the obvious meaning
+    /// and warns. If no meaning is obvious, it fails.
     Either,
 }
 
 pub fn read(reading: &mut Reading, dialect: Dialect) -> Result<()> {
     let source = Arc::clone(&reading.source);
-    let mut lines = Lines { cursor: Cursor::new(source.text()), reading, dialect, doubt: None };
+    let mut lines = Lines { cursor: Cursor::new(source.text()), reading, dialect, ambiguity: None };
     loop {
         lines.cursor.take_while(|next| matches!(next, ' ' | '\t' | '\r' | '\n'));
         match lines.cursor.peek() {
-            None => return lines.doubt.map_or(Ok(()), Into::into),
+            None => return lines.ambiguity.map_or(Ok(()), Into::into),
             Some('#' | ';') => lines.cursor.skip_line(),
             Some(_) => lines.assignment()?,
         }
@@ -33,8 +34,9 @@ struct Lines<'t, 'r, 'a> {
     cursor: Cursor<'t>,
     reading: &'r mut Reading<'a>,
     dialect: Dialect,
-    /// Reported at the end, since an error on a later line says more.
-    doubt: Option<Diagnostic>,
+    /// The first ambiguous value. It is reported only at the end of the file, because an error on a
+    /// later line is more informative.
+    ambiguity: Option<Diagnostic>,
 }
 
 impl<'t> Lines<'t, '_, '_> {
@@ -57,19 +59,24 @@ impl<'t> Lines<'t, '_, '_> {
         Ok(())
     }
 
+    /// Handles a line that is not an assignment: a warning in the systemd dialect, and an error in
+    /// the others.
     fn other_line(&mut self, start: usize, is_yaml: bool) -> Result<()> {
         let cause = if is_yaml { "is YAML, among `KEY=value` lines" } else { "is not `KEY=value`" };
         let stray = self.reading.error(start, format!("this line {cause}"));
         if self.dialect != Dialect::Systemd {
-            let hint = "write `KEY=value`, and put a value of several lines in single quotes";
+            let hint = "write `KEY=value`, and put a multi-line value in single quotes";
             return stray.hint(hint).into();
         }
-        self.reading.warnings.push(stray.into_warning().hint("it is skipped, as by systemd"));
+        self.reading
+            .warnings
+            .push(stray.into_warning().hint("the line is skipped, as systemd would skip it"));
         self.cursor.skip_line();
         Ok(())
     }
 
-    /// Quoted parts, and then the rest of the line. Returns where the value ends.
+    /// Reads a value: any quoted parts, and then the rest of the line. Returns the offset at which
+    /// the value ends.
     fn value(&mut self, into: &mut Assignment<'t>, mut follows_blank: bool) -> Result<usize> {
         let (start, mut end) = (self.cursor.offset, self.cursor.offset);
         while matches!(self.cursor.peek(), Some('\'' | '"')) {
@@ -84,7 +91,7 @@ impl<'t> Lines<'t, '_, '_> {
         while let Some(next) = self.cursor.peek().filter(|_| !self.cursor.is_at_line_end()) {
             let at = self.cursor.offset;
             if next == '#' && follows_blank && self.dialect != Dialect::Systemd {
-                self.assume(at, into.key, "` #` starts a comment");
+                self.warn_dotenv(at, into.key, "` #` starts a comment");
                 break;
             }
             if is_quoted {
@@ -96,7 +103,7 @@ impl<'t> Lines<'t, '_, '_> {
                     continue;
                 }
                 '\\' if self.dialect != Dialect::Dotenv => {
-                    self.doubt(at, into.key, "a backslash");
+                    self.ambiguity(at, into.key, "a backslash");
                     self.cursor.take();
                     into.value.extend(self.cursor.take());
                 }
@@ -133,14 +140,14 @@ impl<'t> Lines<'t, '_, '_> {
         }
     }
 
-    /// What follows a backslash inside double quotes.
+    /// Reads the character after a backslash inside double quotes.
     fn escape(&mut self, into: &mut Assignment<'t>) {
         let at = self.cursor.offset;
         let Some(escaped) = self.cursor.take() else { return };
         let control = ['n', 'r', 't'].into_iter().zip(['\n', '\r', '\t']);
         match control.into_iter().find(|(letter, _)| *letter == escaped) {
             Some((_, control)) if self.dialect != Dialect::Systemd => {
-                self.doubt(at, into.key, &format!("a `\\{escaped}` in double quotes"));
+                self.ambiguity(at, into.key, &format!("a `\\{escaped}` in double quotes"));
                 into.value.push(control);
             }
             _ if "\"\\$`".contains(escaped) => into.value.push(escaped),
@@ -153,32 +160,36 @@ impl<'t> Lines<'t, '_, '_> {
         if self.dialect == Dialect::Systemd || !self.cursor.rest().starts_with(['$', '`']) {
             into.value.extend(self.cursor.take());
         } else if dollar::expand(&mut self.cursor, self.reading, into)? {
-            self.assume(at, into.key, "`$KEY` stands for that key's value");
+            self.warn_dotenv(at, into.key, "`$KEY` expands to that key's value");
         }
         Ok(())
     }
 
-    /// systemd drops the quotes and the spaces after them, which nobody means.
+    /// Rejects text after a closing quote, except in the systemd dialect. systemd drops the quotes
+    /// and the spaces after them, which is unlikely to be what the author meant.
     fn text_after_quotes(&self, key: &str) -> Result<()> {
         if self.dialect == Dialect::Systemd {
             return Ok(());
         }
-        let cause = format!("the value of {key} goes on after its closing quote");
+        let cause = format!("the value of {key} continues after its closing quote");
         let error = self.reading.error(self.cursor.offset, cause);
         error.hint("put the whole value in one pair of quotes").into()
     }
 
-    fn assume(&mut self, at: usize, key: &str, rule: &str) {
+    /// If the format is unknown, warns that the value was read by the given dotenv `rule`.
+    fn warn_dotenv(&mut self, at: usize, key: &str, rule: &str) {
         if self.dialect == Dialect::Either {
             let cause = format!("{key} is read as in a dotenv file, where {rule}");
-            let hint = "to systemd it is plain text; `--env-format dotenv` or `systemd` settles it";
+            let hint =
+                "systemd reads it as plain text; choose with `--env-format dotenv` or `systemd`";
             self.reading.warnings.push(self.reading.error(at, cause).hint(hint).into_warning());
         }
     }
 
-    fn doubt(&mut self, at: usize, key: &str, what: &str) {
+    /// If the format is unknown, records the first value whose meaning depends on the format.
+    fn ambiguity(&mut self, at: usize, key: &str, what: &str) {
         if self.dialect == Dialect::Either {
-            self.doubt.get_or_insert_with(|| form::doubt(self.reading, at, key, what));
+            self.ambiguity.get_or_insert_with(|| form::ambiguity(self.reading, at, key, what));
         }
     }
 }

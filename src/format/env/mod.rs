@@ -1,4 +1,6 @@
-//! The kube-env: keys and their text, each with the place that gave it.
+//! Reads and prints kube-env files, which may be YAML, JSON, shell, systemd or dotenv. All files
+//! and `--set` values merge into one [`Env`], which remembers where each key was set. Values stay
+//! strings here; the `settings` module gives them types.
 
 mod cursor;
 mod dollar;
@@ -20,28 +22,32 @@ use crate::secret;
 pub use form::EnvForm;
 pub use print::EnvFormat;
 
+/// The value of one kube-env key, and where it was set.
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub value: String,
-    /// Points at the value and never quotes it.
+    /// Where the value is written. Messages show this location, but not the text of the line.
     pub place: Place,
-    /// Which input gave it. The higher wins, among a setting's aliases too.
+    /// The position of the file or single value that set the key, in reading order. The highest
+    /// rank wins, also between the aliases of a setting.
     pub rank: usize,
-    /// Whether it is secret by its key or its content, or `$KEY` or an alias has copied a secret into it.
+    /// True if the key or the content marks the value as secret, or if `$KEY` or a YAML alias
+    /// copied a secret into the value.
     pub secret: bool,
-    /// Whether no other key precedes it on its line.
+    /// True if no other key comes before this key on its line.
     starts_line: bool,
 }
 
 impl Entry {
-    /// The place with its line on show, unless that would show a secret.
+    /// The entry's place, marked so that messages quote its line, unless that could reveal a
+    /// secret.
     pub fn quotable_place(&self) -> Place {
         let place = self.place.clone();
         if self.starts_line && !self.secret { place.known_harmless() } else { place }
     }
 }
 
-/// What is known of a key's value.
+/// Whether a key is known to hold a secret, known not to, or neither.
 #[derive(Clone, Copy, PartialEq)]
 pub enum KeySecrecy {
     Harmless,
@@ -49,21 +55,24 @@ pub enum KeySecrecy {
     Secret,
 }
 
+/// Looks up the secrecy of a key by its name.
 pub type SecrecyOf<'a> = &'a dyn Fn(&str) -> KeySecrecy;
 
+/// The merged keys and values of all kube-env files and single values read so far.
 #[derive(Clone, Debug, Default)]
 pub struct Env {
     entries: IndexMap<String, Entry>,
-    /// The keys that have lower-case letters, by their name in upper case.
+    /// Indexes into `entries` of the keys that contain lower-case letters, by upper-cased name.
     other_spellings: HashMap<String, Vec<usize>>,
+    /// The number of files and single values read so far, which is the rank of the latest.
     inputs: usize,
-    /// Whether anything but single values was given.
+    /// True if at least one file was read, and not only single values.
     pub has_file: bool,
 }
 
 impl Env {
-    /// Lays a file over what was read before, and returns its warnings. With no `form`, the
-    /// contents tell it.
+    /// Reads a file, whose keys override earlier ones, and returns its warnings. If `form` is
+    /// `None`, the format is detected from the contents.
     pub fn read(
         &mut self,
         source: Source,
@@ -76,10 +85,11 @@ impl Env {
         Ok(warnings)
     }
 
-    /// Lays one value over what was read before. `given_by` is what messages call its place.
+    /// Sets one key, overriding any earlier value. Messages show `given_by` in place of a file
+    /// name.
     pub fn set(&mut self, key: &str, value: &str, given_by: &str) -> Result<()> {
         if !is_key(key) {
-            // What follows a space or a colon is most likely the value, which may be secret.
+            // Text after a space or a colon is probably the value, which may be secret, so omit it.
             let shown =
                 key.split_once([' ', ':']).map_or(key.into(), |(start, _)| format!("{start}..."));
             return Diagnostic::error(format!("{given_by}: {} is not a valid key", quoted(&shown)))
@@ -102,12 +112,13 @@ impl Env {
         }
     }
 
-    /// The entry of exactly this key.
+    /// Looks up a key, case-sensitively.
     pub fn get(&self, key: &str) -> Option<&Entry> {
         self.entries.get(key)
     }
 
-    /// The entry of this key, and then those that spell it with lower-case letters, the last first.
+    /// The entry of the upper-case `key`, followed by the entries whose keys differ from it only in
+    /// case, latest first.
     pub fn spellings(&self, key: &str) -> impl Iterator<Item = (&str, &Entry)> + use<'_> {
         let others = self.other_spellings.get(key).into_iter().flatten().rev();
         let others = others.filter_map(|index| self.entries.get_index(*index));
@@ -120,13 +131,14 @@ impl Env {
     }
 }
 
+/// The hint for an invalid key.
 pub const KEY_RULE: &str = "a key is letters, digits and `_`, and does not start with a digit";
 
 pub fn is_key(text: &str) -> bool {
     !text.is_empty() && leading_key(text).len() == text.len()
 }
 
-/// The longest key that `text` starts with, which may be empty.
+/// The longest prefix of `text` that is a valid key, or an empty string.
 pub fn leading_key(text: &str) -> &str {
     if text.starts_with(|first: char| first.is_ascii_digit()) {
         return "";
@@ -135,7 +147,8 @@ pub fn leading_key(text: &str) -> &str {
     &text[..text.bytes().take_while(is_part).count()]
 }
 
-/// The `a b` of `"a b"` or `'a b'`; none unless one pair of quotes is around all of it.
+/// Strips the quotes from `"a b"` or `'a b'`. Returns `None` unless a single pair of quotes
+/// encloses the entire text.
 pub fn unquoted(text: &str) -> Option<&str> {
     let inside =
         |quote| text.strip_prefix(quote)?.strip_suffix(quote).filter(|it| !it.contains(quote));

@@ -1,4 +1,4 @@
-//! A kube-env as text.
+//! Prints an [`Env`] as YAML, JSON, shell or systemd text, for example for `kubekiln env`.
 
 use std::fmt::Write;
 
@@ -6,6 +6,7 @@ use super::Env;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::format::yaml::emit_string;
 
+/// The output formats of a kube-env.
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum EnvFormat {
     /// One `KEY: value` on each line
@@ -29,7 +30,7 @@ impl Env {
         };
         let lines = self.iter().map(|(key, entry)| {
             line(key, &entry.value).ok_or_else(|| {
-                Diagnostic::error(format!("{key} holds a character that {reader} cannot take"))
+                Diagnostic::error(format!("{key} holds a character that {reader} cannot read"))
                     .at(entry.place.clone())
                     .hint("encode the value as base64, or use `--format yaml`")
                     .into()
@@ -53,7 +54,7 @@ fn for_yaml(key: &str, value: &str) -> Option<String> {
     Some(out + "\n")
 }
 
-/// Always one line, so that `grep` finds a whole assignment.
+/// Always writes a single line, so that `grep` finds the complete assignment.
 fn for_shell(key: &str, value: &str) -> Option<String> {
     if !value.contains(|character: char| character.is_ascii_control()) {
         return Some(format!("{key}='{}'\n", value.replace('\'', r#"'"'"'"#)));
@@ -71,18 +72,18 @@ fn for_shell(key: &str, value: &str) -> Option<String> {
     Some(out + "'\n")
 }
 
-/// A shell and dotenv read these quotes as systemd does.
+/// Uses double quotes, which a shell and dotenv read the same way as systemd.
 fn for_systemd(key: &str, value: &str) -> Option<String> {
     let mut out = format!("{key}=\"");
     for character in value.chars() {
         out.extend("\"\\$`".contains(character).then_some('\\'));
         out.push(character);
     }
-    (!value.contains(upsets_systemd)).then(|| out + "\"\n")
+    (!value.contains(systemd_rejects)).then(|| out + "\"\n")
 }
 
-/// NUL, the byte order mark and Unicode's noncharacters.
-fn upsets_systemd(character: char) -> bool {
+/// True for NUL, the byte order mark and Unicode's noncharacters.
+fn systemd_rejects(character: char) -> bool {
     matches!(character, '\0' | '\u{feff}' | '\u{fdd0}'..='\u{fdef}')
         || u32::from(character) & 0xfffe == 0xfffe
 }

@@ -1,4 +1,5 @@
-//! One kube-env file on its way in, whatever its form.
+//! Collects the assignments of one kube-env file while it is parsed. The parsers of all formats
+//! feed it, and it warns of duplicate keys and of typos that could expose a secret.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,25 +10,26 @@ use super::{Entry, Env, KeySecrecy, SecrecyOf, leading_key};
 use crate::diagnostic::{Diagnostic, Diagnostics, Source};
 use crate::secret::is_secret_value;
 
+/// The entries and warnings of the file that is being parsed.
 pub struct Reading<'a> {
     pub source: Arc<Source>,
     pub warnings: Diagnostics,
-    /// The bytes that `$KEY` has copied so far.
+    /// The number of bytes that `$KEY` expansion has copied so far.
     pub copied: usize,
     earlier: &'a Env,
     secrecy: SecrecyOf<'a>,
     entries: IndexMap<String, Entry>,
 }
 
-/// A key with its value, finished or not.
+/// A key and its value, which the parser builds up piece by piece.
 pub struct Assignment<'t> {
     pub key: &'t str,
     pub value: String,
-    /// Where it starts, with any keyword before the key.
+    /// The offset at which the assignment starts, including any keyword such as `export`.
     pub start: usize,
     /// Whether a secret was copied into the value.
     pub holds_secret: bool,
-    /// Whether the key's earlier value was copied into it, as in `A="$A more"`.
+    /// Whether the new value includes the key's previous value, as in `A="$A more"`.
     pub extends: bool,
 }
 
@@ -43,7 +45,7 @@ impl<'a> Reading<'a> {
         Self { source: Arc::clone(source), warnings, copied: 0, earlier, secrecy, entries }
     }
 
-    /// The value that a key has at this point.
+    /// The current entry of a key, from this file or else from an earlier input.
     pub fn get(&self, key: &str) -> Option<&Entry> {
         self.entries.get(key).or_else(|| self.earlier.get(key))
     }
@@ -60,8 +62,8 @@ impl<'a> Reading<'a> {
         Diagnostic::error(message).at(self.source.place(at..at))
     }
 
-    /// Sets a key to the value that was written at `span`, and warns if the file has set it before
-    /// to a value that is now lost.
+    /// Stores an assignment whose value is written at `span`. Warns if that discards a value which
+    /// the same file set earlier.
     pub fn assign(&mut self, assignment: Assignment, span: Range<usize>) {
         let Assignment { key, value, start, holds_secret, extends } = assignment;
         let swallows_secret =
@@ -97,7 +99,8 @@ impl<'a> Reading<'a> {
         self.entries.insert(key.to_owned(), entry);
     }
 
-    /// A stray `\` or quote makes the next line a part of this value, which messages may quote.
+    /// Warns and returns true if a stray `\` or quote has pulled the line of a secret key into this
+    /// value. The value must then count as secret, or messages could quote it.
     fn warn_of_swallowed_secret(&mut self, key: &str, span: &Range<usize>) -> bool {
         let written = self.source.text().get(span.clone()).unwrap_or_default();
         let swallowed = written.lines().skip(1).find_map(|line| {
@@ -109,14 +112,15 @@ impl<'a> Reading<'a> {
             (is_set && self.is_secret(name)).then_some(name)
         });
         let Some(name) = swallowed else { return false };
-        let cause = format!("the value of {key} runs on into the line of {name}");
+        let cause = format!("the value of {key} continues into the line of {name}");
         let hint = "look for a stray `\\` or an open quote";
         self.warnings.push(self.error(span.start, cause).hint(hint).into_warning());
         true
     }
 
-    /// Whether a value has a secret key's assignment inside it. That is what `cat` makes of two files
-    /// if the first has no final line break: `NUM_NODES=3DB_PASSWORD=...`.
+    /// Returns true if the value contains an assignment to a secret key, and warns if a line break
+    /// seems to be missing. `cat` joins two files like that if the first has no final line break:
+    /// `NUM_NODES=3DB_PASSWORD=...`.
     fn warn_of_joined_line(&mut self, key: &str, span: &Range<usize>) -> bool {
         const LONGEST_KEY: usize = 64;
         let written = self.source.text().get(span.clone()).unwrap_or_default();
@@ -132,14 +136,15 @@ impl<'a> Reading<'a> {
         };
         let before = &written[..start];
         if !before.ends_with([' ', ',', ';', '\n', '{']) && !matches!(before, "'" | "\"") {
-            let cause = format!("the value of {key} seems to run on into the next key");
+            let cause = format!("the value of {key} seems to continue into the next key");
             let hint = "add the missing line break; to combine files, pass each with `-e`";
             self.warnings.push(self.error(span.start, cause).hint(hint).into_warning());
         }
         true
     }
 
-    /// The last line of wrapped base64 reads as an assignment, such as `ZGVmZw==`.
+    /// True if this assignment is probably the last line of the wrapped base64 secret above it. A
+    /// line such as `ZGVmZw==` parses as an assignment.
     fn is_tail_of_secret(&self, key: &str, value: &str) -> bool {
         matches!(value, "" | "=")
             && (key.len() + 1 + value.len()).is_multiple_of(4)

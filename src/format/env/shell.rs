@@ -1,4 +1,5 @@
-//! The shell form of a kube-env: assignments as bash reads them, and nothing that it would run.
+//! Parses a kube-env that is a shell script. Assignments are read as bash reads them, and anything
+//! that bash would execute is an error.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,18 +9,21 @@ use super::reading::{Assignment, Reading};
 use super::{dollar, escapes};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 
-/// Those that only a shell has. A dotenv file may have `export` too.
+/// Keywords that mark a file as a shell script. `export` is not among them, because dotenv files
+/// use it too.
 pub const KEYWORDS: [&str; 3] = ["readonly", "declare", "typeset"];
 const QUOTE_IT: &str = "put the whole value in single quotes";
 
+/// Why the shell parser gave up.
 pub enum Stop {
-    /// This is no list of assignments to a shell, but it may be one to systemd.
+    /// A shell would not read the file as a list of assignments, but systemd or dotenv might.
     NotShell(Diagnostics),
+    /// A final error: no other format is tried.
     Refused(Diagnostics),
 }
 
 impl Stop {
-    fn for_good(self) -> Self {
+    fn into_final(self) -> Self {
         let (Self::NotShell(failure) | Self::Refused(failure)) = self;
         Self::Refused(failure)
     }
@@ -35,17 +39,23 @@ impl From<Diagnostics> for Stop {
     }
 }
 
-/// Unless the file `is_known` to be a shell's, or has something that only a shell reads, this returns
-/// the first thing that systemd or dotenv would read in another way.
+/// Parses the file as shell. Returns `Ok(Some(..))` for the first value that systemd or dotenv
+/// would read differently, unless the file `is_known` to be shell or uses shell-only syntax.
 pub fn read(reading: &mut Reading, is_known: bool) -> Result<Option<Diagnostic>, Stop> {
     let source = Arc::clone(&reading.source);
     let cursor = Cursor::new(source.text());
-    let mut shell =
-        Shell { cursor, reading, doubt: None, is_known, is_certain: is_known, has_keyword: false };
+    let mut shell = Shell {
+        cursor,
+        reading,
+        ambiguity: None,
+        is_known,
+        is_certain: is_known,
+        has_keyword: false,
+    };
     loop {
         shell.cursor.take_while(|next| matches!(next, ' ' | '\t' | '\r' | '\n'));
         match shell.cursor.peek() {
-            None => return Ok(shell.doubt.filter(|_| !shell.is_certain)),
+            None => return Ok(shell.ambiguity.filter(|_| !shell.is_certain)),
             Some('#') => shell.cursor.skip_line(),
             Some(_) => shell.statement()?,
         }
@@ -55,10 +65,14 @@ pub fn read(reading: &mut Reading, is_known: bool) -> Result<Option<Diagnostic>,
 struct Shell<'t, 'r, 'a> {
     cursor: Cursor<'t>,
     reading: &'r mut Reading<'a>,
-    doubt: Option<Diagnostic>,
+    /// The first value that systemd or dotenv would read differently.
+    ambiguity: Option<Diagnostic>,
+    /// Whether the file was known to be shell before parsing began.
     is_known: bool,
+    /// Like `is_known`, but also set once the parser meets shell-only syntax.
     is_certain: bool,
-    /// Whether this statement has one. An `export` vouches for its own line, and no other.
+    /// Whether the current statement starts with a keyword. An `export` marks only its own line as
+    /// shell, not the rest of the file.
     has_keyword: bool,
 }
 
@@ -83,11 +97,11 @@ impl<'t> Shell<'t, '_, '_> {
                 return Err(not_shell(self.stray_word(at, last_key)));
             }
             if let Some(last_key) = last_key {
-                // `GATES=A=true, B=false` is a list.
+                // `GATES=A=true, B=false` is one comma-separated value, not two assignments.
                 if !self.is_known && self.reading.source.text()[..at].trim_end().ends_with(',') {
                     return Err(not_shell(self.stray_word(at, Some(last_key))));
                 }
-                self.doubt(at, last_key, "a space, and then what may be a second assignment");
+                self.ambiguity(at, last_key, "a space, and then what may be a second assignment");
                 start = at;
             }
             let mut assignment = Assignment::new(key, start);
@@ -107,14 +121,15 @@ impl<'t> Shell<'t, '_, '_> {
             (Some(';'), None) if !keyword => {
                 return Err(not_shell(self.stray_word(start, None)));
             }
-            (Some(';'), Some(key)) => self.doubt(self.cursor.offset, key, "a `;`"),
+            (Some(';'), Some(key)) => self.ambiguity(self.cursor.offset, key, "a `;`"),
             _ => {}
         }
         self.cursor.skip(";");
         Ok(())
     }
 
-    /// Skips a keyword and its options, or a `set` with nothing but options.
+    /// Skips a keyword and its options, or a `set` command that has only options. Returns whether
+    /// there was one.
     fn keyword(&mut self) -> Result<bool, Stop> {
         let mut ahead = self.cursor;
         let word = ahead.take_key();
@@ -137,7 +152,8 @@ impl<'t> Shell<'t, '_, '_> {
                 _ => letters == "-",
             };
             if !is_harmless {
-                let error = self.reading.error(at, format!("this option of `{word}` is not read"));
+                let error =
+                    self.reading.error(at, format!("this option of `{word}` is not supported"));
                 return Err(Stop::Refused(error.hint("remove it; every value is text").into()));
             }
         }
@@ -163,7 +179,7 @@ impl<'t> Shell<'t, '_, '_> {
             let at = self.cursor.offset;
             let next = self.cursor.peek().unwrap_or_default();
             let needs_shell = |what: &str| {
-                let cause = format!("the value of {key} has {what} that a shell would act on");
+                let cause = format!("the value of {key} has {what} that is special to a shell");
                 self.reading.error(at, cause).hint(QUOTE_IT)
             };
             match next {
@@ -176,7 +192,7 @@ impl<'t> Shell<'t, '_, '_> {
                     self.is_certain = true;
                     let text = escapes::unquote(&mut self.cursor);
                     into.value +=
-                        &text.map_err(|cause| self.bad_quotes(at, key, cause).for_good())?;
+                        &text.map_err(|cause| self.bad_quotes(at, key, cause).into_final())?;
                 }
                 '$' if self.cursor.rest().starts_with("$\"") => {
                     return Err(not_shell(needs_shell("a `$\"`")));
@@ -184,7 +200,7 @@ impl<'t> Shell<'t, '_, '_> {
                 '$' | '`' => _ = dollar::expand(&mut self.cursor, self.reading, into)?,
                 '\'' | '"' => {
                     if has_bare_text {
-                        self.doubt(at, key, "a quote in its middle");
+                        self.ambiguity(at, key, "a quote in the middle");
                     }
                     self.quoted(into)?;
                 }
@@ -192,7 +208,7 @@ impl<'t> Shell<'t, '_, '_> {
                     self.cursor.take();
                     let escaped = self.cursor.take().unwrap_or('\\');
                     if !" \t'\"\\$`&|;<>()*?[]{}!#~,^".contains(escaped) {
-                        self.doubt(at, key, "a backslash");
+                        self.ambiguity(at, key, "a backslash");
                     }
                     into.value.push(escaped);
                 }
@@ -225,7 +241,7 @@ impl<'t> Shell<'t, '_, '_> {
                     next => {
                         if let Some(letter @ ('n' | 'r' | 't')) = next {
                             let what = format!("a `\\{letter}` in double quotes");
-                            self.doubt(self.cursor.offset, into.key, &what);
+                            self.ambiguity(self.cursor.offset, into.key, &what);
                         }
                         into.value.push('\\');
                     }
@@ -237,7 +253,7 @@ impl<'t> Shell<'t, '_, '_> {
 
     fn bad_quotes(&self, at: usize, key: &str, cause: &str) -> Stop {
         let error = self.reading.error(at, format!("the value of {key} has {cause}"));
-        not_shell(error.hint("mend the quotes; inside single ones, write a `'` as `'\"'\"'`"))
+        not_shell(error.hint("fix the quotes; inside single quotes, write `'` as `'\"'\"'`"))
     }
 
     // The word is not quoted in the message: it may be a stray piece of a secret.
@@ -246,7 +262,7 @@ impl<'t> Shell<'t, '_, '_> {
         match last_key.filter(|_| follows_blank) {
             Some(key) => self
                 .reading
-                .error(at, format!("the value of {key} has a space, where a shell ends it"))
+                .error(at, format!("the value of {key} has a space, which ends it in a shell"))
                 .hint(QUOTE_IT),
             None => self
                 .reading
@@ -255,9 +271,10 @@ impl<'t> Shell<'t, '_, '_> {
         }
     }
 
-    fn doubt(&mut self, at: usize, key: &str, what: &str) {
+    fn ambiguity(&mut self, at: usize, key: &str, what: &str) {
         if !self.has_keyword {
-            self.doubt.get_or_insert_with(|| super::form::doubt(self.reading, at, key, what));
+            self.ambiguity
+                .get_or_insert_with(|| super::form::ambiguity(self.reading, at, key, what));
         }
     }
 }

@@ -1,4 +1,5 @@
-//! The YAML form of a kube-env, as GCE and GKE write it: a flat map whose scalars stay text.
+//! Parses a kube-env in YAML, as GCE and GKE write it, or in JSON. The file must be a flat map, and
+//! every value is kept as a string.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -14,7 +15,8 @@ const KOPS_KEYS: [&str; 4] =
 
 pub(super) fn read(reading: &mut Reading) -> Result<()> {
     let mut found = Diagnostics::default();
-    // Where the secret values start. An alias has the span of its anchor.
+    // The start offsets of secret values. An alias has the span of its anchor, so an alias of a
+    // secret is found here too.
     let mut secrets = HashSet::new();
     let source = Arc::clone(&reading.source);
     let is_json = source.text().trim_start().starts_with('{');
@@ -30,8 +32,7 @@ pub(super) fn read(reading: &mut Reading) -> Result<()> {
             }
             let has_tag = written.starts_with('!') && !written.starts_with("!!");
             if has_tag || (written.starts_with('&') && assignment.value.is_empty()) {
-                let cause =
-                    format!("YAML takes the start of {}'s value for syntax", assignment.key);
+                let cause = format!("YAML reads the start of {}'s value as syntax", assignment.key);
                 let lost = reading.error(value.span.start, cause).hint("put it in single quotes");
                 reading.warnings.push(lost.into_warning());
             }
@@ -47,7 +48,7 @@ pub(super) fn read(reading: &mut Reading) -> Result<()> {
 }
 
 fn documents<'t>(reading: &Reading, text: &'t str) -> Result<Vec<Raw<'t>>> {
-    // YAML has no indentation by tabs. A space for each keeps the offsets.
+    // YAML forbids indenting with tabs. Replacing each tab with one space keeps the offsets valid.
     let respaced = |line: &str| {
         let rest = line.trim_start_matches('\t');
         " ".repeat(line.len() - rest.len()) + rest
@@ -62,13 +63,13 @@ fn documents<'t>(reading: &Reading, text: &'t str) -> Result<Vec<Raw<'t>>> {
         let key = leading_key(line);
         let hint = match &line[key.len()..] {
             _ if text.contains(":\u{a0}") => {
-                "a no-break space, as web pages have, follows a `:`; make it a plain space"
+                "a no-break space follows a `:`, perhaps pasted from a web page; use a plain space"
             }
             _ if text.contains('\0') => "save it as UTF-8; UTF-16 needs its byte order mark",
             _ if text.contains("\n\u{feff}") => {
                 "a line starts with a byte order mark, as when files are joined; pass each with `-e`"
             }
-            _ if line.starts_with("```") => "remove this line; it came with a paste from Markdown",
+            _ if line.starts_with("```") => "remove this line; it is a Markdown code fence",
             rest if !key.is_empty() && rest.starts_with('=') => {
                 "this line is `KEY=value`, among YAML lines; write `KEY: 'value'`"
             }
@@ -78,19 +79,20 @@ fn documents<'t>(reading: &Reading, text: &'t str) -> Result<Vec<Raw<'t>>> {
     })
 }
 
+/// Rejects a YAML document that is not a kube-env, and says what it seems to be.
 fn refuse_other_files(reading: &Reading, document: &Raw) -> Result<()> {
     let has = |key: &str| document.get(key).is_some();
     let (cause, hint) = match &document.value {
         RawValue::Map(_) if KOPS_KEYS.into_iter().any(has) => (
-            "it is kops' kube_env.yaml, the configuration of nodeup, which shares only the name",
+            "it is kops' kube_env.yaml, which configures nodeup and only has a similar name",
             "it has none of kubekiln's settings; `kubekiln list settings` shows what to write",
         ),
         RawValue::Map(_) if has("apiVersion") && has("metadata") => {
-            ("it is a Kubernetes object", "manifests go after `--file`, or into a catalog")
+            ("it is a Kubernetes object", "pass manifests with `--file`, or put them in a catalog")
         }
         RawValue::Map(_) => return Ok(()),
         _ if document.scalar().is_some_and(|text| text.contains('=')) => {
-            ("it is neither a YAML map nor, from its first line on, `KEY=value`", FORM)
+            ("it is not a YAML map, and its first line is not `KEY=value`", FORM)
         }
         _ if document.scalar().is_some_and(|text| text.contains(':')) => {
             ("it has no keys", "YAML needs a space after the colon: `KEY: 'value'`")
@@ -105,7 +107,7 @@ fn assignment<'t>(reading: &Reading, key: &'t Raw, value: &Raw) -> Result<Assign
     let refuse = |message: String, hint: &str| {
         Diagnostic::error(message).at(reading.source.place(key.span.clone())).hint(hint).into()
     };
-    // Not quoted in the message: it may be a stray piece of a secret.
+    // The key is not quoted in the message: it may be a stray piece of a secret.
     let Some(name) = key.scalar().filter(|name| is_key(name)) else {
         return refuse("this is not a valid key".into(), KEY_RULE);
     };

@@ -1,4 +1,5 @@
-//! Trees to text that every YAML reader, of version 1.1 or 1.2, reads back unchanged.
+//! Prints [`Node`] trees as YAML or JSON, for rendered files and for messages. Strings are quoted
+//! so that any YAML 1.1 or 1.2 parser reads the same values back.
 
 use std::fmt::Write;
 
@@ -8,6 +9,7 @@ use crate::model::{Node, Value};
 /// YAML allows 1024 characters in a key that is not introduced by `?`.
 const LONGEST_SIMPLE_KEY: usize = 1000;
 
+/// Prints documents as block-style YAML, separated by `---`.
 pub fn emit(documents: &[Node]) -> String {
     let mut out = String::with_capacity(2048);
     for (index, document) in documents.iter().enumerate() {
@@ -36,7 +38,7 @@ pub fn to_json(node: &Node) -> serde_json::Value {
     }
 }
 
-/// A node on one line, for people to read.
+/// Prints a node on one line in YAML flow style, for people to read.
 pub fn flow(node: &Node) -> String {
     // Inside brackets, a few more characters need quotes.
     let nested = |text: String| {
@@ -62,7 +64,8 @@ pub fn flow(node: &Node) -> String {
     out
 }
 
-/// Writes a node from where the cursor is; its further lines start at `indent`.
+/// Writes a node at the end of `out`, continuing the current line. Any further lines are indented
+/// by `indent`.
 fn inline(out: &mut String, node: &Node, indent: usize) {
     match &node.value {
         Value::Map(entries) if !entries.is_empty() => {
@@ -114,7 +117,7 @@ fn scalar(out: &mut String, value: &Value) {
         Value::Float(float) if float.is_infinite() => {
             out.push_str(if *float > 0.0 { ".inf" } else { "-.inf" });
         }
-        // Never with an exponent, on whose spelling the readers disagree.
+        // Never write an exponent: YAML parsers disagree on its syntax.
         Value::Float(float) if float.fract() == 0.0 => out.push_str(&format!("{float:.1}")),
         Value::Float(float) => out.push_str(&float.to_string()),
         Value::String(text) => emit_string(out, text),
@@ -142,6 +145,7 @@ pub fn emit_string(out: &mut String, text: &str) {
     out.push('"');
 }
 
+/// Whether a string can be written without quotes.
 fn fits_plain(text: &str) -> bool {
     let starts_well = match text.as_bytes() {
         [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..] | [b'-'] | [b'-', b' ', ..] => false,
@@ -160,7 +164,8 @@ fn has_harmless_spaces(text: &str) -> bool {
         && !text.contains(" #")
 }
 
-/// Leading blanks, trailing blanks and several final newlines are easier to get right in quotes.
+/// Whether a string can be written as a `|` block scalar. Strings with leading or trailing
+/// whitespace, or with several final newlines, are easier to get right in quotes.
 fn fits_block(text: &str) -> bool {
     text.bytes().any(|byte| byte == b'\n')
         && !text.starts_with([' ', '\t', '\n'])

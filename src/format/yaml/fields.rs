@@ -1,4 +1,5 @@
-//! Reading the catalog's own files. Unlike serde, it keeps each value's text and place.
+//! Reads the catalog's own YAML files, such as settings and `addon.yaml`, field by field. Unlike
+//! serde, this keeps each value's original text and its place, for error messages.
 
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use super::{Raw, RawValue, parse, resolve};
 use crate::diagnostic::{Diagnostic, Place, Result, Source, one_of, quoted};
 use crate::model::Value;
 
-/// One value in a file.
+/// A YAML value together with its source file, so that errors can point at it.
 #[derive(Clone, Copy)]
 pub struct Field<'a> {
     pub raw: &'a Raw<'a>,
@@ -16,12 +17,13 @@ pub struct Field<'a> {
 }
 
 impl<'a> Field<'a> {
-    /// Parses a file of one document, and hands that to `read`.
+    /// Parses a file that has a single YAML document, and passes the document to `read`.
     pub fn read<T>(source: &Arc<Source>, read: impl FnOnce(Field) -> Result<T>) -> Result<T> {
         Self::read_view(source, source.text(), read)
     }
 
-    /// Like [`Field::read`], for a text whose offsets are the file's.
+    /// Like [`Field::read`], but parses `view` instead of the file's text. Byte offsets in `view`
+    /// must match those in the file.
     pub fn read_view<T>(
         source: &Arc<Source>,
         view: &str,
@@ -42,6 +44,7 @@ impl<'a> Field<'a> {
         self.source.place(self.raw.span.clone())
     }
 
+    /// Fails with an "expected ..." error that points at this value.
     pub fn expected<T>(&self, what: &str) -> Result<T> {
         Diagnostic::error(format!("expected {what}"))
             .at(self.place())
@@ -53,7 +56,8 @@ impl<'a> Field<'a> {
         self.raw.scalar().map_or_else(|| self.expected("text"), Ok)
     }
 
-    /// The type that the value's spelling gives it, unless it is a string or a collection.
+    /// The null, boolean or number that an unquoted scalar denotes. Returns `None` for strings and
+    /// collections.
     pub fn typed(&self) -> Option<Value> {
         match &self.raw.value {
             RawValue::Plain(text) => resolve(text),
@@ -68,7 +72,7 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// The items of a list; a lone value is a list of one.
+    /// The items of a list. A single value counts as a list of one, and a blank as an empty list.
     pub fn items(&self) -> Vec<Field<'a>> {
         match &self.raw.value {
             RawValue::List(items) => items.iter().map(|raw| Field { raw, ..*self }).collect(),
@@ -81,7 +85,7 @@ impl<'a> Field<'a> {
         self.items().iter().map(|item| Ok(item.text()?.to_owned())).collect()
     }
 
-    /// The keys and values of a map.
+    /// The keys and values of a map. A duplicate key is an error.
     pub fn entries(&self) -> Result<Vec<(Field<'a>, Field<'a>)>> {
         if !self.raw.is_blank() && !matches!(self.raw.value, RawValue::Map(_)) {
             return self.expected("`name: value` lines");
@@ -100,13 +104,13 @@ impl<'a> Field<'a> {
         self.raw.pairs().iter().map(entry).collect()
     }
 
-    /// A map whose values are all text.
+    /// Reads a map whose values are all scalars.
     pub fn text_pairs(&self) -> Result<Vec<(String, String)>> {
         let pair = |(key, value): (Field, Field)| Ok((key.text()?.into(), value.text()?.into()));
         self.entries()?.into_iter().map(pair).collect()
     }
 
-    /// The same tree in JSON, with every scalar as text.
+    /// Converts the value to JSON, with every scalar as a string.
     pub fn to_json(self) -> Result<serde_json::Value> {
         match (&self.raw.value, self.raw.scalar()) {
             (_, Some(text)) => Ok(text.into()),
@@ -119,7 +123,7 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// A map with no keys but the `known` ones.
+    /// Reads a map, and rejects any key that is not in `known`.
     pub fn fields(&self, known: &[&str]) -> Result<Fields<'a>> {
         for (key, _) in self.entries()? {
             let name = key.text()?;
@@ -134,6 +138,7 @@ impl<'a> Field<'a> {
     }
 }
 
+/// A map whose keys [`Field::fields`] has checked.
 pub struct Fields<'a>(Field<'a>);
 
 impl<'a> Fields<'a> {

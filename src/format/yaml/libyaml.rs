@@ -1,4 +1,5 @@
-//! Reads any YAML, by way of the events of a port of libyaml.
+//! The full YAML parser, which builds [`Raw`] trees from the events of a Rust port of libyaml. It
+//! handles all text that the quick reader declines, and limits size, depth and alias expansion.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -9,15 +10,17 @@ use super::quirks::Prepared;
 use super::raw::{Raw, RawValue, SyntaxError};
 
 const MAX_DEPTH: usize = 128;
-/// The keys and values of one file. Each takes about 150 bytes of memory once it is rendered.
+/// The most keys and values that one file may have. Each takes about 150 bytes of memory once it is
+/// rendered.
 pub const MAX_NODES: usize = 3_000_000;
-/// The bytes of memory that aliases may add to one file.
+/// The most bytes of memory that alias expansion may add to one file.
 const MAX_ALIAS_WEIGHT: usize = 32 << 20;
+/// The most bytes of memory that the stored copies of one file's anchored nodes may take.
 const MAX_ANCHOR_WEIGHT: usize = 256 << 20;
 
 pub fn documents(text: &str) -> Result<Vec<Raw<'static>>, SyntaxError> {
     let prepared = Prepared::new(text);
-    // The parser refuses these too, but does not say where they are.
+    // libyaml rejects control characters too, but does not report their position.
     let is_forbidden = |character: char| {
         character.is_control() && !matches!(character, '\t' | '\n' | '\r' | '\u{85}')
     };
@@ -74,7 +77,8 @@ impl Loader<'_> {
     fn next(&mut self) -> Result<(Event, Range<usize>), SyntaxError> {
         let offset = |mark: Mark| self.prepared.original_offset(mark.index as usize);
         let event = self.parser.parse().map_err(|error| {
-            // An open quote or bracket is noticed only far from where it is to be mended.
+            // libyaml notices an unclosed quote or bracket far from the mistake, so point at where
+            // it was opened.
             let is_unclosed = error.problem().contains("end of stream")
                 || error.problem().contains("could not find");
             let mark = error.context_mark().filter(|_| is_unclosed).or(error.problem_mark());
@@ -101,7 +105,8 @@ impl Loader<'_> {
         if depth > MAX_DEPTH {
             return Err(refuse(&format!("it nests more than {MAX_DEPTH} levels deep")));
         }
-        // An anchor counts from the start of its node, so one of the same name inside it wins.
+        // An anchor is defined where its node starts, so a nested anchor of the same name comes
+        // later and wins.
         if let Event::Scalar { anchor: Some(anchor), .. }
         | Event::SequenceStart { anchor: Some(anchor), .. }
         | Event::MappingStart { anchor: Some(anchor), .. } = &event
@@ -137,11 +142,11 @@ impl Loader<'_> {
         };
         let raw = Raw { value, span };
         if let Some(anchor) = anchor {
-            // Anchors inside each other copy the same text again and again.
+            // Each level of nested anchors stores another copy of the same content.
             self.anchor_weight += raw.measure().0;
             if self.anchor_weight > MAX_ANCHOR_WEIGHT {
                 return Err(SyntaxError {
-                    cause: "its anchors hold too much".into(),
+                    cause: "its anchored values are too large".into(),
                     offset: raw.span.start,
                 });
             }

@@ -1,4 +1,5 @@
-//! YAML as Kubernetes reads it, which is version 1.1 with the habits of Go's library.
+//! Parses and prints YAML the way Kubernetes reads it: version 1.1, with the quirks of Go's YAML
+//! library.
 //!
 //! Text is parsed to a [`Raw`] tree whose scalars are still text. Manifests go on to become
 //! [`Node`](crate::model::Node) trees, which are typed and know their origin.
@@ -18,7 +19,8 @@ pub use fields::{Field, Fields};
 pub use raw::{Raw, RawValue, parse};
 pub use scalar::{is_boolean_word, resolve};
 
-/// Panics if the quick reader gives another tree than libyaml. Returns whether it took the text.
+/// Panics if the quick reader and libyaml produce different trees. Returns whether the quick reader
+/// accepted the text.
 #[cfg(any(test, feature = "fuzzing"))]
 pub fn assert_readers_agree(text: &str) -> bool {
     let (by_quick_reader, by_libyaml) = (quick::documents(text), libyaml::documents(text).ok());

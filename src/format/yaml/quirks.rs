@@ -1,13 +1,13 @@
-//! What the parser must be spared: two inputs on which it panics, and the parts of JSON that are
-//! not YAML 1.1.
+//! Preprocesses text for libyaml. This works around two inputs on which libyaml panics, and
+//! rewrites the parts of JSON that are not valid YAML 1.1.
 
 use std::borrow::Cow;
 
-/// A text as the parser gets it.
+/// The text to pass to libyaml, with a mapping back to offsets in the original.
 pub struct Prepared<'a> {
     pub text: Cow<'a, str>,
     original_length: usize,
-    /// After each change, the offset in this text and in the original.
+    /// For each replacement, the offset just after it in `text` and in the original.
     shifts: Vec<(usize, usize)>,
 }
 
@@ -20,9 +20,10 @@ impl<'a> Prepared<'a> {
         };
         let is_json = || serde_json::from_str::<serde::de::IgnoredAny>(original).is_ok();
         if original.trim_start().starts_with('{') && has_odd_parts() && is_json() {
-            prepared.respell_json(original);
+            prepared.escape_json(original);
         }
-        // kubectl adds it too, and the parser panics on a block scalar that ends without one.
+        // Add a final newline, as kubectl does. libyaml panics on a block scalar that ends without
+        // one.
         if !prepared.text.ends_with('\n') {
             prepared.text.to_mut().push('\n');
         }
@@ -35,17 +36,17 @@ impl<'a> Prepared<'a> {
         (offset - own + original).min(self.original_length)
     }
 
-    /// Gives special characters, and surrogate pairs, the one escape that YAML has for them.
-    fn respell_json(&mut self, json: &str) {
+    /// Rewrites special characters and surrogate pairs as YAML's `\U` escapes.
+    fn escape_json(&mut self, json: &str) {
         let (mut out, mut rest) = (String::new(), json);
         while let Some(first) = rest.chars().next() {
-            let (respelt, length) = match surrogate_pair(rest) {
+            let (to_escape, length) = match surrogate_pair(rest) {
                 Some(character) => (Some(character), 12),
                 None if first == '\\' => (None, 2),
                 None => (is_special(first).then_some(first), first.len_utf8()),
             };
             let (taken, after) = rest.split_at_checked(length).unwrap_or((rest, ""));
-            match respelt {
+            match to_escape {
                 Some(character) => {
                     out.push_str(&format!("\\U{:08X}", u32::from(character)));
                     self.shifts.push((out.len(), json.len() - after.len()));
@@ -57,8 +58,10 @@ impl<'a> Prepared<'a> {
         self.text = out.into();
     }
 
-    /// The parser also panics on a tag that runs into a comma, as in `[!a, b]`. This is the text
-    /// with each `!` that might start one turned into `@`, an error only at the start of a token.
+    /// libyaml panics on a tag that is directly followed by a comma, as in `[!a, b]`. This returns
+    /// a copy of the text for a trial parse, with `@` in place of each `!` that might start such a
+    /// tag. An `@` is an error only at the start of a token, so only a real tag fails the trial.
+    /// Returns `None` if there is no such `!`.
     pub fn with_risky_tags_defused(&self) -> Option<String> {
         let mut defused: Option<String> = None;
         let mut word_end = 0;
@@ -77,7 +80,8 @@ impl<'a> Prepared<'a> {
     }
 }
 
-/// Plain data in a JSON string, but to YAML a line break or not text at all.
+/// True for characters that a JSON string may contain, but that YAML treats as line breaks or as
+/// unprintable.
 fn is_special(character: char) -> bool {
     matches!(
         character,

@@ -1,4 +1,5 @@
-//! Text as a tree of untyped scalars, with aliases expanded.
+//! The entry point for parsing YAML. The result is a [`Raw`] tree, in which scalars are still
+//! untyped text and aliases are already expanded.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -7,11 +8,13 @@ use std::sync::Arc;
 use super::{libyaml, quick};
 use crate::diagnostic::{Diagnostic, Place, Source};
 
-/// The documents of a stream, less the empty ones.
+/// Parses a YAML stream into its non-empty documents. Tries the quick reader first, and falls back
+/// to libyaml.
 pub fn parse(text: &str) -> Result<Vec<Raw<'_>>, SyntaxError> {
     quick::documents(text).map_or_else(|| libyaml::documents(text), Ok)
 }
 
+/// A parsed YAML node and its position in the source text.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Raw<'a> {
     pub value: RawValue<'a>,
@@ -21,9 +24,9 @@ pub struct Raw<'a> {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum RawValue<'a> {
-    /// Unquoted, so its spelling decides its type.
+    /// An unquoted scalar, whose type depends on its text.
     Plain(Cow<'a, str>),
-    /// Quoted, a block or tagged as a string.
+    /// A scalar that is always a string: quoted, a block scalar, or tagged as a string.
     Text(Cow<'a, str>),
     List(Vec<Raw<'a>>),
     /// Pairs as written: keys may repeat, and `<<` is not merged yet.
@@ -31,7 +34,7 @@ pub enum RawValue<'a> {
 }
 
 impl Raw<'_> {
-    /// Like [`parse`], for a tree that is to outlive its text.
+    /// Like [`parse`], but the tree owns its strings and so can outlive `text`.
     pub fn parse_owned(text: &str) -> Result<Vec<Raw<'static>>, SyntaxError> {
         libyaml::documents(text)
     }
@@ -66,7 +69,7 @@ impl Raw<'_> {
         self.pairs().iter().find(|(name, _)| name.scalar() == Some(key)).map(|(_, value)| value)
     }
 
-    /// The memory that the tree takes, and its depth.
+    /// The tree's approximate size in bytes, and its depth.
     pub(super) fn measure(&self) -> (usize, usize) {
         let own = (size_of::<Self>() + self.scalar().map_or(0, str::len), 1);
         let children = self.pairs().iter().flat_map(|(key, value)| [key, value]);

@@ -1,8 +1,9 @@
-//! What an unquoted scalar means.
+//! Decides whether an unquoted scalar is null, a boolean, a number or a string, as Kubernetes does.
+//! The printer uses the same rules to decide which strings need quotes.
 
 use crate::model::Value;
 
-/// The value that Kubernetes reads from an unquoted scalar, unless it reads a string.
+/// The value that Kubernetes reads from an unquoted scalar, or `None` if it reads a string.
 pub fn resolve(text: &str) -> Option<Value> {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Some(Value::Null),
@@ -18,7 +19,7 @@ pub fn resolve(text: &str) -> Option<Value> {
     }
 }
 
-/// Whether this is one of the English words that YAML 1.1 takes for a boolean, as `no` is.
+/// True for the words besides `true` and `false` that YAML 1.1 reads as booleans, such as `no`.
 pub fn is_boolean_word(text: &str) -> bool {
     boolean_word(text).is_some()
 }
@@ -60,8 +61,8 @@ fn integer(text: &str) -> Option<i128> {
     (value >= i128::from(i64::MIN)).then_some(value)
 }
 
-/// Whether Kubernetes or any other common YAML reader would take the unquoted text for something
-/// else than a string: a number in base 60, say, or a date.
+/// Whether Kubernetes or another common YAML parser would read the unquoted text as something other
+/// than a string, such as a base-60 number or a date.
 pub(super) fn is_ambiguous(text: &str) -> bool {
     if resolve(text).is_some() || matches!(text, "=" | "<<") {
         return true;

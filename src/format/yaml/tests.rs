@@ -1,3 +1,5 @@
+//! Tests of YAML parsing: spans, limits, and agreement between the quick reader and libyaml.
+
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
@@ -14,7 +16,7 @@ fn spans_are_byte_offsets_after_wide_characters() {
 }
 
 #[test]
-fn spans_fit_the_original_of_json_that_had_to_be_respelt() {
+fn spans_refer_to_the_original_text_after_json_is_escaped() {
     let text = "{\"a\": \"\u{7f}\\ud83d\\ude00\u{2028}\", \"b\": 12}";
     let document = parse(text).unwrap().remove(0);
     assert_eq!(document.get("a").unwrap().scalar(), Some("\u{7f}😀\u{2028}"));
@@ -113,7 +115,7 @@ fn the_quick_reader_agrees_with_libyaml_on_damaged_manifests() {
 }
 
 #[test]
-fn the_files_that_every_command_reads_suit_the_quick_reader() {
+fn the_quick_reader_accepts_the_files_that_every_command_reads() {
     for (path, bytes) in crate::catalog::Layer::built_in().files {
         if path.contains("/settings/") || path.ends_with("/addon.yaml") {
             assert!(assert_readers_agree(str::from_utf8(&bytes).unwrap()), "{path}");

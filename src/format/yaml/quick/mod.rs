@@ -1,18 +1,19 @@
-//! A quick reader for the YAML that most manifests keep to: no tabs, tags or CRs, and each
+//! A fast parser for the subset of YAML that most manifests use: no tabs, tags or CRs, and each
 //! plain or quoted scalar on one line.
 //!
-//! It gives exactly the tree that libyaml would, or else none, and so never reports an error.
+//! It returns either exactly the tree that libyaml would, or `None`, in which case the caller falls
+//! back to libyaml. It never reports an error itself.
 
 mod scalars;
 
 use super::libyaml::MAX_NODES;
 use super::{Raw, RawValue};
 
-const DEEPEST: usize = 64;
-/// YAML allows a little more.
+const MAX_DEPTH: usize = 64;
+/// Slightly below YAML's limit of 1024 characters for a key.
 const LONGEST_KEY: usize = 1000;
-/// The bytes that anchors and aliases may copy.
-const MOST_COPIED: usize = 1 << 18;
+/// The most bytes that anchors and aliases may copy before the text is left to libyaml.
+const MAX_COPIED: usize = 1 << 18;
 
 pub fn documents(text: &str) -> Option<Vec<Raw<'_>>> {
     let is_ascii = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~' | b'\n'));
@@ -21,9 +22,10 @@ pub fn documents(text: &str) -> Option<Vec<Raw<'_>>> {
     if !(is_ascii || text.chars().all(is_ordinary)) || !text.ends_with('\n') {
         return None;
     }
-    // Each node needs one of these signs. A text that may be past the limit is left to libyaml.
-    let signs = || text.bytes().filter(|byte| b"\n,:-[{".contains(byte)).count();
-    if text.len() > MAX_NODES / 2 && signs() > MAX_NODES / 2 {
+    // Every node needs one of these characters, so their count bounds the number of nodes. Text
+    // that might exceed `MAX_NODES` is left to libyaml.
+    let separators = || text.bytes().filter(|byte| b"\n,:-[{".contains(byte)).count();
+    if text.len() > MAX_NODES / 2 && separators() > MAX_NODES / 2 {
         return None;
     }
     let (mut reader, mut documents) = (QuickReader { text, ..QuickReader::default() }, Vec::new());
@@ -53,7 +55,7 @@ struct QuickReader<'a> {
 }
 
 impl<'a> QuickReader<'a> {
-    /// Zero past the end.
+    /// The byte `ahead` bytes after the current position, or 0 past the end of the text.
     fn peek(&self, ahead: usize) -> u8 {
         self.text.as_bytes().get(self.at + ahead).copied().unwrap_or(0)
     }
@@ -62,7 +64,8 @@ impl<'a> QuickReader<'a> {
         self.peek(0) == indicator && matches!(self.peek(1), b' ' | b'\n')
     }
 
-    /// None at the end of a document, which so compares as left of every column.
+    /// The current column, or `None` at the end of a document. `None` compares as less than every
+    /// column, so it closes all open blocks.
     fn column(&self) -> Option<usize> {
         let ends = matches!(
             (self.at == self.line_start, &self.text.as_bytes()[self.at..]),
@@ -71,7 +74,7 @@ impl<'a> QuickReader<'a> {
         (!ends).then_some(self.at - self.line_start)
     }
 
-    /// Gives up unless what comes next `is_expected`.
+    /// Moves `length` bytes forward if `is_expected`, and otherwise returns `None`.
     fn advance(&mut self, length: usize, is_expected: bool) -> Option<()> {
         is_expected.then(|| self.at += length)
     }
@@ -82,7 +85,7 @@ impl<'a> QuickReader<'a> {
         }
     }
 
-    /// Blanks, comments and line breaks.
+    /// Skips spaces, comments and line breaks.
     fn skip_space(&mut self) {
         loop {
             self.skip_blanks();
@@ -100,15 +103,17 @@ impl<'a> QuickReader<'a> {
         &rest[..memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len())]
     }
 
-    /// Moves on to the next content, unless this line has more.
+    /// Moves to the content of the next non-empty line. Returns `None` if the current line still
+    /// has content.
     fn end_line(&mut self) -> Option<()> {
         self.skip_blanks();
         matches!(self.peek(0), b'\n' | b'#').then(|| self.skip_space())
     }
 
-    /// A node at the start of a line, or after a dash. `margin` is the first column inside its parent.
+    /// Parses a node that starts a line or follows a dash. `margin` is the leftmost column that is
+    /// still inside the node's parent.
     fn block(&mut self, margin: usize, depth: usize) -> Option<Raw<'a>> {
-        let (start, column) = (self.at, self.column().filter(|_| depth < DEEPEST)?);
+        let (start, column) = (self.at, self.column().filter(|_| depth < MAX_DEPTH)?);
         if self.is_at_indicator(b'-') {
             return Some(Raw { value: self.list(column, depth)?, span: start..start });
         }
@@ -147,7 +152,7 @@ impl<'a> QuickReader<'a> {
         None
     }
 
-    /// The value of a key at `column`, which may have an anchor or be an alias.
+    /// Parses the value of a key at `column`. The value may have an anchor or be an alias.
     fn named_value(&mut self, column: usize, depth: usize) -> Option<Raw<'a>> {
         let empty = self.empty();
         self.skip_blanks();
@@ -164,7 +169,7 @@ impl<'a> QuickReader<'a> {
         } else {
             let mut value = self.value(column, depth)??;
             value.span.start = start;
-            // A name that is used twice has rules of its own, which are left to libyaml.
+            // A redefined anchor has special rules, so leave it to libyaml.
             if self.anchors.iter().any(|(own, _)| *own == name) {
                 return None;
             }
@@ -173,10 +178,10 @@ impl<'a> QuickReader<'a> {
         };
         let (weight, height) = value.measure();
         self.copied += weight;
-        (self.copied < MOST_COPIED && depth + height < DEEPEST).then_some(value)
+        (self.copied < MAX_COPIED && depth + height < MAX_DEPTH).then_some(value)
     }
 
-    /// The inner none is for a key that has no value.
+    /// Parses a key's value, after any anchor. Returns `Some(None)` if the key has no value.
     fn value(&mut self, column: usize, depth: usize) -> Option<Option<Raw<'a>>> {
         Some(Some(match self.end_line() {
             None => self.inline(column + 1, depth)?,
@@ -192,7 +197,7 @@ impl<'a> QuickReader<'a> {
         Raw { value: RawValue::Plain("".into()), span: self.at..self.at }
     }
 
-    /// A value that may follow a key on its line.
+    /// Parses a value that can start on its key's line: a scalar or a flow collection.
     fn inline(&mut self, margin: usize, depth: usize) -> Option<Raw<'a>> {
         let value = match self.peek(0) {
             b'|' | b'>' => return self.block_scalar(margin.max(1)),
@@ -202,9 +207,9 @@ impl<'a> QuickReader<'a> {
         self.end_line().map(|()| value)
     }
 
-    /// A node inside brackets, or one that opens them.
+    /// Parses a flow collection, or a scalar inside one.
     fn flow(&mut self, depth: usize) -> Option<Raw<'a>> {
-        self.column().filter(|_| depth < DEEPEST)?;
+        self.column().filter(|_| depth < MAX_DEPTH)?;
         let (start, mut items, mut pairs) = (self.at, Vec::new(), Vec::new());
         let closer = match self.peek(0) {
             b'[' => b']',

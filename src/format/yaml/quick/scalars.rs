@@ -1,4 +1,5 @@
-//! The scalars that the quick reader takes.
+//! The quick reader's parsing of plain, quoted and block scalars. Each function returns `None` for
+//! syntax that it leaves to libyaml.
 
 use std::borrow::Cow;
 
@@ -6,7 +7,7 @@ use super::QuickReader;
 use crate::format::yaml::{Raw, RawValue};
 
 impl<'a> QuickReader<'a> {
-    /// A plain or quoted one, and the blanks after it.
+    /// Parses a plain or quoted scalar, and skips the spaces after it.
     pub(super) fn scalar(&mut self, in_brackets: bool) -> Option<Raw<'a>> {
         let start = self.at;
         let value = match self.peek(0) {
@@ -64,7 +65,8 @@ impl<'a> QuickReader<'a> {
         }
     }
 
-    /// `|` or `>`, perhaps with a `-`. A folded one must be one paragraph.
+    /// Parses a block scalar whose header is `|`, `>`, `|-` or `>-`. A folded scalar is accepted
+    /// only if it is a single paragraph.
     pub(super) fn block_scalar(&mut self, margin: usize) -> Option<Raw<'a>> {
         let (start, header) = (self.at, self.rest_of_line());
         let is_folded = header.starts_with('>');
