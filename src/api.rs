@@ -82,7 +82,7 @@ impl Renderer {
         let plan =
             NodePlan::new(&inputs, inputs.context(), PlanRequest::default()).map_err(Error)?;
         let warnings = plan.verdict().map_err(Error)?;
-        Ok(Rendering(render::RenderOutput { warnings, ..plan.rendering }))
+        Ok(Rendering(render::RenderOutput { diagnostics: warnings, ..plan.rendering }))
     }
 }
 
@@ -97,7 +97,7 @@ impl Rendering {
 
     /// Returns the warnings as human-readable text.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        self.0.warnings.iter().map(|warning| Diagnostics::from(warning.clone()).to_string())
+        self.0.diagnostics.iter().map(|warning| Diagnostics::from(warning.clone()).to_string())
     }
 }
 

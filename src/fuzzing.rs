@@ -9,7 +9,7 @@ use flate2::write::GzEncoder;
 
 use crate::bundle::{Bundle, Trust};
 use crate::diagnostic::{Diagnostic, Source};
-use crate::format::env::{Env, EnvForm, EnvFormat, KeySecrecy};
+use crate::format::env::{Env, EnvOutputFormat, EnvSyntax, KeySecrecy};
 use crate::model::Input;
 use crate::template::{Binding, BindingState, Scope, Syntax, Template, TextFormat, Tokenized};
 
@@ -27,18 +27,18 @@ pub fn kube_env(bytes: &[u8]) {
         |env: &Env| Vec::from_iter(env.iter().map(|(key, it)| (key.to_owned(), it.value.clone())));
     for form in [
         None,
-        Some(EnvForm::Yaml),
-        Some(EnvForm::Shell),
-        Some(EnvForm::Systemd),
-        Some(EnvForm::Dotenv),
+        Some(EnvSyntax::Yaml),
+        Some(EnvSyntax::Shell),
+        Some(EnvSyntax::Systemd),
+        Some(EnvSyntax::Dotenv),
     ] {
         let Some(env) = read(bytes, form).filter(|env| env.iter().next().is_some()) else {
             continue;
         };
         for (format, form) in [
-            (EnvFormat::Yaml, EnvForm::Yaml),
-            (EnvFormat::Shell, EnvForm::Shell),
-            (EnvFormat::Systemd, EnvForm::Systemd),
+            (EnvOutputFormat::Yaml, EnvSyntax::Yaml),
+            (EnvOutputFormat::Shell, EnvSyntax::Shell),
+            (EnvOutputFormat::Systemd, EnvSyntax::Systemd),
         ] {
             let Ok(printed) = env.print(format) else { continue };
             if let Some(again) = read(printed.as_bytes(), Some(form)) {

@@ -25,6 +25,8 @@ jobs:
           persist-credentials: false
       - name: Install Rust
         run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
+      - name: Install cargo-deny
+        run: cargo install --locked --debug cargo-deny
       - name: Lint
         run: .ci/lint
       - name: Test

@@ -1,4 +1,4 @@
-//! Writes a bundle's `.tar.gz` for `Packing::write`. Each file's SHA-256 is checked against the
+//! Writes a bundle's `.tar.gz` for `BundleBuilder::write`. Each file's SHA-256 is checked against the
 //! index while the file is written.
 
 use std::fs::File;
@@ -44,7 +44,7 @@ pub fn write(
     for (FileEntry { path, size, sha256 }, data) in index.files.iter().zip(contents) {
         let gzip = tar.start(path, *size, Index::mode_of(path)).cannot("write", name)?;
         let is_compressed = stream::compression(&data.start(8)?).is_some();
-        let actual = data.pour(|chunk| {
+        let actual = data.stream_chunks(|chunk| {
             bar.inc(chunk.len() as u64);
             if is_compressed { gzip.store(chunk) } else { gzip.write_all(chunk) }
                 .cannot("write", name)

@@ -1,5 +1,5 @@
 //! Selects the catalog files that go into a bundle's `catalog/` folder, and their paths there.
-//! `Packing::new` takes either the entire catalog or the files that some addons need.
+//! `BundleBuilder::new` takes either the entire catalog or the files that some addons need.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,7 +1,7 @@
 //! Builds and reads bundles. A bundle is one `.tar.gz` for nodes without a network. It holds a
 //! catalog, the files rendered from that catalog, programs and images.
 //!
-//! [`Packing`] builds a bundle, [`Bundle`] reads and verifies one, and [`BundleStack`] turns the
+//! [`BundleBuilder`] builds a bundle, [`Bundle`] reads and verifies one, and [`BundleStack`] turns the
 //! bundles on a command line into catalog layers. docs/bundle-format.md describes the format.
 
 mod archive;
@@ -22,7 +22,7 @@ mod verify;
 
 pub use extract::extract;
 pub use index::{BundleKind, Index};
-pub use pack::{Options, Packing};
+pub use pack::{BundleBuilder, Options};
 pub use reader::{Bundle, Sink};
 pub use signature::{Signature, Signer, Trust};
 pub use stack::{BundleStack, StackedBundle};

@@ -1,4 +1,4 @@
-//! Assembles a bundle for `bundle build`. [`Packing`] collects the catalog, the rendered files, the
+//! Assembles a bundle for `bundle build`. [`BundleBuilder`] collects the catalog, the rendered files, the
 //! programs and the images, and then writes the archive.
 
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use super::parts::MAX_CATALOG_SIZE;
 use super::secrets::LiteralSecret;
 use super::signature::Signer;
 use super::{archive, contents, programs, secrets};
-use crate::bundle::oci::{self, Gathering, Platform};
+use crate::bundle::oci::{self, ImageCollector, Platform};
 use crate::catalog::{CATALOG_FORMAT, Group};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::kube;
@@ -35,14 +35,14 @@ impl Options<'_> {
 }
 
 /// A bundle that is being built. Files appear in the archive in the order in which they are added.
-pub struct Packing {
+pub struct BundleBuilder {
     index: Index,
     /// The data of each entry of `index.files`, in the same order.
     contents: Vec<Slice>,
     mode: u32,
 }
 
-impl Packing {
+impl BundleBuilder {
     /// Starts a bundle with the catalog and the rendered files. Warnings about the catalog are
     /// added to `warnings`.
     pub fn new(
@@ -130,7 +130,7 @@ impl Packing {
         Ok(warnings)
     }
 
-    pub fn add_images(&mut self, gathering: Gathering) -> Result<()> {
+    pub fn add_images(&mut self, gathering: ImageCollector) -> Result<()> {
         let (images, blobs) = gathering.finish()?;
         if images.is_empty() {
             return Ok(());

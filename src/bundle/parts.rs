@@ -38,7 +38,7 @@ impl Bundle {
             files: files.into_iter().map(|(path, bytes)| (path, bytes.into())).collect(),
             turns_on: self.index.turns_on.clone(),
             left_out: self.index.addons_left_out.iter().map(|it| it.addon.clone()).collect(),
-            hides_lower_descriptions: !self.index.merges_addon_yaml,
+            replaces_lower_addon_yaml: !self.index.merges_addon_yaml,
         };
         Ok((self.index, layer))
     }

@@ -61,7 +61,7 @@ impl Addon {
     }
 
     /// Whether either addon excludes the other.
-    pub fn is_rival_of(&self, other: &Self) -> bool {
+    pub fn is_exclusive_with(&self, other: &Self) -> bool {
         self.excludes.contains(&other.name) || other.excludes.contains(&self.name)
     }
 }

@@ -128,5 +128,5 @@ impl CatalogFile {
 fn may_hold_secrets(source: &Source) -> bool {
     let (path, text) = (source.name(), source.text());
     let header = Header::read(&Arc::new(Source::new("", text.to_owned())));
-    header.is_ok_and(|header| header.marks_secret()) || secret::may_be_in(path, text)
+    header.is_ok_and(|header| header.marks_secret()) || secret::may_contain_secret(path, text)
 }

@@ -46,13 +46,13 @@ pub struct Layer {
     pub left_out: Vec<String>,
     /// Whether this layer's `addon.yaml` files replace those of lower layers instead of merging
     /// with them. True for older bundles, which were built with that rule.
-    pub hides_lower_descriptions: bool,
+    pub replaces_lower_addon_yaml: bool,
 }
 
 impl Layer {
     pub fn new(kind: LayerKind, prefix: String, files: Vec<(String, Cow<'static, [u8]>)>) -> Self {
-        let (turns_on, left_out, hides_lower_descriptions) = Default::default();
-        Self { kind, prefix, files, turns_on, left_out, hides_lower_descriptions }
+        let (turns_on, left_out, replaces_lower_addon_yaml) = Default::default();
+        Self { kind, prefix, files, turns_on, left_out, replaces_lower_addon_yaml }
     }
 
     pub fn built_in() -> Self {

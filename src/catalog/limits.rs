@@ -15,7 +15,7 @@ use crate::kube::forms::{self, TextForm};
 #[derive(Clone)]
 pub enum Limit {
     /// The required format of a string, or of each string in a list.
-    Spelt(TextForm),
+    Format(TextForm),
     /// The minimum and maximum of a number. A required number that is omitted counts as 0.
     Within(i64, i64),
     /// The only strings that are allowed.
@@ -144,7 +144,7 @@ fn field_limits(entry: &Fields) -> Result<Vec<Limit>> {
     }
     for (key, field) in entry.iter() {
         limits.push(match key {
-            "form" => Limit::Spelt(form(field)?),
+            "form" => Limit::Format(form(field)?),
             "keys" => Limit::Keys(form(field)?),
             "values" => Limit::Values(form(field)?),
             "among" => Limit::Among(field.texts()?),

@@ -70,7 +70,7 @@ pub struct Catalog {
 impl Catalog {
     /// Adds a layer on top of the stack, and returns the warnings about its files.
     pub fn push(&mut self, layer: Layer) -> Result<Diagnostics> {
-        let Layer { kind, hides_lower_descriptions, .. } = layer;
+        let Layer { kind, replaces_lower_addon_yaml, .. } = layer;
         let (turns_on, left_out) = (layer.turns_on.clone(), layer.left_out.clone());
         let (files, mut found) = layer.into_slots(self.levels)?;
         self.levels = files.iter().map(|(_, file)| file.level + 1).fold(self.levels, usize::max);
@@ -89,7 +89,7 @@ impl Catalog {
             let shares_slot =
                 matches!(slot.part, Part::Settings | Part::Credentials | Part::Invariants);
             self.distro_folders.extend(slot.distro.clone());
-            let hides_lower = hides_lower_descriptions && matches!(slot.part, Part::Addon(_));
+            let hides_lower = replaces_lower_addon_yaml && matches!(slot.part, Part::Addon(_));
             let stack = self.slots.entry(slot).or_default();
             if hides_lower {
                 stack.clear();

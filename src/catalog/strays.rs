@@ -185,7 +185,7 @@ impl Catalog {
         let header = file.header().ok()?;
         let is_yaml = id.group != Group::File
             || FileFormat::of_destination(split_syntax(&file.path).0) == FileFormat::Yaml;
-        let is_off = header.when.as_ref().is_some_and(|when| when.is_never());
+        let is_off = header.when.as_ref().is_some_and(|when| when.is_always_false());
         if is_off || header.content_from.is_some() || !is_empty(file, is_yaml) {
             return None;
         }

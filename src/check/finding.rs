@@ -13,7 +13,7 @@ pub struct Finding {
     /// The file path and identity of the object that the finding is about.
     pub object: Option<(String, ObjectId)>,
     /// The offending text: a value, a flag or a path.
-    pub clue: String,
+    pub offending_text: String,
     /// Where the offending node was written. The diagnostic may point elsewhere, such as at the
     /// kube-env line that supplied the value.
     pub written: Place,
@@ -25,7 +25,7 @@ pub(super) struct FindingDraft<'n> {
     rule: Rule,
     node: &'n Node,
     diagnostic: Diagnostic,
-    clue: Option<String>,
+    offending_text: Option<String>,
 }
 
 pub(super) fn finding<'n>(
@@ -35,7 +35,7 @@ pub(super) fn finding<'n>(
 ) -> FindingDraft<'n> {
     let diagnostic =
         Diagnostic { severity: rule.severity, ..Diagnostic::error(message).rule(rule) };
-    FindingDraft { rule, node, diagnostic, clue: None }
+    FindingDraft { rule, node, diagnostic, offending_text: None }
 }
 
 impl FindingDraft<'_> {
@@ -48,8 +48,8 @@ impl FindingDraft<'_> {
     }
 
     /// Sets the offending part of the node's text. The default is the entire text.
-    pub fn about(self, clue: &str) -> Self {
-        Self { clue: Some(clue.to_owned()), ..self }
+    pub fn about(self, offending_text: &str) -> Self {
+        Self { offending_text: Some(offending_text.to_owned()), ..self }
     }
 
     /// Downgrades the finding to a warning if `is_uncertain`, that is, if it may be a false
@@ -88,7 +88,8 @@ impl Check<'_> {
         let is_uncertain = self.only_warns.get()
             || (draft.rule.needs_release && self.version.is_none())
             || (self.subject_is_unvalidated.get() && value_rules.contains(&draft.rule));
-        let FindingDraft { rule, node, mut diagnostic, clue } = draft.warning_if(is_uncertain);
+        let FindingDraft { rule, node, mut diagnostic, offending_text } =
+            draft.warning_if(is_uncertain);
         if self.context.allowed.contains(rule.id) {
             return;
         }
@@ -97,29 +98,31 @@ impl Check<'_> {
                 .notes
                 .push("this may be an error in `kubekiln boot`, which starts the program".into());
         }
-        let clue = clue.or_else(|| node.scalar_text()).unwrap_or_default();
+        let offending_text = offending_text.or_else(|| node.scalar_text()).unwrap_or_default();
         let written = node.origin.place.clone();
-        diagnostic = match (written.narrowed_to(&clue), self.setting_place(node, &clue)) {
-            (None, Some(given)) if given != written => {
-                let at = given.narrowed_to(&clue).unwrap_or(given);
-                diagnostic.at(at).related(written.clone(), "it is used at")
-            }
-            (narrow, _) => diagnostic.at(narrow.unwrap_or(written.clone())),
-        };
+        diagnostic =
+            match (written.narrowed_to(&offending_text), self.setting_place(node, &offending_text))
+            {
+                (None, Some(given)) if given != written => {
+                    let at = given.narrowed_to(&offending_text).unwrap_or(given);
+                    diagnostic.at(at).related(written.clone(), "it is used at")
+                }
+                (narrow, _) => diagnostic.at(narrow.unwrap_or(written.clone())),
+            };
         // Mask secrets by value too, because a secret may also appear literally in a node that is
         // not marked as secret.
         let diagnostic = Mask::new(self.context.settings.given_secrets()).diagnostic(diagnostic);
         self.found.borrow_mut().push(Finding {
             diagnostic,
             object: self.subject.borrow().clone(),
-            clue,
+            offending_text,
             written,
         });
     }
 
-    /// The place in the kube-env of the setting that supplied `clue` to the node, if any.
-    pub(super) fn setting_place(&self, node: &Node, clue: &str) -> Option<Place> {
-        node.origin.reads.settings().filter(|_| !clue.is_empty()).find_map(|key| {
+    /// The place in the kube-env of the setting that supplied `offending_text` to the node, if any.
+    pub(super) fn setting_place(&self, node: &Node, offending_text: &str) -> Option<Place> {
+        node.origin.reads.settings().filter(|_| !offending_text.is_empty()).find_map(|key| {
             let (text, place) = match self.context.setting(key) {
                 _ if self.context.settings.are_loose() => self.context.settings.as_written(key)?,
                 setting => match &setting.provenance {
@@ -127,7 +130,7 @@ impl Check<'_> {
                     _ => return None,
                 },
             };
-            text.contains(clue).then_some(place)
+            text.contains(offending_text).then_some(place)
         })
     }
 

@@ -189,7 +189,7 @@ fn fits(kind: &str, text: &str) -> Result<(), &'static str> {
         "quantity" => (quantity::is_quantity(unsigned), "a quantity, such as 64Mi"),
         "ip" => (text.is_empty() || text.trim().parse::<IpAddr>().is_ok(), "an IP address"),
         "urls" => (
-            text.is_empty() || text.split(',').all(address::is_listener),
+            text.is_empty() || text.split(',').all(address::is_etcd_url),
             "URLs with a port and no path",
         ),
         _ => (true, ""),

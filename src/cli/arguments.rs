@@ -9,8 +9,8 @@ use crate::bundle::Trust;
 use crate::catalog::Loose;
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::format::env::EnvForm;
-use crate::pipeline::boot::{Invocation, SavedInvocation};
+use crate::format::env::EnvSyntax;
+use crate::pipeline::boot::{Invocation, SavedInput};
 use crate::pipeline::inputs::{EnvSource, Inputs, Sources};
 use crate::template::Syntax;
 
@@ -21,7 +21,7 @@ pub struct EnvArguments {
     env: Vec<PathBuf>,
     /// The format of the kube-env files, if it cannot be detected from their contents
     #[arg(long, value_enum, value_name = "FORM")]
-    env_format: Option<EnvForm>,
+    env_format: Option<EnvSyntax>,
     /// A setting that overrides every kube-env file; repeatable
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
@@ -153,7 +153,7 @@ impl NodeArguments {
         let InputArguments { env, distro, catalog: catalogs, bundle: bundles, trust } = self.inputs;
         let GateArguments { checks: CheckArguments { allow, strict }, no_check } = self.gate;
         let saved =
-            |paths: Vec<PathBuf>| paths.into_iter().map(SavedInvocation::of).collect::<Result<_>>();
+            |paths: Vec<PathBuf>| paths.into_iter().map(SavedInput::of).collect::<Result<_>>();
         Ok(Invocation {
             set: pairs(&env.set)?,
             env: saved(env.env)?,

@@ -103,7 +103,7 @@ fn report_images(imported: &Imported) {
 }
 
 fn report_planned_writes(writes: &WritePlan, root: &Root) {
-    writes.rescued().for_each(|path| output::note(&format!("would back up /{path}")));
+    writes.backed_up_paths().for_each(|path| output::note(&format!("would back up /{path}")));
     let (written, removed) = (count(writes.writes.len(), "file"), writes.removals.len());
     output::note(&format!(
         "{}: {written} would be written, and {removed} removed",
@@ -131,8 +131,8 @@ fn report_certificates(credentials: &pki::NodeCredentials, [issue, renew]: [&str
 /// run.
 fn report_next_steps(restarts: &Restarts, root: &Root, dry_run: bool) {
     let Restarts { reload, services, stopped_services, addons, .. } = restarts;
-    let pods = restarts.pods_that(&[PodEffect::Start, PodEffect::Restart]);
-    let stopped_pods = restarts.pods_that(&[PodEffect::Stop]);
+    let pods = restarts.pods_with_effect(&[PodEffect::Start, PodEffect::Restart]);
+    let stopped_pods = restarts.pods_with_effect(&[PodEffect::Stop]);
     if !pods.is_empty() && !dry_run {
         output::note(&format!("the kubelet will start or restart these pods: {}", pods.join(", ")));
     }

@@ -4,7 +4,7 @@ use super::arguments::EnvArguments;
 use super::output;
 use crate::catalog::GENERIC;
 use crate::diagnostic::Result;
-use crate::format::env::EnvFormat;
+use crate::format::env::EnvOutputFormat;
 use crate::pipeline::inputs::Sources;
 
 /// Print the merged kube-env as it was read, secrets included
@@ -21,7 +21,7 @@ pub struct EnvCommand {
     env: EnvArguments,
     /// The output format
     #[arg(long, value_enum, default_value = "yaml")]
-    format: EnvFormat,
+    format: EnvOutputFormat,
 }
 
 impl EnvCommand {

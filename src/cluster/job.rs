@@ -37,7 +37,7 @@ pub struct Rendered<'a> {
     pub objects: Vec<&'a Node>,
     /// True if the user selected other addons, and this addon is included only because they require
     /// it.
-    pub is_only_required: bool,
+    pub is_dependency_only: bool,
     pub is_from_bundle: bool,
 }
 
@@ -65,7 +65,7 @@ impl<'a> Job<'a> {
         report: &mut ApplyReport,
     ) -> Self {
         self.addons.retain(|name, it| {
-            let stays = it.is_only_required && stored.get(*name).is_some_and(|it| !it.is_removed);
+            let stays = it.is_dependency_only && stored.get(*name).is_some_and(|it| !it.is_removed);
             report.notes.extend(
                 stays.then(|| format!("{name} is already in the cluster; name it to apply it too")),
             );
@@ -80,7 +80,7 @@ impl<'a> Job<'a> {
         let known = self.known.iter().find(|it| it.name == other);
         let conflicts = |it: &&Addon| {
             it.excludes.iter().any(|name| name == other)
-                || known.is_some_and(|other| it.is_rival_of(other))
+                || known.is_some_and(|other| it.is_exclusive_with(other))
         };
         self.addons.values().map(|it| it.addon).find(conflicts).map(|it| it.name.as_str())
     }

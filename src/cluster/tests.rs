@@ -25,8 +25,8 @@ fn addon(name: &str, excludes: &[&str]) -> Addon {
 /// A job that applies the addons named in `on`.
 fn job<'a>(known: &'a [Addon], on: &[&str], prune: Option<Prune>) -> Job<'a> {
     let rendered = |addon: &'a Addon| {
-        let (objects, is_only_required, is_from_bundle) = Default::default();
-        (addon.name.as_str(), Rendered { addon, objects, is_only_required, is_from_bundle })
+        let (objects, is_dependency_only, is_from_bundle) = Default::default();
+        (addon.name.as_str(), Rendered { addon, objects, is_dependency_only, is_from_bundle })
     };
     Job {
         addons: known.iter().filter(|it| on.contains(&it.name.as_str())).map(rendered).collect(),

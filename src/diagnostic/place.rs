@@ -155,7 +155,7 @@ impl Place {
 
     /// Lets messages quote the line up to the end of the span, even if the source is confidential.
     /// The rest of the line, such as a trailing comment, stays hidden.
-    pub fn known_harmless(self) -> Self {
+    pub fn allow_quoting(self) -> Self {
         Self { excerpt: Excerpt::UpTo(self.span.end), ..self }
     }
 

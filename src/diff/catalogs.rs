@@ -12,7 +12,7 @@ use crate::secret::MASK;
 
 /// Warns about changed catalog files that caused no difference in the report. Without the warning,
 /// a reviewer would assume that those changes are safe.
-pub fn unseen_changes([old, new]: [&Catalog; 2], report: &DiffReport) -> Diagnostics {
+pub fn warn_of_ineffective_changes([old, new]: [&Catalog; 2], report: &DiffReport) -> Diagnostics {
     let cells = || report.differences.iter().flat_map(|row| &row.values);
     let of_causes = cells().flat_map(|cell| &cell.causes).map(|cause| &cause.place);
     let places: BTreeSet<_> = cells().map(|cell| &cell.place).chain(of_causes).flatten().collect();
@@ -59,7 +59,7 @@ pub fn with_distros(mut report: DiffReport, catalogs: [&Catalog; 2]) -> DiffRepo
         };
         let values = report.sides.iter().zip(sources).map(cell).collect();
         let object = format!("the distro {name}");
-        report.differences.push(Difference::beside_renderings(object, String::new(), values));
+        report.differences.push(Difference::without_case(object, String::new(), values));
     }
     report.finished()
 }

@@ -16,11 +16,11 @@ use crate::settings::{NodeContext, Provenance, known};
 use crate::template::{BindingState, Scope, renders_alike};
 
 /// Traces a differing value back to its causes.
-pub struct Investigator<'a> {
+pub struct CauseFinder<'a> {
     sides: &'a [Side<'a>],
 }
 
-impl<'a> Investigator<'a> {
+impl<'a> CauseFinder<'a> {
     pub fn new(sides: &'a [Side<'a>]) -> Self {
         Self { sides }
     }
@@ -235,7 +235,7 @@ impl<'a> Investigator<'a> {
         let own = subject.instances[side].iter();
         let mut paths =
             own.chain(subject.instances.iter().flatten()).map(|instance| &instance.file.path);
-        let history = paths.find_map(|path| self.sides[side].histories.get(path))?;
+        let history = paths.find_map(|path| self.sides[side].drift_notes.get(path))?;
         Some(Cause { kind: CauseKind::Drift, name: (*history).to_owned(), place: None })
     }
 

@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use indexmap::IndexMap;
 
-use super::cause::Investigator;
+use super::cause::CauseFinder;
 use super::forecast::{Consequences, Forecast, InCases, ServiceChange};
 use super::meaning::Interpreter;
 use super::report::{Context, DiffReport, Difference, PodChange};
@@ -42,12 +42,12 @@ pub fn compare(
         (IndexMap::<_, Tally<_, _>>::new(), IndexMap::<_, Tally<_, _>>::new());
     let mut checks = Vec::new();
     for Case { context, sides, forecast } in cases {
-        let investigator = Investigator::new(sides);
+        let cause_finder = CauseFinder::new(sides);
         let all_settings = sides.iter().filter_map(|side| side.context.as_ref()).chain([reference]);
         let rendered = sides.iter().filter(|side| side.context.is_some());
         let rendered = rendered.flat_map(|side| &side.files).flat_map(|file| &file.objects);
         let mask = Mask::new(all_settings.flat_map(|it| it.settings.given_secrets()))
-            .sparing_names(rendered);
+            .without_public_names(rendered);
         let subjects = subjects(sides, &mask);
         let workers = &mut vec![(); parallel::threads(sides.len() / SIDES_PER_THREAD)];
         let meanings =
@@ -56,7 +56,7 @@ pub fn compare(
             });
         for (subject, meanings) in subjects.iter().zip(&meanings) {
             let rows =
-                Rows { names, subject, investigator: &investigator, mask: &mask, show_secrets };
+                Rows { names, subject, cause_finder: &cause_finder, mask: &mask, show_secrets };
             let mut rows = rows.differences(meanings);
             for finding in side_findings::assign(
                 subject,

@@ -73,7 +73,7 @@ pub struct RefusedStep {
 
 impl Consequences {
     /// True if these consequences make the sides count as different, even if no row differs.
-    pub fn are_differences(&self) -> bool {
+    pub fn count_as_difference(&self) -> bool {
         self.follows_files || !self.credentials.is_empty() || !self.refusals.is_empty()
     }
 }

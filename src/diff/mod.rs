@@ -23,7 +23,7 @@ mod subjects;
 pub mod view;
 mod walk;
 
-pub use catalogs::{unseen_changes, with_distros};
+pub use catalogs::{warn_of_ineffective_changes, with_distros};
 pub use compare::{Case, compare};
 pub use forecast::{CredentialChange, CredentialEffect, Forecast, RefusedStep};
 pub use payloads::with_payloads;

@@ -10,7 +10,7 @@ use super::report::{Context, FindingKind, ReportedFinding};
 use super::{Case, Side, compare};
 use crate::catalog::{Catalog, CatalogFile, Part, Slot, TemplateId};
 use crate::diagnostic::{Diagnostics, Result};
-use crate::render::{RenderedFile, render_regardless};
+use crate::render::{RenderedFile, render_ignoring_condition};
 use crate::settings::RenderTarget;
 
 pub fn audit(render_targets: &[&RenderTarget]) -> Result<Vec<ReportedFinding>> {
@@ -140,7 +140,7 @@ impl Audit<'_> {
                 continue;
             }
             let context = render_target.context();
-            let with = match render_regardless(&context, id, None) {
+            let with = match render_ignoring_condition(&context, id, None) {
                 Ok(files) => files,
                 Err(failure) => {
                     is_lost |= self.report_lost_patch(failure)?;
@@ -149,7 +149,7 @@ impl Audit<'_> {
             };
             is_lost |= self.report_misses(&with);
             // The overridden file may be broken, which may be the reason for the override.
-            let Ok(without) = render_regardless(&context, id, Some(self.file)) else {
+            let Ok(without) = render_ignoring_condition(&context, id, Some(self.file)) else {
                 return Ok(());
             };
             if !(with.is_empty() && without.is_empty()) {

@@ -40,7 +40,7 @@ pub fn with_payloads(mut report: DiffReport, bundles: [&Index; 2]) -> DiffReport
         };
         let values =
             report.sides.iter().zip(number_variants(&digests)).zip(digests).map(cell).collect();
-        report.differences.push(Difference::beside_renderings(object, path, values));
+        report.differences.push(Difference::without_case(object, path, values));
     }
     report.finished()
 }

@@ -25,7 +25,7 @@ pub struct DiffReport {
     /// With `--templates`: the problems found in patches, replacements and distro facts.
     pub findings: Vec<ReportedFinding>,
     /// Check findings that only some sides have, and that no single difference explains.
-    pub checks: Vec<Harm>,
+    pub checks: Vec<SideFinding>,
     /// True with `--templates`, which compares template files instead of rendered output.
     #[serde(skip)]
     pub of_sources: bool,
@@ -55,12 +55,12 @@ pub struct Difference {
     /// One cell per side.
     pub values: Vec<Cell>,
     /// The check findings that this difference causes.
-    pub checks: Vec<Harm>,
+    pub checks: Vec<SideFinding>,
 }
 
 /// A finding of `check` that not all sides have.
 #[derive(Clone, PartialEq, Serialize)]
-pub struct Harm {
+pub struct SideFinding {
     pub side: String,
     pub rule: String,
     pub severity: &'static str,
@@ -145,7 +145,7 @@ fn as_json<S: Serializer>(value: &Option<Node>, serializer: S) -> Result<S::Ok, 
 
 impl Difference {
     /// Creates a row that belongs to no case, because it is not about a rendered file.
-    pub(super) fn beside_renderings(object: String, path: String, values: Vec<Cell>) -> Self {
+    pub(super) fn without_case(object: String, path: String, values: Vec<Cell>) -> Self {
         Self { object, path, last_step: 0, only_in: Vec::new(), checks: Vec::new(), values }
     }
 
@@ -174,7 +174,7 @@ impl DiffReport {
     /// Computes `same` and `groups` from the rest of the report.
     pub(super) fn finished(mut self) -> Self {
         let has_consequences =
-            self.consequences.as_ref().is_some_and(Consequences::are_differences);
+            self.consequences.as_ref().is_some_and(Consequences::count_as_difference);
         self.same = self.findings.is_empty()
             && !has_consequences
             && self.differences.iter().all(Difference::is_shared);

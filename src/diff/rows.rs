@@ -1,12 +1,12 @@
 //! Builds the report rows for one object or file, on behalf of `compare`. Secrets in values and
 //! paths are masked here.
 
-use super::cause::Investigator;
+use super::cause::CauseFinder;
 use super::lines;
 use super::meaning::{Meaning, Step};
 use super::report::{Cell, Difference, number_variants};
 use super::subjects::{DiffSubject, Instance};
-use super::walk::{Parting, Sides, walk};
+use super::walk::{Divergence, Sides, walk};
 use crate::format::yaml::emit_string;
 use crate::model::{Node, Value};
 use crate::render::RenderedFile;
@@ -19,7 +19,7 @@ pub type Identity = (Vec<String>, Vec<Option<[u8; 32]>>);
 pub struct Rows<'a> {
     pub names: &'a [String],
     pub subject: &'a DiffSubject<'a>,
-    pub investigator: &'a Investigator<'a>,
+    pub cause_finder: &'a CauseFinder<'a>,
     pub mask: &'a Mask,
     pub show_secrets: bool,
 }
@@ -28,7 +28,7 @@ impl Rows<'_> {
     pub fn differences(&self, meanings: &[Option<Meaning>]) -> Vec<(Identity, Difference)> {
         let mut rows = Vec::new();
         let sides = meanings.iter().map(Option::as_ref).collect();
-        walk(&sides, |path, sides, parting| rows.push(self.row(path, sides, parting)));
+        walk(&sides, |path, sides, divergence| rows.push(self.row(path, sides, divergence)));
         rows.extend(self.file_property_row("(mode)", |file| format!("mode {:04o}", file.mode)));
         // An addon's object means the same in any file. Other paths matter: a static pod may have
         // moved out of the folder that the kubelet watches.
@@ -54,8 +54,11 @@ impl Rows<'_> {
         };
         let values: Vec<_> = files.map(|file| file.map(made)).collect();
         let sides = values.iter().map(Option::as_ref).collect();
-        let (identity, row) =
-            Rows { show_secrets: true, ..*self }.row(&[Step::fixed(name)], &sides, Parting::Value);
+        let (identity, row) = Rows { show_secrets: true, ..*self }.row(
+            &[Step::fixed(name)],
+            &sides,
+            Divergence::Value,
+        );
         Some((identity, Difference { object: self.title().to_owned(), ..row }))
     }
 
@@ -63,15 +66,15 @@ impl Rows<'_> {
         if self.show_secrets { &self.subject.title } else { &self.subject.masked_title }
     }
 
-    fn row(&self, path: &[Step], sides: &Sides, parting: Parting) -> (Identity, Difference) {
+    fn row(&self, path: &[Step], sides: &Sides, divergence: Divergence) -> (Identity, Difference) {
         let digests: Vec<_> = sides.iter().map(|side| side.map(|meaning| meaning.digest)).collect();
-        let identities = match parting {
-            Parting::Presence => digests.iter().map(|digest| digest.map(|_| [0; 32])).collect(),
-            Parting::Value => digests.clone(),
+        let identities = match divergence {
+            Divergence::Presence => digests.iter().map(|digest| digest.map(|_| [0; 32])).collect(),
+            Divergence::Value => digests.clone(),
         };
         let variants = number_variants(&identities);
-        let values = self.values(sides, &parting);
-        let explanations = self.investigator.explain(self.subject, sides, path.is_empty());
+        let values = self.values(sides, &divergence);
+        let explanations = self.cause_finder.explain(self.subject, sides, path.is_empty());
         let first_text = values.iter().flatten().next().and_then(Node::as_str);
         let cell = |(side, (place, causes)): (usize, (_, _))| {
             let texts = first_text.zip(values[side].as_ref().and_then(Node::as_str));
@@ -106,7 +109,7 @@ impl Rows<'_> {
 
     /// Returns each side's value, masked unless `show_secrets` is set. If a changed value is secret
     /// on one side, it is masked on all sides, because the other values may be secret too.
-    fn values(&self, sides: &Sides, parting: &Parting) -> Vec<Option<Node>> {
+    fn values(&self, sides: &Sides, divergence: &Divergence) -> Vec<Option<Node>> {
         let mut values: Vec<_> = sides
             .iter()
             .map(|side| side.map(|meaning| meaning.node.clone().into_owned()))
@@ -115,7 +118,8 @@ impl Rows<'_> {
             return values;
         }
         let mut is_opaque = self.subject.instances.iter().flatten().any(Instance::is_opaque);
-        for value in values.iter_mut().flatten().filter(|_| matches!(parting, Parting::Value)) {
+        for value in values.iter_mut().flatten().filter(|_| matches!(divergence, Divergence::Value))
+        {
             value.walk_mut(&mut |node| is_opaque |= self.is_secret(node));
         }
         for value in values.iter_mut().flatten() {

@@ -16,7 +16,7 @@ pub struct Side<'a> {
     pub context: Option<NodeContext<'a>>,
     /// For files read from a tree: what is known of each file's history, by path. The text
     /// completes "the file ...", as in "was removed after kubekiln wrote it".
-    pub histories: BTreeMap<String, &'static str>,
+    pub drift_notes: BTreeMap<String, &'static str>,
 }
 
 impl Side<'_> {

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use super::Side;
-use super::report::{Difference, Harm};
+use super::report::{Difference, SideFinding};
 use super::subjects::DiffSubject;
 use crate::check::Finding;
 use crate::kube::ObjectId;
@@ -17,7 +17,7 @@ pub fn assign(
     sides: &[Side],
     names: &[String],
     mut rows: Vec<&mut Difference>,
-) -> Vec<Harm> {
+) -> Vec<SideFinding> {
     let found_on = |side: usize| {
         let instance = subject.instances[side].as_ref();
         let instance = instance.filter(|it| !sides[side].findings.is_empty() && !it.is_opaque());
@@ -33,7 +33,7 @@ pub fn assign(
             {
                 continue;
             }
-            let side_finding = Harm {
+            let side_finding = SideFinding {
                 side: name.clone(),
                 rule: finding.diagnostic.rule_id().to_owned(),
                 severity: finding.diagnostic.severity.name(),
@@ -55,11 +55,13 @@ pub fn assign(
 /// A row that contains the offending node scores highest. Next comes a row that mentions the
 /// finding's clue. If the finding has no clue, a value that is missing on this side scores 1.
 fn likelihood(row: &Difference, side: usize, finding: &Finding) -> usize {
-    let clue = finding.clue.as_str();
+    let offending_text = finding.offending_text.as_str();
     let is_named = |text: &str| {
-        !clue.is_empty()
-            && (text.contains(clue)
-                || (text.len() > 1 && text.starts_with('/') && Path::new(clue).starts_with(text)))
+        !offending_text.is_empty()
+            && (text.contains(offending_text)
+                || (text.len() > 1
+                    && text.starts_with('/')
+                    && Path::new(offending_text).starts_with(text)))
     };
     let mut names_clue = is_named(row.split_path().1);
     let mut holds_place = false;
@@ -75,6 +77,6 @@ fn likelihood(row: &Difference, side: usize, finding: &Finding) -> usize {
     match (holds_place, names_clue) {
         (true, _) => 4,
         (_, true) => 2 + usize::from(is_absent_here),
-        _ => usize::from(is_absent_here && clue.is_empty()),
+        _ => usize::from(is_absent_here && offending_text.is_empty()),
     }
 }

@@ -12,7 +12,7 @@ use crate::model::{Node, Value};
 pub type Sides<'m, 'a> = Vec<Option<&'m Meaning<'a>>>;
 
 /// How the sides differ at a path.
-pub enum Parting {
+pub enum Divergence {
     /// Only some sides have a value. The walk goes on to compare the values that are present.
     Presence,
     /// The values differ, and are not compared in more detail.
@@ -25,11 +25,11 @@ pub struct Walk<F> {
 }
 
 /// Calls `report` for each path at which the sides differ.
-pub fn walk(sides: &Sides, report: impl FnMut(&[Step], &Sides, Parting)) {
+pub fn walk(sides: &Sides, report: impl FnMut(&[Step], &Sides, Divergence)) {
     Walk { path: Vec::new(), report }.visit(sides, sides.len());
 }
 
-impl<F: FnMut(&[Step], &Sides, Parting)> Walk<F> {
+impl<F: FnMut(&[Step], &Sides, Divergence)> Walk<F> {
     /// `expected` is the number of sides that have the parent.
     fn visit(&mut self, sides: &Sides, expected: usize) {
         let present: Vec<_> = sides.iter().flatten().collect();
@@ -42,10 +42,10 @@ impl<F: FnMut(&[Step], &Sides, Parting)> Walk<F> {
         });
         let are_anonymous = all(|side| matches!(side.form, MeaningForm::Anonymous { .. }));
         if !all_equal && !are_maps && !are_named && !are_anonymous {
-            return (self.report)(&self.path, sides, Parting::Value);
+            return (self.report)(&self.path, sides, Divergence::Value);
         }
         if present.len() < expected {
-            (self.report)(&self.path, sides, Parting::Presence);
+            (self.report)(&self.path, sides, Divergence::Presence);
         }
         match first.form {
             _ if all_equal => {}

@@ -2,6 +2,7 @@
 //! into `ExecStart=`, and `boot` uses it to inspect the units on a node.
 
 use std::ops::Range;
+use std::path::Path;
 
 /// The folders in which systemd looks for units, relative to the node's root.
 pub const FOLDERS: [&str; 4] =
@@ -9,14 +10,17 @@ pub const FOLDERS: [&str; 4] =
 
 /// Whether a path, relative to the node's root, is in one of systemd's unit folders.
 pub fn is_path(path: &str) -> bool {
-    FOLDERS.iter().any(|folder| path.starts_with(folder))
+    FOLDERS.iter().any(|folder| Path::new(path).starts_with(folder))
 }
 
 /// The byte range of the value of the last `ExecStart=`, including its continuation lines.
 pub fn start_command(unit: &str) -> Option<Range<usize>> {
-    const KEY: &str = "ExecStart=";
-    let starts_line = |at: &usize| unit[..*at].trim_end_matches(' ').ends_with('\n');
-    let start = unit.rmatch_indices(KEY).map(|(at, _)| at).find(starts_line)? + KEY.len();
+    let value_start = |(at, key): (usize, &str)| {
+        let starts_line = unit[..at].trim_end_matches([' ', '\t']).ends_with('\n');
+        let value = unit[at + key.len()..].trim_start_matches([' ', '\t']).strip_prefix('=')?;
+        starts_line.then_some(unit.len() - value.len())
+    };
+    let start = unit.rmatch_indices("ExecStart").find_map(value_start)?;
     let mut length = 0;
     for line in unit[start..].split_inclusive('\n') {
         let text = line.trim_end();
@@ -102,4 +106,22 @@ fn a_value_is_read_as_its_program_gets_it() {
     let [(key, value)] = &settings(unit)[..] else { panic!() };
     assert_eq!(key, "ExecStart");
     assert_eq!(unescaped_words(value), ["/a", "b c", "--d=e f", "g h%"]);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_start_command_is_found_with_any_spacing_that_systemd_accepts() {
+        for line in ["ExecStart=/a b", "\tExecStart=/a b", "  ExecStart = /a b"] {
+            let unit = format!("[Service]\n{line}\n# ExecStart=/c\nExecStartPost=/d\n");
+            assert_eq!(words(&unit[start_command(&unit).unwrap()]), ["/a", "b"], "{line}");
+        }
+    }
+
+    #[test]
+    fn a_file_beside_a_unit_folder_is_no_unit() {
+        assert!(is_path("etc/systemd/system/a.service") && !is_path("etc/systemd/system.conf"));
+    }
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use super::plan::{Body, WritePlan};
 use crate::bundle::{Bundle, Sink};
 use crate::diagnostic::Result;
-use crate::sys::fs::{self, IoContext, Staged, Unfinished};
+use crate::sys::fs::{self, IoContext, Staged, UnfinishedFile};
 use crate::sys::stream::Slice;
 
 #[derive(Default)]
@@ -21,7 +21,7 @@ pub struct Batch {
 
 /// The temporary files that a bundle's programs are extracted into. Each has its path in the bundle
 /// and its mode.
-struct BundleTargets<'a>(Vec<(&'a str, Unfinished, u32)>);
+struct BundleTargets<'a>(Vec<(&'a str, UnfinishedFile, u32)>);
 
 impl Batch {
     /// Stages every file that `plan` writes. Programs are extracted from `bundles`.
@@ -60,7 +60,7 @@ impl Batch {
 
     pub fn stage_copy(&mut self, place: &Path, contents: &Slice, mode: u32) -> Result<()> {
         let mut unfinished = self.start(place)?;
-        contents.pour(|chunk| unfinished.file.write_all(chunk).cannot("write", place))?;
+        contents.stream_chunks(|chunk| unfinished.file.write_all(chunk).cannot("write", place))?;
         self.staged.push(unfinished.finish(mode)?);
         Ok(())
     }
@@ -70,12 +70,12 @@ impl Batch {
         self.folders.iter().try_for_each(|folder| sync_folder(folder))
     }
 
-    fn start(&mut self, place: &Path) -> Result<Unfinished> {
+    fn start(&mut self, place: &Path) -> Result<UnfinishedFile> {
         let folder = fs::folder_of(place);
         if self.folders.insert(folder.to_owned()) {
             make_folder(folder)?;
         }
-        Unfinished::new(place)
+        UnfinishedFile::new(place)
     }
 }
 

@@ -32,7 +32,7 @@ pub use plan::{Body, Stage, WriteItem, WritePlan};
 pub use process::Process;
 pub use root::Root;
 pub use runtime::{Images, Imported, Runtime};
-pub use shadows::{overriding_drop_ins, stray_pods, yield_to_own_files};
+pub use shadows::{overriding_drop_ins, stray_pods, yield_to_node_files};
 pub use stored::StoredJson;
 pub use tree::{is_tree, read as read_tree};
 pub use writer::{Keep, WriteReport, commit};

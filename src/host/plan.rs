@@ -42,7 +42,7 @@ pub enum Stage {
     Pod,
     /// The state that the next boot is compared with. It is written last, so that it never
     /// describes pods that have not been written.
-    Conclusion,
+    FinalState,
 }
 
 /// The files that a write will create, replace and remove.
@@ -119,7 +119,7 @@ impl<'a> WritePlan<'a> {
                 continue;
             }
             plan.links.extend(target.map(|target| (path.clone(), target)));
-            let is_persistent = matches!(item.stage, Stage::Persistent | Stage::Conclusion);
+            let is_persistent = matches!(item.stage, Stage::Persistent | Stage::FinalState);
             plan.record_during.entry(path, is_persistent).insert(sha256.clone());
             plan.record_after.persistent.remove(path);
             *plan.record_after.entry(path, is_persistent) = [sha256.clone()].into();
@@ -158,7 +158,7 @@ impl<'a> WritePlan<'a> {
     }
 
     /// The paths that are backed up before they are replaced or removed.
-    pub fn rescued(&self) -> impl Iterator<Item = &str> {
+    pub fn backed_up_paths(&self) -> impl Iterator<Item = &str> {
         self.backups.iter().map(|(path, _)| path.as_str())
     }
 

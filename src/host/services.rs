@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::process::Process;
 use crate::diagnostic::{Result, Source};
-use crate::format::env::{Env, EnvForm, KeySecrecy, is_key};
+use crate::format::env::{Env, EnvSyntax, KeySecrecy, is_key};
 use crate::format::unit;
 use crate::kube::command_line::base_name;
 use crate::kube::mounts::clean;
@@ -77,7 +77,7 @@ fn process(disk: &dyn Disk, name: &str, path: String, text: String) -> Process {
     for file in values("EnvironmentFile") {
         let (mut env, path) = (Env::default(), file.trim_start_matches('-'));
         let source = Source::new(path, text_if_readable(disk, path).unwrap_or_default());
-        if env.read(source, Some(EnvForm::Systemd), &|_| KeySecrecy::Unknown).is_ok() {
+        if env.read(source, Some(EnvSyntax::Systemd), &|_| KeySecrecy::Unknown).is_ok() {
             process.variables.extend(env.iter().map(|(key, it)| (key.into(), it.value.clone())));
         }
     }

@@ -62,7 +62,7 @@ pub fn overriding_drop_ins(disk: &dyn Disk, rendering: &RenderOutput) -> Diagnos
 
 /// Drops each file that is marked `yields` if the node has its own version of it. Returns a warning
 /// for each dropped file.
-pub fn yield_to_own_files(disk: &dyn Disk, files: &mut Vec<RenderedFile>) -> Diagnostics {
+pub fn yield_to_node_files(disk: &dyn Disk, files: &mut Vec<RenderedFile>) -> Diagnostics {
     let mut warnings = Diagnostics::default();
     files.retain(|file| {
         let existing = existing_alternative(disk, file);

@@ -17,7 +17,7 @@ pub struct Tree {
     pub files: Vec<Stored>,
     /// For each file that differs from the record, a phrase that says how, such as "was edited
     /// after kubekiln wrote it". The key is the file's path.
-    pub histories: BTreeMap<String, &'static str>,
+    pub drift_notes: BTreeMap<String, &'static str>,
 }
 
 /// True if `folder` looks like the root of a node.
@@ -57,7 +57,8 @@ pub fn read(root: &Path, also: impl IntoIterator<Item = String>) -> Result<Tree>
             other => Some(other.cannot("read", &place)?).filter(std::fs::Metadata::is_file),
         };
         let Some(metadata) = metadata else {
-            tree.histories.extend(is_ours.then_some((path, "was removed after kubekiln wrote it")));
+            tree.drift_notes
+                .extend(is_ours.then_some((path, "was removed after kubekiln wrote it")));
             continue;
         };
         let (bytes, mode) = (fs::read(&place)?, metadata.permissions().mode() & 0o7777);
@@ -67,7 +68,7 @@ pub fn read(root: &Path, also: impl IntoIterator<Item = String>) -> Result<Tree>
             } else {
                 "was not written by kubekiln"
             };
-            tree.histories.insert(path.clone(), history);
+            tree.drift_notes.insert(path.clone(), history);
         }
         // kubekiln makes a file private only if it holds a secret. kubeadm makes all its static
         // pods private, so their mode says nothing.

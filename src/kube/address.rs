@@ -9,7 +9,7 @@ pub fn host_and_port(url: &str) -> Option<(&str, u16)> {
 
 /// Whether etcd accepts `url` as a listen or advertise URL: a Unix socket, or an HTTP(S) URL with a
 /// port and no path.
-pub fn is_listener(url: &str) -> bool {
+pub fn is_etcd_url(url: &str) -> bool {
     match url.trim().split_once("://") {
         Some(("unix" | "unixs", _)) => true,
         Some(("http" | "https", rest)) => rest.contains(':') && !rest.contains('/'),

@@ -64,10 +64,12 @@ pub const CIDR: TextForm = value(
     "an address range",
 );
 pub const ABSOLUTE: TextForm = value(|text| text.starts_with('/'), "an absolute path");
-pub const NO_WAY_UP: TextForm =
+pub const NO_PARENT_DIR: TextForm =
     value(|text| text.split('/').all(|part| part != ".."), "a path without `..`");
-pub const RELATIVE: TextForm =
-    value(|text| !text.starts_with('/') && (NO_WAY_UP.fits)(text), "a relative path without `..`");
+pub const RELATIVE: TextForm = value(
+    |text| !text.starts_with('/') && (NO_PARENT_DIR.fits)(text),
+    "a relative path without `..`",
+);
 pub const PERCENT: TextForm = value(
     |text| text.strip_suffix('%').is_some_and(|it| it.parse::<u32>().is_ok()),
     "a number, or a percentage such as 25%",
@@ -113,7 +115,7 @@ pub const BY_NAME: &[(&str, TextForm)] = &[
     ("ip", IP),
     ("label", LABEL),
     ("label-value", LABEL_VALUE),
-    ("no-way-up", NO_WAY_UP),
+    ("no-way-up", NO_PARENT_DIR),
     ("percent", PERCENT),
     ("pod-field", POD_FIELD),
     ("port-name", PORT_NAME),

@@ -79,7 +79,7 @@ pub fn order_matters(list: Shape, field: &str) -> bool {
 }
 
 /// Whether two objects are equal, ignoring the order of keys and any null fields.
-pub fn decode_alike(left: &Node, right: &Node) -> bool {
+pub fn equal_when_decoded(left: &Node, right: &Node) -> bool {
     let count =
         |node: &Node| node.entries().iter().filter(|(_, value)| value.value != Value::Null).count();
     match (&left.value, &right.value) {
@@ -87,11 +87,11 @@ pub fn decode_alike(left: &Node, right: &Node) -> bool {
             let mut given = entries.iter().filter(|(_, value)| value.value != Value::Null);
             count(left) == count(right)
                 && given.all(|(key, value)| {
-                    right.get(key).is_some_and(|other| decode_alike(value, other))
+                    right.get(key).is_some_and(|other| equal_when_decoded(value, other))
                 })
         }
         (Value::List(a), Value::List(b)) => {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| decode_alike(a, b))
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| equal_when_decoded(a, b))
         }
         _ => left == right,
     }

@@ -184,7 +184,7 @@ impl<'a> Schema {
     }
 
     /// Whether the schema's enums and KubeletConfiguration were copied from an earlier release.
-    pub fn has_borrowed(&self) -> bool {
+    pub fn has_borrowed_types(&self) -> bool {
         self.lines.contains_key("(borrowed)")
     }
 

@@ -154,7 +154,7 @@ impl AddonApply {
             let rendered = Rendered {
                 addon,
                 objects: files.flat_map(|file| &file.objects).collect(),
-                is_only_required: !self.applies_all_addons() && !self.only.contains(&addon.name),
+                is_dependency_only: !self.applies_all_addons() && !self.only.contains(&addon.name),
                 is_from_bundle: catalog.is_from_addon_bundle(name),
             };
             Ok((name, rendered))
@@ -185,7 +185,7 @@ fn on_node(root: &Path, path: &str) -> Result<PathBuf> {
 
 fn sources(invocation: &Invocation, root: &Path) -> Result<Sources> {
     let sources = invocation.sources()?;
-    Ok(Sources { trust: trust::in_force(root, sources.trust, &sources.allow)?, ..sources })
+    Ok(Sources { trust: trust::effective_keys(root, sources.trust, &sources.allow)?, ..sources })
 }
 
 /// Returns the addons that the addon bundles were built for. The list is empty if a whole bundle is

@@ -4,17 +4,17 @@
 use std::path::{Path, PathBuf};
 
 use super::{NodePlan, PlanRequest, images};
-use crate::bundle::oci::{Gathering, Platform};
-use crate::bundle::{Index, Options, Packing, Signer};
+use crate::bundle::oci::{ImageCollector, Platform};
+use crate::bundle::{BundleBuilder, Index, Options, Signer};
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::pipeline::inputs::Inputs;
 use crate::sys::fs;
 use crate::sys::stream::{GZIP, Slice};
 
-/// A callback that finds every image that a `Gathering` needs, or fails. Its second argument is the
+/// A callback that finds every image that a `ImageCollector` needs, or fails. Its second argument is the
 /// path of the bundle being built.
-pub type GatherImages<'a> = &'a dyn Fn(&mut Gathering, &Path) -> Result<()>;
+pub type GatherImages<'a> = &'a dyn Fn(&mut ImageCollector, &Path) -> Result<()>;
 
 pub struct BundleBuild<'a> {
     pub options: Options<'a>,
@@ -36,8 +36,12 @@ impl BundleBuild<'_> {
             self.policy.judge(warnings.clone()).map(drop)
         };
         let mut catalog_warnings = Diagnostics::default();
-        let mut packing =
-            Packing::new(&plan.context, &plan.rendering, &self.options, &mut catalog_warnings)?;
+        let mut packing = BundleBuilder::new(
+            &plan.context,
+            &plan.rendering,
+            &self.options,
+            &mut catalog_warnings,
+        )?;
         check_policy(catalog_warnings)?;
         let signer = self.signing_key.map(Signer::load).transpose()?;
         let out = fs::output_file(self.out)?;
@@ -46,7 +50,7 @@ impl BundleBuild<'_> {
         if let Some(gather) = self.gather {
             let (names, found) = images::to_bundle(inputs, &self.options.names_of_addons())?;
             check_policy(found)?;
-            let mut gathering = Gathering::new(names, self.platforms);
+            let mut gathering = ImageCollector::new(names, self.platforms);
             let gathered = gather(&mut gathering, &out);
             // The warnings may explain the failure.
             gathering.warnings.keep(gathered);

@@ -10,7 +10,7 @@ use super::{NodePlan, PlanRequest};
 use crate::catalog::{CatalogFile, LayerKind, Loose};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Severity, rule};
 use crate::pipeline::inputs::{Inputs, Role};
-use crate::render::Memo;
+use crate::render::RenderCache;
 use crate::settings::RenderTarget;
 use crate::sys::parallel;
 
@@ -39,10 +39,10 @@ pub fn run(
     all_distros: bool,
 ) -> Result<CheckReport> {
     let render_targets = render_targets(inputs, all_distros, loose.is_some())?;
-    let memo = all_distros.then(Memo::default);
+    let cache = all_distros.then(RenderCache::default);
     let workers = &mut vec![(); parallel::threads(render_targets.len())];
     let outcomes = parallel::map(workers, &render_targets, |(), (_, render_target)| -> Result<_> {
-        let request = PlanRequest { names, loose, memo: memo.as_ref(), ..PlanRequest::default() };
+        let request = PlanRequest { names, loose, cache: cache.as_ref(), ..PlanRequest::default() };
         let plan = NodePlan::new(inputs, render_target.context(), request)?;
         let objects: usize = plan.rendering.files.iter().map(|file| file.objects.len()).sum();
         Ok((

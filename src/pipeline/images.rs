@@ -8,7 +8,7 @@ use crate::bundle::oci::ImageName;
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, quoted, rule};
 use crate::pipeline::inputs::{Inputs, Role};
-use crate::render::{ImageUse, Memo};
+use crate::render::{ImageUse, RenderCache};
 use crate::settings::{NodeContext, Provenance};
 
 /// Renders each of the `distros` in both roles, and calls `visit` on every image. If `names` is not
@@ -21,20 +21,20 @@ pub fn visit<'a>(
     mut visit: impl FnMut(ImageUse, &NodeContext),
 ) -> Result<Diagnostics> {
     let roles = if names.is_empty() { &[Role::Master, Role::Worker][..] } else { &[Role::Master] };
-    let (memo, mut warnings) = (Memo::default(), Diagnostics::default());
+    let (cache, mut warnings) = (RenderCache::default(), Diagnostics::default());
     for distro in distros {
         for role in roles {
             let render_target = inputs.render_target(distro, Some(*role))?;
             let policy = Policy { no_check: unchecked, ..Policy::default() };
             let request =
-                PlanRequest { names, memo: Some(&memo), policy, ..PlanRequest::default() };
+                PlanRequest { names, cache: Some(&cache), policy, ..PlanRequest::default() };
             let case =
                 || [format!("while collecting the images for a {} on {distro}", role.name())];
             let plan = NodePlan::new(inputs, render_target.context(), request)
-                .and_then(|plan| plan.rendering.warnings.clone().checked().map(|_| plan))
+                .and_then(|plan| plan.rendering.diagnostics.clone().checked().map(|_| plan))
                 .map_err(|failure| failure.map(|found| found.notes(case())))?;
             plan.rendering.images().into_iter().for_each(|image| visit(image, &plan.context));
-            warnings.append(plan.rendering.warnings);
+            warnings.append(plan.rendering.diagnostics);
         }
     }
     Ok(warnings)

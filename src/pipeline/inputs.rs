@@ -8,7 +8,7 @@ use crate::bundle::{BundleStack, StackedBundle, Trust};
 use crate::catalog::{Catalog, Distro, GENERIC, Layer};
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostics, Result, Source, rule};
-use crate::format::env::{Env, EnvForm, KeySecrecy};
+use crate::format::env::{Env, EnvSyntax, KeySecrecy};
 use crate::settings::{Declarations, NodeContext, RenderTarget, known};
 use crate::sys::fs;
 
@@ -17,7 +17,7 @@ use crate::sys::fs;
 pub struct Sources {
     pub env: Vec<EnvSource>,
     /// The format of every kube-env. If `None`, the format is detected from each file's contents.
-    pub env_form: Option<EnvForm>,
+    pub env_form: Option<EnvSyntax>,
     pub set: Vec<(String, String)>,
     /// Rules to silence, in addition to the rules in `KUBEKILN_ALLOW`.
     pub allow: Vec<String>,
@@ -113,7 +113,7 @@ impl Sources {
         let mut warnings = warnings.map(|stray| stray.rule(rule::STRAY_FILE));
         let declarations = Declarations::load(&catalog)?;
         warnings.append(
-            declarations.misspelt_defaults(&catalog).map(|it| it.rule(rule::UNKNOWN_SETTING)),
+            declarations.misspelled_defaults(&catalog).map(|it| it.rule(rule::UNKNOWN_SETTING)),
         );
         warnings.append(
             self.load_env(&mut env, &declarations)?.map(|it| it.rule(rule::KUBE_ENV_SYNTAX)),

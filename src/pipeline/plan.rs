@@ -8,7 +8,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::host::{self, Stage, WriteItem};
 use crate::pipeline::inputs::Inputs;
 use crate::pki::{self, Authorities};
-use crate::render::{self, Memo, RenderOutput, Request};
+use crate::render::{self, RenderCache, RenderOutput, Request};
 use crate::secret::Mask;
 use crate::settings::{NodeContext, known};
 use crate::sys::fs::{self, Disk};
@@ -39,7 +39,7 @@ pub struct PlanRequest<'a> {
     /// Whether to skip a template whose only problem is missing settings, instead of failing.
     pub leave_out_incomplete: bool,
     /// A cache of rendered templates, to share among similar plans.
-    pub memo: Option<&'a Memo>,
+    pub cache: Option<&'a RenderCache>,
     pub policy: Policy,
     pub target: Target<'a>,
 }
@@ -61,21 +61,21 @@ impl<'a> NodePlan<'a> {
     /// Builds the plan, continuing after errors where possible so that one run reports every
     /// problem. Call [`Self::verdict`] to get those errors.
     pub fn new(inputs: &Inputs, context: NodeContext<'a>, request: PlanRequest) -> Result<Self> {
-        let PlanRequest { names, loose, leave_out_incomplete, memo, policy, target } = request;
+        let PlanRequest { names, loose, leave_out_incomplete, cache, policy, target } = request;
         let context = context.unchecked(policy.no_check);
         let context = if loose.is_some() { context.for_loose_files() } else { context };
         log::info!("planning a node for the distro {}", context.distro.name);
         let mut rendering = match loose {
-            Some(loose) => render::attempt_loose(&context, loose)?,
-            None => render::attempt(&context, &Request { names, leave_out_incomplete, memo })?,
+            Some(loose) => render::render_loose(&context, loose)?,
+            None => render::attempt(&context, &Request { names, leave_out_incomplete, cache })?,
         };
         let mut found = inputs.warnings.clone();
-        found.append(std::mem::take(&mut rendering.warnings));
+        found.append(std::mem::take(&mut rendering.diagnostics));
         found.extend(bundle_version_mismatch(inputs, &context).filter(|_| loose.is_none()));
         let (Ok(invariant_problems) | Err(invariant_problems)) =
             context.catalog.review_invariants(|key| context.settings.is_given(key));
         found.append(invariant_problems);
-        rendering.warnings = Policy::without_allowed(found, &context);
+        rendering.diagnostics = Policy::without_allowed(found, &context);
         let mut plan = Self {
             context,
             rendering,
@@ -89,7 +89,7 @@ impl<'a> NodePlan<'a> {
         if !policy.no_check {
             log::info!("checking {} files", plan.rendering.files.len());
             let findings = check::findings(&plan.rendering.files, &plan.context);
-            plan.findings = plan.rendering.warnings.keep(findings).unwrap_or_default();
+            plan.findings = plan.rendering.diagnostics.keep(findings).unwrap_or_default();
         }
         Ok(plan)
     }
@@ -109,7 +109,7 @@ impl<'a> NodePlan<'a> {
             self.credentials.redirects.iter().for_each(|it| redirect_flags::apply(files, it));
             pod_hash::add(files, &self.credentials, disk);
         } else {
-            warnings.append(host::yield_to_own_files(disk, files));
+            warnings.append(host::yield_to_node_files(disk, files));
         }
         self.host_warnings = Policy::without_allowed(warnings, &self.context);
         Ok(())
@@ -118,7 +118,7 @@ impl<'a> NodePlan<'a> {
     /// Returns the errors and warnings about the inputs, files and credentials. Allowed rules are
     /// left out.
     pub fn diagnostics(&self) -> Diagnostics {
-        let mut all = self.rendering.warnings.clone();
+        let mut all = self.rendering.diagnostics.clone();
         all.extend(self.findings.iter().map(|finding| finding.diagnostic.clone()));
         all.append(self.credential_errors.clone());
         all

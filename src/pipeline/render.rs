@@ -9,7 +9,7 @@ use super::{NodePlan, PlanRequest, Target, Transition};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::diff::PodEffect;
 use crate::host::{self, Keep, Root, Stage, WriteItem};
-use crate::pipeline::boot::{self, Answers};
+use crate::pipeline::boot::{self, ProgramVersions};
 use crate::pipeline::inputs::Sources;
 use crate::settings::known;
 
@@ -59,7 +59,7 @@ fn write_tree(
         .into();
     }
     let is_node = root.is_live() || NODE_MARKERS.iter().any(|path| root.has(path));
-    let (mut items, answers) = (plan.items(root), Answers::new());
+    let (mut items, answers) = (plan.items(root), ProgramVersions::new());
     let change =
         TransitionRequest { inputs, plan: &plan, disk: root, items: &items, answers, is_node };
     let transition = Transition::new(change)?;
@@ -72,10 +72,10 @@ fn write_tree(
     let [(path, remembered, mode), _] = transition.history.files();
     let restarts = &transition.restarts;
     if root.has(path)
-        || !restarts.pods_that(&[PodEffect::Stop]).is_empty()
+        || !restarts.pods_with_effect(&[PodEffect::Stop]).is_empty()
         || !restarts.stopped_services.is_empty()
     {
-        items.push(WriteItem::text(path, &remembered, mode, Stage::Conclusion));
+        items.push(WriteItem::text(path, &remembered, mode, Stage::FinalState));
     }
     let keep = if is_node { Keep::All } else { Keep::OnlyKeys };
     Ok((warnings, host::commit(root, &root.plan(&items, plan.rendering.whole)?, Vec::new(), keep)?))

@@ -13,7 +13,7 @@ const FIRST_LINE: &str = "# kubekiln-trusted-keys 1\n";
 
 /// Returns the keys to trust: the `given` keys if there are any, and otherwise the node's stored
 /// keys. `--allow drop-trust` ignores the stored keys.
-pub fn in_force(root: &Path, given: Trust, allow: &[String]) -> Result<Trust> {
+pub fn effective_keys(root: &Path, given: Trust, allow: &[String]) -> Result<Trust> {
     if !given.is_empty() || is_dropped(allow) {
         return Ok(given);
     }

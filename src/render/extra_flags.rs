@@ -36,7 +36,7 @@ pub fn read(context: &NodeContext, keys: &[String]) -> Result<ExtraFlags> {
         match flag_text::split(&text) {
             Ok(mut words) => {
                 words.retain(|word| {
-                    let dropped = context.settings.dropped_flag(key, word);
+                    let dropped = context.settings.retired_flag_warning(key, word);
                     extra.warnings.extend(dropped.clone());
                     dropped.is_none()
                 });

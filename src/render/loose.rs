@@ -8,7 +8,7 @@ use crate::settings::{NodeContext, map_on_threads};
 
 /// Renders as many loose files as possible, so that one run reports every problem. Errors in the
 /// files are returned in the output's `warnings`.
-pub fn attempt_loose(context: &NodeContext, loose: &Loose) -> Result<RenderOutput> {
+pub fn render_loose(context: &NodeContext, loose: &Loose) -> Result<RenderOutput> {
     let (mut found, mut rendering) =
         (loose.warnings.clone().map(|stray| stray.rule(rule::STRAY_FILE)), RenderOutput::default());
     let (schema, flags) = (context.settings.schema()?, &context.catalog.flag_rules()?);
@@ -25,6 +25,6 @@ pub fn attempt_loose(context: &NodeContext, loose: &Loose) -> Result<RenderOutpu
     found.append(conflicts::warnings(&rendering.files));
     // Skip the full review of the kube-env: settings that these files do not read do not matter.
     found.append(context.settings.warnings());
-    rendering.warnings = found;
+    rendering.diagnostics = found;
     Ok(rendering)
 }

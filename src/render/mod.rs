@@ -2,13 +2,13 @@
 //! memory. This module selects the templates, renders and patches each of them, and checks the
 //! files for conflicts. `pipeline` builds a node's plan from the result.
 
+mod cache;
 mod conflicts;
 mod delivery;
 mod draft;
 mod extra_flags;
 mod file;
 mod loose;
-mod memo;
 mod objects;
 mod patch;
 mod rendering;
@@ -27,10 +27,10 @@ use crate::kube::Schema;
 use crate::model::Origin;
 use crate::settings::{NodeContext, map_on_threads};
 use crate::template::{Evaluated, Snippet};
+pub use cache::RenderCache;
 pub use conflicts::clashes;
 use file::FileRenderer;
-pub use loose::attempt_loose;
-pub use memo::Memo;
+pub use loose::render_loose;
 pub use rendering::{ADDON_DIR, ImageUse, Removal, RenderOutput, RenderedFile, STATIC_POD_DIR};
 pub use stored::{Stored, first_document};
 
@@ -45,7 +45,7 @@ pub struct Request<'a> {
     /// render.
     pub leave_out_incomplete: bool,
     /// A cache to share among similar renders, such as one for each distro.
-    pub memo: Option<&'a Memo>,
+    pub cache: Option<&'a RenderCache>,
 }
 
 /// Renders as many templates as possible, so that one run reports every problem. Errors in
@@ -64,10 +64,10 @@ pub fn attempt(context: &NodeContext, request: &Request) -> Result<RenderOutput>
     let templates: Vec<_> = selection.templates.into_iter().collect();
     // Callers that pass a cache already run their renders in parallel.
     let thread_count =
-        if request.memo.is_some() { 1 } else { templates.len().div_ceil(TEMPLATES_PER_THREAD) };
+        if request.cache.is_some() { 1 } else { templates.len().div_ceil(TEMPLATES_PER_THREAD) };
     let outcomes = map_on_threads(context, thread_count, &templates, |context, (id, is_named)| {
         let renderer = FileRenderer { context, schema, flags };
-        render_template(&renderer, id, *is_named, request.memo)
+        render_template(&renderer, id, *is_named, request.cache)
     });
     for ((id, is_named), outcome) in templates.into_iter().zip(outcomes) {
         rendering.named.extend(is_named.then(|| id.clone()));
@@ -95,13 +95,13 @@ pub fn attempt(context: &NodeContext, request: &Request) -> Result<RenderOutput>
     rendering.files.sort_by(|a, b| (&a.template.group, &a.path).cmp(&(&b.template.group, &b.path)));
     found.append(conflicts::check(&rendering.files));
     found.append(context.settings.review());
-    rendering.warnings = found;
+    rendering.diagnostics = found;
     Ok(rendering)
 }
 
 /// Renders one template, ignoring its `when` condition. The catalog is treated as if it did not
 /// contain `skipped`.
-pub fn render_regardless(
+pub fn render_ignoring_condition(
     context: &NodeContext,
     id: &TemplateId,
     skipped: Option<&CatalogFile>,
@@ -117,12 +117,12 @@ fn render_template(
     renderer: &FileRenderer,
     id: &TemplateId,
     is_named: bool,
-    memo: Option<&Memo>,
+    cache: Option<&RenderCache>,
 ) -> Result<(Vec<RenderedFile>, Vec<ImageUse>)> {
     let context = renderer.context;
     let resolved = context.catalog.resolve(id, context.distro)?;
     let render = || renderer.render(&resolved);
-    let files = || memo.map_or_else(render, |memo| memo.files(context, id, render));
+    let files = || cache.map_or_else(render, |cache| cache.files(context, id, render));
     match select::is_on(&resolved, context)? {
         true => {
             let patches =

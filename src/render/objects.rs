@@ -21,7 +21,9 @@ pub fn read(
     let documents = text.documents()?;
     documents.iter().for_each(|document| text.warn_about_shell_syntax(document, warnings));
     if *group == Group::File {
-        return documents.iter().map(|raw| typing.document(raw, typing.shape_of(raw))).collect();
+        let read = documents.iter().map(|raw| typing.document(raw, typing.shape_of(raw))).collect();
+        warnings.append(typing.warnings.take());
+        return read;
     }
     let mut objects = Vec::new();
     for raw in documents.iter().flat_map(|document| list_items_or_self(document, &typing)) {

@@ -27,7 +27,7 @@ pub struct RenderOutput {
     /// The templates that were skipped, each with the settings that it is missing.
     pub incomplete: Vec<(TemplateId, Vec<String>)>,
     /// All diagnostics from the render, including errors.
-    pub warnings: Diagnostics,
+    pub diagnostics: Diagnostics,
 }
 
 #[derive(Clone, Debug)]

@@ -66,7 +66,7 @@ impl Stored {
         let mut objects = as_objects.unwrap_or(is_yaml).then(read).flatten().unwrap_or_default();
         objects.iter_mut().for_each(|object| _ = secrets::mark(object));
         let secret = may_hold_secrets
-            || (objects.is_empty() && secret::may_be_in(&path, &contents))
+            || (objects.is_empty() && secret::may_contain_secret(&path, &contents))
             || (group == Group::File && secret::is_secret_value(&contents));
         RenderedFile {
             template: TemplateId { group, stem: path.clone() },

@@ -85,7 +85,7 @@ fn a_cached_render_equals_an_uncached_one_on_random_inputs() {
     ];
     let inputs = Sources { sample: true, ..Sources::default() }.load().unwrap();
     let distros: Vec<_> = inputs.catalog.distro_names().collect();
-    let (mut random, memo) = (fastrand::Rng::with_seed(5), Memo::default());
+    let (mut random, cache) = (fastrand::Rng::with_seed(5), RenderCache::default());
     for _ in 0..60 {
         let mut render_target =
             inputs.render_target(distros[random.usize(..distros.len())], None).unwrap();
@@ -94,13 +94,14 @@ fn a_cached_render_equals_an_uncached_one_on_random_inputs() {
                 render_target.env.set(key, value, "the test").unwrap();
             }
         }
-        let [cached, uncached] = [Some(&memo), None].map(|memo| {
+        let [cached, uncached] = [Some(&cache), None].map(|cache| {
             let rendering =
-                attempt(&render_target.context(), &Request { memo, ..Request::default() }).unwrap();
-            assert!(!rendering.warnings.has_errors(), "{}", rendering.warnings);
+                attempt(&render_target.context(), &Request { cache, ..Request::default() })
+                    .unwrap();
+            assert!(!rendering.diagnostics.has_errors(), "{}", rendering.diagnostics);
             let files =
                 rendering.files.into_iter().map(|file| (file.path, file.mode, file.contents));
-            (Vec::from_iter(files), rendering.warnings.to_string())
+            (Vec::from_iter(files), rendering.diagnostics.to_string())
         });
         assert_eq!(cached, uncached);
     }

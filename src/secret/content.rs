@@ -41,7 +41,7 @@ fn is_token_list(path: &str, text: &str) -> bool {
 }
 
 /// Whether an unparsed file may contain a secret. Errs on the side of true.
-pub fn may_be_in(path: &str, text: &str) -> bool {
+pub fn may_contain_secret(path: &str, text: &str) -> bool {
     let has_any = |words: &[&str]| words.iter().any(|word| text.contains(word));
     let mut words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
     let is_secret_key = |word: &str| !word.contains(char::is_lowercase) && is_secret_name(word);

@@ -42,13 +42,13 @@ impl Mask {
                 secrets.extend(keys.map(|(key, _)| key.clone()));
             });
         }
-        Self::new(secrets).sparing_names(objects)
+        Self::new(secrets).without_public_names(objects)
     }
 
     /// Stops masking any string that is part of an object's public name, such as the user `grafana`
     /// in Grafana's Secret. Masking it would hide which object is meant, and would let the reader
     /// guess the value.
-    pub fn sparing_names<'a>(mut self, objects: impl Iterator<Item = &'a Node>) -> Self {
+    pub fn without_public_names<'a>(mut self, objects: impl Iterator<Item = &'a Node>) -> Self {
         const NAMES: [&[&str]; 3] = [&["kind"], &["metadata", "name"], &["metadata", "namespace"]];
         let names = objects.flat_map(|object| NAMES.iter().filter_map(|path| object.at(path)));
         for name in names.filter(|name| !name.origin.secret).filter_map(Node::as_str) {

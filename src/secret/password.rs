@@ -73,10 +73,8 @@ pub fn has_address_with_password(text: &str) -> bool {
         let has_port =
             host.starts_with("tcp(") || host.split_once(':').is_some_and(|it| is_port(it.1));
         // In `host:8080/a@b` and `image:tag@sha256:...`, the colon does not introduce a password.
-        let is_login = !user.contains('/')
-            && !(password.contains('/') && is_port(password))
-            && !host.starts_with("sha256:");
-        (is_url || has_port) && is_login && is_literal(password)
+        let is_path = user.contains('/') || (password.contains('/') && is_port(password));
+        (is_url || has_port) && !is_path && !host.starts_with("sha256:") && is_literal(password)
     })
 }
 

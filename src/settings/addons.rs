@@ -152,7 +152,7 @@ impl<'a> Choice<'a> {
 
     /// Returns the enabled addons that cannot run together with `addon`.
     fn conflicts_with(&self, addon: &Addon) -> impl Iterator<Item = (&&'a str, &Why)> {
-        self.on.iter().filter(|(name, _)| addon.is_rival_of(self.all[*name]))
+        self.on.iter().filter(|(name, _)| addon.is_exclusive_with(self.all[*name]))
     }
 
     fn finish(self) -> Result<Vec<(&'a Addon, Why)>> {

@@ -42,7 +42,7 @@ pub struct Declaration {
     pub declared_secret: Option<bool>,
     /// Whether the setting is a core cluster setting: first declared in the lowest layer's
     /// `manifests/settings/`, and not by an addon.
-    pub is_of_cluster: bool,
+    pub is_core_setting: bool,
     /// Whether the value differs from node to node.
     pub per_node: bool,
     /// Values that are no longer supported, each with advice on what to use instead. They are
@@ -113,7 +113,7 @@ impl Declarations {
 
     /// Warns about likely typos in a catalog folder's defaults: settings that nothing reads, and
     /// whose name is close to that of a documented setting.
-    pub fn misspelt_defaults(&self, catalog: &Catalog) -> Diagnostics {
+    pub fn misspelled_defaults(&self, catalog: &Catalog) -> Diagnostics {
         let typo_warning = |declaration: &Declaration| {
             let Fallback::Default(_, place) = &declaration.fallback else { return None };
             let (name, (part, file)) = (&declaration.name, catalog.file_at(place)?);
@@ -169,7 +169,7 @@ impl Declarations {
         self.iter().flat_map(Declaration::keys)
     }
 
-    fn read(&mut self, settings: Field, topic: &str, is_of_cluster: bool) -> Result<()> {
+    fn read(&mut self, settings: Field, topic: &str, is_core_setting: bool) -> Result<()> {
         for (key, fields) in settings.entries()? {
             let name = key.text()?;
             if !is_key(name) {
@@ -177,7 +177,7 @@ impl Declarations {
                 return invalid.at(key.place()).hint(KEY_RULE).into();
             }
             let known = self.by_name.entry(name.to_owned());
-            let new = || Declaration { is_of_cluster, ..Declaration::new(name, topic) };
+            let new = || Declaration { is_core_setting, ..Declaration::new(name, topic) };
             known.or_insert_with(new).read(fields)?;
         }
         Ok(())
@@ -198,7 +198,7 @@ impl Declaration {
             aliases: Vec::new(),
             secret: false,
             declared_secret: None,
-            is_of_cluster: false,
+            is_core_setting: false,
             per_node: false,
             retired: Vec::new(),
             rules: Vec::new(),

@@ -55,7 +55,7 @@ impl Settings<'_> {
 
     /// Returns a warning if `word`, one of the flags in the setting `key`, is retired. A retired
     /// entry is either `--name`, which matches any value, or `--name=PREFIX`.
-    pub fn dropped_flag(&self, key: &str, word: &str) -> Option<Diagnostic> {
+    pub fn retired_flag_warning(&self, key: &str, word: &str) -> Option<Diagnostic> {
         let declaration = self.declarations.get(key)?;
         let flag = Flag::parse(word).filter(|it| !it.removes)?;
         let flag = format!("--{}={}", flag.name, flag.value.unwrap_or_default());

@@ -77,7 +77,7 @@ fn with_their_sources(keys: BTreeSet<String>, declarations: &Declarations) -> BT
             found.insert(key);
             continue;
         };
-        if !declared.is_of_cluster
+        if !declared.is_core_setting
             && declared.declared_secret.is_none()
             && declared.value_type.values.is_empty()
             && match declared.value_type.kind.name {

@@ -85,7 +85,7 @@ impl Slice {
     }
 
     /// Passes the data to `take` in chunks, and returns the data's SHA-256.
-    pub fn pour(&self, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<String> {
+    pub fn stream_chunks(&self, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<String> {
         let mut reader = self.open()?;
         hash_chunks(self.size, |chunk| {
             reader.read_exact(chunk).cannot("read", &self.name)?;
@@ -94,7 +94,7 @@ impl Slice {
     }
 
     pub fn sha256(&self) -> Result<String> {
-        self.pour(|_| Ok(()))
+        self.stream_chunks(|_| Ok(()))
     }
 }
 
@@ -139,7 +139,7 @@ impl io::Seek for StreamReader {
 /// Detects the compression format from the first bytes of the data.
 pub fn compression(start: &[u8]) -> Option<&'static str> {
     let known: [(&[u8], _); 4] =
-        [(GZIP, "gzip"), (b"\x28\xb5\x2f\xfd", "zstd"), (b"\xfd7zXZ\0", "xz"), (b"BZh9", "bzip2")];
+        [(GZIP, "gzip"), (b"\x28\xb5\x2f\xfd", "zstd"), (b"\xfd7zXZ\0", "xz"), (b"BZh", "bzip2")];
     known.into_iter().find(|(magic, _)| start.starts_with(magic)).map(|(_, name)| name)
 }
 

@@ -2,12 +2,14 @@
 //! trace, which has a line with the index of each site that it reaches. For a hole without a
 //! shortcut, the next line holds the value as JSON.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::sync::{LazyLock, Mutex};
 
 use tera::{Context, ErrorKind, Kwargs, State, Tera, TeraResult, Value};
 
-use super::{filters, limits};
+use super::{Binding, filters, limits};
+use crate::model::Input;
 
 pub const MAX_OUTPUT: usize = 64 << 20;
 const HOLE_FILTER: &str = "__hole";
@@ -34,9 +36,9 @@ pub struct TeraProgram {
     site_starts: Vec<usize>,
     /// The number of tags and expressions in `code`.
     statements: usize,
-    /// Caches the last context and its trace. Tera recompiles the code on each run, and a catalog's
+    /// Caches the last inputs and its trace. Tera recompiles the code on each run, and a catalog's
     /// conditions and derivations often run with the same values for one distro after another.
-    last: Mutex<Option<(Context, String)>>,
+    last: Mutex<Option<(BTreeMap<Input, Binding>, String)>>,
 }
 
 pub struct TeraFailure {
@@ -87,22 +89,26 @@ impl TeraProgram {
     }
 
     /// Runs the program. Returns the trace, which is cut short if there is also a failure.
-    pub fn run(&self, context: impl FnOnce() -> Context) -> (String, Option<TeraFailure>) {
+    pub fn run(
+        &self,
+        bindings: &BTreeMap<Input, Binding>,
+        context: impl FnOnce() -> Context,
+    ) -> (String, Option<TeraFailure>) {
         if !self.needs_tera() {
             return (self.code.clone(), None);
         }
-        let context = context();
         if let Ok(Some((last, trace))) = self.last.lock().as_deref()
-            && *last == context
+            && last.keys().eq(bindings.keys())
+            && last.values().zip(bindings.values()).all(|(old, new)| old.is_same(new))
         {
             return (trace.clone(), None);
         }
         limits::reset();
         let mut output = Bounded(Vec::new());
-        let outcome = TERA.render_str_to(&self.code, &context, false, &mut output);
+        let outcome = TERA.render_str_to(&self.code, &context(), false, &mut output);
         let trace = String::from_utf8(output.0).unwrap_or_default();
         if let (Ok(()), Ok(mut last)) = (&outcome, self.last.lock()) {
-            *last = Some((context, trace.clone()));
+            *last = Some((bindings.clone(), trace.clone()));
         }
         (trace, outcome.err().map(|error| self.locate(&error)))
     }

@@ -28,7 +28,7 @@ impl Template {
             }
         }
         let mut run = Run { template: self, scope, bindings, found: Diagnostics::default() };
-        let (trace, failure) = self.program.run(|| run.context());
+        let (trace, failure) = self.program.run(&run.bindings, || run.context());
         let pieces = run.follow(&trace);
         run.diagnose(failure);
         if !run.found.is_empty() {

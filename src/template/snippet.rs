@@ -51,7 +51,7 @@ impl Snippet {
     }
 
     /// True if the snippet is the literal condition `false`.
-    pub fn is_never(&self) -> bool {
+    pub fn is_always_false(&self) -> bool {
         self.code().eq_ignore_ascii_case(&[IF, "false", THEN].concat())
     }
 

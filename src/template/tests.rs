@@ -128,3 +128,22 @@ fn a_name_means_the_setting_until_a_set_has_run() {
         assert_eq!(expand(code.into()).1.unwrap(), text, "{code}");
     }
 }
+
+#[test]
+fn a_second_run_sees_a_map_whose_keys_have_changed_order() {
+    struct OneMap([&'static str; 2]);
+    impl Scope for OneMap {
+        fn lookup(&self, _: &Input) -> Binding {
+            let map = tera::Map::from_iter(self.0.map(|key| (key.into(), 1.into())));
+            BindingState::Set(map.into()).into()
+        }
+
+        fn absent(&self, _: &Input) -> Diagnostic {
+            Diagnostic::error("absent")
+        }
+    }
+    let source = Arc::new(Source::new("a", "{% for key, _ in M %}{{ key }}{% endfor %}"));
+    let template = Template::compile(&source, 0..0, Syntax::Tera, &|_| unreachable!()).unwrap();
+    let text = |keys| template.expand(&OneMap(keys)).unwrap().text(TextFormat::Plain).unwrap();
+    assert_eq!([text(["x", "y"]), text(["y", "x"])], ["xy", "yx"]);
+}

@@ -11,7 +11,7 @@ fn it_waits_for_the_api_server_and_applies_in_order() {
         host.shell(&format!("kubekiln {INIT}")).ok();
         apply("").fails(&["super-admin.conf", "a master that has booted"]);
         host.shell(&format!("kubekiln boot -d flatcar {INPUTS}")).ok();
-        apply("--timeout 1s").fails(&["did not turn ready", "refused"]);
+        apply("--timeout 1s").fails(&["did not become ready", "refused"]);
 
         host.start("apply", &["bash", "-c", "kubekiln apply --again; sleep infinity"], &[]);
         host.until("grep 'waiting for the API server' apply.log");

@@ -110,7 +110,7 @@ fn a_master_and_a_worker_come_up_on_a_read_only_usr() {
         let [etcd, scheduler] = ["etcd", "kube-scheduler"].map(process);
         master
             .shell("rm /etc/kubernetes/scheduler.conf; kubekiln boot --again")
-            .warns(&["anew: kube-scheduler\n"]);
+            .warns(&["restart these pods: kube-scheduler\n"]);
         master.until(&format!("pgrep -f '^kube-scheduler ' | grep -vx {scheduler}"));
         assert_eq!(process("etcd"), etcd);
 

@@ -38,20 +38,20 @@ fn the_cas_are_on_p256_and_certificates_are_renewed_in_their_last_third() {
 
         host.shell(&format!("{BOOT} {MASTER} {given}")).ok();
         host.shell("faketime -f +400d kubekiln boot --again --renew")
-            .fails(&["give a new MASTER_CERT"]);
+            .fails(&["provide a new MASTER_CERT"]);
         host.shell(&format!("{BOOT} {MASTER}")).ok();
 
         let renew =
             |days: &str| host.shell(&format!("faketime -f {days} kubekiln boot --again --renew"));
         renew("+240d").warns(&["no certificate is due"]);
         let said = renew("+250d").warns(&[
-            "anew: etcd, kube-apiserver, kube-controller-manager, kube-proxy, kube-scheduler",
+            "restart these pods: etcd, kube-apiserver, kube-controller-manager, kube-proxy, kube-scheduler",
         ]);
         assert_eq!(said.matches("the old one expires on").count(), 13);
         host.shell("faketime -f +250d kubekiln boot --again").warns(&[": 0 files written"]);
         renew("+251d").warns(&["no certificate is due"]);
         renew("+0d").warns(&["the old one is valid only from"]);
-        renew("+3600d").warns(&["the old one expired", "and the cluster with it"]);
+        renew("+3600d").warns(&["the old one expired", "and the cluster will stop working"]);
         renew("+3645d").warns(&["no certificate is due"]);
         renew("+3700d").fails(&["pki/ca.crt expired"]);
         renew("-9d").fails(&["set the clock"]);

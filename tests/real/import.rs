@@ -269,7 +269,7 @@ fn cri_o_storage(folder: &str) {
 
         host.shell("cd /etc/crio/crio.conf.d; mv 10-mine.conf mine.conf").ok();
         host.shell("kubekiln bundle import app.tar.gz --runtime cri-o")
-            .fails(&["mine.conf would undo"]);
+            .fails(&["mine.conf would override"]);
     });
 }
 

@@ -91,7 +91,7 @@ fn masters_take_turns_and_an_older_one_stands_back() {
         host.shell(r#"kubectl -n kube-system patch lease kubekiln-apply -p '{"spec": {"holderIdentity": "master-2"}}'"#).ok();
         host.apply("--dry-run").ok();
         host.apply("--timeout 3s").fails(&["another apply did not finish"]);
-        host.apply("").warns(&["waiting for the apply that runs on master-2", " 0 changed"]);
+        host.apply("").warns(&["waiting for the apply running on master-2", " 0 changed"]);
 
         let inventory = "-n kube-system configmap kubekiln-addon-app";
         host.shell(&format!(r#"kubectl patch {inventory} -p '{{"data": {{"objects": "["}}}}'"#))

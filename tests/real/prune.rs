@@ -87,7 +87,7 @@ fn a_bundle_spares_what_it_requires_and_later_runs_spare_the_bundle() {
             &(secret("{dns: {{ DNS_SERVER_IP }}, old: b}") + &hook),
         );
         assert_eq!(shipped.stdout, "+ Secret default/a\n");
-        shipped.warns(&["local-path-storage is there already", "purge is left out"]);
+        shipped.warns(&["local-path-storage is already in the cluster", "purge is left out"]);
         assert_eq!(host.field("secret a", ".data.dns"), crate::common::base64("10.96.0.10"));
         host.apply("--prune=local-path-storage").fails(&["shop requires local-path-storage"]);
 

@@ -224,9 +224,9 @@ fn a_broken_pull_resumes_and_a_damaged_cache_heals() {
         };
         host.sandbox.write(".docker/config.json", "");
         pull(6, 0).0.fails(&[
-            "answers 503",
+            "returned HTTP 503",
             "of 127.0.0.1:5004/team/app:1",
-            "keeps what has been fetched",
+            "the download will resume",
         ]);
         assert!(!host.sandbox.path("app.tar.gz").exists());
         let (outcome, carried) = pull(100, 2);

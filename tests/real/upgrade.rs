@@ -54,7 +54,7 @@ fn a_master_keeps_its_objects_through_an_upgrade_and_a_change_of_service_manager
 
         master
             .shell(&format!("kubekiln boot -b {NEWEST}.tar.gz {INPUTS} --set SERVICE_MANAGER=systemd --set ETCD_VERSION=3.5.0 --allow etcd-minor"))
-            .fails(&["the program of etcd is 3.4.16"]);
+            .fails(&["the etcd program is version 3.4.16"]);
         master.boot(&format!("-b {NEWEST}.tar.gz {INPUTS}"));
         await_release(&master, NEWEST);
         master.await_ready("master-1", CONTROL_PLANE);

@@ -130,7 +130,7 @@ fn a_third_party_folder_is_read_as_kubectl_reads_it() {
             r#"{"apiVersion": "a.test/v1", "kind": "B", "text": "\\ud83d\ud83d\ude00"}"#,
         );
     let outcome = sandbox.run("render a -c mine");
-    assert!(outcome.stderr.contains("kustomization.yaml has no job"));
+    assert!(outcome.stderr.contains("kustomization.yaml does not fit the catalog layout"));
     let objects = outcome.objects();
     assert_eq!(
         [&objects[0]["items"][0], &objects[0]["text"], &objects[1]["text"]],

@@ -79,10 +79,10 @@ fn only_what_reads_a_changed_file_restarts() {
     for (setting, last_line) in [
         (
             "ADVANCED_AUDIT_POLICY={apiVersion: audit.k8s.io/v1, kind: Policy}",
-            "anew: kube-apiserver",
+            "restart these pods: kube-apiserver",
         ),
-        ("APISERVER_EXTRA_SANS=api.example", "anew: kube-apiserver"),
-        ("NUM_NODES=4", "anew: proxy"),
+        ("APISERVER_EXTRA_SANS=api.example", "restart these pods: kube-apiserver"),
+        ("NUM_NODES=4", "restart these pods: proxy"),
         ("MAX_PODS_PER_NODE=50", "now run: systemctl restart kubelet.service"),
         (
             "KUBELET_ARGS=--v=4",
@@ -93,10 +93,14 @@ fn only_what_reads_a_changed_file_restarts() {
         settings.push(setting);
         let said = boot(&settings);
         assert!(said.ends_with(&format!("{last_line}\n")), "{setting}: {said}");
-        assert_eq!(said.contains("anew"), last_line.contains("anew"), "{setting}: {said}");
+        assert_eq!(
+            said.contains("restart these pods"),
+            last_line.contains("restart these pods"),
+            "{setting}: {said}"
+        );
     }
     sandbox.write("root/etc/kubernetes/pki/oidc.crt", "someone else's");
-    assert!(boot(&settings).ends_with("anew: kube-apiserver\n"));
+    assert!(boot(&settings).ends_with("restart these pods: kube-apiserver\n"));
 }
 
 #[test]
@@ -245,8 +249,8 @@ fn a_master_becomes_a_worker_only_when_told_to() {
     sandbox.boot("").ok();
     sandbox.run(WORKER).fails(&["would make it a worker"]);
     let said = sandbox.run(&format!("{WORKER} --set KUBERNETES_MASTER=false")).warns(&[
-        "stops these pods: etcd, kube-apiserver, kube-controller-manager, kube-scheduler",
-        "pki/ca.key is on a node that has no use for it",
+        "will stop these pods: etcd, kube-apiserver, kube-controller-manager, kube-scheduler",
+        "pki/ca.key is on a node that does not need it",
     ]);
     assert!(!said.contains("kubekiln apply"));
 }

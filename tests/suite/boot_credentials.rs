@@ -97,7 +97,9 @@ fn a_lone_master_makes_the_lesser_authorities_that_it_lacks() {
     sandbox
         .boot(&format!("{lacking} --set INITIAL_ETCD_CLUSTER=node-1,b,c"))
         .fails(&["ETCD_CA_CERT is not set"]);
-    sandbox.boot(lacking).warns(&["etcd/ca.crt is neither there", "sa.key is neither there"]);
+    sandbox
+        .boot(lacking)
+        .warns(&["etcd/ca.crt is neither on the disk", "sa.key is neither on the disk"]);
     assert!(!sandbox.boot(lacking).warns(&[": 0 files written"]).contains("warning"));
 }
 
@@ -130,7 +132,7 @@ fn given_credentials_are_checked_and_never_shown() {
             pair("apiserver").iter().map(|it| it.replace("MASTER_", "CA_")).collect(),
             "CA_CERT is not the certificate of a CA",
         ),
-        (vec!["ETCD_CA_KEY=".into()], "there is no key to issue one with"),
+        (vec!["ETCD_CA_KEY=".into()], "there is no CA key to issue a new one"),
     ] {
         assert!(!boot(&settings).fails(&[cause]).contains("LS0tLS1"));
         assert!(!sandbox.path("root/etc/kubernetes").exists());
@@ -177,7 +179,9 @@ fn a_renewal_changes_nothing_but_credentials_and_hashes() {
         "address",
         "NODE_IP: 192.0.2.10\nKUBERNETES_VERSION: 1.35.0\nSCHEDULER_EXTRA_ARGS: --nope\nKUBERNETES_MASTER_NAME: 127.0.0.1",
     );
-    sandbox.run("boot --root root --again --renew").warns(&["anew: kube-scheduler\n"]);
+    sandbox
+        .run("boot --root root --again --renew")
+        .warns(&["restart these pods: kube-scheduler\n"]);
     let changed =
         sandbox.tree("root/etc").into_iter().filter(|(path, bytes)| before[path] != *bytes);
     assert!(

@@ -34,7 +34,7 @@ fn the_distro_is_found_by_variant_then_id_then_likeness() {
 fn a_node_keeps_its_first_name() {
     let sandbox = Sandbox::with_cluster();
     let boot_as = |name: &str| sandbox.write("root/etc/hostname", name).boot("");
-    boot_as("localhost.localdomain").fails(&["no name for a node", "NODE_NAME"]);
+    boot_as("localhost.localdomain").fails(&["cannot be used as a node name", "NODE_NAME"]);
     boot_as("no_name").fails(&["bad value for NODE_NAME"]);
     boot_as("# a comment\nFirst.example\n").warns(&["first.example at"]);
     boot_as("second").warns(&["the node stays first.example", ": 0 files written"]);

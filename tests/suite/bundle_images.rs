@@ -197,7 +197,7 @@ fn a_bundle_that_serves_as_a_source_is_held_to_its_index() {
     let swapped =
         sandbox.read("out/index.json").replace(ONE, "?").replace(TWO, ONE).replace('?', TWO);
     build(sandbox.write("out/index.json", swapped), "--images out")
-        .fails(&["its index.json is not what"]);
+        .fails(&["its index.json does not match"]);
 }
 
 #[test]
@@ -210,7 +210,7 @@ fn other_archives_in_a_folder_only_warn() {
     build(&sandbox, "--images all").fails(&[
         "all/dir holds no images",
         "cannot unpack all/log.gz",
-        "no source has",
+        "required images cannot be found",
     ]);
     Layout::of(&[ONE]).write(&sandbox, "all/one");
     build(&sandbox, "--images all").warns(&["doubtful-source", "with 1 image"]);
@@ -232,7 +232,7 @@ fn a_digest_is_kept_and_checked() {
     );
     let converted = format!("{ONE}@{}", digest(b""));
     Layout::of(&[&converted]).write(sandbox.with_app(&[&converted]), "all");
-    build(&sandbox, "--images all").fails(&["no source has 1 of the 1", "with another digest"]);
+    build(&sandbox, "--images all").fails(&["1 of the 1 required images", "with another digest"]);
 }
 
 #[test]
@@ -279,7 +279,7 @@ fn a_near_miss_is_explained() {
     build(&sandbox, "--images all").fails(&[
         "all has mirror.example/one:0",
         "not a container image",
-        "1 with no full name",
+        "with no full name (1 in all)",
     ]);
 }
 

@@ -128,10 +128,7 @@ fn a_broken_catalog_is_refused_with_its_place_and_cause() {
         (&[("manifests/a.yaml", "spec: {}")], "not a Kubernetes object"),
         (&[("manifests/a.yaml", "name: {{ A }}")], "ending in `.tera`"),
         (&[("manifests/a.yaml", ""), ("manifests/a.yaml.tera", "")], "are the same template"),
-        (
-            &[("manifests/files/a", "# kubekiln:\n#   path: ../x\n")],
-            "not a path in the node's tree",
-        ),
+        (&[("manifests/files/a", "# kubekiln:\n#   path: ../x\n")], "not a valid path on the node"),
         (
             &[("manifests/files/a", "# kubekiln:\n#   path: var/lib\nx")],
             "both need the path var/lib",
@@ -159,7 +156,7 @@ fn files_that_can_have_no_effect_are_warned_of() {
     let outcome = sandbox.run("render -e kube-env -c mine");
     assert_eq!(outcome.stdout, sandbox.run("render -e kube-env").ok());
     let warnings = outcome.warns(&[
-        "etcd.yaml.bak has no job",
+        "etcd.yaml.bak does not fit the catalog layout",
         "did you mean `kube-apiserver`?",
         "did you mean `flatcar`?",
     ]);

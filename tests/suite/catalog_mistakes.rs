@@ -213,7 +213,8 @@ fn only_documentation_hidden_files_and_the_commands_own_inputs_pass_in_silence()
     let render = || sandbox.run(&format!("{RENDER} -e mine/kube-env"));
     assert_eq!(render().warns(&[]), "");
     sandbox.write("mine/Makefile", "").write("mine/old/a", "").write("mine/old/b", "");
-    let said = render().warns(&["mine/Makefile has no job", "the other files in old/"]);
+    let said = render()
+        .warns(&["mine/Makefile does not fit the catalog layout", "the other files in old/"]);
     assert_eq!(said.matches("warning:").count(), 2);
 }
 

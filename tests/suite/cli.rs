@@ -93,7 +93,7 @@ fn check_says_what_it_has_left_out() {
 #[test]
 fn a_bundle_does_not_replace_another_kind_of_file() {
     let sandbox = Sandbox::new();
-    sandbox.run("bundle build -e kube-env -o kube-env").fails(&["is no bundle"]);
+    sandbox.run("bundle build -e kube-env -o kube-env").fails(&["is not a bundle"]);
     assert!(sandbox.read("kube-env").contains("KUBERNETES_VERSION"));
     (0..2).for_each(|_| _ = sandbox.run("bundle build -e kube-env -o bundle").ok());
 }

@@ -70,7 +70,7 @@ fn two_catalogs_are_compared_on_every_distro_in_both_roles_and_in_addons_that_ar
         .write("new/manifests/etcd-events.patch.yaml", "spec: {hostPID: true}");
     let outcome = sandbox.run("diff --from old --to new --format json");
     assert!(
-        outcome.stderr.contains("no effect here: manifests/etcd-events.patch.yaml\n"),
+        outcome.stderr.contains("caused no difference: manifests/etcd-events.patch.yaml\n"),
         "{}",
         outcome.stderr
     );

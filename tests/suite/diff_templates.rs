@@ -87,7 +87,7 @@ fn a_patch_that_has_lost_its_target_is_reported() {
     for (path, text, cause) in [
         ("manifests/gone.patch.yaml", "a: b", "no template manifests/gone"),
         ("distros/gone/manifests/etcd.patch.yaml", "a: b", "its distro does not exist"),
-        ("addons/coredns/rbac.patch.yaml", "kind: Role", "fits no object"),
+        ("addons/coredns/rbac.patch.yaml", "kind: Role", "matches no object"),
         (
             "manifests/etcd.patch.yaml",
             "spec: {containers: [{name: old-name, args: [--a]}]}",

@@ -121,7 +121,7 @@ fn a_copy_of_a_secret_is_secret() {
 fn a_slip_does_not_bring_a_secret_into_view() {
     let sandbox = Sandbox::new();
     for (text, cause) in [
-        ("DNS_DOMAIN=a\\\nA_TOKEN=canary\n", "runs on into the line of A_TOKEN"),
+        ("DNS_DOMAIN=a\\\nA_TOKEN=canary\n", "continues into the line of A_TOKEN"),
         ("A_TOKEN=canary\nADDONS=$A_TOKEN\n", "holds a secret"),
         ("CA_KEY=YWJj\nZcanaryAAA==\n", "rest of the base64"),
     ] {

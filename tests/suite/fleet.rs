@@ -32,9 +32,9 @@ fn a_master_takes_its_member_and_its_address_from_the_list() {
     for (setting, cause) in [
         ("NODE_NAME=node-4", "node-4 is not in MASTERS"),
         ("NODE_IP=192.0.2.11", "MASTERS has node-1 at 192.0.2.10"),
-        ("MASTERS=node-1=192.0.2.10,b=192.0.2.10", "one address"),
+        ("MASTERS=node-1=192.0.2.10,b=192.0.2.10", "the same address"),
         ("MASTERS=node-1", "name=value"),
-        ("INITIAL_ETCD_CLUSTER=node-1", "keep one of the two"),
+        ("INITIAL_ETCD_CLUSTER=node-1", "set only one of MASTERS"),
     ] {
         let render = format!("render -e kube-env {MASTERS} --set NODE_NAME=node-1 --set {setting}");
         sandbox.run(&render).fails(&[cause]);
@@ -81,7 +81,7 @@ fn a_switch_of_service_manager_leaves_nothing_of_the_other() {
     sandbox.boot("").ok();
     let with_pods = sandbox.tree("root/etc");
     sandbox.boot(UNITS).warns(&[
-        "stops these pods: etcd, kube-apiserver",
+        "will stop these pods: etcd, kube-apiserver",
         "restart etcd.service",
         "no /opt/bin/etcd",
     ]);

@@ -59,7 +59,7 @@ fn it_never_overwrites() {
     sandbox
         .write("cluster/kube-node-certs", "mine")
         .run(INIT)
-        .fails(&["kube-node-certs is there already"]);
+        .fails(&["kube-node-certs already exists"]);
     assert_eq!(sandbox.tree("cluster"), [("kube-node-certs".into(), "mine".into())].into());
 }
 
@@ -70,7 +70,7 @@ fn settings_that_make_no_cluster_write_nothing() {
         .run("init cluster")
         .fails(&["needs KUBERNETES_VERSION", "needs KUBERNETES_MASTER_NAME"]);
     for (setting, cause) in [
-        ("KUBERNETES_MASTER=true", "has no role"),
+        ("KUBERNETES_MASTER=true", "must not set a role"),
         ("CLUSTER_IP_RANGE=10.96.0.0/16", "overlap"),
         ("APISERVER_EXTRA_SANS=https://a", "bad value for APISERVER_EXTRA_SANS"),
         ("BOOTSTRAP_TOKEN=canary-canary", "bad value for BOOTSTRAP_TOKEN"),

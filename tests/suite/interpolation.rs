@@ -158,7 +158,7 @@ spec:
     insta::assert_snapshot!(outcome.ok());
     let wrong =
         sandbox.run("render a -e kube-env -c mine --set WORD=no --set NUMBER=ten --set MODE=0600");
-    wrong.fails(&["a.yaml.tera:8", "wants an integer", "check NUMBER"]);
+    wrong.fails(&["a.yaml.tera:8", "expects an integer", "check NUMBER"]);
 }
 
 #[test]

@@ -287,7 +287,7 @@ fn a_pod_that_was_moved_aside_comes_back_as_it_was() {
     sandbox.boot_with(&keys, "").ok();
     let remove = |path: &str| std::fs::remove_file(sandbox.path(&format!("root/{path}"))).unwrap();
     remove("etc/kubernetes/manifests/etcd.yaml");
-    sandbox.run("boot --root root --again").warns(&["anew: etcd\n"]);
+    sandbox.run("boot --root root --again").warns(&["restart these pods: etcd\n"]);
     // Without its notes too, the node still has the file of keys.
     remove("etc/kubernetes/manifests/kube-apiserver.yaml");
     remove("var/lib/kubekiln/invariants.json");
@@ -360,7 +360,7 @@ fn a_catalog_guards_a_component_of_its_own_even_once_it_is_left_out() {
     boot("-c mine").ok();
     let parts = ["`/srv/a` to `/srv/b`", "the store would start empty"];
     sandbox.refuses(|| boot("-c mine --set STORE_DIR=/srv/b"), "store-data", &parts);
-    sandbox.refuses(|| boot("-c mine --set ZONE=b"), "zone", &["set ZONE as it was"]);
+    sandbox.refuses(|| boot("-c mine --set ZONE=b"), "zone", &["set ZONE back to its old value"]);
     assert!(
         !sandbox
             .refuses(|| boot("-c mine --set STORE_KEY=canary-2"), "store-seal", &["[store-file]"])
@@ -376,7 +376,7 @@ fn a_catalog_guards_a_component_of_its_own_even_once_it_is_left_out() {
         ("a: {program: store, loses: b}", "its `flag` or `variable`"),
         ("a: {setting: ZONE}", "a `loses`"),
         ("a: {setting: ZONE, loses: b, type: hostpath}", "did you mean `host-path`?"),
-        ("format: 2", "not of format 1"),
+        ("format: 2", "does not use format 1"),
     ] {
         sandbox.write("mine/manifests/invariants/a.yaml", declared);
         boot("-c mine").fails(&[cause, "a.yaml:1"]);

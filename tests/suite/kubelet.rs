@@ -100,7 +100,7 @@ fn flags_for_owned_paths_and_for_gce_are_dropped_with_a_warning() {
     let outcome = sandbox.run_with(UNIT, &[&format!("KUBELET_ARGS={} {dropped}", kept.join(" "))]);
     let plain = sandbox.run(UNIT).ok();
     assert_eq!(flags(&outcome.stdout), [flags(&plain), kept.into()].concat());
-    let said = outcome.warns(&["--cert-dir in KUBELET_ARGS is ignored", "only GCE"]);
+    let said = outcome.warns(&["--cert-dir in KUBELET_ARGS is ignored", "only to GCE"]);
     assert_eq!(said.matches("warning").count(), 4);
 }
 
@@ -111,13 +111,13 @@ fn what_would_make_the_kubelet_exit_is_found() {
         ("KUBELET_ARGS=--max-podz=1", "did you mean `max-pods`"),
         ("KUBELET_ARGS=--max-pods=many", "takes a whole number"),
         ("KUBELET_ARGS=--feature-gates=Nope=true", "unknown-gate"),
-        ("NODE_LABELS=node-role.kubernetes.io/worker=yes", "exits on the label"),
-        ("NODE_TAINTS=a=b", "no effect"),
+        ("NODE_LABELS=node-role.kubernetes.io/worker=yes", "refuses to start with the label"),
+        ("NODE_TAINTS=a=b", "valid effect"),
         ("NODE_LABELS=a=b!", "its value must be"),
         ("EVICTION_HARD=memory.avail<1Gi", "not SIGNAL<AMOUNT"),
         ("KUBELET_KUBE_RESERVED=mem=1Gi", "cannot be reserved"),
         ("KUBELET_SHUTDOWN_GRACE_PERIOD=500ms", "in seconds"),
-        ("KUBELET_ALLOWED_UNSAFE_SYSCTLS=vm.a", "no copy of its own"),
+        ("KUBELET_ALLOWED_UNSAFE_SYSCTLS=vm.a", "not namespaced"),
     ] {
         sandbox.run_with(MASTER, &[setting]).fails(&[cause, "--set:1"]);
     }

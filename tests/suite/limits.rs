@@ -35,11 +35,11 @@ fn loops_and_values_may_not_run_away() {
     for (template, cause) in [
         (
             format!("{many}{{% for a in many %}}{{% for b in many %}}{{% endfor %}}{{% endfor %}}"),
-            "1000000 turns",
+            "1000000 iterations",
         ),
         (
             format!("{many}{{{{ [a for a in many if [b for b in many if b < 0]] }}}}"),
-            "1000000 turns",
+            "1000000 iterations",
         ),
         (turns("{% set_global a = a ~ a %}"), "past 64 MiB"),
         (turns("{% set_global a = [a] %}"), "128 levels"),

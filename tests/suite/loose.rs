@@ -110,7 +110,7 @@ fn an_unset_key_is_an_error_and_nothing_is_written() {
     sandbox.run(&format!("{RENDER} -e env -o out")).fails(&said);
     assert!(!sandbox.path("out").exists());
     let line = format!("{RENDER} -e env --set DNS_REPLICAS=two");
-    sandbox.run(&line).fails(&["rc.yaml:7", "wants an integer"]);
+    sandbox.run(&line).fails(&["rc.yaml:7", "expects an integer"]);
 }
 
 #[test]
@@ -150,7 +150,7 @@ fn a_folder_has_the_file_kinds_of_a_catalog_and_out_keeps_their_names() {
     sandbox.write("old/off.yaml", "# kubekiln:\n#   when: KUBERNETES_MASTER\na: b\n");
     sandbox.write("old/README.md", "$X").write("old/run.sh", "$X").write("old/out/mine", "kept");
     let line = format!("{RENDER} -e old/env.yaml -o old/out");
-    sandbox.run(&line).warns(&["run.sh is not named as a manifest", "3 files written"]);
+    sandbox.run(&line).warns(&["run.sh does not have a manifest's extension", "3 files written"]);
     sandbox.run(&line).warns(&["0 files written, 3 unchanged"]);
 
     let names: Vec<_> = sandbox.tree("old/out").into_keys().collect();

@@ -137,7 +137,9 @@ fn a_renewal_needs_none_of_the_boots_inputs() {
     {
         remove(&sandbox, &format!("root/{path}"));
     }
-    sandbox.run(RENEW).warns(&["issued 3 certificates", "anew: kube-apiserver, kube-scheduler\n"]);
+    sandbox
+        .run(RENEW)
+        .warns(&["issued 3 certificates", "restart these pods: kube-apiserver, kube-scheduler\n"]);
     inputs.iter().for_each(|name| rename(&format!("{name}.gone"), name));
     boot().warns(&[": 0 files written"]);
 }

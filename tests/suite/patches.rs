@@ -121,7 +121,7 @@ fn a_patch_names_its_object_where_the_template_has_several() {
         "several objects",
         "ServiceAccount coredns",
     ]);
-    patched("kind: Role").fails(&["fits no object"]);
+    patched("kind: Role").fails(&["matches no object"]);
     patched("- op: add").fails(&["partial object"]);
 }
 

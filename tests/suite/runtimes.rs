@@ -95,7 +95,7 @@ fn a_nodes_own_configuration_is_never_lost() {
 
     let handler = "version = 2\n[plugins.'io.containerd.grpc.v1.cri'.containerd.runtimes.runc]\nruntime_type = 'own'";
     sandbox.write(CONFIG, handler).write("root/etc/containerd/conf.d/99-gpu.toml", handler);
-    sandbox.boot("").warns(&["99-gpu.toml may undo"]);
+    sandbox.boot("").warns(&["99-gpu.toml may override"]);
     assert_eq!(
         cri(&sandbox)["containerd"]["runtimes"]["runc"],
         json!({"runtime_type": "own", "options": {"SystemdCgroup": true}})
@@ -127,7 +127,7 @@ fn kata_comes_only_where_kvm_is_usable() {
         sandbox.boot("").ok();
         assert!(!sandbox.read("root/var/lib/kubekiln/host-env").contains("KVM"));
         let said = sandbox.boot(&format!("{settings} --set NODE_LABELS=a=b")).warns(&[]);
-        assert_eq!(said.contains("no usable KVM, and so no kata"), !is_usable);
+        assert_eq!(said.contains("no usable KVM, so it cannot run kata"), !is_usable);
         assert_eq!(cri(&sandbox)["containerd"]["runtimes"]["kata"].is_object(), is_usable);
         assert_eq!(
             sandbox.read(UNIT).contains("--node-labels=a=b,sandbox.kubekiln/kata=true\n"),
@@ -149,7 +149,9 @@ fn a_catalog_adds_a_sandbox_of_its_own() {
     sandbox.boot(both).fails(&["there is no sandbox gvisor", "the choices are kata"]);
     let example = include_str!("../../docs/runtimes.md").split("```yaml\n").nth(1).unwrap();
     sandbox.write("mine/distros/generic/distro.yaml", example.split("```").next().unwrap());
-    sandbox.boot(&format!("-c mine {both} --set HOST_KVM=false")).warns(&["so no kata ["]);
+    sandbox
+        .boot(&format!("-c mine {both} --set HOST_KVM=false"))
+        .warns(&["so it cannot run kata ["]);
     let runtimes = cri(&sandbox)["containerd"]["runtimes"].take();
     assert_eq!(Vec::from_iter(runtimes.as_object().unwrap().keys()), ["gvisor", "runc"]);
     sandbox

@@ -93,7 +93,7 @@ fn releases_outside_the_catalog_are_refused_or_warned_of() {
     sandbox.run("render -e kube-env --set KUBERNETES_VERSION=1.30.3").fails(&["1.31 to 1.37"]);
     sandbox
         .run("render -e kube-env --set KUBERNETES_VERSION=1.40.0")
-        .warns(&["that of 1.37 is used"]);
+        .warns(&["the data for 1.37 is used"]);
 }
 
 #[test]

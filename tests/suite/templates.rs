@@ -86,7 +86,7 @@ fn mistakes_are_reported_at_their_line_of_the_template() {
         ("\n\n{{ 1 | uper }}", "Unknown filter `uper`"),
         ("\n\n{% if true %}", "never closed"),
         ("\n\n{{ 'open }}", "never closed"),
-        ("{% if true %}\n\n{% endfor %}", "does not fit"),
+        ("{% if true %}\n\n{% endfor %}", "does not match"),
         ("\n\n{{ throw(message='no way') }}", "no way"),
         ("\n\n{% include 'lst.tera' %}", "did you mean `list.tera`?"),
     ] {

@@ -1,5 +1,5 @@
 //! Combines the platforms found for an image under one root index or manifest that every runtime
-//! can import. `Gathering::finish` calls this before the image is described in `bundle.json`.
+//! can import. `ImageCollector::finish` calls this before the image is described in `bundle.json`.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -14,7 +14,7 @@ use super::{Image, ImageName, Platform};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 
 /// The images that a bundle needs, and the sources in which they have been found so far.
-pub struct Gathering {
+pub struct ImageCollector {
     platforms: Vec<Platform>,
     images: BTreeMap<ImageName, WantedImage>,
     /// Notes about the sources that may explain why an image is missing.
@@ -30,7 +30,7 @@ struct WantedImage {
     remarks: BTreeSet<String>,
 }
 
-impl Gathering {
+impl ImageCollector {
     pub fn new(names: impl IntoIterator<Item = ImageName>, platforms: &[Platform]) -> Self {
         Self {
             platforms: platforms.to_vec(),

@@ -1,6 +1,6 @@
 //! Container images for bundles: their names, the OCI format, and the sources that they come from.
 //!
-//! [`Gathering`] is the entry point. It looks up each image in local layouts and archives, and then
+//! [`ImageCollector`] is the entry point. It looks up each image in local layouts and archives, and then
 //! in registries if `--pull` is given.
 
 mod assemble;
@@ -19,7 +19,7 @@ mod store;
 
 pub use docker_save::LIST as DOCKER_LIST;
 pub use files::ImageFiles;
-pub use gather::Gathering;
+pub use gather::ImageCollector;
 pub use image::{Image, LAYOUT, LAYOUT_FILE, LAYOUT_INDEX, Variant, layout_index};
 pub use name::{Digest, ImageName};
 pub use platform::Platform;

@@ -42,7 +42,7 @@ impl Platform {
 
     /// Parses a `--platform` argument. The `linux/` prefix is optional. Unknown architectures are
     /// rejected, to catch typos.
-    pub fn of_argument(text: &str) -> Result<Self, String> {
+    pub fn parse_argument(text: &str) -> Result<Self, String> {
         let full = if text.contains('/') { text.to_owned() } else { format!("linux/{text}") };
         let names = ARCHITECTURES.map(|(name, ..)| name);
         // Only arm may have a variant. containerd would never choose one such as amd64/v3.

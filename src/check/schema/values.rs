@@ -22,7 +22,7 @@ impl Check<'_> {
         for mark in declared.marks.split(';') {
             match (mark, mark.strip_prefix("enum=")) {
                 (_, Some(values)) => {
-                    let is_uncertain = !self.schema_is_exact || self.schema.has_borrowed();
+                    let is_uncertain = !self.schema_is_exact || self.schema.has_borrowed_types();
                     self.check_enum(
                         node,
                         field,
@@ -77,7 +77,7 @@ impl Check<'_> {
     pub(super) fn limit(&self, node: &Node, field: &str, limit: &Limit) {
         let items = node.items().iter().chain([node]);
         match *limit {
-            Limit::Spelt(form) => items.for_each(|item| self.form(item, field, form)),
+            Limit::Format(form) => items.for_each(|item| self.form(item, field, form)),
             Limit::Values(form) => {
                 node.entries().iter().for_each(|(_, value)| self.form(value, "this value", form))
             }

@@ -19,7 +19,8 @@ pub enum Depth {
 
 impl<'a> Check<'a> {
     pub(super) fn walk(&self, node: &Node, shape: Shape<'a>, depth: Depth) {
-        self.value(node, "this", shape, depth);
+        // A walk starts at an object, which is always a map, or at a custom resource's metadata.
+        self.value(node, "metadata", shape, depth);
     }
 
     fn value(&self, node: &Node, field: &str, shape: Shape<'a>, depth: Depth) {
@@ -97,7 +98,7 @@ impl<'a> Check<'a> {
         for (key, child) in node.entries() {
             let Some(declared) = self.schema.declared(shape, key) else {
                 let is_uncertain = !self.schema_is_exact
-                    || (name.starts_with("kubelet.") && self.schema.has_borrowed());
+                    || (name.starts_with("kubelet.") && self.schema.has_borrowed_types());
                 self.unknown_field(
                     child,
                     owner,
@@ -202,7 +203,7 @@ impl<'a> Check<'a> {
             self.add(
                 finding(rule::BAD_VALUE, node, message)
                     .hint("set exactly one of these fields")
-                    .warning_if(self.schema.has_borrowed()),
+                    .warning_if(self.schema.has_borrowed_types()),
             );
         }
     }

@@ -7,7 +7,7 @@ use indicatif::HumanBytes;
 
 use super::images::ImageArguments;
 use crate::bundle::Options;
-use crate::bundle::oci::{Gathering, Platform};
+use crate::bundle::oci::{ImageCollector, Platform};
 use crate::cli::arguments::{GateArguments, InputArguments};
 use crate::cli::output::{self, count};
 use crate::diagnostic::Result;
@@ -33,7 +33,7 @@ pub struct Build {
     #[command(flatten)]
     images: ImageArguments,
     /// The platform of the images and programs; repeatable
-    #[arg(long, value_name = "OS/ARCH", default_value = "linux/amd64", value_delimiter = ',', value_parser = Platform::of_argument)]
+    #[arg(long, value_name = "OS/ARCH", default_value = "linux/amd64", value_delimiter = ',', value_parser = Platform::parse_argument)]
     platform: Vec<Platform>,
     /// Include a program, or a folder of programs, under this name; repeatable
     #[arg(long, value_name = "NAME=PATH", value_parser = named_path)]
@@ -56,7 +56,7 @@ impl Build {
         let (sources, policy) = self.gate.sources(self.inputs)?;
         let mut inputs = sources.load()?;
         inputs.default_to_master()?;
-        let gather = |gathering: &mut Gathering, out: &Path| {
+        let gather = |gathering: &mut ImageCollector, out: &Path| {
             self.images.gather(gathering, out, &inputs.trust)
         };
         let build = BundleBuild {

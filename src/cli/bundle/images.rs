@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::bundle::oci::{self, Gathering, ImageFiles};
+use crate::bundle::oci::{self, ImageCollector, ImageFiles};
 use crate::bundle::{self, Trust};
 use crate::diagnostic::{Diagnostic, Result, rule};
 use crate::sys::fs;
@@ -36,7 +36,12 @@ impl ImageArguments {
 
     /// Collects images from `--images`, and then with `--pull` from registries. Fails if any image
     /// is still missing. `output` is the path of the bundle that is being built.
-    pub fn gather(&self, gathering: &mut Gathering, output: &Path, trust: &Trust) -> Result<()> {
+    pub fn gather(
+        &self,
+        gathering: &mut ImageCollector,
+        output: &Path,
+        trust: &Trust,
+    ) -> Result<()> {
         let archives = self.images.iter().map(|given| Ok((given, oci::archives(given, output)?)));
         for (given, archives) in archives.collect::<Result<Vec<_>>>()? {
             for path in archives {
@@ -69,7 +74,7 @@ impl ImageArguments {
     }
 
     #[cfg(feature = "pull")]
-    fn pull_the_rest(&self, gathering: &mut Gathering) -> Result<()> {
+    fn pull_the_rest(&self, gathering: &mut ImageCollector) -> Result<()> {
         let caches =
             std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
         let caches = caches.or_else(|| Some(std::env::home_dir()?.join(".cache")));
@@ -84,7 +89,7 @@ impl ImageArguments {
     }
 
     #[cfg(not(feature = "pull"))]
-    fn pull_the_rest(&self, _: &mut Gathering) -> Result<()> {
+    fn pull_the_rest(&self, _: &mut ImageCollector) -> Result<()> {
         Diagnostic::error("this kubekiln was built without the `pull` feature")
             .hint("use a build with the default features, or pass the images with `--images PATH`")
             .into()

@@ -1,7 +1,9 @@
 //! Provides the wording that the text, Markdown and HTML views share: values, explanations and the
 //! summary.
 
-use crate::diff::report::{CauseKind, Cell, Context, DiffReport, Difference, FindingKind, Harm};
+use crate::diff::report::{
+    CauseKind, Cell, Context, DiffReport, Difference, FindingKind, SideFinding,
+};
 use crate::format::yaml::{emit, flow, resolve};
 use crate::model::Node;
 
@@ -88,7 +90,7 @@ pub fn explanation(report: &DiffReport, row: &Difference, with_places: bool) -> 
 }
 
 /// Formats check findings, as in `error on flatcar, cos: ... [RULE]`.
-fn finding_lines(all: &[Harm], with_places: bool) -> Vec<String> {
+fn finding_lines(all: &[SideFinding], with_places: bool) -> Vec<String> {
     let line = |(severity, rule, message, place): (_, _, &String, &Option<String>)| {
         let sides = all.iter().filter(|it| it.message == *message).map(|it| it.side.as_str());
         let at = place
@@ -157,7 +159,7 @@ pub fn summary(report: &DiffReport) -> Vec<String> {
     let rows: Vec<_> = report.differences.iter().filter(|row| !row.is_shared()).collect();
     let consequences = report.consequences.as_ref();
     lines.extend(match rows.len() + consequences.map_or(0, |it| it.credentials.len()) {
-        0 if consequences.is_some_and(|it| it.are_differences()) => None,
+        0 if consequences.is_some_and(|it| it.count_as_difference()) => None,
         0 => Some("No differences.".into()),
         1 => Some("1 difference.".into()),
         count => Some(format!("{count} differences.")),

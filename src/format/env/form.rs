@@ -12,7 +12,7 @@ use crate::diagnostic::{Diagnostic, Result, Source};
 /// The input formats of a kube-env, as `--env-format` names them.
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum EnvForm {
+pub enum EnvSyntax {
     /// `KEY: 'value'`, or JSON
     #[value(alias = "json")]
     Yaml,
@@ -28,12 +28,12 @@ pub enum EnvForm {
 /// systemd or dotenv.
 pub(super) fn read<'a>(
     source: Source,
-    form: Option<EnvForm>,
+    form: Option<EnvSyntax>,
     earlier: &'a Env,
     secrecy: SecrecyOf<'a>,
 ) -> Result<Reading<'a>> {
     let is_yaml =
-        form.map_or_else(|| !starts_with_assignment(source.text()), |f| f == EnvForm::Yaml);
+        form.map_or_else(|| !starts_with_assignment(source.text()), |f| f == EnvSyntax::Yaml);
     let source = if is_yaml { source } else { with_unix_line_ends(source) };
     let source = Arc::new(source.confidential());
     let mut reading = Reading::new(&source, earlier, secrecy);
@@ -43,10 +43,10 @@ pub(super) fn read<'a>(
     if let Some(at) = source.text().find('\0') {
         return reading.error(at, "this is a NUL character").hint("save it as UTF-8 text").into();
     }
-    let is_shell = form == Some(EnvForm::Shell) || is_script(source.text());
+    let is_shell = form == Some(EnvSyntax::Shell) || is_script(source.text());
     let dialect = match form {
-        Some(EnvForm::Systemd) => Dialect::Systemd,
-        Some(EnvForm::Dotenv) => Dialect::Dotenv,
+        Some(EnvSyntax::Systemd) => Dialect::Systemd,
+        Some(EnvSyntax::Dotenv) => Dialect::Dotenv,
         _ => match shell::read(&mut reading, is_shell) {
             Ok(None) => return Ok(reading),
             Err(Stop::NotShell(_)) if !is_shell => Dialect::Either,

@@ -19,8 +19,8 @@ use indexmap::IndexMap;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source, quoted};
 use crate::secret;
-pub use form::EnvForm;
-pub use print::EnvFormat;
+pub use form::EnvSyntax;
+pub use print::EnvOutputFormat;
 
 /// The value of one kube-env key, and where it was set.
 #[derive(Clone, Debug)]
@@ -43,7 +43,7 @@ impl Entry {
     /// secret.
     pub fn quotable_place(&self) -> Place {
         let place = self.place.clone();
-        if self.starts_line && !self.secret { place.known_harmless() } else { place }
+        if self.starts_line && !self.secret { place.allow_quoting() } else { place }
     }
 }
 
@@ -76,7 +76,7 @@ impl Env {
     pub fn read(
         &mut self,
         source: Source,
-        form: Option<EnvForm>,
+        form: Option<EnvSyntax>,
         secrecy: SecrecyOf,
     ) -> Result<Diagnostics> {
         (self.inputs, self.has_file) = (self.inputs + 1, true);

@@ -8,7 +8,7 @@ use crate::format::yaml::emit_string;
 
 /// The output formats of a kube-env.
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-pub enum EnvFormat {
+pub enum EnvOutputFormat {
     /// One `KEY: value` on each line
     Yaml,
     /// One flat object of strings
@@ -20,13 +20,13 @@ pub enum EnvFormat {
 }
 
 impl Env {
-    pub fn print(&self, format: EnvFormat) -> Result<String> {
+    pub fn print(&self, format: EnvOutputFormat) -> Result<String> {
         type EnvLine = fn(&str, &str) -> Option<String>;
         let (line, reader): (EnvLine, _) = match format {
-            EnvFormat::Json => return Ok(self.json()),
-            EnvFormat::Yaml => (for_yaml, "YAML"),
-            EnvFormat::Shell => (for_shell, "a shell"),
-            EnvFormat::Systemd => (for_systemd, "systemd"),
+            EnvOutputFormat::Json => return Ok(self.json()),
+            EnvOutputFormat::Yaml => (for_yaml, "YAML"),
+            EnvOutputFormat::Shell => (for_shell, "a shell"),
+            EnvOutputFormat::Systemd => (for_systemd, "systemd"),
         };
         let lines = self.iter().map(|(key, entry)| {
             line(key, &entry.value).ok_or_else(|| {

@@ -7,7 +7,7 @@ use super::invocation::on_node;
 use super::programs::Programs;
 use crate::catalog::GENERIC;
 use crate::diagnostic::{Diagnostic, Result, Source, quoted, rule};
-use crate::format::env::{Env, EnvFormat, KeySecrecy};
+use crate::format::env::{Env, EnvOutputFormat, KeySecrecy};
 use crate::host::{Root, machine};
 use crate::pipeline::inputs::Inputs;
 use crate::settings::known;
@@ -54,7 +54,7 @@ pub fn detect(
     }
     Ok(format!(
         "# What the last `kubekiln boot` knew of this machine.\n{}",
-        detector.detected.print(EnvFormat::Yaml)?
+        detector.detected.print(EnvOutputFormat::Yaml)?
     ))
 }
 

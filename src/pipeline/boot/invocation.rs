@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::bundle::Trust;
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::format::env::EnvForm;
+use crate::format::env::EnvSyntax;
 use crate::pipeline::inputs::{EnvSource, Sources};
 use crate::sys::fs::{self, IoContext};
 
@@ -19,13 +19,13 @@ const FORMAT: u64 = 1;
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Invocation {
-    pub env: Vec<SavedInvocation>,
-    pub env_format: Option<EnvForm>,
+    pub env: Vec<SavedInput>,
+    pub env_format: Option<EnvSyntax>,
     pub set: Vec<(String, String)>,
     pub distro: Option<String>,
     pub catalogs: Vec<PathBuf>,
     pub bundles: Vec<PathBuf>,
-    pub trust: Vec<SavedInvocation>,
+    pub trust: Vec<SavedInput>,
     pub allow: Vec<String>,
     /// Not saved, because a warning must not stop an unattended reboot.
     #[serde(skip)]
@@ -38,12 +38,12 @@ pub struct Invocation {
 /// saved as text.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(untagged)]
-pub enum SavedInvocation {
+pub enum SavedInput {
     File(PathBuf),
     Stream { name: String, text: String },
 }
 
-impl SavedInvocation {
+impl SavedInput {
     pub fn of(path: PathBuf) -> Result<Self> {
         let source = match path.metadata() {
             _ if path == *"-" => EnvSource::StandardInput,
@@ -124,8 +124,7 @@ impl Invocation {
 
     pub fn sources(&self) -> Result<Sources> {
         let Self { set, allow, distro, catalogs, bundles, env_format: env_form, .. } = self.clone();
-        let (env, trust) =
-            (self.env.iter().map(SavedInvocation::source).collect(), self.given_trust()?);
+        let (env, trust) = (self.env.iter().map(SavedInput::source).collect(), self.given_trust()?);
         Ok(Sources {
             env,
             env_form,
@@ -160,8 +159,8 @@ impl Invocation {
 
     fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
         let files = self.env.iter_mut().chain(&mut self.trust).filter_map(|saved| match saved {
-            SavedInvocation::File(path) => Some(path),
-            SavedInvocation::Stream { .. } => None,
+            SavedInput::File(path) => Some(path),
+            SavedInput::Stream { .. } => None,
         });
         files.chain(&mut self.catalogs).chain(&mut self.bundles)
     }

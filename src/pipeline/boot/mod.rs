@@ -13,8 +13,8 @@ mod versions;
 
 pub use detect::{PATH as HOST_ENV, detect, was_master};
 pub use images::{missing as missing_images, runtime};
-pub use invocation::{Invocation, PATH as INVOCATION, SavedInvocation};
+pub use invocation::{Invocation, PATH as INVOCATION, SavedInput};
 pub use preflight::find as preflight;
 pub use programs::Programs;
 pub use run::{Boot, ReadyBoot, for_node};
-pub use versions::{Answers, versions};
+pub use versions::{ProgramVersions, versions};

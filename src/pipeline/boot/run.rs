@@ -98,7 +98,7 @@ impl<'a> Boot<'a> {
         let Some(transition) = found.keep(Transition::new(change)) else { return Err(found) };
         found.append(transition.errors());
 
-        if plan.rendering.warnings.has_errors() {
+        if plan.rendering.diagnostics.has_errors() {
             return Err(found);
         }
         log::info!("checking the host");
@@ -122,7 +122,7 @@ impl<'a> Boot<'a> {
         let history = transition
             .history
             .files()
-            .map(|(path, text, mode)| (path, text, mode, Stage::Conclusion));
+            .map(|(path, text, mode)| (path, text, mode, Stage::FinalState));
         let state_files = std::iter::once(list).chain(history).collect();
         Ok(ReadyBoot { boot: self, plan, transition, warnings, state_files })
     }
@@ -176,6 +176,6 @@ impl ReadyBoot<'_> {
 
 /// Adds the node's stored trusted keys and invariant declarations to `sources`.
 pub fn for_node(sources: Sources, root: &Root) -> Result<Sources> {
-    let trust = trust::in_force(&root.path, sources.trust, &sources.allow)?;
+    let trust = trust::effective_keys(&root.path, sources.trust, &sources.allow)?;
     Ok(Sources { trust, earlier_invariants: History::read(root)?.declarations(), ..sources })
 }

@@ -28,10 +28,10 @@ const QUERIED_PROGRAMS: [&str; 5] =
     ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet"];
 
 /// The reported versions, by program name.
-pub type Answers = BTreeMap<String, Answer>;
+pub type ProgramVersions = BTreeMap<String, ProgramVersion>;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Answer {
+pub struct ProgramVersion {
     pub version: String,
     /// The program's digest, or its size and mtime. While this is unchanged, the program need not
     /// be run again.
@@ -51,15 +51,15 @@ pub fn versions(
     rendering: &RenderOutput,
     context: &NodeContext,
     root: &Root,
-    known: &Answers,
+    known: &ProgramVersions,
     may_run: bool,
-) -> Result<Answers> {
+) -> Result<ProgramVersions> {
     let unit_programs = rendering
         .files
         .iter()
         .filter_map(|file| Some((file.template.stem.as_str(), file.program()?)));
     let kubelet = context.setting(known::KUBELET_PATH).text()?.map(|path| ("kubelet", path));
-    let (items, mut answers) = (programs.items(context)?, Answers::new());
+    let (items, mut answers) = (programs.items(context)?, ProgramVersions::new());
     let mut bundled = BTreeMap::<usize, Vec<_>>::new();
     for (name, path) in
         unit_programs.chain(kubelet).filter(|(name, _)| QUERIED_PROGRAMS.contains(name))
@@ -101,12 +101,12 @@ pub fn versions(
     Ok(answers)
 }
 
-fn query_version(name: &str, program: &str, stamp: String) -> Option<(String, Answer)> {
+fn query_version(name: &str, program: &str, stamp: String) -> Option<(String, ProgramVersion)> {
     log::info!("running {program} --version to get the version of {name}");
     let printed =
         String::from_utf8(Command::new(program).arg("--version").output().ok()?.stdout).ok()?;
     let version = printed.split_whitespace().find(|word| Version::parse(word).is_some())?;
-    Some((name.into(), Answer { version: version.trim_start_matches('v').into(), stamp }))
+    Some((name.into(), ProgramVersion { version: version.trim_start_matches('v').into(), stamp }))
 }
 
 impl Sink for Unpacked<'_> {

@@ -8,7 +8,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::diff::{self, Case, Context, DiffReport};
 use crate::pipeline::Target;
 use crate::pipeline::inputs::{Inputs, Role, Sources};
-use crate::render::Memo;
+use crate::render::RenderCache;
 use crate::settings::RenderTarget;
 
 pub fn compare(
@@ -30,9 +30,9 @@ pub fn compare(
         .iter()
         .flat_map(|role| distros.iter().map(|distro| inputs.render_target(distro, *role)));
     let render_targets: Vec<RenderTarget> = render_targets.collect::<Result<_>>()?;
-    let memo = Memo::default();
+    let cache = RenderCache::default();
     let mut sides = for_each(&render_targets, warnings, |render_target, warnings| {
-        Ok(side(plan(&inputs, render_target, Target::Anywhere, &memo)?, warnings))
+        Ok(side(plan(&inputs, render_target, Target::Anywhere, &cache)?, warnings))
     })?;
     let case = |role: &Option<Role>| Case {
         context: Context { distro: None, role: role.map(|role| role.name().to_owned()) },

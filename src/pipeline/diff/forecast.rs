@@ -11,12 +11,12 @@ use crate::diff::{
 };
 use crate::host::{self, InstalledNode, Overlay, Root, Stage, WriteItem};
 use crate::kube::Schema;
-use crate::pipeline::boot::{self, Answers, Programs, ReadyBoot};
+use crate::pipeline::boot::{self, ProgramVersions, Programs, ReadyBoot};
 use crate::pipeline::inputs::Inputs;
 use crate::pipeline::transition::TransitionRequest;
 use crate::pipeline::{NodePlan, Restarts, Target, Transition, pod_hash, trust};
 use crate::pki::{self, Authorities};
-use crate::render::{Memo, RenderedFile};
+use crate::render::{RenderCache, RenderedFile};
 use crate::secret::{MASK, Mask};
 use crate::settings::{NodeContext, RenderTarget};
 use crate::sys::fs::{Disk, EmptyDisk};
@@ -28,7 +28,7 @@ pub(super) type PlannedSide<'a> = (&'a Inputs, RenderTarget<'a>);
 /// result.
 pub(super) fn between_plans<'a>(
     [(old_inputs, old_target), (new_inputs, new_target)]: &'a [PlannedSide<'a>; 2],
-    memo: &Memo,
+    cache: &RenderCache,
     show_secrets: bool,
     warnings: &mut Diagnostics,
 ) -> Result<(Vec<Side<'a>>, Forecast)> {
@@ -37,9 +37,9 @@ pub(super) fn between_plans<'a>(
     let has_secrets = pki::provide(&declared, &context, &EmptyDisk, Authorities::Real).is_ok();
     let authorities = if has_secrets { Authorities::Real } else { Authorities::Examples };
 
-    let old = plan(old_inputs, old_target, Target::Boot(&EmptyDisk, authorities), memo).map_err(
+    let old = plan(old_inputs, old_target, Target::Boot(&EmptyDisk, authorities), cache).map_err(
         |mut errors| {
-            errors.keep(plan(new_inputs, new_target, Target::Anywhere, memo));
+            errors.keep(plan(new_inputs, new_target, Target::Anywhere, cache));
             errors
         },
     )?;
@@ -48,11 +48,11 @@ pub(super) fn between_plans<'a>(
     items.extend(
         history
             .iter()
-            .map(|(path, text, mode)| WriteItem::text(path, text, *mode, Stage::Conclusion)),
+            .map(|(path, text, mode)| WriteItem::text(path, text, *mode, Stage::FinalState)),
     );
     let node = Overlay::new(&EmptyDisk, &items, true);
 
-    let new = plan(new_inputs, new_target, Target::Boot(&node, authorities), memo)?;
+    let new = plan(new_inputs, new_target, Target::Boot(&node, authorities), cache)?;
     let transition = transition(new_inputs, &new, &node, &items_of(new_inputs, &new, &node))?;
     let mut forecast = forecast(&new, &transition, &node, show_secrets);
     // The old pods were parsed back from text, which loses the secret marks. Mask their secret
@@ -81,11 +81,11 @@ pub(super) fn between_tree_and_plan<'a>(
     let is_rendered = !root.rendered_paths().is_empty() && !root.has(boot::INVOCATION);
     let target =
         if is_rendered { Target::Tree(root) } else { Target::Boot(root, Authorities::Real) };
-    let plan = plan(inputs, render_target, target, &Memo::default())?;
+    let plan = plan(inputs, render_target, target, &RenderCache::default())?;
     let items = if is_rendered { plan.items(root) } else { items_of(inputs, &plan, root) };
     let mut forecast =
         forecast(&plan, &transition(inputs, &plan, root, &items)?, root, show_secrets);
-    let trust = trust::in_force(&root.path, inputs.trust.clone(), &[]);
+    let trust = trust::effective_keys(&root.path, inputs.trust.clone(), &[]);
     let open = |bundle: &StackedBundle| bundle.reopen(trust.as_ref().map_err(Clone::clone)?);
     for untrusted in inputs.bundles.iter().filter_map(|bundle| open(bundle).err()) {
         forecast.refusals.extend(untrusted.iter().map(refused_step));
@@ -149,7 +149,7 @@ pub(super) fn tree_side<'a>(
     tree.files.retain(|file| is_wanted(&file.path));
     let mut side = Side::stored(tree.files, expected, context)?;
     side.files.iter_mut().filter(|_| !expected.is_empty()).for_each(pod_hash::remove);
-    Ok(Side { histories: tree.histories, ..side })
+    Ok(Side { drift_notes: tree.drift_notes, ..side })
 }
 
 /// Calls `work` on an in-memory node that has only these files.
@@ -180,7 +180,7 @@ fn transition(
         plan,
         disk,
         items,
-        answers: Answers::new(),
+        answers: ProgramVersions::new(),
         is_node: true,
     })
 }
@@ -208,7 +208,7 @@ fn forecast(
         };
         Some(CredentialChange { path: path.clone(), effect, reason })
     };
-    let refusals = refusals.iter().map(|refusal| match &refusal.discreet_message {
+    let refusals = refusals.iter().map(|refusal| match &refusal.redacted_message {
         Some(message) if !show_secrets => RefusedStep {
             message: message.clone(),
             notes: Vec::new(),

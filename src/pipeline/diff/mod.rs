@@ -10,7 +10,7 @@ use super::{NodePlan, PlanRequest, Target, pod_hash};
 use crate::diagnostic::{Diagnostics, Result};
 use crate::diff::Side;
 use crate::pipeline::inputs::Inputs;
-use crate::render::Memo;
+use crate::render::RenderCache;
 use crate::settings::RenderTarget;
 use crate::sys::parallel;
 pub use distros::{compare as compare_distros, compare_templates};
@@ -29,12 +29,12 @@ fn plan<'a>(
     inputs: &Inputs,
     render_target: &'a RenderTarget,
     target: Target,
-    memo: &Memo,
+    cache: &RenderCache,
 ) -> Result<NodePlan<'a>> {
     let names = render_target.names.as_deref().unwrap_or_default();
-    let request = PlanRequest { names, target, memo: Some(memo), ..PlanRequest::default() };
+    let request = PlanRequest { names, target, cache: Some(cache), ..PlanRequest::default() };
     let plan = NodePlan::new(inputs, render_target.context(), request)?;
-    plan.rendering.warnings.clone().checked()?;
+    plan.rendering.diagnostics.clone().checked()?;
     Ok(plan)
 }
 
@@ -42,7 +42,7 @@ fn plan<'a>(
 /// that a changed hash shows as a restart and not as a changed field.
 fn side<'a>(plan: NodePlan<'a>, warnings: &mut Diagnostics) -> Side<'a> {
     let NodePlan { context, mut rendering, findings, .. } = plan;
-    warnings.append(rendering.warnings);
+    warnings.append(rendering.diagnostics);
     rendering.files.iter_mut().for_each(pod_hash::remove);
     Side { files: rendering.files, findings, context: Some(context), ..Side::default() }
 }

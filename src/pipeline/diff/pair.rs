@@ -14,7 +14,7 @@ use crate::diff::{self, Case, Context, DiffReport, Side};
 use crate::host::Root;
 use crate::pipeline::inputs::{EnvSource, Inputs, Role, Sources};
 use crate::pipeline::{Target, boot};
-use crate::render::Memo;
+use crate::render::RenderCache;
 use crate::settings::RenderTarget;
 use crate::sys::fs;
 
@@ -80,19 +80,19 @@ impl<'a> Pair<'a> {
         warnings: &mut Diagnostics,
     ) -> Result<DiffReport> {
         let planned = if everywhere { self.every_case()? } else { vec![self.own_case()?] };
-        let (memo, show_secrets) = (Memo::default(), self.options.show_secrets);
+        let (cache, show_secrets) = (RenderCache::default(), self.options.show_secrets);
         let mut cases = for_each(&planned, warnings, |(context, pair), warnings| {
             let context = context.clone();
             if pair[0].1.names.is_none() {
                 let (sides, forecast) =
-                    forecast::between_plans(pair, &memo, show_secrets, warnings)?;
+                    forecast::between_plans(pair, &cache, show_secrets, warnings)?;
                 return Ok(Case { context, sides, forecast: Some(forecast) });
             }
             let mut sides = Vec::new();
             for (inputs, render_target) in pair {
                 sides.push(match render_target.names.as_deref() {
                     Some([]) => Side { context: Some(render_target.context()), ..Side::default() },
-                    _ => side(plan(inputs, render_target, Target::Anywhere, &memo)?, warnings),
+                    _ => side(plan(inputs, render_target, Target::Anywhere, &cache)?, warnings),
                 });
             }
             Ok(Case { context, sides, forecast: None })
@@ -116,7 +116,7 @@ impl<'a> Pair<'a> {
             let [old, new] = [old, new].map(|path| Bundle::open(path, self.trust));
             report = diff::with_payloads(report, [&old?.index, &new?.index]);
         }
-        warnings.append(diff::unseen_changes(catalogs, &report));
+        warnings.append(diff::warn_of_ineffective_changes(catalogs, &report));
         Ok(report)
     }
 

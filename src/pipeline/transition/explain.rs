@@ -56,7 +56,7 @@ impl HarmfulStep<'_> {
         let error = error.notes(losses.into_iter().flatten().chain(foreign));
         Refusal {
             diagnostic: Diagnostic { rule: Some(rule.to_owned()), ..error },
-            discreet_message: is_encryption
+            redacted_message: is_encryption
                 .then(|| format!("{subject} would lose a key or a provider: {loses}")),
         }
     }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::value::InvariantValue;
 use crate::diagnostic::{Result, Source};
 use crate::host::StoredJson;
-use crate::pipeline::boot::{Answers, Programs};
+use crate::pipeline::boot::{ProgramVersions, Programs};
 use crate::pipeline::inputs::Inputs;
 use crate::settings::{NodeContext, known};
 use crate::sys::fs::{self, Disk};
@@ -44,7 +44,7 @@ pub struct History {
 pub struct StoredState {
     /// The kubelet's version, if it is known.
     pub kubelet: Option<String>,
-    pub programs: Answers,
+    pub programs: ProgramVersions,
     #[serde(flatten, skip_serializing)]
     other_fields: BTreeMap<String, serde_json::Value>,
 }
@@ -86,9 +86,9 @@ impl History {
 
     /// Records the versions of the programs. If the kubelet reported none, its version is taken
     /// from `KUBELET_VERSION`, or else from the bundle that provides the kubelet.
-    pub(super) fn note_programs(
+    pub(super) fn record_versions(
         &mut self,
-        answers: Answers,
+        answers: ProgramVersions,
         inputs: &Inputs,
         context: &NodeContext,
     ) {

@@ -18,7 +18,7 @@ use std::collections::BTreeSet;
 use super::NodePlan;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Rule, Severity, rule};
 use crate::host::{InstalledNode, Overlay, WriteItem};
-use crate::pipeline::boot::{self, Answers};
+use crate::pipeline::boot::{self, ProgramVersions};
 use crate::pipeline::inputs::Inputs;
 use crate::settings::NodeContext;
 use crate::sys::fs::Disk;
@@ -44,7 +44,7 @@ pub struct Refusal {
     pub diagnostic: Diagnostic,
     /// A version of the message that quotes nothing from a secret file, for reports that mask
     /// secrets.
-    pub discreet_message: Option<String>,
+    pub redacted_message: Option<String>,
 }
 
 /// The arguments of [`Transition::new`].
@@ -55,7 +55,7 @@ pub struct TransitionRequest<'a> {
     /// Everything that will be written: the plan's files, and any programs.
     pub items: &'a [WriteItem<'a>],
     /// The versions that the node's programs reported.
-    pub answers: Answers,
+    pub answers: ProgramVersions,
     /// False for an output folder that no node runs from. Such a folder is checked only against the
     /// invariants that protect stored data.
     pub is_node: bool,
@@ -72,14 +72,14 @@ impl Transition {
         let (changed, mut history) = (overlay.changed_paths()?, History::read(disk)?);
         let mut refusals = Vec::from_iter(role_change(inputs, plan, &before)?);
         // Skip the invariants after a render error, because the failed file would look removed.
-        if !rendering.warnings.has_errors() {
+        if !rendering.diagnostics.has_errors() {
             refusals.extend(Guard::new(&before, &after, plan, is_node)?.run(&mut history)?);
         }
         if is_node {
-            history.note_programs(answers, inputs, context);
+            history.record_versions(answers, inputs, context);
             refusals.extend(versions::refusals(&history, &after, context)?);
             let is_bundle_mismatch = |it: &&Diagnostic| it.rule_id() == rule::BUNDLE_VERSION.id;
-            let mismatches = rendering.warnings.iter().filter(is_bundle_mismatch).cloned();
+            let mismatches = rendering.diagnostics.iter().filter(is_bundle_mismatch).cloned();
             refusals
                 .extend(mismatches.map(|it| Diagnostic { severity: Severity::Error, ..it }.into()));
         }
@@ -94,7 +94,7 @@ impl Transition {
 
 impl From<Diagnostic> for Refusal {
     fn from(diagnostic: Diagnostic) -> Self {
-        Self { diagnostic, discreet_message: None }
+        Self { diagnostic, redacted_message: None }
     }
 }
 

@@ -86,7 +86,7 @@ impl Restarts {
             let effect = match pods {
                 [Some(old), Some(new)] => {
                     restarts.follows_files |= pod_hash::of(old) != pod_hash::of(new);
-                    (!object::decode_alike(old, new)).then_some(PodEffect::Restart)
+                    (!object::equal_when_decoded(old, new)).then_some(PodEffect::Restart)
                 }
                 [None, _] => Some(PodEffect::Start),
                 [_, None] => Some(PodEffect::Stop),
@@ -100,7 +100,7 @@ impl Restarts {
     }
 
     /// Returns the names of the pods whose effect is one of `effects`.
-    pub fn pods_that(&self, effects: &[PodEffect]) -> Vec<&str> {
+    pub fn pods_with_effect(&self, effects: &[PodEffect]) -> Vec<&str> {
         let matching =
             self.pods.iter().filter(|(_, it)| it.is_some_and(|it| effects.contains(&it)));
         matching.map(|(name, _)| name.as_str()).collect()

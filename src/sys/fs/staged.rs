@@ -35,7 +35,7 @@ impl Staged {
         mode: u32,
         fill: impl FnOnce(&File) -> Result<()>,
     ) -> Result<Self> {
-        let unfinished = Unfinished::new(destination)?;
+        let unfinished = UnfinishedFile::new(destination)?;
         fill(&unfinished.file)?;
         unfinished.finish(mode)
     }
@@ -54,14 +54,14 @@ impl Staged {
 
 /// A file that is still being written. It has no name until it is complete (`O_TMPFILE`), so even a
 /// killed process leaves no partial file behind.
-pub struct Unfinished {
+pub struct UnfinishedFile {
     pub file: File,
     /// The temporary name, if an anonymous file could not be created.
     name: Option<TempPath>,
     destination: PathBuf,
 }
 
-impl Unfinished {
+impl UnfinishedFile {
     pub fn new(destination: &Path) -> Result<Self> {
         let folder = folder_of(destination);
         let (file, name) = match anonymous_file(folder) {

@@ -14,7 +14,7 @@ use indicatif::ProgressBar;
 
 use super::spec::{CONFIGS, DOCUMENTS, Descriptor};
 use super::store::{Blob, BlobStore};
-use super::{Digest, Gathering, ImageName};
+use super::{Digest, ImageCollector, ImageName};
 use crate::diagnostic::{Diagnostics, Result};
 use crate::sys::stream::Slice;
 use crate::sys::{parallel, progress};
@@ -45,7 +45,7 @@ pub struct Registries {
 impl Registries {
     /// Pulls the images that `gathering` still lacks. No layer is downloaded unless every image has
     /// been found.
-    pub fn complete(gathering: &mut Gathering, access: &Access) -> Result<()> {
+    pub fn complete(gathering: &mut ImageCollector, access: &Access) -> Result<()> {
         let mut registries = Self {
             client: RegistryClient::new(access)?,
             cache: Cache::open(&access.cache)?,

@@ -14,14 +14,17 @@ use crate::template::{Binding, Scope};
 /// A cache of rendered files. It identifies catalog files by their memory address, so the catalogs
 /// must outlive the cache.
 #[derive(Default)]
-pub struct Memo(Mutex<BTreeMap<Vec<usize>, Arc<Mutex<Vec<MemoEntry>>>>>);
+pub struct RenderCache(Mutex<BTreeMap<Vec<usize>, CacheBucket>>);
 
-struct MemoEntry {
+/// The results of rendering the same source files with different inputs.
+type CacheBucket = Arc<Mutex<Vec<CacheEntry>>>;
+
+struct CacheEntry {
     inputs: Vec<(Input, Binding)>,
     files: Vec<RenderedFile>,
 }
 
-impl Memo {
+impl RenderCache {
     /// Returns the cached files of a render with the same sources and inputs, or else calls
     /// `render` and caches its result.
     pub fn files(
@@ -35,7 +38,7 @@ impl Memo {
             self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
         // Hold the lock during the render, so that two threads do not render the same files.
         let mut known = entry.lock().unwrap_or_else(PoisonError::into_inner);
-        let fits = |known: &&MemoEntry| {
+        let fits = |known: &&CacheEntry| {
             known.inputs.iter().all(|(input, was)| context.lookup(input).is_same(was))
         };
         if let Some(outcome) = known.iter().find(fits) {
@@ -49,7 +52,7 @@ impl Memo {
             .map(|input| (context.lookup(&input), input))
             .map(|(binding, input)| (input, binding))
             .collect();
-        known.push(MemoEntry { inputs, files: files.clone() });
+        known.push(CacheEntry { inputs, files: files.clone() });
         Ok(files)
     }
 }
