@@ -14,9 +14,9 @@ use crate::template::Snippet;
 /// File contents, keyed by path under `catalog/`.
 pub type Contents = BTreeMap<String, Vec<u8>>;
 
-/// Flattens all layers into one tree. The topmost file of each slot keeps its path, and files from
-/// lower layers go to `under/DEPTH/`. The lower files are still needed, because patches stack and
-/// headers are inherited.
+/// Flattens the catalog's layers into one tree. If several layers supply the same file, the top
+/// layer's version keeps its path, and the others go to `under/DEPTH/`. The lower versions are
+/// still needed, because patches stack and headers are inherited.
 pub fn flatten<'a>(slots: impl Iterator<Item = (&'a Slot, &'a [CatalogFile])>) -> Contents {
     let mut contents = Contents::new();
     for (_, stack) in slots {

@@ -53,7 +53,7 @@ rules! {
     "Command lines" {
         /// a flag that the program does not have; like the program, the check accepts hidden flags and `_` for `-`
         UNKNOWN_FLAG "unknown-flag" Error true;
-        /// a flag that has been removed; the message names the release and the replacement
+        /// a flag that has been removed; the message names the release, and the replacement if one is known
         REMOVED_FLAG "removed-flag" Error true;
         /// a flag that is given twice, unless the flag is repeatable
         REPEATED_FLAG "repeated-flag" Warning true;

@@ -9,9 +9,9 @@ use super::subjects::DiffSubject;
 use crate::check::Finding;
 use crate::kube::ObjectId;
 
-/// Adds each of the subject's findings to the row that most likely causes it, unless all sides have
-/// the finding. Returns the findings that no row explains, such as one caused only by a distro's
-/// facts.
+/// `subject` is one object, matched across all sides. Adds each check finding about that object to
+/// the diff row that most likely causes it, and skips findings that all sides have. Returns the
+/// findings that no row explains, such as one caused only by a distro's facts.
 pub fn assign(
     subject: &DiffSubject,
     sides: &[Side],

@@ -18,7 +18,7 @@ pub struct Record {
     /// may have its old or its new contents.
     pub files: BTreeMap<String, BTreeSet<String>>,
     /// Like `files`, but for credentials, programs and state, which a render never removes.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(rename = "lasting", default, skip_serializing_if = "BTreeMap::is_empty")]
     pub persistent: BTreeMap<String, BTreeSet<String>>,
 }
 

@@ -12,7 +12,8 @@ pub const PATH: &str = "var/lib/kubekiln/trusted-keys";
 const FIRST_LINE: &str = "# kubekiln-trusted-keys 1\n";
 
 /// Returns the keys to trust: the `given` keys if there are any, and otherwise the node's stored
-/// keys. `--allow drop-trust` ignores the stored keys.
+/// keys. A node without stored keys uses the `--trust` files of its last boot.
+/// `--allow drop-trust` ignores both.
 pub fn effective_keys(root: &Path, given: Trust, allow: &[String]) -> Result<Trust> {
     if !given.is_empty() || is_dropped(allow) {
         return Ok(given);

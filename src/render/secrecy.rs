@@ -13,8 +13,8 @@ pub struct FileSecrecy {
 }
 
 impl FileSecrecy {
-    /// Classifies a file, and marks the secret values in `objects`. `read` lists the secret inputs
-    /// that went into the file.
+    /// Decides a file's mode and whether all of the file must be masked, and marks the secret values
+    /// in `objects`. `read` lists the secret inputs that went into the file.
     pub fn of(
         resolved: &ResolvedTemplate,
         objects: &mut [Node],

@@ -36,7 +36,7 @@ pub fn find(file: &CatalogFile, context: &NodeContext) -> Result<Diagnostics> {
                 false => format!("end the file's name in `.{syntax}`"),
             };
             found.push(
-                Diagnostic::warning(format!("{key} is set, but this file is not a template"))
+                Diagnostic::warning(format!("the placeholder for {key} is not filled in, because this file is not a template"))
                     .rule(rule::UNFILLED_PLACEHOLDER)
                     .at(source.place(start..text.len() - rest.len() + closer.len()))
                     .hint(format!("to fill in the placeholder, {how}")),

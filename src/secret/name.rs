@@ -103,10 +103,11 @@ pub fn is_secret_name(name: &str) -> bool {
 /// user did not choose, such as keys in third-party manifests.
 pub fn is_password_name(name: &str) -> bool {
     // This runs on every key of every object, so reject most names here, before any allocation.
-    let starts: [&[u8]; 6] = [b"pas", b"tok", b"key", b"sec", b"pw", b"aut"];
-    let has =
-        |part: &&[u8]| name.as_bytes().windows(part.len()).any(|it| it.eq_ignore_ascii_case(part));
-    if !starts.iter().any(has) {
+    let starts_secret_word = |letters: &[u8; 3]| {
+        let lower = &letters.map(|it| it.to_ascii_lowercase());
+        matches!(lower, b"pas" | b"tok" | b"key" | b"sec" | b"aut" | [_, b'p', b'w'])
+    };
+    if !name.as_bytes().array_windows().any(starts_secret_word) {
         return false;
     }
     let words = words(name);

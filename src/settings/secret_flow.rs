@@ -67,9 +67,9 @@ fn names_in(outline: &TemplateOutline) -> BTreeSet<String> {
     names.flat_map(|name| outline.settings_in(name)).collect()
 }
 
-/// Extends `keys` with the settings that they are derived from. Drops the settings that cannot
-/// become secret by flow: core cluster settings, settings with an explicit `secret` field, and
-/// types such as addresses and ports.
+/// Returns `keys` and the settings that they are derived from. Leaves out the settings that stay
+/// public even if a template puts them into a Secret: core cluster settings, settings with an
+/// explicit `secret` field, enums, URLs and integers that have a default, addresses and ports.
 fn with_their_sources(keys: BTreeSet<String>, declarations: &Declarations) -> BTreeSet<String> {
     let (mut pending, mut found) = (Vec::from_iter(keys), BTreeSet::new());
     while let Some(key) = pending.pop() {

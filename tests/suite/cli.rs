@@ -67,13 +67,13 @@ fn a_first_try_is_told_what_is_missing() {
     sandbox.run("diff kube-env kube-env").fails(&["`--from` and `--to`"]);
     sandbox.run("bundle build -e kube-env -o cluster.tar.gz").ok();
     for flag in ["-e", "-c"] {
-        sandbox.run(&format!("render {flag} cluster.tar.gz")).fails(&["pass it with `-b`"]);
+        sandbox.run(&format!("render {flag} cluster.tar.gz")).fails(&["a bundle", "with `-b`"]);
     }
     sandbox.write("old.yaml", "a: $DNS_DOMAIN\nb: NODE_IP=1; echo $NODE_IP");
     let said = sandbox
         .run("render -e kube-env -f old.yaml")
-        .warns(&["DNS_DOMAIN is set", "--syntax envsubst"]);
-    assert!(!said.contains("NODE_IP is set"), "{said}");
+        .warns(&["DNS_DOMAIN is not filled in", "--syntax envsubst"]);
+    assert!(!said.contains("NODE_IP is not filled in"), "{said}");
 }
 
 #[test]
@@ -159,4 +159,23 @@ fn the_log_tells_each_step_and_file_of_a_boot_and_is_off_by_default() {
         assert!(log.contains(step), "{step} is not in {log}");
     }
     assert!(!sandbox.run(boot).stderr.contains("rendering"));
+}
+
+#[test]
+fn the_rows_of_each_listing_keep_their_json_fields() {
+    let sandbox = Sandbox::new();
+    let fields = |what: &str| {
+        let rows = sandbox.run(&format!("list {what} -e kube-env --format json")).json();
+        let keys = items(&rows)[0].as_object().unwrap().keys();
+        format!("{what}: {}", Vec::from_iter(keys.map(String::as_str)).join(" "))
+    };
+    assert_eq!(
+        ["addons", "distros", "settings", "templates"].map(fields),
+        [
+            "addons: name enabled reason file requires excludes summary",
+            "distros: name parent file summary os_release facts",
+            "settings: name value origin place type topic group scope secret required default aliases meaning",
+            "templates: name summary path layer file patches facts"
+        ]
+    );
 }

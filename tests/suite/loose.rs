@@ -134,7 +134,9 @@ fn a_plain_file_keeps_its_bytes_and_warns_of_placeholders_for_keys_that_are_set(
     assert_eq!(outcome.stdout, format!("---\n# Source: a.yaml\n{text}"));
     let said = outcome.warns(&["a.yaml:6", "--syntax envsubst", "a.yaml:7", "`.tera`"]);
     assert_eq!(said.matches("warning:").count(), 2);
-    sandbox.run("render -e kube-env -c mine a").warns(&["NODE_NAME is set", "`.envsubst`"]);
+    sandbox
+        .run("render -e kube-env -c mine a")
+        .warns(&["NODE_NAME is not filled in", "`.envsubst`"]);
 }
 
 #[test]

@@ -16,7 +16,7 @@ pub struct TemplateRow {
     /// depends on its contents.
     path: Option<String>,
     #[serde(flatten)]
-    source: LayerFile,
+    served_by: LayerFile,
     patches: Vec<LayerFile>,
     /// The facts that the template reads and that this distro, or a parent other than `generic`,
     /// sets.
@@ -47,7 +47,7 @@ pub fn list(inputs: &Inputs) -> Result<Vec<TemplateRow>> {
             name: resolved.id.to_string(),
             summary: resolved.header.summary.clone(),
             path: resolved.id.group.addon().is_none().then(|| resolved.destination()),
-            source: layered(resolved.replaced_by, resolved.file),
+            served_by: layered(resolved.replaced_by, resolved.file),
             patches: resolved.patches.iter().map(|(owner, file)| layered(*owner, file)).collect(),
             facts: changed_facts(inputs, &resolved)?,
         })
@@ -70,7 +70,7 @@ fn changed_facts(inputs: &Inputs, resolved: &ResolvedTemplate) -> Result<Vec<Cha
 
 pub fn text(rows: &[TemplateRow]) -> String {
     let lines = rows.iter().flat_map(|row| {
-        let own = [row.name.clone(), row.source.layer.clone(), row.source.file.clone()];
+        let own = [row.name.clone(), row.served_by.layer.clone(), row.served_by.file.clone()];
         let facts = row.facts.chunk_by(|a, b| a.layer == b.layer).map(|facts| {
             let names: Vec<_> = facts.iter().map(|fact| fact.name.as_str()).collect();
             ["  with the facts".to_owned(), facts[0].layer.clone(), names.join(", ")]

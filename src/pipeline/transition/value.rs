@@ -237,8 +237,8 @@ fn split(text: &str) -> impl Iterator<Item = &str> {
     text.split(',').map(str::trim).filter(|item| !item.is_empty())
 }
 
-/// Returns a URL's host and port. The wildcard address becomes `localhost`, because a listener on
-/// all addresses also listens on loopback.
+/// Returns a URL's host and port. Loopback addresses become `localhost`. So does the wildcard
+/// address, because a listener on all addresses also listens on loopback.
 fn endpoint(url: &str) -> String {
     let url = url.trim_end_matches('/').to_ascii_lowercase();
     let Some((host, port)) = address::host_and_port(&url) else { return url };

@@ -21,9 +21,12 @@ pub fn is_plain_relative(path: &str) -> bool {
 pub fn relative_name(root: &Path, file: &Path) -> Result<String> {
     let relative = file.strip_prefix(root).unwrap_or(file).to_str();
     relative.filter(|name| is_plain_relative(name)).map(str::to_owned).ok_or_else(|| {
-        Diagnostic::error(format!("the name {} cannot be used", quoted(&file.to_string_lossy())))
-            .hint("rename it; names must be UTF-8, with no backslash or control character")
-            .into()
+        Diagnostic::error(format!(
+            "the file name {} contains a character that is not allowed",
+            quoted(&file.to_string_lossy())
+        ))
+        .hint("rename it; names must be UTF-8, with no backslash or control character")
+        .into()
     })
 }
 
