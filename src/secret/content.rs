@@ -18,7 +18,8 @@ const MAX_BASE64_DEPTH: usize = 2;
 /// Describes the secret that a text contains, whether plain or in base64. The description completes
 /// the phrase "the file holds ...".
 pub fn secret_in(text: &str) -> Option<&'static str> {
-    secret_at_depth(text, 0)
+    // Most values of an object are shorter than the shortest secret, `client-key-data:a`.
+    if text.len() < 16 { None } else { secret_at_depth(text, 0) }
 }
 
 /// Whether the value of a setting or of a fact is secret, whatever its name.

@@ -76,6 +76,9 @@ const SECRET_PAIRS: [[&str; 2]; 4] =
 const SWITCHES: [&str; 7] = ["AUTOMOUNT", "ENABLE", "DISABLE", "USE", "ALLOW", "REQUIRE", "SKIP"];
 
 pub fn is_secret_name(name: &str) -> bool {
+    if !may_have_secret_word(name) {
+        return false;
+    }
     let ending = name.rsplit('_').next().unwrap_or_default();
     if ["KEY", "TOKEN", "PASSWORD", "SECRET"].iter().any(|word| ending.eq_ignore_ascii_case(word)) {
         return true;
@@ -102,16 +105,35 @@ pub fn is_secret_name(name: &str) -> bool {
 /// A stricter [`is_secret_name`] that matches only unambiguous names. Use it for names that the
 /// user did not choose, such as keys in third-party manifests.
 pub fn is_password_name(name: &str) -> bool {
-    // This runs on every key of every object, so reject most names here, before any allocation.
-    let starts_secret_word = |letters: &[u8; 3]| {
-        let lower = &letters.map(|it| it.to_ascii_lowercase());
-        matches!(lower, b"pas" | b"tok" | b"key" | b"sec" | b"aut" | [_, b'p', b'w'])
-    };
-    if !name.as_bytes().array_windows().any(starts_secret_word) {
+    if !may_have_secret_word(name) {
         return false;
     }
     let words = words(name);
     is_password(&words) && !SWITCHES.contains(&&*words[0])
+}
+
+/// Rejects most names without an allocation, since every key of every object is tested. Each secret
+/// word contains one of these groups of letters.
+fn may_have_secret_word(name: &str) -> bool {
+    name.as_bytes().array_windows().any(|letters: &[u8; 3]| {
+        matches!(
+            &letters.map(|it| it.to_ascii_lowercase()),
+            b"aut"
+                | b"coo"
+                | b"cre"
+                | b"dsn"
+                | b"hoo"
+                | b"key"
+                | b"nne"
+                | b"pas"
+                | b"pat"
+                | b"pin"
+                | b"psk"
+                | b"sal"
+                | b"tok"
+                | [_, b'p', b'w']
+        )
+    })
 }
 
 fn is_password(words: &[String]) -> bool {
@@ -156,6 +178,15 @@ mod tests {
             AZURE_CONNECTION_STRING smtpPass WIFI_PSK JWTSECRET accessToken DB_PASSWORD2 \
             LDAP_BINDPW GITHUB_PAT VAULT_SECRET_ID SLACK_WEBHOOK_URL KEYSTORE_STOREPASS HSM_PIN";
         names.split(' ').for_each(|name| assert!(is_secret_name(name), "{name}"));
+    }
+
+    #[test]
+    fn the_quick_test_passes_every_secret_word() {
+        let lists: [&[&str]; 4] = [&PASSWORDS, &SECRETS, &SHORT_PASSWORDS, &LAST_WORDS];
+        for word in lists.concat() {
+            assert!(is_secret_name(&format!("X_{word}")), "{word}");
+        }
+        SECRET_PAIRS.iter().for_each(|pair| assert!(is_secret_name(&pair.join("_")), "{pair:?}"));
     }
 
     #[test]

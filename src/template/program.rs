@@ -3,6 +3,7 @@
 //! shortcut, the next line holds the value as JSON.
 
 use std::collections::BTreeMap;
+use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::sync::{LazyLock, Mutex};
 
@@ -56,7 +57,7 @@ impl TeraProgram {
     /// Adds code that prints the indexes of `sites` to the trace.
     pub fn report(&mut self, sites: &[usize]) {
         for site in sites {
-            self.code.extend([&site.to_string(), "\n"]);
+            _ = writeln!(self.code, "{site}");
         }
     }
 
