@@ -1,4 +1,4 @@
-//! The entry points of the fuzz targets in `fuzz/`. Each takes any bytes, and panics only on a bug.
+//! The entry points of the fuzz targets in `.fuzz/`. Each takes any bytes, and panics only on a bug.
 
 use std::io::{Seek, Write};
 use std::path::Path;
