@@ -32,8 +32,8 @@ impl<'a> NodeContext<'a> {
         Self {
             catalog,
             distro,
+            allowed: settings.skipped_rules.clone(),
             settings,
-            allowed: AllowedRules::of(env),
             reads: RefCell::default(),
         }
     }
