@@ -21,7 +21,7 @@ NODE_NAME:
   scope: node
 NODE_IP:
   meaning: The address at which other nodes reach this node. On a master, defaults to its address in MASTERS.
-  derive: '{% if MASTERS %}{{ MASTERS | get(key=NODE_NAME, default="") }}{% endif %}'
+  derive: '{% if MASTERS %}{% if MASTER_ENTRY %}{{ MASTERS | get(key=MASTER_ENTRY, default="") }}{% endif %}{% endif %}'
   type: ip
   required: true
   scope: node
@@ -50,6 +50,18 @@ MASTERS:
     - when: INITIAL_ETCD_CLUSTER
       because: INITIAL_ETCD_CLUSTER is also set, and both list the etcd members
       hint: set only one of MASTERS and INITIAL_ETCD_CLUSTER
+MASTER_ENTRY:
+  meaning: >-
+    This master's name in MASTERS. Defaults to NODE_NAME, or else to the one name there that differs only by a
+    domain, as `m1` does from `m1.example.internal`.
+  type: host
+  scope: node
+  derive: >-
+    {% if MASTERS %}{% if NODE_NAME in MASTERS %}{{ NODE_NAME }}{% elif KUBERNETES_MASTER %}
+    {% set short = NODE_NAME | split(pat=".") | first %}
+    {% set alike = [name for name in MASTERS | keys if name == short or name | split(pat=".") | first == NODE_NAME] %}
+    {% if alike | length == 1 %}{{ alike | first }}{% endif %}
+    {% endif %}{% endif %}
 SERVICE_MANAGER:
   meaning: >-
     Whether etcd and the control plane run as static pods or as systemd units. Units need their binaries in

@@ -47,18 +47,20 @@ INITIAL_ETCD_CLUSTER_STATE:
   scope: node
 ETCD_HOSTNAME:
   meaning: >-
-    This etcd member's host. The member is named etcd-HOST. Defaults to NODE_NAME, or to NODE_IP if
-    INITIAL_ETCD_CLUSTER lists that address.
+    This etcd member's host. The member is named etcd-HOST. Defaults to MASTER_ENTRY or NODE_NAME, or to
+    NODE_IP if INITIAL_ETCD_CLUSTER lists that address.
   type: host
   scope: node
-  derive: "{{ NODE_IP if NODE_IP in INITIAL_ETCD_CLUSTER | default(value=[]) else NODE_NAME }}"
+  derive: >-
+    {% if MASTERS %}{{ MASTER_ENTRY or NODE_NAME }}
+    {% else %}{{ NODE_IP if NODE_IP in INITIAL_ETCD_CLUSTER | default(value=[]) else NODE_NAME }}{% endif %}
   refuse:
     - when: KUBERNETES_MASTER and INITIAL_ETCD_CLUSTER and ETCD_HOSTNAME not in INITIAL_ETCD_CLUSTER
       because: "{{ ETCD_HOSTNAME }} is not in INITIAL_ETCD_CLUSTER, {{ INITIAL_ETCD_CLUSTER }}"
       hint: list this master there, or set ETCD_HOSTNAME to this master's entry
     - when: KUBERNETES_MASTER and MASTERS and ETCD_HOSTNAME not in MASTERS
       because: "{{ ETCD_HOSTNAME }} is not in MASTERS, which has {{ MASTERS | keys }}"
-      hint: list this master there, or set NODE_NAME to this master's entry
+      hint: add this master to MASTERS, or set NODE_NAME or MASTER_ENTRY to its name there
     - when: KUBERNETES_MASTER and MASTERS and MASTERS[ETCD_HOSTNAME] != NODE_IP
       because: MASTERS has {{ ETCD_HOSTNAME }} at {{ MASTERS[ETCD_HOSTNAME] }}, but NODE_IP is {{ NODE_IP }}
       hint: make the two agree, or unset NODE_IP

@@ -11,6 +11,12 @@ HOST_KVM:
   meaning: Whether the node can run virtual machines. `boot` detects this if SANDBOX_RUNTIMES is set.
   type: boolean
   scope: node
+HOST_STUB_RESOLVER:
+  meaning: >-
+    Whether /etc/resolv.conf names a resolver on loopback. `boot` sets this to false on a host that lacks the stub
+    resolver that its distro usually has.
+  type: boolean
+  scope: node
 KUBE_BIN_DIR:
   meaning: >-
     Where `boot` installs a bundle's programs. Defaults to the distro's folder, or to /opt/bin if that is

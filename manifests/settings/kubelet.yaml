@@ -185,7 +185,9 @@ HAIRPIN_MODE:
   default: hairpin-veth
 KUBELET_RESOLV_CONF:
   group: network
-  meaning: The resolv.conf file that the kubelet uses for pods. The default depends on the distro.
+  meaning: >-
+    The resolv.conf file that the kubelet uses for pods. The default depends on the distro. `boot` finds another file
+    if that one is missing, or names a resolver on loopback.
   type: path
   example: /etc/resolv.conf
   scope: node

@@ -25,7 +25,7 @@ pub struct Distro {
     /// The chain of inheritance, from `generic` down to this distro.
     pub lineage: Vec<String>,
     pub facts: BTreeMap<String, Fact>,
-    /// The `ID` or `ID/VARIANT_ID` values in os-release that identify this distro.
+    /// The values in os-release that identify this distro, such as `ID` or `ID@VERSION_ID`.
     pub os_release: Vec<String>,
 }
 
@@ -68,6 +68,10 @@ impl Distro {
                 Fact { value: Some(true.into()), place, owner, secret: false },
             );
         }
+    }
+
+    pub fn text(&self, fact: &str) -> Option<&str> {
+        self.fact(fact)?.as_str()
     }
 
     /// Returns the strings in a list-valued fact. Returns nothing if the fact is missing, as it may
@@ -147,7 +151,7 @@ impl Catalog {
         self.top_source(Some(name), Part::Distro).ok().flatten()
     }
 
-    /// Finds the distro for an os-release `ID` or `ID/VARIANT_ID`. If several match, the distro
+    /// Finds the distro for one identifier from os-release. If several match, the distro
     /// from the highest layer wins.
     pub fn distro_of_os(&self, id: &str) -> Result<Option<&str>> {
         let mut matching = Vec::new();

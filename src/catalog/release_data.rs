@@ -1,5 +1,5 @@
-//! Reads the files in `manifests/releases/` that apply to all releases, for `scopes`, `limits` and
-//! `runtimes`. An older bundle may lack these files, so the built-in copy is the fallback. A
+//! Reads the files in `manifests/releases/` that apply to all releases, for `scopes`, `limits`,
+//! `runtimes` and `hosts`. An older bundle may lack these files, so the built-in copy is the fallback. A
 //! catalog folder's file adds to the file below it.
 
 use std::sync::Arc;
@@ -17,7 +17,9 @@ pub(super) const LIMITS: DataFile =
     ("limits.yaml", include_str!("../../manifests/releases/limits.yaml"));
 pub(super) const RUNTIMES: DataFile =
     ("runtimes.yaml", include_str!("../../manifests/releases/runtimes.yaml"));
-pub(super) const ALL: [DataFile; 3] = [SCOPES, LIMITS, RUNTIMES];
+pub(super) const HOSTS: DataFile =
+    ("hosts.yaml", include_str!("../../manifests/releases/hosts.yaml"));
+pub(super) const ALL: [DataFile; 4] = [SCOPES, LIMITS, RUNTIMES, HOSTS];
 
 impl Catalog {
     /// Calls `read` on each layer's copy of the file, lowest first. The built-in copy is read first

@@ -14,6 +14,7 @@ use crate::catalog::FlagRole;
 use crate::diagnostic::rule;
 use crate::kube::object;
 use crate::model::Node;
+use crate::settings::known;
 
 impl Check<'_> {
     pub(super) fn cluster(&self, objects: &[Object], pods: &[Pod]) {
@@ -180,7 +181,12 @@ impl Check<'_> {
     fn stub_resolver(&self, config: &Node) {
         let node = config.get("resolvConf").unwrap_or(config);
         let file = node.as_str().unwrap_or("/etc/resolv.conf");
-        if !config.items_at("clusterDNS").is_empty()
+        let detected = self.context.setting(known::HOST_STUB_RESOLVER);
+        let is_real = file == "/etc/resolv.conf"
+            && matches!(detected.value(), Ok(Some(_)))
+            && !detected.is_on();
+        if !is_real
+            && !config.items_at("clusterDNS").is_empty()
             && self.context.distro.texts("stub_resolv_confs").any(|it| it == file)
         {
             let message = format!(

@@ -24,6 +24,7 @@ use crate::render::RenderedFile;
 use crate::settings::{NodeContext, known, map_on_threads};
 use command::ContainerCommand;
 pub use finding::Finding;
+pub use ports::needed_ports;
 pub use verdict::Policy;
 
 /// The number of objects that a thread checks at a time. For fewer, starting a thread costs more

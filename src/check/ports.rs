@@ -1,4 +1,5 @@
-//! Reports host ports that are used twice among the static pods and the kubelet.
+//! Reports host ports that are used twice among the static pods and the kubelet, and lists those
+//! ports for a boot's preflight.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -7,10 +8,12 @@ use std::path::Path;
 use super::finding::{finding, shown};
 use super::static_pods::folder;
 use super::{Check, Object, Pod};
-use crate::catalog::FlagRole;
-use crate::diagnostic::rule;
+use crate::catalog::{FlagRole, Limits};
+use crate::diagnostic::{Result, rule};
 use crate::kube::{address, object};
-use crate::model::Node;
+use crate::model::{Node, Origin};
+use crate::render::RenderedFile;
+use crate::settings::NodeContext;
 
 /// One use of a port on the host.
 struct PortClaim<'a> {
@@ -23,16 +26,54 @@ struct PortClaim<'a> {
     protocol: &'a str,
 }
 
+/// A port on the host that the kubelet, a static pod or a unit will listen on.
+pub struct NeededPort {
+    pub component: String,
+    /// `None` means all of the host's addresses.
+    pub address: Option<IpAddr>,
+    pub port: i128,
+    pub protocol: String,
+    /// Where the port is written. For a default port, this is the container or the kubelet's file.
+    pub origin: Origin,
+}
+
+/// Lists the ports of the kubelet, and of the static pods among `files`, even if they run as units.
+pub fn needed_ports(files: &[RenderedFile], context: &NodeContext) -> Result<Vec<NeededPort>> {
+    let (release, limits) = (context.settings.release()?, Limits::default());
+    let (schema, notes) = (context.settings.schema()?, context.catalog.program_notes()?);
+    let (check, mut needed) = (Check::new(context, schema, notes, &limits, release), Vec::new());
+    for file in files {
+        let pod =
+            file.static_pod().map(|node| check.pod(Object { file, node })).transpose()?.flatten();
+        let (component, claims) = match &pod {
+            Some(pod) => (object::name(pod.object.node), check.claims(pod)),
+            None => {
+                ("kubelet", file.objects.iter().filter_map(|it| check.kubelet_claim(it)).collect())
+            }
+        };
+        needed.extend(claims.into_iter().map(
+            |PortClaim { node, address, port, protocol, .. }| {
+                let (component, protocol) = (component.into(), protocol.into());
+                NeededPort { component, address, port, protocol, origin: node.origin.clone() }
+            },
+        ));
+    }
+    Ok(needed)
+}
+
 impl Check<'_> {
+    fn kubelet_claim<'a>(&self, node: &'a Node) -> Option<PortClaim<'a>> {
+        let config = Some(node).filter(|it| object::kind(it) == "KubeletConfiguration")?;
+        let default = self.notes.default_ports.get("kubelet").and_then(|ports| ports.first());
+        let port = config.get("port").and_then(Node::as_integer).or(default.copied())?;
+        Some(PortClaim { node, owner: node, address: None, port, protocol: "TCP" })
+    }
+
     pub(super) fn host_ports(&self, objects: &[Object], static_pods: &[&Pod]) {
         let mut claims: HashMap<(&Path, _, _), Vec<PortClaim>> = HashMap::new();
-        for Object { file, node } in
-            objects.iter().filter(|it| object::kind(it.node) == "KubeletConfiguration")
-        {
-            let default = self.notes.default_ports.get("kubelet").and_then(|ports| ports.first());
-            if let Some(port) = node.get("port").and_then(Node::as_integer).or(default.copied()) {
-                let claim = PortClaim { node, owner: node, address: None, port, protocol: "TCP" };
-                claims.insert((folder(file), port, "TCP"), vec![claim]);
+        for Object { file, node } in objects {
+            if let Some(claim) = self.kubelet_claim(node) {
+                claims.insert((folder(file), claim.port, claim.protocol), vec![claim]);
             }
         }
         for pod in static_pods {

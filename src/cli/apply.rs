@@ -4,12 +4,12 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::arguments::NodeArguments;
+use super::arguments::{NodeArguments, duration};
 use super::output::{self, count};
 use crate::cluster::{ApplyReport, ObjectEffect};
 use crate::diagnostic::{Result, printable};
-use crate::kube::quantity;
 use crate::pipeline::apply::{AddonApply, ApplyOptions};
+use crate::pipeline::boot::Invocation;
 use crate::secret::Mask;
 use crate::settings::known;
 
@@ -52,24 +52,33 @@ impl ApplyCommand {
         let root = node.root.clone();
         let options =
             ApplyOptions { root, names, prune, delete_data, adopt, dry_run, kubeconfig, timeout };
-        let apply = AddonApply::load(node.invocation()?, again, options)?;
-        let plan = apply.plan()?;
-        output::report(&plan.verdict()?);
-        let key = known::ENABLE_ADDON_MANAGER;
-        if plan.context.setting(key).is_on() {
-            output::note(&format!(
-                "nothing is applied: with {key}, the addon manager applies what `boot` writes"
-            ));
-            return Ok(());
-        }
+        apply(AddonApply::load(node.invocation()?, again, options)?, dry_run, show_secrets)
+    }
+}
+
+/// Does what `kubekiln apply --again` does, for a boot that has started a master.
+pub fn after_boot(timeout: Duration) -> Result<()> {
+    let options = ApplyOptions { root: "/".into(), timeout, ..ApplyOptions::default() };
+    apply(AddonApply::load(Invocation::last(&options.root)?, true, options)?, false, false)
+}
+
+fn apply(apply: AddonApply, dry_run: bool, show_secrets: bool) -> Result<()> {
+    let plan = apply.plan()?;
+    output::report(&plan.verdict()?);
+    let key = known::ENABLE_ADDON_MANAGER;
+    if plan.context.setting(key).is_on() {
+        output::note(&format!(
+            "nothing is applied: with {key}, the addon manager applies what `boot` writes"
+        ));
+    } else {
         let (report, outcome) = apply.send(&plan, output::note)?;
         let mask = if show_secrets { Mask::default() } else { plan.mask() };
         let tally = show(&report, &mask, dry_run)?;
         // Mask the error, because the API server quotes the values that it rejects.
         outcome.map_err(|failure| mask.diagnostics(failure))?;
         output::note(&format!("{}: {tally}", count(plan.rendering.addons.len(), "addon")));
-        Ok(())
     }
+    apply.label_master(output::note)
 }
 
 /// Prints each changed object and the report's notes. Returns the counts for the summary line.
@@ -93,11 +102,4 @@ fn show(report: &ApplyReport, mask: &Mask, dry_run: bool) -> Result<String> {
     Ok(format!(
         "{created} {would}created, {changed} changed, {removed} removed, {unchanged} unchanged"
     ))
-}
-
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    let seconds = quantity::seconds(text).filter(|seconds| *seconds < 1e8);
-    seconds
-        .and_then(|it| Duration::try_from_secs_f64(it).ok())
-        .ok_or("expected a duration such as 90s or 10m")
 }

@@ -1,6 +1,7 @@
 //! Defines the flags that several commands share, and converts them into inputs for `pipeline`.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
@@ -10,6 +11,7 @@ use crate::catalog::Loose;
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::format::env::EnvSyntax;
+use crate::kube::quantity;
 use crate::pipeline::boot::{Invocation, SavedInput};
 use crate::pipeline::inputs::{EnvSource, Inputs, Sources};
 use crate::template::Syntax;
@@ -140,6 +142,10 @@ pub fn pairs(texts: &[String]) -> Result<Vec<(String, String)>> {
 }
 
 impl NodeArguments {
+    pub fn allowed(&self) -> &[String] {
+        &self.gate.checks.allow
+    }
+
     /// Converts the flags into an `Invocation`. With `--again`, returns the last boot's invocation
     /// plus any new `--allow` rules.
     pub fn invocation(self) -> Result<Invocation> {
@@ -225,4 +231,11 @@ impl GateArguments {
         let sources = Sources { allow: self.checks.allow, ..inputs.sources()? };
         Ok((sources, Policy { strict: self.checks.strict, no_check: self.no_check }))
     }
+}
+
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
+    let seconds = quantity::seconds(text).filter(|seconds| *seconds < 1e8);
+    seconds
+        .and_then(|it| Duration::try_from_secs_f64(it).ok())
+        .ok_or("expected a duration such as 90s or 10m")
 }

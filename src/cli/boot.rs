@@ -1,12 +1,15 @@
 //! Implements `kubekiln boot`, which sets up a node through `pipeline::boot`. It prints what
 //! changed and what the operator must run next.
 
-use super::arguments::NodeArguments;
+use std::time::Duration;
+
+use super::arguments::{NodeArguments, duration};
 use super::output::{self, count};
 use crate::diagnostic::Result;
 use crate::diff::PodEffect;
 use crate::diff::view::{self, ViewFormat};
 use crate::host::{Body, Imported, Root, WritePlan};
+use crate::pipeline::boot::{BootMode, FollowUp, FollowUpOptions, Rollback, RollbackRequest};
 use crate::pipeline::inputs::Role;
 use crate::pipeline::{self, Restarts, renew};
 use crate::pki;
@@ -16,9 +19,10 @@ use crate::settings::{NodeContext, known};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  kubekiln boot -b cluster.tar.gz -e kube-env -e kube-master-certs
-  kubekiln boot -b cluster.tar.gz -e kube-env -e kube-node-certs --trust release.pub
-  kubekiln boot --again --dry-run")]
+  kubekiln boot -b cluster.tar.gz -e kube-env -e kube-master-certs --start
+  kubekiln boot -b cluster.tar.gz -e kube-env -e kube-node-certs --trust release.pub --start
+  kubekiln boot --again --dry-run
+  kubekiln boot --rollback --start")]
 pub struct BootCommand {
     #[command(flatten)]
     node: NodeArguments,
@@ -29,12 +33,31 @@ pub struct BootCommand {
     /// Only renew the certificates that are due, and restart the pods and services that read them
     #[arg(long, requires = "again", conflicts_with = "dry_run")]
     renew: bool,
+    /// Also reload systemd, start or restart the services that need it, apply a master's addons, and
+    /// wait until the node is healthy
+    #[arg(long, conflicts_with_all = ["dry_run", "renew"])]
+    start: bool,
+    /// Do not wait for the pods and services, and so never roll back
+    #[arg(long, conflicts_with = "timeout")]
+    no_wait: bool,
+    /// How long to wait for the node to be healthy
+    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = duration)]
+    timeout: Duration,
+    /// Go back to the files of the previous boot
+    #[arg(long, conflicts_with_all = [
+        "again", "env", "env_format", "set", "distro", "catalog", "bundle", "trust", "strict", "no_check", "no_import",
+    ])]
+    rollback: bool,
 }
 
 impl BootCommand {
     pub fn run(self) -> Result<()> {
         let NodeArguments { dry_run, show_secrets, again, .. } = self.node;
-        let root = match dry_run || (again && !self.node.root.exists()) {
+        let (starts, waits, timeout) = (self.start, !self.no_wait, self.timeout);
+        let options =
+            FollowUpOptions { starts, waits, timeout, note: output::note, report: output::report };
+        options.check(&self.node.root)?;
+        let root = match dry_run || ((again || self.rollback) && !self.node.root.exists()) {
             true => Root::unlocked(&self.node.root)?,
             false => Root::lock(&self.node.root, || {
                 output::note("waiting for another kubekiln to finish")
@@ -43,14 +66,17 @@ impl BootCommand {
         if self.renew {
             return renew(&root);
         }
+        if self.rollback {
+            return roll_back(&root, self.node.allowed(), dry_run, options);
+        }
         let mut invocation = self.node.invocation()?;
         let imports = !invocation.no_import && !self.no_import;
         invocation.no_import |= self.no_import && !again;
         let boot = pipeline::boot::Boot::load(invocation, again, &root)?;
-        let ready = boot.prepare(dry_run, imports)?;
+        let ready = boot.prepare(BootMode { dry_run, imports, follow_up: options })?;
         output::report(&ready.warnings);
         let items = ready.items()?;
-        let writes = root.plan(&items, true)?;
+        let writes = ready.writes(&items)?;
         output::note(&describe_node(&ready.plan.context)?);
         let credentials = &ready.plan.credentials;
         if dry_run {
@@ -59,18 +85,53 @@ impl BootCommand {
             report_programs(&writes, "would install");
             report_certificates(credentials, ["would issue", "would renew"]);
             report_planned_writes(&writes, &root);
-        } else {
-            if imports {
-                ready.import_images()?.iter().for_each(report_images);
-            }
-            let report = ready.write(&writes)?;
-            report_programs(&writes, "installed");
-            report_certificates(credentials, ["issued", "renewed"]);
-            output::written(&root.path, &report);
+            report_commands(&ready.transition.restarts, &root, dry_run);
+            return Ok(());
         }
-        report_next_steps(&ready.transition.restarts, &root, dry_run);
+        if imports {
+            ready.import_images()?.iter().for_each(report_images);
+        }
+        let restarts = &ready.transition.restarts;
+        let follow_up = FollowUp::begin(options, &root, &ready.plan.context, restarts)?;
+        let report = ready.write(&writes)?;
+        report_programs(&writes, "installed");
+        report_certificates(credentials, ["issued", "renewed"]);
+        output::written(&root.path, &report);
+        report_pods(restarts);
+        if let Some(follow_up) = follow_up {
+            follow_up
+                .after_boot(&root, &ready.plan, restarts, || super::apply::after_boot(timeout))?;
+        }
+        if !starts {
+            report_commands(restarts, &root, false);
+        }
         Ok(())
     }
+}
+
+fn roll_back(root: &Root, allow: &[String], dry_run: bool, options: FollowUpOptions) -> Result<()> {
+    let rollback =
+        Rollback::prepare(root, RollbackRequest { allow, reason: "on request", failed: &[] })?;
+    let ([restored, removed], restarts) = (rollback.paths(), &rollback.restarts);
+    let report_files = |[restore, remove]: [&str; 2]| {
+        restored.iter().for_each(|path| output::note(&format!("{restore} /{path}")));
+        removed.iter().for_each(|path| output::note(&format!("{remove} /{path}")));
+    };
+    if dry_run {
+        report_files(["would restore", "would remove"]);
+        report_commands(restarts, root, true);
+        return Ok(());
+    }
+    let follow_up = FollowUp::begin(options, root, &rollback.inputs.context(), restarts)?;
+    let report = rollback.write()?;
+    report_files(["restored", "removed"]);
+    output::written(&root.path, &report);
+    report_pods(restarts);
+    follow_up.map_or(Ok(()), |it| it.after_rollback(root, &rollback))?;
+    // The addons stay as they are, since the kube-env may not have gone back.
+    let rest = Restarts { addons: restarts.addons, ..Restarts::default() };
+    report_commands(if options.starts { &rest } else { restarts }, root, false);
+    Ok(())
 }
 
 fn renew(root: &Root) -> Result<()> {
@@ -85,7 +146,8 @@ fn renew(root: &Root) -> Result<()> {
     if !renewal.restarted.is_empty() {
         output::note(&format!("restarted {}", renewal.restarted.join(", ")));
     }
-    report_next_steps(&renewal.restarts, root, false);
+    report_pods(&renewal.restarts);
+    report_commands(&renewal.restarts, root, false);
     Ok(())
 }
 
@@ -127,18 +189,20 @@ fn report_certificates(credentials: &pki::NodeCredentials, [issue, renew]: [&str
     }
 }
 
-/// Prints the pods that the kubelet will restart or stop, and the commands that the operator must
-/// run.
-fn report_next_steps(restarts: &Restarts, root: &Root, dry_run: bool) {
-    let Restarts { reload, services, stopped_services, addons, .. } = restarts;
+fn report_pods(restarts: &Restarts) {
     let pods = restarts.pods_with_effect(&[PodEffect::Start, PodEffect::Restart]);
     let stopped_pods = restarts.pods_with_effect(&[PodEffect::Stop]);
-    if !pods.is_empty() && !dry_run {
+    if !pods.is_empty() {
         output::note(&format!("the kubelet will start or restart these pods: {}", pods.join(", ")));
     }
-    if !stopped_pods.is_empty() && !dry_run {
+    if !stopped_pods.is_empty() {
         output::note(&format!("the kubelet will stop these pods: {}", stopped_pods.join(", ")));
     }
+}
+
+/// Prints the commands that the operator must run.
+fn report_commands(restarts: &Restarts, root: &Root, dry_run: bool) {
+    let Restarts { reload, services, stopped_services, addons, .. } = restarts;
     let systemctl = |verb, units: &[String]| {
         (!units.is_empty()).then(|| format!("systemctl {verb} {}", units.join(" ")))
     };

@@ -16,6 +16,8 @@ mod logger;
 mod man_pages;
 mod output;
 mod render;
+mod reset;
+mod status;
 mod stray_secrets;
 
 use std::process::ExitCode;
@@ -25,14 +27,16 @@ use clap::{Parser, Subcommand};
 use crate::diagnostic::Result;
 use stray_secrets::StraySecrets;
 
-/// The exit code for a negative result: a failed check, a difference, or a refused bundle.
+/// The exit code for a negative result: a failed check, a difference, an unhealthy node, or a
+/// refused bundle.
 const EXIT_NEGATIVE: u8 = 1;
 /// The exit code for a usage error, or a command that failed.
 const EXIT_ERROR: u8 = 2;
 /// The paragraph on exit codes in the man pages and the command reference.
 pub const EXIT_CODES: &str = "\
-The exit code is 0 for success; 1 when `check` finds an error, `diff` a difference, or `bundle verify` refuses a
-bundle; and 2 when a command fails. Data goes to standard output, and everything else to standard error.";
+The exit code is 0 for success; 1 when `check` finds an error, `diff` a difference or `status` a problem, or
+`bundle verify` refuses a bundle; and 2 when a command fails. Data goes to standard output, and everything else
+to standard error.";
 
 /// Renders a Kubernetes node's static pods and addons from a kube-env, for the distro that it runs
 #[derive(Parser)]
@@ -63,6 +67,8 @@ enum Command {
     Init(init::InitCommand),
     Boot(boot::BootCommand),
     Apply(apply::ApplyCommand),
+    Status(status::StatusCommand),
+    Reset(reset::ResetCommand),
     Render(render::RenderCommand),
     Check(check::CheckCommand),
     #[command(subcommand)]
@@ -113,6 +119,8 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Init(init) => init.run()?,
         Command::Boot(boot) => boot.run()?,
         Command::Apply(apply) => apply.run()?,
+        Command::Status(status) => return status.run(),
+        Command::Reset(reset) => reset.run()?,
         Command::Render(render) => render.run()?,
         Command::Check(check) => return check.run(),
         Command::Bundle(bundle) => return bundle.run(),

@@ -4,6 +4,7 @@
 //! lists each addon's objects in an inventory ConfigMap, applies them server-side, and deletes the
 //! objects that are no longer rendered.
 
+mod api_server;
 mod apply;
 mod change;
 mod inventory;
@@ -18,6 +19,7 @@ mod send;
 mod tests;
 mod wanted;
 
+pub use api_server::{ApiServer, NodeCondition};
 pub use apply::apply;
 pub use change::{ApplyReport, ObjectEffect};
 pub use job::{Job, Prune, Rendered};

@@ -99,7 +99,7 @@ rules! {
         OVERLAPPING_RANGES "overlapping-ranges" Error false;
         /// an API server or pods without an address in the IP family of the first service range; smaller mismatches only warn
         ADDRESS_FAMILIES "address-families" Error false;
-        /// a kubelet's `resolvConf` or a Corefile that sends DNS queries to a loopback address
+        /// a kubelet's `resolvConf` or a Corefile that sends DNS queries to a loopback address; `boot` also reads the host's file
         RESOLVER_LOOP "resolver-loop" Error false;
         /// an even number of etcd members
         EVEN_ETCD_MEMBERS "even-etcd-members" Warning false;
@@ -115,7 +115,7 @@ rules! {
         MISSING_IMAGE "missing-image" Error false;
         /// a change to the issuer, port, service range or data folder of a pod or unit that kubekiln did not write
         TAKEOVER "takeover" Error false;
-        /// with `SERVICE_MANAGER=systemd`, a unit whose program is missing; only a warning with `--root`
+        /// with `SERVICE_MANAGER=systemd`, a unit whose program is missing, which is only a warning with `--root`; with `--start`, a missing kubelet, kubectl or runtime
         MISSING_PROGRAM "missing-program" Error false;
         /// with `SERVICE_MANAGER=systemd`, a unit whose user or group does not exist
         MISSING_ACCOUNT "missing-account" Error false;
@@ -128,7 +128,25 @@ rules! {
         /// a credential that expires soon and cannot be renewed, is for an unexpected name, has names that a renewal would drop, had to be generated, or is a key that a worker should not have
         DOUBTFUL_CREDENTIAL "doubtful-credential" Warning false;
     }
+    "A boot's preflight" {
+        /// a kernel, a container runtime, a cgroup version or swap that the node's programs do not support
+        UNSUPPORTED_HOST "unsupported-host" Error false;
+        /// a kernel module that the node needs, and that is not installed or is turned off
+        MISSING_MODULE "missing-module" Error false;
+        /// a CNI plugin that the pod network needs, and that is in neither the bundle nor `CNI_BIN_DIR`; only a warning with `--root` and no bundle
+        MISSING_CNI_PLUGIN "missing-cni-plugin" Error false;
+        /// a port that the kubelet, a static pod or a unit needs, and that another program listens on
+        PORT_IN_USE "port-in-use" Error false;
+        /// a worker of a newer minor release than the master that answers, or a master more than one release ahead
+        AHEAD_OF_MASTER "ahead-of-master" Error false;
+        /// a master that would start an etcd of its own, although another master answers at `KUBERNETES_MASTER_NAME`
+        SECOND_MASTER "second-master" Error false;
+        /// firewalld or ufw is on, and blocks a port in `NODE_OPEN_PORTS` or the traffic of pods
+        FIREWALL "firewall" Warning false;
+    }
     "A step from the last boot" {
+        /// a `boot --again` that would bring back the files of a boot that was rolled back
+        ROLLED_BACK "rolled-back" Error false;
         /// a kubelet from a newer minor release than `KUBERNETES_VERSION`, or more than three releases older
         KUBELET_SKEW "kubelet-skew" Error false;
         /// a `KUBERNETES_VERSION` that differs from the version that the whole bundle was built for; `render` and `apply` only warn

@@ -8,6 +8,10 @@ use std::path::Path;
 pub const FOLDERS: [&str; 4] =
     ["etc/systemd/system", "run/systemd/system", "usr/lib/systemd/system", "lib/systemd/system"];
 
+/// The key under which a unit that was made from a pod keeps the URL of the pod's probe. systemd
+/// ignores keys that start with `X-`.
+pub const PROBE_KEY: &str = "X-Probe";
+
 /// Whether a path, relative to the node's root, is in one of systemd's unit folders.
 pub fn is_path(path: &str) -> bool {
     FOLDERS.iter().any(|folder| Path::new(path).starts_with(folder))

@@ -44,8 +44,10 @@ impl Batch {
             }
         }
         for (place, item) in &plan.writes {
-            if let Body::Text(contents) = item.body {
-                files.stage(place, contents.as_bytes(), item.mode)?;
+            match &item.body {
+                Body::Text(contents) => files.stage(place, contents.as_bytes(), item.mode)?,
+                Body::Copied(contents) => files.stage_copy(place, contents, item.mode)?,
+                Body::Bundled(..) => {}
             }
         }
         Ok(files)

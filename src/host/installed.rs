@@ -9,7 +9,7 @@ use crate::catalog::Group;
 use crate::diagnostic::Result;
 use crate::kube::{ObjectId, Schema, object};
 use crate::model::Node;
-use crate::render::{RenderedFile, STATIC_POD_DIR, Stored};
+use crate::render::{RenderedFile, STATIC_POD_DIR, Stored, first_document};
 use crate::sys::fs::{self, Disk};
 
 pub struct InstalledNode<'a> {
@@ -40,6 +40,17 @@ impl<'a> InstalledNode<'a> {
         }
         processes.sort_by_key(|process| !disk.owns(&process.path));
         Ok(Self { disk, pods, processes })
+    }
+
+    /// The value of one of the kubelet's options: its flag, or else the field in its configuration.
+    pub fn kubelet_option(&self, flag: &str, field: &str) -> Option<String> {
+        let line =
+            self.processes.iter().find_map(|it| it.command_line(&["kubelet".into()], &[]))?;
+        let value = |name| line.named(name).last().map(|it| it.value.unwrap_or("true"));
+        value(flag).map(Into::into).or_else(|| {
+            let config = self.disk.text(value("config")?.trim_start_matches('/')).ok()??;
+            first_document(config)?.get(field)?.scalar_text()
+        })
     }
 
     /// The pods that the kubelet runs. If two files define the same pod, the last file wins.

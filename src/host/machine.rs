@@ -1,5 +1,5 @@
 //! Queries the machine for its OS, host name, addresses, KVM support and mount flags. `boot` uses
-//! the answers to fill in unset settings. This module also restarts systemd units.
+//! the answers to fill in unset settings.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, UdpSocket};
 use std::path::Path;
@@ -9,10 +9,12 @@ use rustix::fs::{StatVfsMountFlags, statvfs};
 use super::Root;
 use crate::diagnostic::Result;
 use crate::format::env::unquoted;
+use crate::kube::Version;
+use crate::sys::client::log_run;
 use crate::sys::fs::Disk;
 
-/// The OS identifiers in os-release, most specific first: `ID/VARIANT_ID`, `ID`, and then each
-/// entry of `ID_LIKE`.
+/// The OS identifiers in os-release, most specific first: `ID/VARIANT_ID`, `ID@VERSION_ID`,
+/// `ID@MAJOR`, `ID`, `PLATFORM_ID`, and then each entry of `ID_LIKE`, with and without `@MAJOR`.
 pub fn os_ids(root: &Root) -> Result<Vec<String>> {
     let bytes =
         root.read("etc/os-release")?.or(root.read("usr/lib/os-release")?).unwrap_or_default();
@@ -24,12 +26,19 @@ pub fn os_ids(root: &Root) -> Result<Vec<String>> {
     };
     let variant =
         field("ID").zip(field("VARIANT_ID")).map(|(id, variant)| format!("{id}/{variant}"));
-    let likes = field("ID_LIKE").unwrap_or_default();
-    Ok(variant
-        .into_iter()
-        .chain(field("ID"))
-        .chain(likes.split_whitespace().map(Into::into))
-        .collect())
+    let version = field("VERSION_ID");
+    let major = version.as_ref().and_then(|it| it.split('.').next()).map(str::to_owned);
+    let at = |id: &str, version: &Option<String>| Some(format!("{id}@{}", version.as_ref()?));
+    let mut ids = Vec::from_iter(variant);
+    if let Some(id) = field("ID") {
+        ids.extend([at(&id, &version), at(&id, &major), Some(id)].into_iter().flatten());
+    }
+    ids.extend(field("PLATFORM_ID"));
+    for like in field("ID_LIKE").unwrap_or_default().split_whitespace() {
+        ids.extend(at(like, &major).into_iter().chain([like.to_owned()]));
+    }
+    ids.dedup();
+    Ok(ids)
 }
 
 /// The host name, in lower case as the kubelet uses it. For a root that is not the running machine,
@@ -50,6 +59,11 @@ pub fn addresses(is_ipv6: bool) -> Vec<IpAddr> {
     all.sort();
     all.dedup();
     all
+}
+
+/// The name of the interface that has `address`.
+pub fn interface_with(address: IpAddr) -> Option<String> {
+    if_addrs::get_if_addrs().ok()?.into_iter().find(|it| it.ip() == address).map(|it| it.name)
 }
 
 /// The source address that the kernel would use to reach `peer`, or for the default route if there
@@ -78,15 +92,6 @@ pub fn has_kvm(root: &Root) -> bool {
         && root.place("dev/kvm").is_ok_and(opens)
 }
 
-/// Asks systemd to restart the `units` that are running, without waiting for them. Returns true if
-/// systemd accepted the request.
-pub fn restart(units: &[String]) -> bool {
-    let mut systemctl = std::process::Command::new("systemctl");
-    systemctl.args(["try-restart", "--no-block", "--"]).args(units);
-    crate::sys::client::log_run(&systemctl);
-    systemctl.output().is_ok_and(|it| it.status.success())
-}
-
 pub fn is_read_only(root: &Root, folder: &str) -> bool {
     mount_flags(root, folder).contains(StatVfsMountFlags::RDONLY)
 }
@@ -100,4 +105,22 @@ fn mount_flags(root: &Root, folder: &str) -> StatVfsMountFlags {
     let place = root.place(folder).unwrap_or_default();
     let status = Path::ancestors(&place).find_map(|folder| statvfs(folder).ok());
     status.map_or(StatVfsMountFlags::empty(), |status| status.f_flag)
+}
+
+/// The addresses of the name servers in a resolv.conf. Returns `None` if the file does not exist.
+pub fn name_servers(root: &Root, path: &str) -> Option<Vec<IpAddr>> {
+    let text = root.text(path).ok()??;
+    let address = |line: &str| match Vec::from_iter(line.split_whitespace())[..] {
+        ["nameserver", address, ..] => address.split('%').next()?.parse().ok(),
+        _ => None,
+    };
+    Some(text.lines().filter_map(address).collect())
+}
+
+/// The first version number that `program --version` prints.
+pub fn version_of_program(program: &str) -> Option<Version> {
+    let mut command = std::process::Command::new(program);
+    log_run(command.arg("--version"));
+    let printed = String::from_utf8_lossy(&command.output().ok()?.stdout).into_owned();
+    printed.split_whitespace().find_map(Version::parse_start)
 }

@@ -30,6 +30,8 @@ pub enum Body<'a> {
     Text(&'a str),
     /// A program from a bundle: the index of the bundle, and the path inside it.
     Bundled(usize, String),
+    /// A program that an earlier boot replaced.
+    Copied(Slice),
 }
 
 /// Decides when a file is written. The stages are written in this order, so that nothing starts
@@ -55,6 +57,9 @@ pub struct WritePlan<'a> {
     pub(super) backups: Vec<(String, Existing)>,
     /// Every file that will be replaced or removed, except programs. These go into a generation.
     pub(super) replaced: Vec<(String, Existing)>,
+    pub(super) replaced_programs: Vec<(String, Existing)>,
+    /// The paths of the files that will be written and do not exist now.
+    pub(super) created: Vec<&'a str>,
     /// The symlinks that will be replaced by regular files, each with its target.
     pub(super) links: Vec<(String, PathBuf)>,
     /// The record while the write is in progress. It lists both the old and the new hashes, so it
@@ -135,10 +140,13 @@ impl<'a> WritePlan<'a> {
                     continue;
                 }
                 Some(_) => log::info!("/{path} has the wrong mode, and will get {:04o}", item.mode),
-                None => log::info!(
-                    "/{path} is missing, and will be written with mode {:04o}",
-                    item.mode
-                ),
+                None => {
+                    log::info!(
+                        "/{path} is missing, and will be written with mode {:04o}",
+                        item.mode
+                    );
+                    plan.created.push(path);
+                }
             }
             plan.writes.push((place, item));
         }
@@ -147,14 +155,28 @@ impl<'a> WritePlan<'a> {
             if plan.record_after.hashes(path).next().is_some() || masked.contains(path) {
                 continue;
             }
-            let place = locate(&root.path, path)?;
-            if let Some(old) = inspect(root, path, &place)? {
-                log::info!("/{path} is no longer rendered, and will be removed");
-                plan.save_old(path, old, record, true);
-                plan.removals.push((place, path.clone()));
-            }
+            plan.remove(root, path)?;
         }
         Ok(plan)
+    }
+
+    /// Also removes the file at `path`, if there is one.
+    pub fn remove(&mut self, root: &Root, path: &str) -> Result<()> {
+        self.disown(path);
+        let place = locate(&root.path, path)?;
+        if let Some(old) = inspect(root, path, &place)? {
+            log::info!("/{path} is no longer needed, and will be removed");
+            let is_program = root.is_program(path);
+            self.save_old(path, old, &root.record, !is_program);
+            self.removals.push((place, path.to_owned()));
+        }
+        Ok(())
+    }
+
+    /// Takes `path` out of the record, so that the file there counts as someone else's.
+    pub fn disown(&mut self, path: &str) {
+        self.record_after.files.remove(path);
+        self.record_after.persistent.remove(path);
     }
 
     /// The paths that are backed up before they are replaced or removed.
@@ -170,7 +192,8 @@ impl<'a> WritePlan<'a> {
         if !record.wrote(path, &old.sha256) {
             self.backups.push((path.to_owned(), old.clone()));
         }
-        self.replaced.extend(is_text.then(|| (path.to_owned(), old)));
+        let list = if is_text { &mut self.replaced } else { &mut self.replaced_programs };
+        list.push((path.to_owned(), old));
     }
 }
 

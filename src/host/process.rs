@@ -24,6 +24,8 @@ pub struct Process {
     pub working_folder: PathBuf,
     /// Each mount point inside the process, with the host path behind it if there is one.
     pub mounts: Vec<(PathBuf, Option<PathBuf>)>,
+    /// For a unit that was made from a pod, the URL of the pod's probe.
+    pub probe: Option<String>,
 }
 
 impl Process {

@@ -20,7 +20,7 @@ pub struct Root {
     pub(super) record: Record,
     /// A cache of SHA-256 hashes by path on disk, so that a large program is hashed only once.
     hashes: RefCell<HashMap<PathBuf, String>>,
-    _lock: Option<File>,
+    lock: Option<File>,
 }
 
 impl Root {
@@ -43,13 +43,18 @@ impl Root {
         Ok(Self::new(path, record()?, Some(lock)))
     }
 
+    /// Lets other runs write. This `Root` must not be written to afterwards.
+    pub fn unlock(&self) {
+        self.lock.iter().for_each(|lock| _ = lock.unlock());
+    }
+
     /// Opens the folder without locking it, for reading only.
     pub fn unlocked(path: &Path) -> Result<Self> {
         Ok(Self::new(path, Record::load(&super::record_path(path)?)?, None))
     }
 
     fn new(path: &Path, record: Record, lock: Option<File>) -> Self {
-        Self { path: path.to_owned(), record, hashes: RefCell::default(), _lock: lock }
+        Self { path: path.to_owned(), record, hashes: RefCell::default(), lock }
     }
 
     /// Resolves a path on the node to a path on disk under this root. The leading slash is
@@ -93,6 +98,17 @@ impl Root {
             .values()
             .chain(self.record.persistent.values())
             .any(|hashes| hashes.len() > 1)
+    }
+
+    /// The paths of the credentials, programs and state that kubekiln has written.
+    pub fn persistent_paths(&self) -> Vec<&str> {
+        self.record.persistent.keys().map(String::as_str).collect()
+    }
+
+    /// True if `path` is a program that a boot installed.
+    pub fn is_program(&self, path: &str) -> bool {
+        self.record.persistent.contains_key(path)
+            && self.mode(path).is_some_and(|it| it & 0o100 != 0)
     }
 
     /// True if this root is the running machine's `/`, and not a disk image or a copy.

@@ -68,6 +68,7 @@ fn process(disk: &dyn Disk, name: &str, path: String, text: String) -> Process {
         name: name.to_owned(),
         path,
         working_folder: values("WorkingDirectory").pop().unwrap_or_default().into(),
+        probe: words(unit::PROBE_KEY).pop(),
         mounts: vec![("/".into(), Some("/".into()))],
         ..Process::default()
     };

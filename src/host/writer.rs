@@ -3,7 +3,7 @@
 
 use super::batch::{Batch, remove_leftovers, sync_folder};
 use super::plan::{WritePlan, locate};
-use super::{Root, STATE_DIR, generations};
+use super::{Root, STATE_DIR, WriteKind, generations};
 use crate::bundle::Bundle;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::sys::fs::{self, Disk, IoContext};
@@ -16,21 +16,13 @@ pub struct WriteReport {
     pub warnings: Diagnostics,
 }
 
-/// Selects the replaced and removed files that are saved in a generation.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Keep {
-    All,
-    /// Only files that contain keys. This is for an output folder that no node runs from.
-    OnlyKeys,
-}
-
 /// Writes and removes the files in `plan`, and updates the record. The plan's programs are
 /// extracted from `bundles`.
 pub fn commit(
     root: &Root,
     plan: &WritePlan,
     bundles: Vec<Bundle>,
-    keep: Keep,
+    kind: WriteKind,
 ) -> Result<WriteReport> {
     let record_path = super::record_path(&root.path)?;
     remove_leftovers(plan.writes.iter().map(|(place, _)| place).chain([&record_path]));
@@ -39,7 +31,7 @@ pub fn commit(
     // and the record are committed first, so that they exist if the rest is interrupted.
     let mut safeguards = Batch::default();
     let mut warnings = stage_backups(root, plan, &format!("{STATE_DIR}/backups"), &mut safeguards)?;
-    generations::stage(root, &plan.replaced, keep == Keep::OnlyKeys, &mut safeguards)?;
+    generations::stage(root, plan, kind, &mut safeguards)?;
     for (path, target) in &plan.links {
         let (link, target) = (root.path.join(path), target.display());
         let replaced = Diagnostic::warning(format!(

@@ -14,6 +14,7 @@ pub mod node_label;
 pub mod object;
 mod object_id;
 pub mod patch;
+pub mod probe;
 pub mod programs;
 pub mod quantity;
 mod schema;

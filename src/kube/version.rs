@@ -31,6 +31,19 @@ impl Version {
         Self::parse(text).or_else(|| Self::parse(&format!("{text}.0")))
     }
 
+    /// Parses the numbers at the start of a distro's version, such as `4.18.0-553.el8` or
+    /// `v1.7.24~ds1`. There must be at least two.
+    pub fn parse_start(text: &str) -> Option<Self> {
+        let text = text.strip_prefix('v').unwrap_or(text);
+        let start = text.split(|it: char| !it.is_ascii_digit() && it != '.').next()?;
+        let mut numbers = start.split('.').map_while(|number| number.parse().ok());
+        Some(Self {
+            major: numbers.next()?,
+            minor: numbers.next()?,
+            patch: numbers.next().unwrap_or(0),
+        })
+    }
+
     pub fn without_patch(self) -> Self {
         Self { patch: 0, ..self }
     }
@@ -38,5 +51,11 @@ impl Version {
     /// The version without its patch number, such as `1.34`.
     pub fn minor_name(self) -> String {
         format!("{}.{}", self.major, self.minor)
+    }
+}
+
+impl std::fmt::Display for Version {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}.{}.{}", self.major, self.minor, self.patch)
     }
 }

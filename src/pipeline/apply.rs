@@ -3,15 +3,17 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::{NodePlan, PlanRequest, trust};
 use crate::bundle::BundleStack;
 use crate::catalog::Addon;
 use crate::check::Policy;
-use crate::cluster::{self, ApplyReport, Job, Kubectl, Prune, Rendered};
+use crate::cluster::{self, ApiServer, ApplyReport, Job, Kubectl, Prune, Rendered};
 use crate::diagnostic::{Diagnostic, Result, rule};
+use crate::host::{Root, systemd};
 use crate::pipeline::boot::{self, Invocation};
+use crate::pipeline::health::KUBELET;
 use crate::pipeline::inputs::{EnvSource, Inputs, Sources};
 use crate::render::RenderOutput;
 use crate::settings::{known, named_addons};
@@ -19,6 +21,7 @@ use crate::sys::fs;
 
 const KUBECONFIG: &str = "etc/kubernetes/super-admin.conf";
 
+#[derive(Default)]
 pub struct ApplyOptions {
     pub root: PathBuf,
     /// The addons to apply. If empty, all enabled addons are applied.
@@ -129,6 +132,39 @@ impl AddonApply {
         let mut report = ApplyReport::default();
         let outcome = cluster::apply(&kubectl, job, &mut report);
         Ok((report, outcome))
+    }
+
+    /// On a booted master, gives its node the control plane's label. A kubelet may not do that itself.
+    /// Waits for the node to register, unless its kubelet is not running.
+    pub fn label_master(&self, note: fn(&str)) -> Result<()> {
+        let ApplyOptions { root, kubeconfig, dry_run, timeout, .. } = &self.options;
+        if kubeconfig.is_some() || *dry_run || !self.applies_all_addons() {
+            return Ok(());
+        }
+        let root = Root::unlocked(root)?;
+        let name = boot::recorded_settings(&root)?
+            .get(known::NODE_NAME)
+            .map(|it| it.value.to_ascii_lowercase());
+        let Some((name, server)) = name.zip(ApiServer::of_kubeconfig(&root, KUBECONFIG)) else {
+            return Ok(());
+        };
+        let (deadline, mut is_announced) = (Instant::now() + *timeout, false);
+        while let Err(cause) = server.label_master(&name) {
+            if !root.is_live() || !systemd::state(KUBELET).is_some_and(|it| it.is_started()) {
+                log::info!(
+                    "{name} is not labelled as a master, since its kubelet is not running: {cause}"
+                );
+                break;
+            } else if Instant::now() > deadline {
+                return Diagnostic::error(format!("cannot label {name} as a master: {cause}"))
+                    .hint("see `kubekiln status`, and run this again")
+                    .into();
+            } else if !std::mem::replace(&mut is_announced, true) {
+                note(&format!("waiting for {name} to register"));
+            }
+            std::thread::sleep(Duration::from_secs(1));
+        }
+        Ok(())
     }
 
     fn applies_all_addons(&self) -> bool {

@@ -8,6 +8,7 @@ pub mod boot;
 pub mod bundle;
 pub mod check;
 pub mod diff;
+pub mod health;
 pub mod images;
 pub mod init;
 pub mod inputs;
@@ -16,6 +17,9 @@ mod pod_hash;
 mod redirect_flags;
 pub mod render;
 pub mod renew;
+pub mod reset;
+pub mod status;
+mod stored;
 mod transition;
 mod trust;
 

@@ -8,7 +8,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::host::{self, Stage, WriteItem};
 use crate::pipeline::inputs::Inputs;
 use crate::pki::{self, Authorities};
-use crate::render::{self, RenderCache, RenderOutput, Request};
+use crate::render::{self, RenderCache, RenderOutput, RenderedFile, Request};
 use crate::secret::Mask;
 use crate::settings::{NodeContext, known};
 use crate::sys::fs::{self, Disk};
@@ -92,6 +92,19 @@ impl<'a> NodePlan<'a> {
             plan.findings = plan.rendering.diagnostics.keep(findings).unwrap_or_default();
         }
         Ok(plan)
+    }
+
+    /// A plan that consists of files which a node has stored. Nothing is rendered or checked.
+    pub fn of_stored_files(context: NodeContext<'a>, files: Vec<RenderedFile>) -> Self {
+        Self {
+            context,
+            rendering: RenderOutput { files, whole: true, ..RenderOutput::default() },
+            credentials: pki::NodeCredentials::default(),
+            credential_errors: Diagnostics::default(),
+            host_warnings: Diagnostics::default(),
+            findings: Vec::new(),
+            policy: Policy::default(),
+        }
     }
 
     /// Adapts the rendered files to the target. For a boot, also adds credentials and pod hashes.

@@ -60,6 +60,11 @@ pub fn of(pod: &Node) -> Option<&str> {
     pod.text_at(&["metadata", "annotations", ANNOTATION])
 }
 
+/// Returns a file's text without the line of the hash annotation.
+pub fn without_annotation(text: &str) -> String {
+    text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with(ANNOTATION)).collect()
+}
+
 pub fn remove(file: &mut RenderedFile) {
     if file.objects.iter().all(|object| of(object).is_none()) {
         return;

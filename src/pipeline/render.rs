@@ -8,7 +8,7 @@ use super::transition::TransitionRequest;
 use super::{NodePlan, PlanRequest, Target, Transition};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::diff::PodEffect;
-use crate::host::{self, Keep, Root, Stage, WriteItem};
+use crate::host::{self, Root, Stage, WriteItem, WriteKind};
 use crate::pipeline::boot::{self, ProgramVersions};
 use crate::pipeline::inputs::Sources;
 use crate::settings::known;
@@ -77,6 +77,6 @@ fn write_tree(
     {
         items.push(WriteItem::text(path, &remembered, mode, Stage::FinalState));
     }
-    let keep = if is_node { Keep::All } else { Keep::OnlyKeys };
-    Ok((warnings, host::commit(root, &root.plan(&items, plan.rendering.whole)?, Vec::new(), keep)?))
+    let kind = if is_node { WriteKind::Update } else { WriteKind::Output };
+    Ok((warnings, host::commit(root, &root.plan(&items, plan.rendering.whole)?, Vec::new(), kind)?))
 }

@@ -6,14 +6,14 @@ use super::plan::credential_items;
 use super::{Restarts, pod_hash};
 use crate::catalog::{Catalog, GENERIC, Layer};
 use crate::diagnostic::{Diagnostics, Result};
-use crate::host::{self, InstalledNode, Keep, Overlay, Root, StoredJson, WriteItem, machine};
+use crate::host::{self, InstalledNode, Overlay, Root, StoredJson, WriteItem, WriteKind, systemd};
 use crate::pipeline::boot::{self, Invocation};
 use crate::pipeline::inputs::EnvSource;
 use crate::pki::{self, Authorities, RenewalList};
 use crate::sys::fs::Disk;
 
 /// The list of credentials to renew, which every boot writes.
-pub(super) const LIST: StoredJson = StoredJson {
+pub const LIST: StoredJson = StoredJson {
     path: "var/lib/kubekiln/renewal.json",
     format: 1,
     hint: "run `kubekiln boot --again`, which writes it again",
@@ -60,10 +60,11 @@ pub fn run(root: &Root) -> Result<Renewal> {
     let before = InstalledNode::read(root, &[], &schema)?;
     let after = InstalledNode::read(&overlay, &files, &schema)?;
     let mut restarts = Restarts::between(&before, &after, &overlay.changed_paths()?, None)?;
-    let written = host::commit(root, &root.plan(&items, false)?, Vec::new(), Keep::All)?;
+    let written = host::commit(root, &root.plan(&items, false)?, Vec::new(), WriteKind::Update)?;
     // Restart the services here: a timer runs the renewal, so nobody would read an instruction.
-    let has_restarted =
-        root.is_live() && !restarts.services.is_empty() && machine::restart(&restarts.services);
+    let has_restarted = root.is_live()
+        && !restarts.services.is_empty()
+        && systemd::run(&["try-restart", "--no-block"], &restarts.services).is_ok();
     let restarted = if has_restarted { std::mem::take(&mut restarts.services) } else { Vec::new() };
     Ok(Renewal { credentials, written: Some(written), restarts, restarted })
 }

@@ -1,9 +1,11 @@
-//! Extracts the keys from PEM files and kubeconfigs. Generations use this to avoid deleting a
-//! private key, and transitions use it to compare public keys.
+//! Extracts the keys and expiry dates from PEM files and kubeconfigs. Generations use this to avoid
+//! deleting a private key, transitions to compare public keys, and `status` to list certificates.
 
+use time::{Date, Duration, OffsetDateTime};
 use x509_parser::parse_x509_certificate;
 use x509_parser::prelude::{FromDer, SubjectPublicKeyInfo};
 
+use super::certificate::Chain;
 use super::key::Key;
 use super::kubeconfig;
 
@@ -33,4 +35,33 @@ pub fn public_keys_in(text: &str) -> Vec<Vec<u8>> {
         })
     };
     pem::parse_many(text).unwrap_or_default().into_iter().filter_map(public_key).collect()
+}
+
+/// When a certificate expires, and whether that is a problem now.
+pub struct Expiry {
+    pub date: Date,
+    /// A phrase to put after the certificate's name.
+    pub problem: Option<String>,
+}
+
+/// The expiry of the first certificate in a PEM file or a kubeconfig.
+pub fn expiry_in(text: &str) -> Option<Expiry> {
+    let pem = kubeconfig::embedded(text).map_or(text.to_owned(), |(certificate, _)| certificate);
+    let chain = Chain::parse_ignoring_key(&pem).ok()?;
+    let (certificate, now) = (chain.first(), OffsetDateTime::now_utc());
+    // kubekiln and the kubelet both renew before the last tenth of the lifetime.
+    let margin =
+        ((certificate.not_after - certificate.not_before) / 10_i32).min(Duration::days(30));
+    let date = certificate.not_after.date();
+    let is_overdue = certificate.not_after - now < margin;
+    let overdue = || is_overdue.then(|| format!("expires on {date}, and has not been renewed"));
+    Some(Expiry { date, problem: certificate.validity_problem(now).or_else(overdue) })
+}
+
+/// False if `text` holds a certificate that has expired, or that does not belong to `key`.
+pub fn is_usable(text: &str, key: Option<&str>) -> bool {
+    let pem = kubeconfig::embedded(text).map_or(text.to_owned(), |(certificate, _)| certificate);
+    let Ok(chain) = Chain::parse_ignoring_key(&pem) else { return true };
+    OffsetDateTime::now_utc() < chain.first().not_after
+        && key.and_then(|it| Key::parse(it).ok()).is_none_or(|it| chain.first().matches_key(&it))
 }

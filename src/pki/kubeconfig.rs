@@ -6,6 +6,8 @@ use base64::prelude::BASE64_STANDARD;
 
 use crate::format::yaml::{emit_string, parse};
 use crate::settings::decode_base64;
+use crate::sys::fs::Disk;
+use crate::sys::http::HttpAccess;
 
 const CERTIFICATE: &str = "client-certificate-data";
 const KEY: &str = "client-key-data";
@@ -73,4 +75,23 @@ pub fn server(text: &str) -> Option<String> {
     let documents = parse(text).ok()?;
     let cluster = documents.first()?.get("clusters")?.items().first()?.get("cluster")?;
     cluster.get("server")?.scalar().filter(|server| !server.is_empty()).map(str::to_owned)
+}
+
+/// The CA and the credentials of a kubeconfig. Files that the kubeconfig names are read from `disk`.
+pub fn access(text: &str, disk: &dyn Disk) -> Option<HttpAccess> {
+    let documents = parse(text).ok()?;
+    let part = |list, name| documents.first()?.get(list)?.items().first()?.get(name);
+    let (cluster, user) = (part("clusters", "cluster")?, part("users", "user")?);
+    let pem = |is_cluster: bool, field: &str| {
+        let owner = if is_cluster { cluster } else { user };
+        match owner.get(&format!("{field}-data")) {
+            Some(data) => String::from_utf8(decode_base64(data.scalar()?)?).ok(),
+            None => disk.text(owner.get(field)?.scalar()?.trim_start_matches('/')).ok()?,
+        }
+    };
+    Some(HttpAccess {
+        authorities: Some(pem(true, "certificate-authority")?),
+        certificate: pem(false, "client-certificate").zip(pem(false, "client-key")),
+        token: user.get("token").and_then(|it| it.scalar()).map(str::to_owned),
+    })
 }

@@ -26,7 +26,7 @@ pub struct RenewalList {
     /// The path of each certificate that comes from the kube-env, with the name of its setting.
     pub(super) given: Vec<(String, String)>,
     /// The paths of all credential files. The pods' hashes are computed from these files.
-    pub(super) files: Vec<String>,
+    pub files: Vec<String>,
 }
 
 /// A certificate that kubekiln renews.

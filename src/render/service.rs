@@ -8,7 +8,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::format::unit;
 use crate::kube::command_line::expand_variables;
 use crate::kube::mounts::Volumes;
-use crate::kube::{object, quantity};
+use crate::kube::{object, probe, quantity};
 use crate::model::{Node, Reads};
 use crate::settings::{NodeContext, known};
 use crate::sys::fs::PUBLIC;
@@ -107,6 +107,9 @@ impl<'a> Service<'a> {
             lines.push(format!("Environment={}", word.replace("$$", "$")));
         }
         lines.extend(self.confinement());
+        if let Some(url) = probe::url(spec, container, "localhost") {
+            lines.push(format!("{}={}", unit::PROBE_KEY, escaped(unit_word, &url, container)?));
+        }
         let words = object::command_line(container);
         let word = |(index, node): (usize, &Node)| match (index, self.expanded(node)) {
             (0, program) => {

@@ -20,6 +20,8 @@ pub const DEFAULT_REGISTRY: &str = "registry.k8s.io";
 pub const HOST_DISTRO: &str = "HOST_DISTRO";
 pub const HOST_READ_ONLY_USR: &str = "HOST_READ_ONLY_USR";
 pub const HOST_KVM: &str = "HOST_KVM";
+pub const HOST_STUB_RESOLVER: &str = "HOST_STUB_RESOLVER";
+pub const KUBELET_RESOLV_CONF: &str = "KUBELET_RESOLV_CONF";
 pub const KUBELET_CGROUP_DRIVER: &str = "KUBELET_CGROUP_DRIVER";
 pub const NODE_NAME: &str = "NODE_NAME";
 pub const NODE_IP: &str = "NODE_IP";
@@ -45,3 +47,6 @@ pub const CERTIFICATE_LIFETIME_DAYS: &str = "CERTIFICATE_LIFETIME_DAYS";
 pub const APISERVER_EXTRA_SANS: &str = "APISERVER_EXTRA_SANS";
 /// `init` generates this token.
 pub const BOOTSTRAP_TOKEN: &str = "BOOTSTRAP_TOKEN";
+/// `boot` reports a firewall that blocks these ports, or the pods in the next setting's ranges.
+pub const NODE_OPEN_PORTS: &str = "NODE_OPEN_PORTS";
+pub const CLUSTER_IP_RANGE: &str = "CLUSTER_IP_RANGE";

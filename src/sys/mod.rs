@@ -3,6 +3,7 @@
 
 pub mod client;
 pub mod fs;
+pub mod http;
 pub mod parallel;
 pub mod progress;
 pub mod scratch;

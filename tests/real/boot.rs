@@ -35,7 +35,9 @@ fn build_bundle(sandbox: &Sandbox) {
 fn boot(machine: &Machine) -> String {
     machine.shell("touch /usr/writable").exits(1, &["Read-only"]);
     assert_eq!(machine.shell("ctr -n k8s.io images ls -q").ok(), "");
-    machine.boot(&format!("{INPUTS} -e cluster/kube-master-certs --strict"))
+    machine
+        .shell(&format!("kubekiln boot {INPUTS} -e cluster/kube-master-certs --strict --start"))
+        .warns(&["master-1 is up\n"])
 }
 
 fn boot_by_the_first_boot_unit(worker: &Machine) {
@@ -70,6 +72,17 @@ fn the_clusters_dns_answers_a_pod(master: &Machine) {
     }
 }
 
+fn a_workers_bad_flags_are_rolled_back(worker: &Machine) {
+    worker.until("kubekiln status");
+    let boot =
+        format!("kubekiln boot {INPUTS} -e cluster/kube-node-certs --no-check --timeout 25s");
+    worker.shell(&format!("{boot} --start --set KUBELET_ARGS=--no-such-flag")).exits(
+        2,
+        &["kubelet did not come back within 25 seconds", "restored the files of the previous boot"],
+    );
+    worker.until("kubekiln status");
+}
+
 #[test]
 fn a_master_and_a_worker_come_up_on_a_read_only_usr() {
     on_bridge(|sandbox| {
@@ -83,6 +96,11 @@ fn a_master_and_a_worker_come_up_on_a_read_only_usr() {
         boot_by_the_first_boot_unit(&worker);
         master.await_ready("master-1", CONTROL_PLANE);
         master.await_ready("worker-1", "kube-proxy");
+        let labelled = "kubectl get nodes -l node-role.kubernetes.io/control-plane -o name";
+        assert_eq!(master.shell(labelled).ok(), "node/master-1\n");
+        for machine in [&master, &worker] {
+            assert!(machine.shell("kubekiln status").ok().contains("pod kube-proxy"));
+        }
         for pod in ["kube-scheduler-master-1", "kube-proxy-worker-1"] {
             master.until(&format!("kubectl -n kube-system logs {pod} | grep ."));
         }
@@ -111,7 +129,7 @@ fn a_master_and_a_worker_come_up_on_a_read_only_usr() {
         master
             .shell("rm /etc/kubernetes/scheduler.conf; kubekiln boot --again")
             .warns(&["restart these pods: kube-scheduler\n"]);
-        master.until(&format!("pgrep -f '^kube-scheduler ' | grep -vx {scheduler}"));
+        master.shell(&format!("pgrep -f '^kube-scheduler ' | grep -vx {scheduler}")).ok();
         assert_eq!(process("etcd"), etcd);
 
         worker.shell("kubekiln boot --again").warns(&[": 0 files written"]);
@@ -132,6 +150,11 @@ fn a_master_and_a_worker_come_up_on_a_read_only_usr() {
         let worker = Machine::start(sandbox, "worker-1", "192.0.2.11");
         worker.until("curl -sf --noproxy '*' -m 2 --cacert /etc/kubernetes/pki/ca.crt https://10.96.0.1/readyz");
         worker.until("grep 'server: https://192.0.2.10:6443' /etc/kubernetes/kubelet.conf; systemctl is-active kubelet");
+
+        a_workers_bad_flags_are_rolled_back(&worker);
+        worker.shell("kubekiln reset").ok();
+        let left = "pgrep -l 'kube|pause'; grep /var/lib/kubelet/pods /proc/mounts; find /etc/systemd/system -name 'kubelet*'";
+        assert_eq!(worker.shell(&format!("set +e; {left}")).stdout, "");
     });
 }
 

@@ -25,6 +25,7 @@ mod kubectl;
 mod machine;
 mod masters;
 mod owners;
+mod preflight;
 mod prune;
 mod pull;
 mod runtimes;

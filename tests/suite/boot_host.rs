@@ -7,7 +7,7 @@ use crate::common::*;
 const HOST_ENV: &str = "root/var/lib/kubekiln/host-env";
 
 #[test]
-fn the_distro_is_found_by_variant_then_id_then_likeness() {
+fn the_distro_is_found_by_variant_version_name_and_family() {
     let sandbox = Sandbox::with_cluster();
     sandbox.write("mine/distros/site/distro.yaml", "{parent: debian, os_release: debian}");
     for (os_release, distro) in [
@@ -17,7 +17,16 @@ fn the_distro_is_found_by_variant_then_id_then_likeness() {
         ("ID='rhcos'\nID_LIKE='unheard rhel fedora'\nVARIANT_ID=coreos", "rhel"),
         ("ID=ubuntu\nID_LIKE=debian", "ubuntu"),
         ("ID=debian", "site"),
-        ("ID=fedora\nVARIANT_ID=server", "generic"),
+        ("ID=fedora\nVARIANT_ID=server\nVERSION_ID=43", "rhel"),
+        ("ID=rocky\nID_LIKE='rhel centos fedora'\nVERSION_ID=8.10", "rhel-8"),
+        ("ID=rocky\nID_LIKE='rhel centos fedora'\nVERSION_ID=9.4", "rhel"),
+        ("ID=ol\nID_LIKE=fedora\nVERSION_ID=8.9", "rhel-8"),
+        ("ID=ol\nID_LIKE=fedora\nVERSION_ID=10.0", "rhel"),
+        ("ID=amzn\nID_LIKE='centos rhel fedora'\nVERSION_ID=2", "amazon-linux-2"),
+        ("ID=unheard\nID_LIKE='rhel fedora'\nVERSION_ID=8.6", "rhel-8"),
+        ("ID=unheard\nID_LIKE='rhel fedora'\nVERSION_ID=3\nPLATFORM_ID=platform:el8", "rhel-8"),
+        ("ID=unheard\nID_LIKE='ubuntu debian'\nVERSION_ID=8", "ubuntu"),
+        ("ID=unheard", "generic"),
         ("", "generic"),
     ] {
         let outcome = sandbox.write("root/etc/os-release", os_release).boot("-c mine");
@@ -69,4 +78,56 @@ fn a_packaged_kubelet_is_found_and_none_is_reported() {
             .read("root/etc/systemd/system/kubelet.service")
             .contains("ExecStart=/usr/bin/kubelet")
     );
+}
+
+#[test]
+fn the_kubelet_gets_the_file_with_the_real_name_servers() {
+    const SYSTEMDS: &str = "/run/systemd/resolve/resolv.conf";
+    const MANAGERS: &str = "/run/NetworkManager/no-stub-resolv.conf";
+    let real = "nameserver 192.0.2.53\n";
+    for (distro, own, other, expected) in [
+        ("debian", real, SYSTEMDS, "/etc/resolv.conf"),
+        ("debian", "nameserver 127.0.0.53\n", SYSTEMDS, SYSTEMDS),
+        ("generic", "# a\r\nnameserver\t127.0.0.53\r\n", "/none", SYSTEMDS),
+        ("rhel", "nameserver ::1\nnameserver 192.0.2.53\n", MANAGERS, MANAGERS),
+    ] {
+        let sandbox = Sandbox::with_cluster();
+        sandbox.write("root/etc/resolv.conf", own).write(&format!("root{other}"), real);
+        assert!(!sandbox.boot(&format!("-d {distro}")).warns(&[]).contains("resolv"));
+        let config = sandbox.read("root/var/lib/kubelet/config.yaml");
+        assert!(config.contains(&format!("resolvConf: {expected}\n")), "{distro} {own}");
+    }
+
+    // In a disk image, the link leads into an empty /run.
+    let sandbox = Sandbox::with_cluster();
+    let link = sandbox.path("root/etc/resolv.conf");
+    std::os::unix::fs::symlink("../run/systemd/resolve/stub-resolv.conf", link).unwrap();
+    sandbox.boot("-d debian").ok();
+    assert_eq!(sandbox.value(HOST_ENV, "KUBELET_RESOLV_CONF"), SYSTEMDS);
+}
+
+#[test]
+fn a_master_is_found_in_masters_by_its_short_name() {
+    let listed = |names: [&str; 3]| {
+        format!(
+            "--set MASTERS={}=192.0.2.21,{}=192.0.2.22,{}=192.0.2.23 --set NODE_IP=",
+            names[0], names[1], names[2]
+        )
+    };
+    for (name, masters, member) in [
+        ("m2.dc.internal", ["m1", "m2", "m3"], "m2"),
+        ("m2", ["m1.dc.internal", "m2.dc.internal", "m3.dc.internal"], "m2.dc.internal"),
+    ] {
+        let sandbox = Sandbox::with_cluster();
+        sandbox
+            .boot(&format!("--set NODE_NAME={name} {}", listed(masters)))
+            .warns(&["at 192.0.2.22"]);
+        let etcd = sandbox.read("root/etc/kubernetes/manifests/etcd.yaml");
+        assert!(etcd.contains(&format!("--name=etcd-{member}\n")), "{etcd}");
+    }
+    let other = format!(
+        "--set NODE_NAME=m2.west {} --set NODE_IP=192.0.2.22",
+        listed(["m1.east", "m2.east", "m3.east"])
+    );
+    Sandbox::with_cluster().boot(&other).fails(&["m2.west is not in MASTERS", "NODE_NAME"]);
 }

@@ -146,7 +146,7 @@ fn a_renewal_needs_none_of_the_boots_inputs() {
 
 /// `format-1-node.tar.gz` is a master that the first release booted from a signed bundle, which
 /// puts etcd's data on /mnt/etcd. Its secrets were taken out, and this makes new ones.
-fn first_releases_node() -> Sandbox {
+pub fn first_releases_node() -> Sandbox {
     let (sandbox, donor) = (Sandbox::new(), Sandbox::with_cluster());
     let archive =
         flate2::read::GzDecoder::new(&include_bytes!("../fixtures/format-1-node.tar.gz")[..]);

@@ -21,7 +21,7 @@ fn pod(name: &str, tag: &str, command: &[&str]) -> String {
 }
 
 /// A master whose API server has these further flags, and whose etcd has a name of its own.
-fn foreign_master(flags: &str) -> Sandbox {
+pub fn foreign_master(flags: &str) -> Sandbox {
     let sandbox = Sandbox::with_cluster();
     let api_server =
         format!("kube-apiserver {AGREEING} --etcd-servers=https://127.0.0.1:2379 {flags}");

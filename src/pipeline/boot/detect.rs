@@ -5,6 +5,7 @@ use std::net::IpAddr;
 
 use super::invocation::on_node;
 use super::programs::Programs;
+use super::resolver;
 use crate::catalog::GENERIC;
 use crate::diagnostic::{Diagnostic, Result, Source, quoted, rule};
 use crate::format::env::{Env, EnvOutputFormat, KeySecrecy};
@@ -46,8 +47,14 @@ pub fn detect(
         detector.fill(known::HOST_KVM, |_| Ok(Some(machine::has_kvm(root).to_string())))?;
     }
     detector.fill(known::KUBELET_CGROUP_DRIVER, HostDetector::cgroup_driver)?;
+    detector.fill(known::KUBELET_RESOLV_CONF, HostDetector::resolver_file)?;
     // Always record the name and the role, so that a later boot cannot change them by omission.
-    for key in [known::NODE_NAME, known::KUBERNETES_MASTER] {
+    // Record the paths and the unit that the user gave too, since `status` and a rollback need them.
+    let given = [known::CONTAINER_RUNTIME_UNIT, known::KUBEKILN_PATH];
+    let given = Vec::from_iter(
+        given.into_iter().filter(|key| detector.inputs.context().settings.is_given(key)),
+    );
+    for key in [known::NODE_NAME, known::KUBERNETES_MASTER].into_iter().chain(given) {
         if let Some(value) = detector.text(key) {
             detector.detected.set(key, &value, "the host")?;
         }
@@ -64,7 +71,7 @@ pub fn was_master(disk: &dyn Disk) -> Result<bool> {
 
 /// Reads the settings that the last boot recorded. Parse errors are ignored, because a damaged file
 /// only loses the remembered name and address.
-fn recorded(disk: &dyn Disk) -> Result<Env> {
+pub fn recorded(disk: &dyn Disk) -> Result<Env> {
     let (mut env, source) =
         (Env::default(), Source::new(PATH, disk.text(PATH)?.unwrap_or_default()));
     _ = env.read(source, None, &|_| KeySecrecy::Harmless);
@@ -203,6 +210,21 @@ impl HostDetector<'_> {
         let reported = runtime.filter(|_| self.root.is_live()).and_then(|it| it.cgroup_driver());
         let recorded = self.recorded.get(known::KUBELET_CGROUP_DRIVER);
         Ok(reported.or(recorded.map(|entry| entry.value.clone())))
+    }
+
+    fn resolver_file(&mut self) -> Result<Option<String>> {
+        let Inputs { catalog, distro, declarations, .. } = &*self.inputs;
+        let Some(file) = resolver::replacement(self.root, distro, &catalog.host_rules()?) else {
+            return Ok(None);
+        };
+        if distro.texts("stub_resolv_confs").any(|stub| stub == file) {
+            // The checks refuse this file unless the catalog can tell them that it is no stub.
+            if declarations.get(known::HOST_STUB_RESOLVER).is_none() {
+                return Ok(None);
+            }
+            self.set(known::HOST_STUB_RESOLVER, "false")?;
+        }
+        Ok(Some(file))
     }
 
     /// Returns the path of a preinstalled kubelet, or `None` if the default path is right or no

@@ -12,7 +12,7 @@ use crate::format::env::EnvSyntax;
 use crate::pipeline::inputs::{EnvSource, Sources};
 use crate::sys::fs::{self, IoContext};
 
-pub const PATH: &str = "var/lib/kubekiln/boot.json";
+pub const PATH: &str = crate::host::INVOCATION;
 const FORMAT: u64 = 1;
 
 /// The input flags of a boot, as stored in `boot.json`.

@@ -1,20 +1,28 @@
 //! Implements `kubekiln boot`, which sets up the machine that it runs on as a node.
 //!
-//! `run` drives the boot. The other modules detect the host's settings, check that the host can run
-//! the plan, handle programs and images, and save the flags so that the boot can be repeated.
+//! `run` plans and writes the node. Before that, `detect` reads the host's settings and `preflight`
+//! checks that the host can run the plan. Afterwards, `follow_up` starts the services, `watch` waits
+//! until they are healthy, and `rollback` restores the previous files if they are not.
 
 mod detect;
+mod follow_up;
 mod images;
 mod invocation;
 mod preflight;
 mod programs;
+mod resolver;
+mod rollback;
+mod rolled_back;
 mod run;
 mod versions;
+mod watch;
 
-pub use detect::{PATH as HOST_ENV, detect, was_master};
+pub use detect::{PATH as HOST_ENV, detect, recorded as recorded_settings, was_master};
+pub use follow_up::{FollowUp, FollowUpOptions};
 pub use images::{missing as missing_images, runtime};
 pub use invocation::{Invocation, PATH as INVOCATION, SavedInput};
-pub use preflight::find as preflight;
 pub use programs::Programs;
-pub use run::{Boot, ReadyBoot, for_node};
+pub use rollback::{Rollback, RollbackRequest};
+pub use rolled_back::{PATH as ROLLED_BACK, RolledBackBoot};
+pub use run::{Boot, BootMode, ReadyBoot, for_node};
 pub use versions::{ProgramVersions, versions};

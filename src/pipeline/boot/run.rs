@@ -5,8 +5,9 @@ use std::collections::HashSet;
 
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
-use crate::host::{self, Imported, Keep, Root, Stage, WriteItem, WritePlan};
-use crate::pipeline::boot::{self, Invocation, Programs};
+use crate::host::{self, Imported, Root, Stage, WriteItem, WriteKind, WritePlan, systemd};
+use crate::pipeline::boot::preflight::Preflight;
+use crate::pipeline::boot::{self, FollowUpOptions, Invocation, Programs, RolledBackBoot};
 use crate::pipeline::inputs::{Inputs, Sources};
 use crate::pipeline::transition::{History, TransitionRequest};
 use crate::pipeline::{NodePlan, PlanRequest, Target, Transition, renew, trust};
@@ -20,8 +21,17 @@ pub struct Boot<'a> {
     inputs: Inputs,
     programs: Programs,
     policy: Policy,
+    is_repeated: bool,
     /// The files in which the boot records its inputs, as path, contents and mode.
     records: Vec<(&'static str, String, u32)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct BootMode {
+    pub dry_run: bool,
+    /// Whether the boot will import images into the container runtime.
+    pub imports: bool,
+    pub follow_up: FollowUpOptions,
 }
 
 /// A boot that has passed every check and guard, and has not changed anything yet.
@@ -55,7 +65,13 @@ impl<'a> Boot<'a> {
             // These rules and the invariants are allowed for one boot only, so do not save them for
             // `--again`.
             let invariants = inputs.catalog.invariants(&sources.earlier_invariants)?;
-            let steps = [rule::TAKEOVER.id, rule::ROLE_CHANGE.id, rule::DROP_TRUST.id];
+            let steps = [
+                rule::TAKEOVER.id,
+                rule::ROLE_CHANGE.id,
+                rule::DROP_TRUST.id,
+                rule::ROLLED_BACK.id,
+                rule::SECOND_MASTER.id,
+            ];
             invocation.allow.retain(|id| {
                 !steps.contains(&id.as_str()) && invariants.iter().all(|it| it.rule != *id)
             });
@@ -66,12 +82,12 @@ impl<'a> Boot<'a> {
         let mut records = Vec::from_iter(keys.map(|text| (trust::PATH, text, fs::PUBLIC)));
         records.push((boot::HOST_ENV, host_env, fs::PUBLIC));
         records.push((boot::INVOCATION, invocation.to_json(&root.path)?, fs::PRIVATE));
-        Ok(Self { root, inputs, programs, policy: invocation.policy(), records })
+        Ok(Self { root, inputs, programs, policy: invocation.policy(), is_repeated, records })
     }
 
     /// Plans the node, compares the plan with the node's current files, and checks the host.
-    /// `imports` is true if the boot will import images into the container runtime.
-    pub fn prepare(&'a self, dry_run: bool, imports: bool) -> Result<ReadyBoot<'a>> {
+    pub fn prepare(&'a self, mode: BootMode) -> Result<ReadyBoot<'a>> {
+        let BootMode { dry_run, imports, follow_up } = mode;
         let Self { root, inputs, programs, policy, .. } = self;
         let target = Target::Boot(*root, Authorities::Real);
         let request = PlanRequest { policy: *policy, target, ..PlanRequest::default() };
@@ -101,8 +117,28 @@ impl<'a> Boot<'a> {
         if plan.rendering.diagnostics.has_errors() {
             return Err(found);
         }
+        let may_repeat = !self.is_repeated || context.allowed.contains(rule::ROLLED_BACK.id);
+        if let Some(earlier) = RolledBackBoot::read(*root)?.filter(|_| !may_repeat) {
+            found.extend(earlier.refusal(&items, follow_up.will_watch(root, context)?));
+        }
         log::info!("checking the host");
-        let mut host_problems = boot::preflight(root, &plan.rendering, &items, context)?;
+        let (starts, has_bundle) =
+            (follow_up.starts, inputs.bundles.iter().any(|it| it.is_whole()));
+        let preflight = Preflight {
+            root,
+            plan: &plan,
+            transition: &transition,
+            items: &items,
+            starts,
+            has_bundle,
+        };
+        let mut host_problems = preflight.run()?;
+        if starts && !found.has_errors() && !host_problems.has_errors() {
+            // The images can be looked up and imported only while the runtime runs. If it does not
+            // start, its new configuration may fix that.
+            let runtime = Vec::from_iter(context.setting(known::CONTAINER_RUNTIME_UNIT).text()?);
+            _ = systemd::run(&["start"], &runtime);
+        }
         if imports && !found.has_errors() {
             match boot::missing_images(plan.rendering.images(), &inputs.bundles, context) {
                 Err(no_runtime) if dry_run => {
@@ -161,6 +197,14 @@ impl ReadyBoot<'_> {
         Ok(items)
     }
 
+    /// Compares `items`, which must be the result of [`Self::items`], with the node's disk.
+    pub fn writes<'i>(&self, items: &'i [WriteItem<'i>]) -> Result<WritePlan<'i>> {
+        let root = self.boot.root;
+        let mut writes = root.plan(items, true)?;
+        writes.remove(root, boot::ROLLED_BACK)?;
+        Ok(writes)
+    }
+
     pub fn import_images(&self) -> Result<Vec<Imported>> {
         let Inputs { bundles, trust, .. } = &self.boot.inputs;
         let with_images = bundles.iter().filter(|bundle| !bundle.index.images.is_empty());
@@ -170,7 +214,7 @@ impl ReadyBoot<'_> {
     pub fn write(&self, writes: &WritePlan) -> Result<host::WriteReport> {
         let Inputs { bundles, trust, .. } = &self.boot.inputs;
         let bundles = bundles.iter().map(|bundle| bundle.reopen(trust)).collect::<Result<_>>()?;
-        host::commit(self.boot.root, writes, bundles, Keep::All)
+        host::commit(self.boot.root, writes, bundles, WriteKind::Boot)
     }
 }
 

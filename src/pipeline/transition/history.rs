@@ -79,6 +79,12 @@ impl History {
         Ok(Self { state, remembered })
     }
 
+    /// The items of an invariant's last value, for each component. Secret values are left out.
+    pub fn values(&self, invariant: &str) -> impl Iterator<Item = &[String]> + use<'_> {
+        let values = self.remembered.values.get(invariant).into_iter().flat_map(BTreeMap::values);
+        values.filter(|it| !it.secret && !it.is_as_given).map(|it| it.items.as_slice())
+    }
+
     pub fn declarations(&self) -> Vec<Arc<Source>> {
         let source = |(name, text): &(String, String)| Source::new(name, text.clone()).into();
         self.remembered.declarations.iter().map(source).collect()

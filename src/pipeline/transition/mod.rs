@@ -24,7 +24,7 @@ use crate::settings::NodeContext;
 use crate::sys::fs::Disk;
 use guard::Guard;
 pub use history::History;
-pub use restarts::Restarts;
+pub use restarts::{Restarts, outdated_services};
 
 /// The program that makes a node a master.
 const API_SERVER: &str = "kube-apiserver";

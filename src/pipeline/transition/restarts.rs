@@ -6,13 +6,15 @@ use std::collections::BTreeSet;
 use crate::diagnostic::Result;
 use crate::diff::PodEffect;
 use crate::format::unit;
-use crate::host::InstalledNode;
+use crate::host::{InstalledNode, Root, systemd};
 use crate::kube::command_line::base_name;
 use crate::kube::{ObjectId, object};
+use crate::pipeline::health::KUBELET_KUBECONFIG;
 use crate::pipeline::pod_hash;
 use crate::render::ADDON_DIR;
 use crate::secret::MASK;
 use crate::settings::{NodeContext, known};
+use crate::sys::fs::Disk;
 
 #[derive(Default)]
 pub struct Restarts {
@@ -40,22 +42,8 @@ impl Restarts {
         changed: &BTreeSet<String>,
         context: Option<&NodeContext>,
     ) -> Result<Self> {
-        let setting = |key| context.and_then(|it| it.setting(key).text().ok()?);
-        let (kubekiln, runtime) =
-            (setting(known::KUBEKILN_PATH), setting(known::CONTAINER_RUNTIME_UNIT));
-        let paths = context.map(|it| it.catalog.runtime_paths()).transpose()?.unwrap_or_default();
-        let runtime_files_changed = |unit: &String| {
-            changed
-                .iter()
-                .any(|path| paths.is_runtime_file(path) || path.contains(&format!("/{unit}.d/")))
-        };
-        let mut services = Vec::from_iter(runtime.filter(runtime_files_changed));
+        let services = services_reading(after.disk, context, |_| changed.clone())?;
         let rendered = after.disk.rendered_paths();
-        for path in rendered.iter().filter(|path| path.ends_with(".service")) {
-            let text = after.disk.text(path)?.unwrap_or_default();
-            let needs_restart = needs_restart(path, &text, changed, kubekiln.as_deref());
-            services.extend(needs_restart.then(|| base_name(path).to_owned()));
-        }
         let removed = changed.iter().filter(|path| !after.disk.owns(path));
         let removed =
             removed.filter_map(|path| path.strip_prefix(unit::FOLDERS[0])?.strip_prefix('/'));
@@ -105,6 +93,53 @@ impl Restarts {
             self.pods.iter().filter(|(_, it)| it.is_some_and(|it| effects.contains(&it)));
         matching.map(|(name, _)| name.as_str()).collect()
     }
+}
+
+/// Returns the running services that started before one of their files was last written.
+pub fn outdated_services(root: &Root, context: &NodeContext) -> Result<Vec<String>> {
+    let paths = root.rendered_paths().into_iter().chain(root.persistent_paths());
+    let written = |path: &str| {
+        Some((path.to_owned(), root.place(path).ok()?.metadata().ok()?.modified().ok()?))
+    };
+    // The kubelet rewrites its own kubeconfig.
+    let is_own = |path: &&str| {
+        *path != KUBELET_KUBECONFIG
+            || root.text(path).is_ok_and(|it| it.is_some_and(|it| root.is_own(path, &it)))
+    };
+    let written = Vec::from_iter(paths.filter(is_own).filter_map(written));
+    services_reading(root, Some(context), |service| {
+        let start =
+            systemd::state(service).filter(|it| it.is_active()).and_then(|it| it.start_time());
+        let newer = written.iter().filter(|(_, time)| start.is_some_and(|start| start < *time));
+        newer.map(|(path, _)| path.clone()).collect()
+    })
+}
+
+/// Returns the runtime and the rendered services that read one of the paths which `changed_for`
+/// gives for them.
+fn services_reading(
+    disk: &dyn Disk,
+    context: Option<&NodeContext>,
+    changed_for: impl Fn(&str) -> BTreeSet<String>,
+) -> Result<Vec<String>> {
+    let setting = |key| context.and_then(|it| it.setting(key).text().ok()?);
+    let (kubekiln, runtime) =
+        (setting(known::KUBEKILN_PATH), setting(known::CONTAINER_RUNTIME_UNIT));
+    let paths = context.map(|it| it.catalog.runtime_paths()).transpose()?.unwrap_or_default();
+    let runtime_files_changed = |unit: &String| {
+        changed_for(unit)
+            .iter()
+            .any(|path| paths.is_runtime_file(path) || path.contains(&format!("/{unit}.d/")))
+    };
+    let mut services = Vec::from_iter(runtime.filter(runtime_files_changed));
+    for path in disk.rendered_paths().into_iter().filter(|path| path.ends_with(".service")) {
+        let (name, text) = (base_name(path), disk.text(path)?.unwrap_or_default());
+        services.extend(
+            needs_restart(path, &text, &changed_for(name), kubekiln.as_deref())
+                .then(|| name.to_owned()),
+        );
+    }
+    Ok(services)
 }
 
 /// Whether a service is long-running and one of its files has changed: its unit, a drop-in, or a

@@ -55,12 +55,7 @@ impl RegistryClient {
                 .hint("install ca-certificates, or set SSL_CERT_FILE to a file of CA certificates")
                 .into();
         }
-        #[allow(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, but is small and links statically"
-        )]
-        let provider = rustls::crypto::ring::default_provider();
-        _ = provider.install_default();
+        _ = crate::sys::http::crypto_provider().install_default();
         let authorities = access.authorities.iter().map(|path| certificates(path));
         let config = ClientConfig {
             protocol: ClientProtocol::HttpsExcept(access.plain_http.to_vec()),

@@ -1,27 +1,21 @@
-//! Checks that this host can run the planned files, before a boot writes them. It finds problems
-//! that `check` cannot see without the host, such as a missing kubelet, user account or `hostPath`.
+//! Checks that the host has the programs, accounts and paths that the planned files name.
 
 use std::path::Path;
 
+use super::Preflight;
 use crate::catalog::Group;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
-use crate::host::{self, Root, WriteItem, machine};
-use crate::kube::mounts::clean;
+use crate::host::{self, Root, machine, systemd};
 use crate::kube::object;
-use crate::render::{RenderOutput, RenderedFile, STATIC_POD_DIR};
-use crate::settings::{NodeContext, known};
+use crate::pipeline::inputs::Role;
+use crate::render::{RenderedFile, STATIC_POD_DIR};
+use crate::settings::known;
 use crate::sys::fs::Disk;
 
-/// Returns the problems found on the host. `items` are all the files that the boot is about to
-/// write.
-pub fn find(
-    root: &Root,
-    rendering: &RenderOutput,
-    items: &[WriteItem],
-    context: &NodeContext,
-) -> Result<Diagnostics> {
-    let will_have =
-        |path: &str| root.has(path) || items.iter().any(|item| clean(&item.path).starts_with(path));
+pub(super) fn find(preflight: &Preflight) -> Result<Diagnostics> {
+    let (root, rendering, context) =
+        (preflight.root, &preflight.plan.rendering, &preflight.plan.context);
+    let will_have = |path: &str| preflight.will_have(path);
     let mut found = host::stray_pods(root, rendering, context.settings.schema()?)?;
     found.append(host::overriding_drop_ins(root, rendering));
     if let Some(kubelet) = context.setting(known::KUBELET_PATH).text()? {
@@ -29,7 +23,13 @@ pub fn find(
             context.distro.texts("executable_dirs").any(|it| Path::new(&kubelet).starts_with(it));
         if !will_have(&kubelet) {
             let hint = "build the bundle with `--binary kubelet=PATH`, or set KUBELET_PATH";
-            found.push(Diagnostic::warning(format!("there is no kubelet at {kubelet}")).hint(hint));
+            let missing = Diagnostic::error(format!("there is no kubelet at {kubelet}")).hint(hint);
+            // Without `--start`, the operator may still install it before starting it.
+            found.push(if preflight.starts {
+                missing.rule(rule::MISSING_PROGRAM)
+            } else {
+                missing.into_warning()
+            });
         } else if root.is_live() && !is_remounted && machine::is_noexec(root, &kubelet) {
             let warning =
                 Diagnostic::warning(format!("{kubelet} is on a filesystem that is mounted noexec"));
@@ -37,12 +37,10 @@ pub fn find(
         }
     }
     for file in rendering.files.iter().filter(|file| file.pod.is_some()) {
-        let warnings = check_unit(root, file, will_have);
-        found.extend(
-            warnings
-                .into_iter()
-                .filter(|it| it.rule.as_ref().is_none_or(|id| !context.allowed.contains(id))),
-        );
+        found.extend(check_unit(root, file, will_have));
+    }
+    if preflight.starts {
+        found.append(check_start(preflight)?);
     }
     // Check `hostPath` volumes only on the running machine. Any other root may be a partial tree,
     // or an image that has not booted yet.
@@ -69,6 +67,30 @@ pub fn find(
         }
     }
     Ok(found.map(|problem| problem.rule(rule::DOUBTFUL_HOST)))
+}
+
+/// Checks for what `--start` runs besides the kubelet: the runtime's unit, and kubectl on a master.
+fn check_start(preflight: &Preflight) -> Result<Diagnostics> {
+    let (context, mut found) = (&preflight.plan.context, Diagnostics::default());
+    let runtime = context.setting(known::CONTAINER_RUNTIME_UNIT).text()?.unwrap_or_default();
+    if systemd::state(&runtime).is_some_and(|unit| !unit.exists) {
+        let hint = "install the container runtime, or set CONTAINER_RUNTIME to the one that this machine has";
+        found.push(Diagnostic::error(format!("this machine has no {runtime}")).hint(hint));
+    }
+    let folder = context.setting(known::KUBE_BIN_DIR).text()?.unwrap_or_default();
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    if Role::of(context) == Role::Master
+        && !context.setting(known::ENABLE_ADDON_MANAGER).is_on()
+        && !preflight.will_have(&format!("{folder}/kubectl"))
+        && std::env::split_paths(&path).all(|folder| !folder.join("kubectl").exists())
+    {
+        let hint = "build the bundle with `--binary kubectl=PATH`, or put kubectl on the PATH";
+        found.push(
+            Diagnostic::error("there is no kubectl, which a master needs to apply the addons")
+                .hint(hint),
+        );
+    }
+    Ok(found.map(|problem| problem.rule(rule::MISSING_PROGRAM)))
 }
 
 /// Checks a unit that was made from a pod: its program and accounts must exist, and no static pod
