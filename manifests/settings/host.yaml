@@ -42,3 +42,64 @@ KUBEKILN_PATH:
   type: path
   example: /opt/bin/kubekiln
   scope: node
+NODE_KERNEL_MODULES:
+  meaning: >-
+    The kernel modules that are loaded before the kubelet starts. Defaults to those that the container runtime,
+    kube-proxy, flannel and the sandboxes need.
+  type: list of text
+  example: overlay,br_netfilter,nf_conntrack
+  scope: node
+  # Modules that the kernel loads on demand, such as those of iptables, have different names on different kernels.
+  derive: >-
+    {% set has_flannel = "flannel" in ENABLED_ADDONS | default(value=[]) %}
+    overlay,
+    {% if has_flannel or not KUBE_PROXY_DISABLE %}br_netfilter, nf_conntrack,{% endif %}
+    {% if not KUBE_PROXY_DISABLE %}
+    {% if KUBE_PROXY_MODE == "nftables" %}nf_tables,{% elif KUBE_PROXY_MODE == "ipvs" %}ip_vs, ip_vs_rr, ip_set,{% endif %}
+    {% endif %}
+    {% if has_flannel %}{% if FLANNEL_BACKEND != "host-gw" %}{{ FLANNEL_BACKEND }},{% endif %}{% endif %}
+    {% for name in NODE_SANDBOXES | default(value=[]) %}{{ distro.sandboxes[name].modules | default(value=[]) }},{% endfor %}
+NODE_EXTRA_KERNEL_MODULES:
+  meaning: Kernel modules to load in addition to NODE_KERNEL_MODULES.
+  type: list of text
+  example: rbd,iscsi_tcp
+  scope: node
+NODE_OPEN_PORTS:
+  meaning: >-
+    The ports that other machines must reach on this node, as PORT/PROTOCOL or FIRST-LAST/PROTOCOL. The default
+    follows the node's role and settings.
+  type: list of text
+  example: 6443/tcp,10250/tcp,8472/udp,30000-32767/tcp
+  scope: node
+  # The peer port is open on a lone etcd member too, so that a second member can be added.
+  derive: >-
+    {% if KUBERNETES_MASTER %}
+    {{ KUBE_APISERVER_PORT }}/tcp,
+    {% if not ETCD_SERVERS %}
+    {% set serves_clients = ETCD_LISTEN_CLIENT_IP not in ["127.0.0.1", "::1"] %}
+    {{ "2379-2380" if serves_clients else "2380" }}/tcp,
+    {% if ENABLE_ETCD_EVENTS %}2382/tcp, {% if serves_clients %}4002/tcp,{% endif %}{% endif %}
+    {% endif %}
+    {% endif %}
+    {{ KUBELET_PORT | default(value=10250) }}/tcp,
+    {% if CLOUD_PROVIDER_FLAG and not KUBE_PROXY_DISABLE %}10256/tcp,{% endif %}
+    {% if "flannel" in ENABLED_ADDONS | default(value=[]) %}
+    {% if FLANNEL_BACKEND == "vxlan" %}8472/udp,{% elif FLANNEL_BACKEND == "wireguard" %}51820-51821/udp,{% endif %}
+    {% endif %}
+    {% set flags = APISERVER_EXTRA_ARGS | default(value="") | replace(from="_", to="-") %}
+    {% set node_ports = "30000-32767" %}
+    {% if "--service-node-port-range" in flags %}
+    {% set after_flag = flags | split(pat="--service-node-port-range") | last | trim_start(pat="=") | trim %}
+    {% set node_ports = after_flag | split(pat=" ") | first | trim(pat="'") | trim(pat='"') %}
+    {% if "+" in node_ports %}
+    {% set parts = [part | int for part in node_ports | split(pat="+")] %}
+    {% set node_ports = parts[0] ~ "-" ~ (parts[0] + parts[1]) %}
+    {% endif %}
+    {% endif %}
+    {{ node_ports }}/tcp, {{ node_ports }}/udp
+  refuse:
+    when: >-
+      false in [port | split(pat="/") | length == 2 and port | split(pat="/") | last in ["tcp", "udp", "sctp"]
+      and port | split(pat="-") | length <= 2 for port in NODE_OPEN_PORTS]
+    because: an item is not PORT/PROTOCOL or FIRST-LAST/PROTOCOL
+    hint: write each item like 6443/tcp or 30000-32767/udp
