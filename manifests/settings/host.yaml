@@ -59,11 +59,40 @@ NODE_KERNEL_MODULES:
     {% endif %}
     {% if has_flannel %}{% if FLANNEL_BACKEND != "host-gw" %}{{ FLANNEL_BACKEND }},{% endif %}{% endif %}
     {% for name in NODE_SANDBOXES | default(value=[]) %}{{ distro.sandboxes[name].modules | default(value=[]) }},{% endfor %}
+  refuse:
+    when: true in [name | trim_start(pat="-") != name or " " in name or "\n" in name for name in NODE_KERNEL_MODULES]
+    because: an item is not a module's name
+    hint: separate the names with commas, and put a module's options in /etc/modprobe.d
 NODE_EXTRA_KERNEL_MODULES:
   meaning: Kernel modules to load in addition to NODE_KERNEL_MODULES.
   type: list of text
   example: rbd,iscsi_tcp
   scope: node
+  refuse:
+    when: true in [name | trim_start(pat="-") != name or " " in name or "\n" in name for name in NODE_EXTRA_KERNEL_MODULES]
+    because: an item is not a module's name
+    hint: separate the names with commas, and put a module's options in /etc/modprobe.d
+NODE_SYSCTLS:
+  meaning: >-
+    The sysctls that are set before the kubelet starts. The defaults turn on IPv4 forwarding, and pass bridged
+    traffic through the rules of Services.
+  type: map of text
+  example: net.ipv4.ip_forward=1
+  scope: node
+  derive: >-
+    {% for pods in CLUSTER_IP_RANGE %}
+    {% if pods is not ipv6 %}net.ipv4.ip_forward=1,{% endif %}
+    {% if "br_netfilter" in NODE_KERNEL_MODULES %}net.bridge.bridge-nf-call-{{ "ip6tables" if pods is ipv6 else "iptables" }}=1,{% endif %}
+    {% endfor %}
+NODE_EXTRA_SYSCTLS:
+  meaning: Sysctls to set in addition to NODE_SYSCTLS. A value here replaces the value there.
+  type: map of text
+  example: fs.inotify.max_user_instances=8192,vm.max_map_count=262144
+  scope: node
+  refuse:
+    when: true in ["\n" in name ~ NODE_EXTRA_SYSCTLS[name] for name in NODE_EXTRA_SYSCTLS | keys]
+    because: a sysctl contains a line break
+    hint: separate the sysctls with commas
 NODE_OPEN_PORTS:
   meaning: >-
     The ports that other machines must reach on this node, as PORT/PROTOCOL or FIRST-LAST/PROTOCOL. The default
@@ -101,5 +130,6 @@ NODE_OPEN_PORTS:
     when: >-
       false in [port | split(pat="/") | length == 2 and port | split(pat="/") | last in ["tcp", "udp", "sctp"]
       and port | split(pat="-") | length <= 2 for port in NODE_OPEN_PORTS]
+      or false in [char in "0123456789-" for char in [port | split(pat="/") | first for port in NODE_OPEN_PORTS] | join(sep="")]
     because: an item is not PORT/PROTOCOL or FIRST-LAST/PROTOCOL
     hint: write each item like 6443/tcp or 30000-32767/udp

@@ -146,8 +146,9 @@ KUBELET_POD_PIDS_LIMIT:
   example: 4096
 KUBELET_FAIL_SWAP_ON:
   group: resources
-  meaning: Whether the kubelet refuses to start on a machine that has swap. If unset, it refuses.
+  meaning: Whether the kubelet refuses to start on a machine that has swap.
   type: boolean
+  default: false
   scope: node
 
 KUBELET_SERVER_TLS_BOOTSTRAP:

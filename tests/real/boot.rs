@@ -19,7 +19,7 @@ fn build_bundle(sandbox: &Sandbox) {
     let script = format!(
         "kubekiln init cluster --set KUBERNETES_VERSION={NEWEST} --set KUBERNETES_MASTER_NAME=192.0.2.10 \
            --set ETCD_VERSION={ETCD_VERSION} --set ENABLE_ETCD_EVENTS=true --set ENABLE_APISERVER_ADVANCED_AUDIT=true \
-           --set ENCRYPTION_PROVIDER_CONFIG={encryption} {FOR_A_BOX} {RESOLVERS}
+           --set ENCRYPTION_PROVIDER_CONFIG={encryption} {FOR_A_BOX} {FOR_KUBE_PROXY_IN_A_BOX} {RESOLVERS}
          echo 'ADDONS: client' >client-env
          mkdir cni; cp {0}/debian/usr/lib/cni/{{ptp,host-local,loopback}} cni/
          {TESTBED}/images {0} images $(kubekiln list images -c mine -e cluster/kube-env -e client-env)

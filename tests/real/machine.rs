@@ -5,9 +5,13 @@ use std::process::{Child, Command};
 use crate::common::*;
 use crate::host::{NEWEST, TESTBED, is_boxed, rerun, tools, until};
 
-/// What a box lacks: a disk of its own, and the right to resize the conntrack table.
-pub const FOR_A_BOX: &str = "--set KUBELET_IMAGE_GC_THRESHOLD=100 --set 'EVICTION_HARD=memory.available<100Mi' \
-    --set KUBELET_FAIL_SWAP_ON=false --set KUBEPROXY_EXTRA_ARGS=--conntrack-max-per-core=0";
+/// A box shares the host's disk, so its kubelet must not delete images or evict pods when that disk
+/// is nearly full.
+pub const FOR_A_BOX: &str = "--set KUBELET_IMAGE_GC_THRESHOLD=100 \
+    --set 'EVICTION_HARD=nodefs.available<0%,imagefs.available<0%'";
+
+/// A box shares the host's conntrack table, and the kernel does not let it set that table's size.
+pub const FOR_KUBE_PROXY_IN_A_BOX: &str = "--set KUBEPROXY_EXTRA_ARGS=--conntrack-max-per-core=0";
 
 /// Runs the calling test again in a network of its own, and there runs `test`.
 pub fn on_bridge(test: impl FnOnce(&Sandbox)) {

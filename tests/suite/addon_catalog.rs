@@ -136,10 +136,9 @@ fn an_addon_that_is_required_counts_as_much_as_one_that_is_switched_on() {
             sandbox.run(&format!("render -e kube-env {node} {how} -o out")).ok();
             sandbox.tree("out/etc")
         });
-        assert!(
-            required == switched
-                && required.contains_key("systemd/system/kubelet.service.d/bridge.conf")
-        );
+        assert!(required == switched);
+        let unit = String::from_utf8_lossy(&required["systemd/system/kubelet.service"]);
+        assert!(unit.contains("modprobe@br_netfilter"), "{unit}");
     }
     let worker =
         "render -e kube-env --set KUBERNETES_MASTER=false --set KUBERNETES_MASTER_NAME=192.0.2.10";

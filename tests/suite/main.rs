@@ -33,6 +33,7 @@ mod env;
 mod env_forms;
 mod env_keys;
 mod fleet;
+mod host_preparation;
 mod init;
 mod interpolation;
 mod invariants;
