@@ -34,6 +34,7 @@ mod env_forms;
 mod env_keys;
 mod firewalls;
 mod fleet;
+mod host_preparation;
 mod init;
 mod interpolation;
 mod invariants;
