@@ -22,7 +22,9 @@ KUBE_BIN_DIR:
     {% if distro.read_only_usr and distro.bin_dir is starting_with(pat="/usr/") and "/usr/local" not in distro.writable_dirs %}/opt/bin
     {% else %}{{ distro.bin_dir }}{% endif %}
 CNI_BIN_DIR:
-  meaning: Where `boot` installs a bundle's CNI plugins (its programs under cni). Defaults to the distro's folder.
+  meaning: >-
+    Where the runtime looks for CNI plugins, and where `boot` installs a bundle's (its programs under cni). Defaults
+    to the distro's folder. With containerd, `boot` also finds the plugins that a package installed.
   type: path
   example: /opt/cni/bin
   scope: node

@@ -1,5 +1,7 @@
 CONFIGURE_RUNTIME:
-  meaning: Whether kubekiln writes drop-ins that set the container runtime's pause image, cgroup driver and sandboxes.
+  meaning: >-
+    Whether kubekiln writes drop-ins that set the container runtime's pause image, cgroup driver, CNI folders and
+    sandboxes, and edits containerd's config.toml to import them.
   type: boolean
   default: true
   scope: node

@@ -70,6 +70,10 @@ impl Distro {
         }
     }
 
+    pub fn text(&self, fact: &str) -> Option<&str> {
+        self.fact(fact)?.as_str()
+    }
+
     /// Returns the strings in a list-valued fact. Returns nothing if the fact is missing, as it may
     /// be in an older catalog.
     pub fn texts(&self, fact: &str) -> impl Iterator<Item = &str> + use<'_> {

@@ -1,6 +1,7 @@
 //! Reads `manifests/releases/runtimes.yaml`, which says where the container runtimes keep their
 //! configuration. `host` uses these paths when it configures a runtime.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::Catalog;
@@ -8,9 +9,15 @@ use super::header::destination;
 use super::release_data::RUNTIMES;
 use crate::diagnostic::Result;
 
-const FIELDS: [&str; 8] = [
+const FIELDS: [&str; 14] = [
     "containerd_config",
     "containerd_drop_in",
+    "containerd_last_drop_in",
+    "containerd_programs",
+    "containerd_plugin_names",
+    "package_cni_dirs",
+    "standard_cni_dir",
+    "system_folders",
     "cri_o_config",
     "cri_o_drop_ins",
     "cri_o_pins",
@@ -25,6 +32,14 @@ const FIELDS: [&str; 8] = [
 pub struct RuntimePaths {
     pub containerd_config: String,
     pub containerd_drop_in: String,
+    pub containerd_last_drop_in: String,
+    pub containerd_programs: Vec<String>,
+    pub containerd_plugin_names: BTreeMap<String, String>,
+    /// Absolute, as in the runtimes' configuration.
+    pub package_cni_dirs: Vec<String>,
+    /// Absolute, as in the runtimes' configuration.
+    pub standard_cni_dir: String,
+    pub system_folders: Vec<String>,
     pub cri_o_config: String,
     pub cri_o_drop_ins: String,
     pub cri_o_pins: String,
@@ -34,6 +49,16 @@ pub struct RuntimePaths {
 }
 
 impl RuntimePaths {
+    /// Whether `path` is one of the two drop-ins that kubekiln writes for containerd.
+    pub fn is_own_drop_in(&self, path: &str) -> bool {
+        path == self.containerd_drop_in || path == self.containerd_last_drop_in
+    }
+
+    /// The entry of containerd's `imports` that matches every drop-in.
+    pub fn drop_in_pattern(&self) -> String {
+        format!("/{}/*.toml", self.containerd_drop_in.rsplit_once('/').unwrap_or_default().0)
+    }
+
     /// Whether a change to the file at `path` requires a restart of the runtime.
     pub fn is_runtime_file(&self, path: &str) -> bool {
         self.folders.iter().any(|folder| Path::new(path).starts_with(folder))
@@ -48,6 +73,23 @@ impl Catalog {
                 match key {
                     "containerd_config" => paths.containerd_config = destination(field)?,
                     "containerd_drop_in" => paths.containerd_drop_in = destination(field)?,
+                    "containerd_last_drop_in" => {
+                        paths.containerd_last_drop_in = destination(field)?
+                    }
+                    "containerd_programs" => paths.containerd_programs.extend(field.texts()?),
+                    "containerd_plugin_names" => {
+                        for id in field.texts()? {
+                            let short = id.rsplit('.').next().unwrap_or_default().to_owned();
+                            paths.containerd_plugin_names.insert(short, id);
+                        }
+                    }
+                    "package_cni_dirs" => paths
+                        .package_cni_dirs
+                        .extend(field.texts()?.into_iter().map(|it| format!("/{it}"))),
+                    "standard_cni_dir" => {
+                        paths.standard_cni_dir = format!("/{}", destination(field)?)
+                    }
+                    "system_folders" => paths.system_folders.extend(field.texts()?),
                     "cri_o_config" => paths.cri_o_config = destination(field)?,
                     "cri_o_drop_ins" => paths.cri_o_drop_ins = destination(field)?,
                     "cri_o_pins" => paths.cri_o_pins = destination(field)?,

@@ -68,6 +68,7 @@ impl BootCommand {
             report_certificates(credentials, ["issued", "renewed"]);
             output::written(&root.path, &report);
         }
+        ready.plan.runtime.edit.iter().for_each(|edit| output::note(&edit.note(dry_run)));
         report_next_steps(&ready.transition.restarts, &root, dry_run);
         Ok(())
     }

@@ -123,6 +123,8 @@ rules! {
         WRONG_PROGRAM "wrong-program" Error false;
         /// an apply for an older Kubernetes version than the one that the cluster's addons were applied for
         OLDER_RELEASE "older-release" Error false;
+        /// a file of containerd's configuration that would keep it from starting, or that would undo the settings that the kubelet needs
+        RUNTIME_CONFIG "runtime-config" Error false;
         /// an unknown distro, a changed host name, a missing kubelet or hostPath, or a stray pod or drop-in that would override kubekiln's
         DOUBTFUL_HOST "doubtful-host" Warning false;
         /// a credential that expires soon and cannot be renewed, is for an unexpected name, has names that a renewal would drop, had to be generated, or is a key that a worker should not have

@@ -2,5 +2,6 @@
 //! systemd units.
 
 pub mod env;
+pub mod toml;
 pub mod unit;
 pub mod yaml;

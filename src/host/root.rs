@@ -48,6 +48,11 @@ impl Root {
         Ok(Self::new(path, Record::load(&super::record_path(path)?)?, None))
     }
 
+    /// Opens the folder for reading without its record, which only root may read.
+    pub(super) fn without_record(path: &Path) -> Self {
+        Self::new(path, Record::default(), None)
+    }
+
     fn new(path: &Path, record: Record, lock: Option<File>) -> Self {
         Self { path: path.to_owned(), record, hashes: RefCell::default(), _lock: lock }
     }

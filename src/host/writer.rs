@@ -3,6 +3,7 @@
 
 use super::batch::{Batch, remove_leftovers, sync_folder};
 use super::plan::{WritePlan, locate};
+use super::runtime_config::is_edit;
 use super::{Root, STATE_DIR, generations};
 use crate::bundle::Bundle;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
@@ -40,7 +41,7 @@ pub fn commit(
     let mut safeguards = Batch::default();
     let mut warnings = stage_backups(root, plan, &format!("{STATE_DIR}/backups"), &mut safeguards)?;
     generations::stage(root, &plan.replaced, keep == Keep::OnlyKeys, &mut safeguards)?;
-    for (path, target) in &plan.links {
+    for (path, target) in plan.links.iter().filter(|(path, _)| !is_edit(plan, path)) {
         let (link, target) = (root.path.join(path), target.display());
         let replaced = Diagnostic::warning(format!(
             "{} was a link to {target}; the link is replaced, and its target is unchanged",
@@ -100,6 +101,9 @@ pub(super) fn stage_backups(
     let mut warnings = Diagnostics::default();
     for ((path, old), backup) in plan.backups.iter().zip(&backups) {
         batch.stage_copy(backup, &old.contents, fs::PRIVATE)?;
+        if is_edit(plan, path) {
+            continue;
+        }
         let history = if root.owns(path) {
             "was edited after kubekiln wrote it"
         } else {

@@ -5,6 +5,7 @@ use super::{pod_hash, redirect_flags};
 use crate::catalog::Loose;
 use crate::check::{self, Finding, Policy};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
+use crate::host::runtime_config::{self, CniFolders, RuntimeFit};
 use crate::host::{self, Stage, WriteItem};
 use crate::pipeline::inputs::Inputs;
 use crate::pki::{self, Authorities};
@@ -23,8 +24,9 @@ pub struct NodePlan<'a> {
     pub credentials: pki::NodeCredentials,
     /// The errors from checking or issuing the credentials.
     pub credential_errors: Diagnostics,
-    /// Warnings about files that already exist on the target.
+    /// Problems with files that already exist on the target. For a boot, some are errors.
     pub host_warnings: Diagnostics,
+    pub runtime: RuntimeFit,
     pub findings: Vec<Finding>,
     pub policy: Policy,
 }
@@ -82,6 +84,7 @@ impl<'a> NodePlan<'a> {
             credentials: pki::NodeCredentials::default(),
             credential_errors: Diagnostics::default(),
             host_warnings: Diagnostics::default(),
+            runtime: RuntimeFit::default(),
             findings: Vec::new(),
             policy,
         };
@@ -97,9 +100,8 @@ impl<'a> NodePlan<'a> {
     /// Adapts the rendered files to the target. For a boot, also adds credentials and pod hashes.
     fn complete(&mut self, target: Target) -> Result<()> {
         let (Target::Tree(disk) | Target::Boot(disk, _)) = target else { return Ok(()) };
+        let mut warnings = self.fit_runtime(disk, matches!(target, Target::Boot(..)))?;
         let files = &mut self.rendering.files;
-        let mut warnings =
-            host::runtime_config::fit(disk, &self.context.catalog.runtime_paths()?, files)?;
         if let Target::Boot(_, authorities) = target {
             log::info!("checking the certificates and keys");
             let declared = self.context.catalog.credentials()?;
@@ -113,6 +115,23 @@ impl<'a> NodePlan<'a> {
         }
         self.host_warnings = Policy::without_allowed(warnings, &self.context);
         Ok(())
+    }
+
+    /// Adapts the container runtime's files to `disk`, and returns the problems of the node's own
+    /// runtime configuration. They are errors only for a boot.
+    fn fit_runtime(&mut self, disk: &dyn Disk, is_boot: bool) -> Result<Diagnostics> {
+        let (context, mut problems) = (&self.context, Diagnostics::default());
+        // A render that is given the settings of a boot must produce the same files.
+        let is_like_boot = is_boot || context.settings.is_given(known::KUBEKILN_PATH);
+        let folders = is_like_boot.then(|| CniFolders {
+            plugins: context.setting(known::CNI_BIN_DIR).text().ok().flatten(),
+            networks: context.distro.text("cni_conf_dir").map(str::to_owned),
+        });
+        let (paths, rendering) = (context.catalog.runtime_paths()?, &mut self.rendering);
+        self.runtime =
+            runtime_config::fit(disk, &paths, rendering, folders.as_ref(), &mut problems)?;
+        let stops = is_boot && !context.allowed.contains(rule::RUNTIME_CONFIG.id);
+        Ok(if stops { problems } else { problems.map(Diagnostic::into_warning) })
     }
 
     /// Returns the errors and warnings about the inputs, files and credentials. Allowed rules are

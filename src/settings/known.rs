@@ -34,6 +34,7 @@ pub const KUBERNETES_MASTER_NAME: &str = "KUBERNETES_MASTER_NAME";
 /// This setting and the next four determine where `boot` installs a bundle's programs and images.
 pub const KUBE_BIN_DIR: &str = "KUBE_BIN_DIR";
 pub const CNI_BIN_DIR: &str = "CNI_BIN_DIR";
+pub const CONFIGURE_RUNTIME: &str = "CONFIGURE_RUNTIME";
 pub const CONTAINER_RUNTIME: &str = "CONTAINER_RUNTIME";
 pub const CONTAINER_RUNTIME_ENDPOINT: &str = "CONTAINER_RUNTIME_ENDPOINT";
 pub const CONTAINER_RUNTIME_UNIT: &str = "CONTAINER_RUNTIME_UNIT";

@@ -137,7 +137,55 @@ fn containerd(folder: &str, version: &str) {
         );
         host.shell(&script).ok();
         host.shell("kubekiln bundle import app.tar.gz").warns(&["1 image imported"]);
+
+        follows_the_image_settings_of_cri(host);
     });
+}
+
+/// The running containerd has read neither of these files, as on a node's first boot.
+fn follows_the_image_settings_of_cri(host: &Host) {
+    let configure = |options: &str| {
+        let config =
+            format!("version = 2\n[plugins.'io.containerd.grpc.v1.cri'.containerd]\n{options}");
+        host.shell_with("mkdir -p /etc/containerd; cat >/etc/containerd/config.toml", &config).ok();
+    };
+    let import = || host.shell("kubekiln bundle import app.tar.gz");
+    let check = |snapshotter: &str, name: &str| {
+        host.shell(&format!("ctr -n k8s.io images check --snapshotter {snapshotter} name=={name}"))
+            .ok()
+    };
+    let mut layout = Layout::default();
+    let image = layout.image("native", "amd64");
+    layout.name(PLAIN, image);
+    layout.write(host.sandbox.with_app(&[PLAIN]), "images");
+    host.sandbox.run(&format!("{BUILD_APP} --images images")).ok();
+
+    configure("snapshotter = 'not-loaded-yet'");
+    import().warns(&["1 image imported"]);
+    import().warns(&["0 images imported"]);
+    configure("snapshotter = 'native'\ndiscard_unpacked_layers = true");
+    import().warns(&["1 image imported"]);
+    assert!(check("native", PLAIN).contains("true") && check("overlayfs", PLAIN).contains("false"));
+
+    let layer = host.sandbox.images_of("app.tar.gz")[0]["platforms"][0]["layers"][1].take();
+    host.shell(&format!("ctr -n k8s.io content rm {layer}")).ok();
+    assert!(check("native", PLAIN).contains("incomplete"));
+    import().warns(&["0 images imported"]);
+
+    // A boot goes by the configuration that it is about to write.
+    let pod = format!(
+        "{{apiVersion: v1, kind: Pod, metadata: {{name: a}}, spec: {{containers: [{{name: a, image: '{PLAIN}'}}]}}}}"
+    );
+    let drop_in = "# kubekiln:\n#   path: etc/containerd/conf.d/10-native.toml\nversion = 2\n\
+                   [plugins.'io.containerd.grpc.v1.cri'.containerd]\nsnapshotter = 'native'\n";
+    host.sandbox
+        .write("more/manifests/a.yaml", pod)
+        .write("more/manifests/files/native.toml", drop_in);
+    configure("");
+    let boot = || host.shell(&format!("kubekiln {WORKER} -b cluster.tar.gz -c more -d flatcar"));
+    boot().warns(&["imported registry.k8s.io/pause"]);
+    assert!(check("native", "registry.k8s.io/pause:3.10.1").contains("true"));
+    assert!(!boot().warns(&[]).contains("imported"));
 }
 
 #[test]

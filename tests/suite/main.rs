@@ -22,6 +22,7 @@ mod check;
 mod check_rules;
 mod cli;
 mod components;
+mod containerd;
 mod diff_causes;
 mod diff_meaning;
 mod diff_pairs;

@@ -13,6 +13,7 @@ use super::output::{self, count};
 use crate::bundle::{self, Bundle, Index};
 use crate::catalog::Catalog;
 use crate::diagnostic::Result;
+use crate::host::runtime_config::ImageSettings;
 use crate::host::{Images, Runtime};
 
 /// Pack a catalog, programs and images into one file for offline use, or read such a file
@@ -77,7 +78,8 @@ impl BundleAction {
             }
             Self::Import { bundle, runtime } => {
                 let paths = Catalog::default().runtime_paths()?;
-                let imported = Images::of(runtime, None, paths).import(bundle.open()?)?;
+                let settings = ImageSettings::of_this_machine(&paths);
+                let imported = Images::of(runtime, None, paths, settings).import(bundle.open()?)?;
                 imported.loaded.iter().for_each(|name| output::note(&format!("imported {name}")));
                 let (loaded, skipped) = (count(imported.loaded.len(), "image"), imported.skipped);
                 let file = bundle.file.display();

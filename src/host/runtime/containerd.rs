@@ -3,71 +3,109 @@
 use super::{Needed, RuntimeStore, client, transfer};
 use crate::bundle::Bundle;
 use crate::diagnostic::Result;
+use crate::host::runtime_config::ImageSettings;
 use crate::sys::client::ClientProgram;
 
 const LOST_LAYER: &str = "parent snapshot";
 const PINNED: &str = "io.cri-containerd.pinned=pinned";
+const SNAPSHOTTER_VARIABLE: &str = "CONTAINERD_SNAPSHOTTER";
 
-pub struct Containerd(ClientProgram);
+pub struct Containerd {
+    ctr: ClientProgram,
+    /// The snapshotter that CRI uses, unless it is the default.
+    snapshotter: Option<String>,
+    discards_layers: bool,
+}
 
 impl Containerd {
-    pub fn new(socket: Option<&str>) -> Self {
+    pub fn new(socket: Option<&str>, settings: ImageSettings) -> Self {
         let mut ctr = client(
             "ctr",
             &["-n", "k8s.io"],
             "run this as root, while containerd runs; CONTAINERD_ADDRESS names another socket",
         );
+        let chosen = std::env::var(SNAPSHOTTER_VARIABLE).ok().filter(|name| !name.is_empty());
+        let snapshotter = chosen.or(settings.snapshotter).filter(|name| name != "overlayfs");
         ctr.variables.extend(socket.map(|socket| ("CONTAINERD_ADDRESS", socket.to_owned())));
-        Self(ctr)
+        ctr.variables.extend(snapshotter.clone().map(|name| (SNAPSHOTTER_VARIABLE, name)));
+        Self { ctr, snapshotter, discards_layers: settings.discards_layers }
+    }
+
+    /// False if the running containerd lacks the snapshotter, because it has not read the new
+    /// configuration yet. CRI then unpacks each image when a container first needs it.
+    fn can_unpack(&self) -> Result<bool> {
+        let Some(name) = &self.snapshotter else { return Ok(true) };
+        // TYPE ID PLATFORMS STATUS
+        let table = self.ctr.run(&["plugins", "ls"])?;
+        let mut rows = table.lines().map(|line| Vec::from_iter(line.split_whitespace()));
+        Ok(rows.any(
+            |row| matches!(row[..], ["io.containerd.snapshotter.v1", id, .., "ok"] if id == name),
+        ))
+    }
+
+    fn unpack(&self, images: &[&Needed]) -> Result<()> {
+        let unpack = |it: &Needed| self.ctr.run(&["snapshots", "unpack", it.image.digest.as_str()]);
+        images.iter().try_for_each(|image| unpack(image).map(drop))
     }
 }
 
 impl RuntimeStore for Containerd {
     fn has(&self, name: &str) -> Result<bool> {
-        self.0.run(&["images", "ls", "-q", &format!("name=={name:?}")])?;
-        let table = self.0.ask(&["images", "check", &format!("name=={name:?}")])?;
-        Ok(matches!(table_row(&table, name)[..], [_, _, _, "complete", ..]))
+        self.ctr.run(&["images", "ls", "-q", &format!("name=={name:?}")])?;
+        let table = self.ctr.ask(&["images", "check", &format!("name=={name:?}")])?;
+        // An unpacked image runs without its compressed layers.
+        Ok(matches!(
+            table_row(&table, name)[..],
+            [_, _, _, "complete", ..] | [_, _, _, "incomplete", .., "true"]
+        ))
     }
 
     fn lacking<'a>(&self, images: &[&'a Needed]) -> Result<Vec<&'a Needed>> {
         let filters: Vec<_> = images.iter().map(|it| format!("name=={:?}", it.name)).collect();
         let arguments = ["images", "check"].into_iter().chain(filters.iter().map(String::as_str));
+        let can_unpack = self.can_unpack()?;
         // REF TYPE DIGEST STATUS SIZE UNPACKED
-        let table = self.0.ask(&arguments.collect::<Vec<_>>())?;
-        let is_complete = |needed: &Needed| {
-            matches!(table_row(&table, &needed.name)[..], [_, _, digest, "complete", .., "true"]
-                if digest == needed.image.digest.as_str())
+        let table = self.ctr.ask(&arguments.collect::<Vec<_>>())?;
+        let is_present = |needed: &Needed| match table_row(&table, &needed.name)[..] {
+            [_, _, digest, ..] if digest != needed.image.digest.as_str() => false,
+            [_, _, _, "complete", .., unpacked] => unpacked == "true" || !can_unpack,
+            [_, _, _, "incomplete", .., "true"] => self.discards_layers,
+            _ => false,
         };
-        Ok(images.iter().copied().filter(|image| !is_complete(image)).collect())
+        Ok(images.iter().copied().filter(|image| !is_present(image)).collect())
     }
 
     fn load(&self, bundle: Bundle, images: &[&Needed]) -> Result<()> {
         // Without `--platform`, containerd before 2.0 requires the blobs of every platform that
         // could run here, such as 386.
         let platform = images.first().map(|it| it.variant.platform.to_string()).unwrap_or_default();
-        let arguments = ["images", "import", "--platform", &platform, "-"];
-        match self.0.feed(&arguments, |pipe| transfer::send(bundle, images, pipe)) {
+        let mut arguments = vec!["images", "import", "--platform", &platform];
+        // During an import, containerd 2 unpacks only into the snapshotters that its transfer
+        // service lists. A separate step can unpack into any snapshotter.
+        let unpacks_later = self.snapshotter.is_some();
+        arguments.extend(unpacks_later.then_some("--no-unpack"));
+        arguments.push("-");
+        match self.ctr.feed(&arguments, |pipe| transfer::send(bundle, images, pipe)) {
+            Ok(_) if unpacks_later && self.can_unpack()? => self.unpack(images),
             // The images were imported but not unpacked: the garbage collector deleted an old
             // image's layer while ctr was building on it. Unpack them again.
             Err(failure)
                 if failure.iter().flat_map(|it| &it.notes).any(|it| it.contains(LOST_LAYER)) =>
             {
-                let unpack =
-                    |it: &&Needed| self.0.run(&["snapshots", "unpack", it.image.digest.as_str()]);
-                images.iter().try_for_each(|image| unpack(image).map(drop))
+                self.unpack(images)
             }
             outcome => outcome.map(drop),
         }
     }
 
     fn pin(&self, images: &[&Needed]) -> Result<Option<String>> {
-        let table = self.0.run(&["images", "ls"])?;
+        let table = self.ctr.run(&["images", "ls"])?;
         for Needed { name, .. } in images {
             if !table_row(&table, name)
                 .last()
                 .is_some_and(|labels| labels.split(',').any(|it| it == PINNED))
             {
-                self.0.run(&["images", "label", name, PINNED])?;
+                self.ctr.run(&["images", "label", name, PINNED])?;
             }
         }
         Ok(None)

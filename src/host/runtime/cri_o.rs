@@ -13,6 +13,7 @@ use crate::bundle::oci::Digest;
 use crate::bundle::{Bundle, Sink};
 use crate::catalog::RuntimePaths;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::format::toml;
 use crate::sys::client::ClientProgram;
 use crate::sys::fs::{self, IoContext};
 use crate::sys::scratch::Scratch;
@@ -144,16 +145,12 @@ fn write_dir_transport(
 }
 
 fn pinned_in(file: &Path) -> Result<Option<BTreeSet<String>>> {
-    #[derive(Default, Deserialize)]
-    #[serde(default)]
-    struct Table {
-        crio: Option<Box<Self>>,
-        image: Option<Box<Self>>,
-        pinned_images: Option<BTreeSet<String>>,
-    }
-    let table: Table = toml::from_slice(&fs::read(file)?).map_err(|error| {
-        Diagnostic::error(format!("{} is not valid: {}", file.display(), error.message()))
+    let invalid = |cause: &str| {
+        Diagnostic::error(format!("{} is not valid: {cause}", file.display()))
             .hint("fix the file; CRI-O cannot read it either")
-    })?;
-    Ok(table.crio.and_then(|crio| crio.image?.pinned_images))
+    };
+    let text = String::from_utf8_lossy(&fs::read(file)?).into_owned();
+    let config = toml::to_json(&toml::parse(&text).map_err(|cause| invalid(&cause))?);
+    let pins = Option::deserialize(&config["crio"]["image"]["pinned_images"]);
+    Ok(pins.map_err(|_| invalid("pinned_images is not a list of strings"))?)
 }

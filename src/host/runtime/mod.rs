@@ -8,6 +8,7 @@ mod transfer;
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::runtime_config::ImageSettings;
 use crate::bundle::Bundle;
 use crate::bundle::oci::{Digest, Image, ImageName, Platform, Variant};
 use crate::catalog::RuntimePaths;
@@ -74,10 +75,16 @@ pub struct Imported {
 pub struct Images(Box<dyn RuntimeStore>);
 
 impl Images {
-    /// `socket` overrides containerd's default socket. The other runtimes ignore it.
-    pub fn of(runtime: Runtime, socket: Option<&str>, paths: RuntimePaths) -> Self {
+    /// `socket` overrides containerd's default socket, and `settings` are containerd's too. The
+    /// other runtimes ignore both.
+    pub fn of(
+        runtime: Runtime,
+        socket: Option<&str>,
+        paths: RuntimePaths,
+        settings: ImageSettings,
+    ) -> Self {
         Self(match runtime {
-            Runtime::Containerd => Box::new(containerd::Containerd::new(socket)),
+            Runtime::Containerd => Box::new(containerd::Containerd::new(socket, settings)),
             Runtime::CriO => Box::new(cri_o::CriO::new(paths)),
             Runtime::Docker => Box::new(docker::Docker::new()),
         })

@@ -6,64 +6,50 @@ mod containerd;
 use crate::catalog::RuntimePaths;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::format::unit;
-use crate::render::RenderedFile;
+use crate::render::{RenderOutput, RenderedFile};
 use crate::sys::fs::Disk;
+#[allow(unused_imports)]
+pub use containerd::original_files;
+pub use containerd::{CniFolders, CniSearch, ConfigEdit, ImageSettings, is_edit};
 
-/// Adapts the runtime's files among `files` to what is on `disk`. Returns warnings about the node's
-/// own configuration.
+/// What [`fit`] did and found, besides changing the files.
+#[derive(Default)]
+pub struct RuntimeFit {
+    /// The edit of containerd's `config.toml`, if the node's file needs one.
+    pub edit: Option<ConfigEdit>,
+    /// How containerd stores images once the files are written.
+    pub images: ImageSettings,
+}
+
+/// Adapts the runtime's files in `rendering` to what is on `disk`, and adds the problems of the
+/// node's own configuration to `problems`. `boot` holds the CNI folders of a boot. Without it, the
+/// node's own `config.toml` is not edited, and its CNI folders stay.
 pub fn fit(
     disk: &dyn Disk,
     paths: &RuntimePaths,
-    files: &mut Vec<RenderedFile>,
-) -> Result<Diagnostics> {
-    for file in files.iter_mut() {
-        file.is_seed = file.yields && file.path == paths.containerd_config;
-    }
+    rendering: &mut RenderOutput,
+    boot: Option<&CniFolders>,
+    problems: &mut Diagnostics,
+) -> Result<RuntimeFit> {
+    let files = &mut rendering.files;
     if let Some(file) = files.iter_mut().find(|file| file.path == paths.cri_dockerd_drop_in) {
         keep_command(disk, file)?;
     }
-    let warnings = fit_containerd(disk, paths, files)?
-        .into_iter()
-        .chain(later_drop_in_warnings(disk, paths, files));
-    Ok(warnings.map(|it| it.rule(rule::DOUBTFUL_HOST)).collect())
+    let warnings = later_drop_in_warnings(disk, paths, files);
+    problems.extend(warnings.into_iter().map(|it| it.rule(rule::DOUBTFUL_HOST)));
+    containerd::fit(disk, paths, rendering, boot, problems)
 }
 
-fn fit_containerd(
-    disk: &dyn Disk,
-    paths: &RuntimePaths,
-    files: &mut Vec<RenderedFile>,
-) -> Result<Option<Diagnostic>> {
-    let config = paths.containerd_config.as_str();
-    if files.iter().all(|file| file.path != paths.containerd_drop_in && !file.is_seed) {
-        return Ok(None);
-    }
-    let on_disk = disk.text(config)?;
-    if on_disk.as_ref().is_some_and(|text| !disk.is_own(config, text)) {
-        files.retain(|file| !file.is_seed);
-    }
-    let (main, is_seeded) = match files.iter().find(|file| file.path == config) {
-        Some(file) => (Some(file.contents.to_string()), file.is_seed),
-        None => (on_disk.clone(), on_disk.is_some_and(|text| disk.is_own(config, &text))),
-    };
-    let drop_in = files.iter_mut().find(|file| file.path == paths.containerd_drop_in);
-    let Some((main, drop_in)) = main.zip(drop_in) else { return Ok(None) };
-    Ok(match main.parse() {
-        Ok(main) => containerd::fit(disk, paths, &main, is_seeded, drop_in),
-        Err(_) => Some(
-            Diagnostic::warning(format!("/{config} is not valid TOML"))
-                .hint("fix the file, or containerd will not start"),
-        ),
-    })
-}
-
-/// Warns about the node's own drop-ins that are read after kubekiln's and set the same options.
+/// Warns about the node's own drop-ins for CRI-O or cri-dockerd that are read after kubekiln's and
+/// set the same options.
 fn later_drop_in_warnings(
     disk: &dyn Disk,
     paths: &RuntimePaths,
     files: &[RenderedFile],
 ) -> Vec<Diagnostic> {
     let mut found = Vec::new();
-    for file in files.iter().filter(|it| it.yields && it.path.contains("0-kubekiln.")) {
+    let drop_ins = files.iter().filter(|it| it.yields && it.path.contains("0-kubekiln."));
+    for file in drop_ins.filter(|it| it.path != paths.containerd_drop_in) {
         let (folder, _) = file.path.rsplit_once('/').unwrap_or_default();
         for path in disk.paths_in(folder).into_iter().filter(|path| *path > file.path) {
             let is_read = folder == paths.cri_o_drop_ins

@@ -46,6 +46,8 @@ pub fn detect(
         detector.fill(known::HOST_KVM, |_| Ok(Some(machine::has_kvm(root).to_string())))?;
     }
     detector.fill(known::KUBELET_CGROUP_DRIVER, HostDetector::cgroup_driver)?;
+    detector
+        .fill(known::CNI_BIN_DIR, |it| super::cni::bin_dir(&it.inputs.context(), root, programs))?;
     // Always record the name and the role, so that a later boot cannot change them by omission.
     for key in [known::NODE_NAME, known::KUBERNETES_MASTER] {
         if let Some(value) = detector.text(key) {
@@ -199,7 +201,7 @@ impl HostDetector<'_> {
         if self.text(known::CONTAINER_RUNTIME).is_none_or(|it| it != "docker") {
             return Ok(None);
         }
-        let runtime = super::images::runtime(&self.inputs.context()).ok();
+        let runtime = super::images::client(&self.inputs.context(), Default::default()).ok();
         let reported = runtime.filter(|_| self.root.is_live()).and_then(|it| it.cgroup_driver());
         let recorded = self.recorded.get(known::KUBELET_CGROUP_DRIVER);
         Ok(reported.or(recorded.map(|entry| entry.value.clone())))

@@ -6,41 +6,44 @@ use clap::ValueEnum;
 use crate::bundle::StackedBundle;
 use crate::bundle::oci::ImageName;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
+use crate::host::runtime_config::ImageSettings;
 use crate::host::{Images, Runtime};
-use crate::render::ImageUse;
+use crate::pipeline::NodePlan;
 use crate::settings::{NodeContext, known};
 
+/// Returns a client for the image store of the planned node. It follows containerd's planned
+/// configuration, which the running containerd may not have read yet.
+pub fn runtime(plan: &NodePlan) -> Result<Images> {
+    client(&plan.context, plan.runtime.images.clone())
+}
+
 /// Returns a client for the image store of the configured container runtime.
-pub fn runtime(context: &NodeContext) -> Result<Images> {
+pub(super) fn client(context: &NodeContext, settings: ImageSettings) -> Result<Images> {
     context.setting(known::CONTAINER_RUNTIME).value()?;
     let endpoint = context.setting(known::CONTAINER_RUNTIME_ENDPOINT).text()?;
     let endpoint =
         endpoint.filter(|_| context.settings.is_given(known::CONTAINER_RUNTIME_ENDPOINT));
     let socket = endpoint.as_deref().and_then(|endpoint| endpoint.strip_prefix("unix://"));
-    Ok(Images::of(kind(context), socket, context.catalog.runtime_paths()?))
+    Ok(Images::of(kind(context), socket, context.catalog.runtime_paths()?, settings))
 }
 
-fn kind(context: &NodeContext) -> Runtime {
+pub(super) fn kind(context: &NodeContext) -> Runtime {
     let name = context.setting(known::CONTAINER_RUNTIME).text().ok().flatten().unwrap_or_default();
     Runtime::from_str(&name, false).unwrap_or_default()
 }
 
 /// Reports each needed image that is in neither the bundles nor the runtime. This applies only if a
 /// whole bundle contains images, which implies that the node has no registry.
-pub fn missing(
-    needed: Vec<ImageUse>,
-    bundles: &[StackedBundle],
-    context: &NodeContext,
-) -> Result<Diagnostics> {
+pub fn missing(plan: &NodePlan, bundles: &[StackedBundle]) -> Result<Diagnostics> {
     let is_offline = bundles.iter().any(|it| it.is_whole() && !it.index.images.is_empty());
     let mut found = Diagnostics::default();
-    if !is_offline || context.allowed.contains(rule::MISSING_IMAGE.id) {
+    if !is_offline || plan.context.allowed.contains(rule::MISSING_IMAGE.id) {
         return Ok(found);
     }
-    let runtime = runtime(context)?;
+    let runtime = runtime(plan)?;
     let bundled = bundles.iter().flat_map(|bundle| &bundle.index.images);
     let bundled: Vec<_> = bundled.map(|image| image.name.for_runtime()).collect();
-    for image in needed {
+    for image in plan.rendering.images() {
         let name = ImageName::parse(&image.name);
         if name.map_or(Ok(false), |name| {
             Ok::<_, Diagnostics>(bundled.contains(&name.for_runtime()) || runtime.has(&name)?)

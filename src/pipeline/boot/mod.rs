@@ -3,6 +3,7 @@
 //! `run` drives the boot. The other modules detect the host's settings, check that the host can run
 //! the plan, handle programs and images, and save the flags so that the boot can be repeated.
 
+mod cni;
 mod detect;
 mod images;
 mod invocation;

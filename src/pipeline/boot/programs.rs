@@ -47,6 +47,10 @@ impl Programs {
         self.0.contains_key(name)
     }
 
+    pub fn cni_plugins(&self) -> Vec<&str> {
+        self.0.keys().filter_map(|name| name.strip_prefix("cni/")).collect()
+    }
+
     /// Returns the index of the bundle that provides the program.
     pub fn source_of(&self, name: &str) -> Option<usize> {
         self.0.get(name).map(|program| program.bundle)

@@ -104,7 +104,7 @@ impl<'a> Boot<'a> {
         log::info!("checking the host");
         let mut host_problems = boot::preflight(root, &plan.rendering, &items, context)?;
         if imports && !found.has_errors() {
-            match boot::missing_images(plan.rendering.images(), &inputs.bundles, context) {
+            match boot::missing_images(&plan, &inputs.bundles) {
                 Err(no_runtime) if dry_run => {
                     host_problems.append(no_runtime.map(Diagnostic::into_warning))
                 }
@@ -164,7 +164,7 @@ impl ReadyBoot<'_> {
     pub fn import_images(&self) -> Result<Vec<Imported>> {
         let Inputs { bundles, trust, .. } = &self.boot.inputs;
         let with_images = bundles.iter().filter(|bundle| !bundle.index.images.is_empty());
-        with_images.map(|it| boot::runtime(&self.plan.context)?.import(it.reopen(trust)?)).collect()
+        with_images.map(|it| boot::runtime(&self.plan)?.import(it.reopen(trust)?)).collect()
     }
 
     pub fn write(&self, writes: &WritePlan) -> Result<host::WriteReport> {

@@ -4,7 +4,7 @@
 use super::{plan, side};
 use crate::bundle::StackedBundle;
 use crate::check;
-use crate::diagnostic::{Diagnostic, Diagnostics, Result};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, Severity};
 use crate::diff::{
     self, Case, Context, CredentialChange, CredentialEffect, DiffReport, Forecast, PodEffect,
     RefusedStep, Side,
@@ -216,6 +216,7 @@ fn forecast(
         },
         _ => refused_step(&refusal.diagnostic),
     });
+    let host_errors = plan.host_warnings.iter().filter(|it| it.severity == Severity::Error);
     let stopped = restarts.stopped_services.iter().map(|name| (name.clone(), PodEffect::Stop));
     Forecast {
         pods: restarts.pods.clone(),
@@ -227,7 +228,9 @@ fn forecast(
             .chain(stopped)
             .collect(),
         credentials: plan.credentials.files.iter().filter_map(credential).collect(),
-        refusals: refusals.chain(plan.credential_errors.iter().map(refused_step)).collect(),
+        refusals: refusals
+            .chain(plan.credential_errors.iter().chain(host_errors).map(refused_step))
+            .collect(),
     }
 }
 

@@ -13,6 +13,7 @@ use crate::pipeline::pod_hash;
 use crate::render::ADDON_DIR;
 use crate::secret::MASK;
 use crate::settings::{NodeContext, known};
+use crate::sys::fs;
 
 #[derive(Default)]
 pub struct Restarts {
@@ -44,10 +45,13 @@ impl Restarts {
         let (kubekiln, runtime) =
             (setting(known::KUBEKILN_PATH), setting(known::CONTAINER_RUNTIME_UNIT));
         let paths = context.map(|it| it.catalog.runtime_paths()).transpose()?.unwrap_or_default();
+        // containerd's config.toml may be a link to a file in another folder.
+        let linked_config = fs::from_root(&after.disk.real_path(paths.containerd_config.as_ref()));
         let runtime_files_changed = |unit: &String| {
-            changed
-                .iter()
-                .any(|path| paths.is_runtime_file(path) || path.contains(&format!("/{unit}.d/")))
+            changed.contains(&linked_config)
+                || changed.iter().any(|path| {
+                    paths.is_runtime_file(path) || path.contains(&format!("/{unit}.d/"))
+                })
         };
         let mut services = Vec::from_iter(runtime.filter(runtime_files_changed));
         let rendered = after.disk.rendered_paths();
