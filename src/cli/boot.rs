@@ -85,6 +85,7 @@ impl BootCommand {
             report_programs(&writes, "would install");
             report_certificates(credentials, ["would issue", "would renew"]);
             report_planned_writes(&writes, &root);
+            ready.plan.runtime.edit.iter().for_each(|edit| output::note(&edit.note(true)));
             report_commands(&ready.transition.restarts, &root, dry_run);
             return Ok(());
         }
@@ -97,6 +98,7 @@ impl BootCommand {
         report_programs(&writes, "installed");
         report_certificates(credentials, ["issued", "renewed"]);
         output::written(&root.path, &report);
+        ready.plan.runtime.edit.iter().for_each(|edit| output::note(&edit.note(false)));
         report_pods(restarts);
         if let Some(follow_up) = follow_up {
             follow_up

@@ -25,3 +25,9 @@ pub fn url(spec: &Node, container: &Node, node_address: &str) -> Option<String> 
     let path = action.text_at(&["path"]).unwrap_or_default().trim_start_matches('/');
     Some(format!("{scheme}://{host}:{port}/{path}"))
 }
+
+/// True if the container is ready only after a command has succeeded inside it, which only the
+/// kubelet can run.
+pub fn runs_command(container: &Node) -> bool {
+    ["startupProbe", "readinessProbe"].iter().any(|probe| container.at(&[probe, "exec"]).is_some())
+}

@@ -80,7 +80,8 @@ impl<'a> HealthMonitor<'a> {
         })
     }
 
-    /// Checks every component on this machine. The cluster is not asked.
+    /// Checks every component on this machine. The cluster is asked only for the result of a probe
+    /// that runs a command.
     pub fn programs(&self) -> Vec<ComponentHealth> {
         let endpoint = self.runtime_endpoint.as_deref().filter(|it| it.starts_with("unix://"));
         let runtime = service(ComponentKind::Runtime, &self.runtime_unit, endpoint);
@@ -160,17 +161,26 @@ impl<'a> HealthMonitor<'a> {
             elects_leader: self.elects_leader(path),
             ..Default::default()
         };
+        let mirror = format!("{name}-{}", self.name);
         for container in spec.items_at("containers") {
             let own_name = container.text_at(&["name"]).unwrap_or_default();
-            let run = containers.latest(&format!("{name}-{}", self.name), namespace, own_name);
+            let run = containers.latest(&mirror, namespace, own_name);
             health.runs.extend(run.map(|it| it.id.clone()));
             let problem = match run {
                 None => Some(format!("the kubelet has not started its container {own_name}")),
                 Some(run) if !run.is_running => {
                     Some(format!("its container {own_name} has exited"))
                 }
-                Some(_) => kube::probe::url(spec, container, &self.address)
-                    .and_then(|url| probe::run(&url).err()),
+                Some(run) => {
+                    let url = kube::probe::url(spec, container, &self.address);
+                    url.and_then(|url| probe::run(&url).err()).or_else(|| {
+                        let server = ApiServer::of_kubeconfig(self.node.disk, KUBELET_KUBECONFIG);
+                        let server = server.filter(|_| kube::probe::runs_command(container))?;
+                        let is_ready = server.is_container_ready(namespace, &mirror, &run.id)?;
+                        (!is_ready)
+                            .then(|| format!("its container {own_name} has not passed its probes"))
+                    })
+                }
             };
             if health.problem.is_none() && problem.is_some() {
                 health.is_down = run.is_none_or(|it| !it.is_running);

@@ -61,8 +61,11 @@ impl Reset {
                 if !runs && host::holds_key(root, path)? { &mut keys } else { &mut reset.removed };
             list.push(path.to_owned());
         }
+        let originals = host::runtime_config::original_files(root)?;
         for path in root.persistent_paths() {
-            if root.is_program(path) {
+            if let Some((_, original)) = originals.iter().find(|(own, _)| own == path) {
+                reset.restored.extend(original.clone().map(|text| (path.to_owned(), text)));
+            } else if root.is_program(path) {
                 // kubekiln itself stays, for a later boot or reset.
                 reset.removed.extend((base_name(path) != "kubekiln").then(|| path.to_owned()));
             } else if runtime_paths.is_runtime_file(path) {
@@ -95,8 +98,8 @@ impl Reset {
         let [remembered, _] = history.files();
         reset.remembered = Some(remembered);
 
-        let changed = reset.removed.iter().chain(reset.restored.iter().map(|(path, _)| path));
-        let changes_runtime = changed.into_iter().any(|path| runtime_paths.is_runtime_file(path));
+        let changes_runtime = !reset.restored.is_empty()
+            || reset.removed.iter().any(|path| runtime_paths.is_runtime_file(path));
         reset.runtime =
             context.setting(known::CONTAINER_RUNTIME_UNIT).text()?.filter(|_| changes_runtime);
         if deletes_data {

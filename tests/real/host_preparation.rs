@@ -51,7 +51,9 @@ fn a_host_that_drops_all_traffic_is_opened_and_forwards() {
         // An interface that took router advertisements still does, and no other starts to.
         assert_eq!(read("ipv6/conf/{eth0,managed,default}/accept_ra"), "2\n0\n1\n");
 
-        machine.shell(&format!("ip link add pod type veth peer name pod-peer\n{RESTART_KUBELET}")).ok();
+        machine
+            .shell(&format!("ip link add pod type veth peer name pod-peer\n{RESTART_KUBELET}"))
+            .ok();
         assert_eq!(machine.shell("iptables -S; ip6tables -S").ok(), rules);
         assert_eq!(read("ipv6/conf/pod/accept_ra"), "1\n");
     });

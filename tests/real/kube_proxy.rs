@@ -62,18 +62,19 @@ fn kube_proxy_passes_its_probes_only_once_it_serves_a_service() {
             let command = command_of(&pod).join(" ").replace("$(NODE_NAME)", "master-1");
             make_breakable(host, program);
             host.sandbox.write("broken", "");
-            let start = format!(
-                "PATH=$PWD/shadow:$PATH {command} &>{mode}.log & echo $! >pid"
-            );
+            let start = format!("PATH=$PWD/shadow:$PATH {command} &>{mode}.log & echo $! >pid");
             host.shell(&start).ok();
 
             host.until(&format!("grep 'the test broke this sync' {mode}.log"));
             // kube-proxy's own endpoints do not notice, which is why the probe is a command.
-            host.until("curl -sSf --noproxy '*' http://127.0.0.1:10256/{livez,healthz} --fail-early");
+            host.until(
+                "curl -sSf --noproxy '*' http://127.0.0.1:10256/{livez,healthz} --fail-early",
+            );
             host.shell(&probe).exits(1, &[]);
 
             // A new Service triggers a sync.
-            host.shell(&format!("rm broken; kubectl create service clusterip {mode} --tcp 80")).ok();
+            host.shell(&format!("rm broken; kubectl create service clusterip {mode} --tcp 80"))
+                .ok();
             host.until(&probe);
             // The probe has passed although the box has no route to the Service.
             host.shell(SERVICE).exits(7, &[]);

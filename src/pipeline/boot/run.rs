@@ -140,7 +140,7 @@ impl<'a> Boot<'a> {
             _ = systemd::run(&["start"], &runtime);
         }
         if imports && !found.has_errors() {
-            match boot::missing_images(plan.rendering.images(), &inputs.bundles, context) {
+            match boot::missing_images(&plan, &inputs.bundles) {
                 Err(no_runtime) if dry_run => {
                     host_problems.append(no_runtime.map(Diagnostic::into_warning))
                 }
@@ -208,7 +208,7 @@ impl ReadyBoot<'_> {
     pub fn import_images(&self) -> Result<Vec<Imported>> {
         let Inputs { bundles, trust, .. } = &self.boot.inputs;
         let with_images = bundles.iter().filter(|bundle| !bundle.index.images.is_empty());
-        with_images.map(|it| boot::runtime(&self.plan.context)?.import(it.reopen(trust)?)).collect()
+        with_images.map(|it| boot::runtime(&self.plan)?.import(it.reopen(trust)?)).collect()
     }
 
     pub fn write(&self, writes: &WritePlan) -> Result<host::WriteReport> {
