@@ -37,8 +37,8 @@ pub struct Reset {
     /// The files with credentials and keys that stay.
     pub kept_keys: Vec<String>,
     deletes_data: bool,
-    /// The path, text and mode of the file with the invariants' last values.
-    remembered: Option<(&'static str, String, u32)>,
+    /// The path, text and mode of the files that guard the data at a later boot.
+    remembered: Vec<(&'static str, String, u32)>,
     /// The runtime's unit, if its configuration changes.
     pub runtime: Option<String>,
 }
@@ -95,8 +95,7 @@ impl Reset {
         let history = Transition::new(request)?.history;
         reset.data_folders =
             data_folders(root, &inputs.catalog.invariants(&history.declarations())?, &history);
-        let [remembered, _] = history.files();
-        reset.remembered = Some(remembered);
+        reset.remembered = history.files().into();
 
         let changes_runtime = !reset.restored.is_empty()
             || reset.removed.iter().any(|path| runtime_paths.is_runtime_file(path));

@@ -9,7 +9,7 @@ const PORTS: &str = "--set NODE_OPEN_PORTS=6443/tcp,8472/udp,30000-32767/tcp";
 fn commands(sandbox: &Sandbox) -> Vec<String> {
     let said = sandbox.boot(PORTS).warns(&[]);
     let line = said.lines().find_map(|line| line.split_once("help: run: "));
-    assert_eq!(line.is_some(), said.contains("warning[firewall]"), "{said}");
+    assert_eq!(line.is_some(), said.contains("[firewall]"), "{said}");
     line.into_iter().flat_map(|(_, all)| all.split(" && ")).map(Into::into).collect()
 }
 

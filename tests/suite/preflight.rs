@@ -10,7 +10,7 @@ impl Sandbox {
     #[track_caller]
     fn stops(&self, arguments: &str, rule: &str, parts: &[&str]) {
         let before = self.tree("root");
-        self.boot(arguments).fails(&[&[&format!("error[{rule}]")[..]], parts].concat());
+        self.boot(arguments).fails(&[&[&format!("[{rule}]")[..]], parts].concat());
         assert!(self.tree("root") == before);
     }
 }

@@ -58,6 +58,18 @@ impl<'a> Rollback<'a> {
             false => !unusable.contains(&file.path),
         });
 
+        if previous
+            .files
+            .iter()
+            .any(|it| it.role == FileRole::Foreign && it.path.starts_with(STATIC_POD_DIR))
+        {
+            // What may differ when kubekiln takes over from another tool may differ on the way back.
+            let invariants = inputs.catalog.invariants(&[])?.into_iter();
+            let rules = invariants.filter(|it| !it.on_takeover).map(|it| it.rule);
+            let rules = Vec::from_iter(rules.chain(request.allow.iter().cloned()));
+            inputs.env.set(known::KUBEKILN_ALLOW, &rules.join(","), "the rollback")?;
+        }
+
         // A program that goes back has its old version again.
         let mut answers = History::read(root)?.state.programs;
         for program in previous.files.iter().filter(|it| it.role == FileRole::Program) {

@@ -35,8 +35,9 @@ impl<'a> Guard<'a> {
         is_node: bool,
     ) -> Result<Self> {
         let notes = plan.context.catalog.program_notes()?;
-        let is_moved_aside =
-            |it: &&Process| before.disk.owns(&it.path) && before.disk.mode(&it.path).is_none();
+        let is_moved_aside = |it: &&Process| {
+            before.disk.owns(&it.path) && before.processes.iter().all(|old| old.path != it.path)
+        };
         let moved_aside = after.processes.iter().filter(is_moved_aside).collect();
         let before = ValueReader { node: before, wrappers: &notes.wrappers, moved_aside };
         let after = ValueReader { node: after, wrappers: &notes.wrappers, moved_aside: Vec::new() };

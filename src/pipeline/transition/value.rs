@@ -41,7 +41,7 @@ pub(super) struct ValueReader<'a> {
     pub node: &'a InstalledNode<'a>,
     pub wrappers: &'a [String],
     /// Processes that still count as serving their endpoints although their manifest or unit is
-    /// missing, as during an etcd restore.
+    /// damaged, or is missing as during an etcd restore.
     pub moved_aside: Vec<&'a Process>,
 }
 
