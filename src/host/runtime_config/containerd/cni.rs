@@ -120,8 +120,10 @@ pub(super) fn settings(
     {
         cni["conf_dir"] = json!(folder);
     }
-    let folder = cri::text(&rendered["bin_dir"]).or(boot.and_then(|it| it.plugins.as_deref()));
-    let Some(folder) = folder else { return cni };
+    // A template that names no folder expects containerd's default, so override the node's folder.
+    let wanted =
+        boot.and_then(|it| it.plugins.as_deref()).filter(|_| !node.cni_bin_dirs().is_empty());
+    let Some(folder) = cri::text(&rendered["bin_dir"]).or(wanted) else { return cni };
     let has_list = cri::is_set(&node.all[RUNTIME]["cni"]["bin_dirs"])
         && (version >= 3 || searches_several_folders(disk, paths));
     let adds_standard = boot.is_some_and(|it| it.adds_standard_folder(disk, paths));
