@@ -32,8 +32,8 @@ impl InitCommand {
             ["kube-env", "kube-master-certs", "kube-node-certs"].map(|name| self.folder.join(name));
         let [env, master, worker] = [&env, &master, &worker].map(|path| path.display());
         output::note(&format!("wrote {env}, {master} and {worker}"));
-        output::note(&format!("on a master: kubekiln boot -e {env} -e {master}"));
-        output::note(&format!("on a worker: kubekiln boot -e {env} -e {worker}"));
+        output::note(&format!("on a master: kubekiln boot -e {env} -e {master} --start"));
+        output::note(&format!("on a worker: kubekiln boot -e {env} -e {worker} --start"));
         Ok(())
     }
 }

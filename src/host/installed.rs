@@ -7,6 +7,7 @@ use super::process::Process;
 use super::services;
 use crate::catalog::Group;
 use crate::diagnostic::Result;
+use crate::format::yaml;
 use crate::kube::{ObjectId, Schema, object};
 use crate::model::Node;
 use crate::render::{RenderedFile, STATIC_POD_DIR, Stored, first_document};
@@ -49,7 +50,8 @@ impl<'a> InstalledNode<'a> {
         let value = |name| line.named(name).last().map(|it| it.value.unwrap_or("true"));
         value(flag).map(Into::into).or_else(|| {
             let config = self.disk.text(value("config")?.trim_start_matches('/')).ok()??;
-            first_document(config)?.get(field)?.scalar_text()
+            let value = first_document(config)?.get(field)?.clone();
+            value.scalar_text().or_else(|| Some(yaml::flow(&value)))
         })
     }
 
