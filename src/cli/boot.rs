@@ -113,7 +113,7 @@ impl BootCommand {
 
 fn roll_back(root: &Root, allow: &[String], dry_run: bool, options: FollowUpOptions) -> Result<()> {
     let rollback =
-        Rollback::prepare(root, RollbackRequest { allow, reason: "on request", failed: &[] })?;
+        Rollback::prepare(root, RollbackRequest { allow, reason: "on request", broken: &[] })?;
     let ([restored, removed], restarts) = (rollback.paths(), &rollback.restarts);
     let report_files = |[restore, remove]: [&str; 2]| {
         restored.iter().for_each(|path| output::note(&format!("{restore} /{path}")));

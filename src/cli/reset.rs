@@ -43,15 +43,23 @@ impl ResetCommand {
             return Ok(());
         };
         let [remove, restore, delete, keep] = match self.dry_run {
-            true => ["would remove", "would undo the edits of", "would delete", "would keep"],
-            false => ["removed", "undid the edits of", "deleted", "kept"],
+            true => ["would remove", "would restore", "would delete", "would keep"],
+            false => ["removed", "restored", "deleted", "kept"],
         };
         if self.dry_run {
             reset.removed.iter().for_each(|path| output::note(&format!("{remove} /{path}")));
         } else {
             output::report(&reset.run(&root)?);
         }
-        reset.restored.iter().for_each(|(path, _)| output::note(&format!("{restore} /{path}")));
+        reset
+            .restored
+            .iter()
+            .for_each(|file| output::note(&format!("{restore} the machine's own /{}", file.path)));
+        for path in &reset.still_edited {
+            output::note(&format!(
+                "{keep} kubekiln's edit of /{path}, since the file has changed or its backup is gone"
+            ));
+        }
         output::note(&format!("{folder}: {remove} {}", count(reset.removed.len(), "file")));
         for data in &reset.data_folders {
             output::note(&format!(

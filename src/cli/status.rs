@@ -51,7 +51,7 @@ fn text(status: &NodeStatus) -> String {
     row("node", "", format!("{node}, a {role} on {distro}"));
     row("release", "", format!("Kubernetes {release}, from {source}"));
     if let Some(reason) = &status.rolled_back {
-        row("last boot", "", format!("was rolled back {reason}"));
+        row("last boot", "", format!("was rolled back {reason}; `--again` refuses to repeat it"));
     }
     for check in &status.checks {
         let name = match check.kind {

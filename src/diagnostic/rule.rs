@@ -147,7 +147,7 @@ rules! {
         FIREWALL "firewall" Warning false;
     }
     "A step from the last boot" {
-        /// a `boot --again` that would bring back the files of a boot that was rolled back
+        /// a `boot --again`, an `apply --again` or an unwatched boot that would repeat a boot that was rolled back
         ROLLED_BACK "rolled-back" Error false;
         /// a kubelet from a newer minor release than `KUBERNETES_VERSION`, or more than three releases older
         KUBELET_SKEW "kubelet-skew" Error false;

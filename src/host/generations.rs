@@ -33,6 +33,8 @@ pub enum WriteKind {
     #[default]
     Update,
     Boot,
+    /// A boot that only wrote again the files that someone had edited.
+    Repair,
     /// Undoes the boot that made the generation with this number.
     Rollback(u64),
     Reset,
@@ -67,6 +69,8 @@ pub(super) struct KeptFile {
 pub enum FileRole {
     #[default]
     Rendered,
+    /// A rendered file that someone had edited.
+    Edited,
     /// A credential or state.
     Persistent,
     Program,
@@ -94,7 +98,8 @@ pub(super) fn stage(
         if kind != WriteKind::Output || holds_key(root, path)? {
             let role = match root.record.files.contains_key(path) {
                 _ if is_program => FileRole::Program,
-                true => FileRole::Rendered,
+                true if root.record.wrote(path, &old.sha256) => FileRole::Rendered,
+                true => FileRole::Edited,
                 false if root.owns(path) => FileRole::Persistent,
                 false => FileRole::Foreign,
             };
@@ -121,7 +126,16 @@ pub(super) fn stage(
     let is_state = |path: &str| path.starts_with(STATE_DIR) && path != INVOCATION;
     let is_update =
         kind == WriteKind::Boot && !changes_files && kept.iter().all(|it| is_state(it.0));
-    let kind = if is_update { WriteKind::Update } else { kind };
+    let is_repaired = |(path, _, file): &(&String, _, KeptFile)| {
+        is_state(path)
+            || (file.role == FileRole::Edited
+                && plan.record_after.files.get(*path) == root.record.files.get(*path))
+    };
+    let kind = match kind {
+        _ if is_update => WriteKind::Update,
+        WriteKind::Boot if !changes_files && kept.iter().all(is_repaired) => WriteKind::Repair,
+        other => other,
+    };
     let number = match generations(root)?.pop() {
         None => 1,
         Some((number, folder)) => match listing(&folder) {

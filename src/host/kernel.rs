@@ -8,6 +8,7 @@ use crate::sys::fs::Disk;
 
 /// The folders that hold each installed kernel's modules.
 const MODULE_FOLDERS: [&str; 2] = ["lib/modules", "usr/lib/modules"];
+const MODPROBE_FOLDERS: [&str; 3] = ["etc/modprobe.d", "run/modprobe.d", "usr/lib/modprobe.d"];
 const MODULE_LISTS: &str = "etc/modules-load.d";
 const SYSCTL_LISTS: &str = "etc/sysctl.d";
 
@@ -20,6 +21,8 @@ pub struct Kernel<'a> {
 /// Why a module cannot be loaded.
 pub enum ModuleProblem {
     NotInstalled,
+    /// An upgrade has removed the modules of the kernel that is still running.
+    KernelRemoved,
     /// The path of the file in `modprobe.d` that turns the module off.
     DisabledBy(String),
 }
@@ -62,8 +65,17 @@ impl<'a> Kernel<'a> {
         if self.is_loaded(&name) {
             return None;
         }
-        if !self.lists("modules.dep", &name)? {
-            return Some(ModuleProblem::NotInstalled);
+        match self.lists("modules.dep", &name) {
+            Some(true) => {}
+            Some(false) => return Some(ModuleProblem::NotInstalled),
+            None => {
+                let mut kernels =
+                    MODULE_FOLDERS.iter().flat_map(|folder| self.root.paths_in(folder));
+                let has_modules = text(self.root, "proc/modules").is_some_and(|it| !it.is_empty());
+                let was_upgraded =
+                    has_modules && kernels.any(|it| self.root.has(format!("{it}/modules.dep")));
+                return was_upgraded.then_some(ModuleProblem::KernelRemoved);
+            }
         }
         let disables = |line: &str| match Vec::from_iter(line.split_whitespace())[..] {
             ["install", module, command] => {
@@ -71,7 +83,7 @@ impl<'a> Kernel<'a> {
             }
             _ => false,
         };
-        let mut files = self.root.paths_in("etc/modprobe.d").into_iter();
+        let mut files = MODPROBE_FOLDERS.iter().flat_map(|folder| self.root.paths_in(folder));
         files
             .find(|it| {
                 it.ends_with(".conf")

@@ -55,3 +55,8 @@ pub const INVOCATION: &str = "var/lib/kubekiln/boot.json";
 fn record_path(root: &Path) -> Result<PathBuf> {
     plan::locate(root, &format!("{STATE_DIR}/record.json"))
 }
+
+/// Where a write keeps a file that kubekiln had not written, by the file's path and hash.
+fn backup_path(path: &str, sha256: &str) -> String {
+    format!("{STATE_DIR}/backups/{path}.{}", sha256.get(..8).unwrap_or(sha256))
+}

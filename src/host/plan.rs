@@ -7,12 +7,12 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::Root;
-use super::record::Record;
+use super::record::{OriginalFile, Record};
 use crate::catalog::Group;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::format::unit;
 use crate::render::RenderedFile;
-use crate::sys::fs::{self, IoContext};
+use crate::sys::fs::{self, Disk, IoContext};
 use crate::sys::stream::Slice;
 
 /// A file that a tree should have.
@@ -129,6 +129,18 @@ impl<'a> WritePlan<'a> {
             plan.record_after.persistent.remove(path);
             *plan.record_after.entry(path, is_persistent) = [sha256.clone()].into();
             let old = inspect(root, path, &place)?;
+            // A text that is the same already may be kubekiln's own, from before its record was lost.
+            let is_program = matches!(item.body, Body::Bundled(..));
+            if let Some(Existing { sha256: old, mode: Some(mode), .. }) = &old
+                && !root.owns(path)
+                && (is_program || (old != sha256 && item.stage == Stage::File))
+            {
+                for record in [&mut plan.record_during, &mut plan.record_after] {
+                    record
+                        .originals
+                        .insert(path.clone(), OriginalFile { sha256: old.clone(), mode: *mode });
+                }
+            }
             match old {
                 Some(old) if old.sha256 != *sha256 => {
                     log::info!("/{path} has different contents, and will be replaced");
@@ -177,6 +189,15 @@ impl<'a> WritePlan<'a> {
     pub fn disown(&mut self, path: &str) {
         self.record_after.files.remove(path);
         self.record_after.persistent.remove(path);
+        self.record_after.originals.remove(path);
+    }
+
+    /// Leaves the record of the rendered file at `path` as it is, so that what is written there counts
+    /// as someone's edit.
+    pub fn keep_record(&mut self, root: &Root, path: &str) {
+        self.record_after
+            .files
+            .extend(root.record.files.get(path).map(|it| (path.to_owned(), it.clone())));
     }
 
     /// The paths that are backed up before they are replaced or removed.

@@ -1,12 +1,14 @@
-//! Reads the files of the previous boot from the generation that the last boot left, for a rollback.
+//! Reads a node's earlier files: those of the previous boot for a rollback, and the machine's own for
+//! a reset.
 
 use std::collections::BTreeSet;
 
 use super::generations::{self, FileRole, WriteKind};
-use super::{Body, Root, Stage, WriteItem};
+use super::record::OriginalFile;
+use super::{Body, Root, Stage, WriteItem, backup_path};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::render::STATIC_POD_DIR;
-use crate::sys::fs::{self, IoContext};
+use crate::sys::fs::{self, Disk, IoContext};
 use crate::sys::stream::Slice;
 
 /// The difference between the node's files and those of the boot before the last.
@@ -30,12 +32,16 @@ pub struct PreviousFile {
 }
 
 impl PreviousBoot {
-    /// The number of the generation of the last boot that no rollback or reset has undone.
-    pub fn last_generation(root: &Root) -> Result<Option<u64>> {
+    /// The number of the generation of the last boot that no rollback or reset has undone. A boot
+    /// that only repaired edited files counts if `with_repairs` is true.
+    pub fn last_generation(root: &Root, with_repairs: bool) -> Result<Option<u64>> {
         let mut undone = BTreeSet::new();
         for (number, folder) in generations::generations(root)?.into_iter().rev() {
             match generations::listing(&folder).map(|listing| listing.kind) {
                 Some(WriteKind::Boot) if !undone.contains(&number) => return Ok(Some(number)),
+                Some(WriteKind::Repair) if with_repairs && !undone.contains(&number) => {
+                    return Ok(Some(number));
+                }
                 Some(WriteKind::Rollback(boot)) => _ = undone.insert(boot),
                 Some(WriteKind::Reset) => break,
                 _ => {}
@@ -46,8 +52,8 @@ impl PreviousBoot {
 
     /// Returns `None` if the node has kept nothing of a previous boot. Fails if a file is missing
     /// or damaged.
-    pub fn read(root: &Root) -> Result<Option<Self>> {
-        let last = Self::last_generation(root)?;
+    pub fn read(root: &Root, with_repairs: bool) -> Result<Option<Self>> {
+        let last = Self::last_generation(root, with_repairs)?;
         let found = generations::generations(root)?.into_iter().find(|it| Some(it.0) == last);
         let Some((generation, folder)) = found else { return Ok(None) };
         let Some(listing) = generations::listing(&folder) else { return Ok(None) };
@@ -89,11 +95,40 @@ impl PreviousBoot {
 }
 
 impl PreviousFile {
+    /// The file that was at `path` before kubekiln first wrote there. Returns `None` if there was
+    /// none, or if its backup is gone.
+    pub fn original(root: &Root, path: &str) -> Result<Option<Self>> {
+        let Some(OriginalFile { sha256, mode }) = root.record.originals.get(path).cloned() else {
+            return Ok(None);
+        };
+        for source in [path.to_owned(), backup_path(path, &sha256)] {
+            if root.sha256(&source)?.as_ref() == Some(&sha256) {
+                let place = root.place(&source)?;
+                let copy = Slice::of_path(&place, place.metadata().cannot("read", &place)?.len());
+                return Ok(Some(Self {
+                    path: path.into(),
+                    mode,
+                    sha256,
+                    role: FileRole::Foreign,
+                    text: None,
+                    copy,
+                }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A file of the node's own, with this text.
+    pub fn of_text(path: &str, text: String, mode: u32) -> Self {
+        let (sha256, copy) = (fs::sha256(text.as_bytes()), Slice::of_bytes(path, text.as_bytes()));
+        Self { path: path.into(), mode, sha256, role: FileRole::Foreign, text: Some(text), copy }
+    }
+
     /// The write that puts this file back.
     pub fn item(&self) -> WriteItem<'_> {
         let stage = match self.role {
             _ if self.path.starts_with(STATIC_POD_DIR) => Stage::Pod,
-            FileRole::Rendered => Stage::File,
+            FileRole::Rendered | FileRole::Edited => Stage::File,
             _ => Stage::Persistent,
         };
         let body = self.text.as_deref().map_or_else(|| Body::Copied(self.copy.clone()), Body::Text);

@@ -20,11 +20,25 @@ pub struct Record {
     /// Like `files`, but for credentials, programs and state, which a render never removes.
     #[serde(rename = "lasting", default, skip_serializing_if = "BTreeMap::is_empty")]
     pub persistent: BTreeMap<String, BTreeSet<String>>,
+    /// The files that were at kubekiln's paths before it first wrote there. `reset` puts them back.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub originals: BTreeMap<String, OriginalFile>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OriginalFile {
+    pub sha256: String,
+    pub mode: u32,
 }
 
 impl Default for Record {
     fn default() -> Self {
-        Self { format: FORMAT, files: BTreeMap::new(), persistent: BTreeMap::new() }
+        Self {
+            format: FORMAT,
+            files: BTreeMap::new(),
+            persistent: BTreeMap::new(),
+            originals: BTreeMap::new(),
+        }
     }
 }
 

@@ -11,8 +11,8 @@ use crate::catalog::Addon;
 use crate::check::Policy;
 use crate::cluster::{self, ApiServer, ApplyReport, Job, Kubectl, Prune, Rendered};
 use crate::diagnostic::{Diagnostic, Result, rule};
-use crate::host::{Root, systemd};
-use crate::pipeline::boot::{self, Invocation};
+use crate::host::{Root, WriteItem, systemd};
+use crate::pipeline::boot::{self, Invocation, RolledBackBoot};
 use crate::pipeline::health::KUBELET;
 use crate::pipeline::inputs::{EnvSource, Inputs, Sources};
 use crate::render::RenderOutput;
@@ -40,6 +40,7 @@ pub struct AddonApply {
     options: ApplyOptions,
     inputs: Inputs,
     policy: Policy,
+    is_repeated: bool,
     /// The addons that the run is limited to. Empty means all enabled addons.
     only: Vec<String>,
 }
@@ -87,7 +88,7 @@ impl AddonApply {
             options.names.iter().map(|it| it.trim_start_matches("addons/").to_owned()),
         );
         let only = if named.is_empty() { shipped } else { named };
-        Ok(Self { options, inputs, policy: invocation.policy(), only })
+        Ok(Self { options, inputs, policy: invocation.policy(), is_repeated, only })
     }
 
     pub fn plan(&self) -> Result<NodePlan<'_>> {
@@ -110,6 +111,11 @@ impl AddonApply {
     /// example while waiting.
     pub fn send(&self, plan: &NodePlan, note: fn(&str)) -> Result<(ApplyReport, Result<()>)> {
         let (options, context) = (&self.options, &plan.context);
+        if self.is_repeated && !context.allowed.contains(rule::ROLLED_BACK.id) {
+            let items = Vec::from_iter(plan.rendering.files.iter().map(WriteItem::rendered));
+            let earlier = RolledBackBoot::read(&Root::unlocked(&options.root)?)?;
+            earlier.and_then(|it| it.refuse_apply(&items)).map_or(Ok(()), Into::into)?;
+        }
         let job = Job {
             addons: self.by_addon(&plan.rendering)?,
             known: self.inputs.catalog.addons()?,

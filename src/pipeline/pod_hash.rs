@@ -60,9 +60,9 @@ pub fn of(pod: &Node) -> Option<&str> {
     pod.text_at(&["metadata", "annotations", ANNOTATION])
 }
 
-/// Returns a file's text without the line of the hash annotation.
-pub fn without_annotation(text: &str) -> String {
-    text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with(ANNOTATION)).collect()
+/// True if this line of a manifest is the hash annotation.
+pub fn is_annotation(line: &str) -> bool {
+    line.trim_start().starts_with(ANNOTATION)
 }
 
 pub fn remove(file: &mut RenderedFile) {

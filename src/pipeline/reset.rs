@@ -9,9 +9,10 @@ use super::boot::{self, ProgramVersions};
 use super::health::{KUBELET, KUBELET_KUBECONFIG};
 use super::transition::{History, TransitionRequest};
 use super::{NodePlan, Transition, renew, stored};
+use crate::catalog::Invariant;
 use crate::diagnostic::{Diagnostics, Result};
 use crate::format::unit;
-use crate::host::{self, Root, Stage, WriteItem, WriteKind, containers, systemd};
+use crate::host::{self, PreviousFile, Root, Stage, WriteItem, WriteKind, containers, systemd};
 use crate::kube::command_line::base_name;
 use crate::pki::RenewalList;
 use crate::render::{ADDON_DIR, STATIC_POD_DIR};
@@ -30,8 +31,10 @@ const KUBELET_KEYS: &str = "var/lib/kubelet/pki";
 #[derive(Default)]
 pub struct Reset {
     pub removed: Vec<String>,
-    /// The node's own files that kubekiln had edited, each with its text without the edits.
-    pub restored: Vec<(String, String)>,
+    /// The machine's own files that kubekiln had replaced or edited.
+    pub restored: Vec<PreviousFile>,
+    /// The machine's own files that keep kubekiln's edit, because someone has changed them since.
+    pub still_edited: Vec<String>,
     /// etcd's folders. They are deleted or kept together with the keys.
     pub data_folders: Vec<String>,
     /// The files with credentials and keys that stay.
@@ -64,7 +67,11 @@ impl Reset {
         let originals = host::runtime_config::original_files(root)?;
         for path in root.persistent_paths() {
             if let Some((_, original)) = originals.iter().find(|(own, _)| own == path) {
-                reset.restored.extend(original.clone().map(|text| (path.to_owned(), text)));
+                let mode = root.mode(path).unwrap_or(fs::PUBLIC);
+                match original.clone() {
+                    Some(text) => reset.restored.push(PreviousFile::of_text(path, text, mode)),
+                    None => reset.still_edited.push(path.to_owned()),
+                }
             } else if root.is_program(path) {
                 // kubekiln itself stays, for a later boot or reset.
                 reset.removed.extend((base_name(path) != "kubekiln").then(|| path.to_owned()));
@@ -106,7 +113,14 @@ impl Reset {
         } else {
             reset.kept_keys = keys
         }
-        reset.removed.retain(|path| root.has(path));
+        for path in std::mem::take(&mut reset.removed) {
+            match PreviousFile::original(root, &path)?
+                .filter(|_| !path.starts_with("etc/kubernetes"))
+            {
+                Some(original) => reset.restored.push(original),
+                None => reset.removed.extend(root.has(&path).then_some(path)),
+            }
+        }
         Ok(Some(reset))
     }
 
@@ -114,9 +128,9 @@ impl Reset {
     pub fn run(&self, root: &Root) -> Result<Diagnostics> {
         let has_systemd = root.is_live() && systemd::is_running();
         if has_systemd {
-            let own = self
-                .removed
-                .iter()
+            let own = root
+                .rendered_paths()
+                .into_iter()
                 .filter_map(|path| path.strip_prefix(unit::FOLDERS[0])?.strip_prefix('/'));
             let own = own.filter(|name| name.ends_with(".service") || name.ends_with(".timer"));
             let mut units =
@@ -129,9 +143,7 @@ impl Reset {
         if root.is_live() {
             containers::stop_pods().checked()?;
         }
-        let restored = self.restored.iter().map(|(path, text)| {
-            WriteItem::text(path, text, root.mode(path).unwrap_or(fs::PUBLIC), Stage::Persistent)
-        });
+        let restored = self.restored.iter().map(PreviousFile::item);
         let remembered = self
             .remembered
             .iter()
@@ -143,8 +155,14 @@ impl Reset {
             .into_iter()
             .chain(root.persistent_paths())
             .filter(|path| !root.has(path));
-        gone.chain(self.restored.iter().map(|(path, _)| path.as_str()))
-            .for_each(|path| writes.disown(path));
+        gone.chain(
+            self.restored
+                .iter()
+                .map(|file| &file.path)
+                .chain(&self.still_edited)
+                .map(String::as_str),
+        )
+        .for_each(|path| writes.disown(path));
         // The flags go first, so that a reboot in the middle does not write the files again.
         BOOT_STATE
             .into_iter()
@@ -181,11 +199,7 @@ impl Reset {
 
 /// The existing folders that hold etcd's data. A folder that is not named after the program may hold
 /// other things too, so only the program's own subfolders count there.
-fn data_folders(
-    root: &Root,
-    invariants: &[crate::catalog::Invariant],
-    history: &History,
-) -> Vec<String> {
+fn data_folders(root: &Root, invariants: &[Invariant], history: &History) -> Vec<String> {
     let mut folders = Vec::new();
     for invariant in invariants.iter().filter(|it| it.rule == DATA_RULE) {
         for item in history.values(&invariant.name).flatten() {

@@ -73,9 +73,12 @@ pub struct CertificateStatus {
 pub fn read(folder: &Path) -> Result<NodeStatus> {
     let root = Root::unlocked(folder)?;
     if !root.has(boot::INVOCATION) {
-        return Diagnostic::error(format!("{} has not been booted by kubekiln", folder.display()))
-            .hint("run `kubekiln boot`, or name a node's root folder with `--root`")
-            .into();
+        return Diagnostic::error(format!(
+            "{} has not been booted by kubekiln, or has been reset",
+            folder.display()
+        ))
+        .hint("run `kubekiln boot`, or name a node's root folder with `--root`")
+        .into();
     }
     let inputs = stored::inputs(&root, &[])?;
     let (context, recorded) = (inputs.context(), boot::recorded_settings(&root)?);

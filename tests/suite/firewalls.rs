@@ -80,6 +80,9 @@ fn firewalld_is_read_from_its_zones_and_services() {
         zone("trusted", &format!("<zone target='ACCEPT'>{ranges}{more}</zone>"))
     };
     assert_eq!(trusted(""), [ports, reload]);
+    let inner =
+        ports.replace("--add-port=8472", "--zone=inner --add-port=6443/tcp --add-port=8472");
+    assert_eq!(zone("inner", "<zone><interface name='eth0'/></zone>"), [&inner, reload]);
     assert_eq!(trusted("<source address='192.0.2.11'/>"), [""; 0]);
 }
 

@@ -127,6 +127,22 @@ fn the_pod_network_needs_its_plugins_in_the_bundle_or_on_the_host() {
 }
 
 #[test]
+fn the_plugins_may_be_spread_over_the_folders_that_containerd_searches() {
+    let sandbox = Sandbox::with_cluster();
+    sandbox
+        .write("root/usr/bin/containerd", r#"toml:"bin_dirs""#)
+        .write("root/etc/containerd/config.toml", "version = 3\n")
+        .write("root/usr/lib/cni/loopback", "")
+        .write("root/usr/lib/cni/portmap", "")
+        .write("root/opt/cni/bin/own-cni", "")
+        .write(
+            "root/etc/cni/net.d/05-own.conflist",
+            r#"{"plugins": [{"type": "own-cni"}, {"type": "portmap"}]}"#,
+        );
+    assert!(!sandbox.boot("-d debian").warns(&[]).contains("CNI plugins that"));
+}
+
+#[test]
 fn a_resolver_on_loopback_stops_the_boot_unless_dns_has_other_servers() {
     let sandbox = Sandbox::with_cluster();
     sandbox.write("root/etc/resolv.conf", "nameserver 127.0.0.1\n");

@@ -1,5 +1,6 @@
 //! `reset` undoes a boot, and keeps the data and the keys unless it is told otherwise.
 
+use crate::common::images::elf;
 use crate::common::node::WORKER;
 use crate::common::steps::*;
 use crate::common::*;
@@ -99,4 +100,27 @@ fn a_node_of_the_first_release_is_reset() {
             .iter()
             .all(|path| !path.contains("kubernetes/") && !path.contains("member"))
     );
+}
+
+#[test]
+fn the_machines_own_programs_units_and_runtime_configuration_come_back() {
+    let sandbox = Sandbox::with_cluster();
+    let plugin = |text| elf(if cfg!(target_arch = "aarch64") { 183 } else { 62 }, text);
+    sandbox
+        .write("root/opt/cni/bin/bridge", plugin("own"))
+        .write("root/opt/cni/bin/portmap", plugin("same"))
+        .write("root/etc/systemd/system/kubelet.service", "[Service]\nExecStart=/own\n")
+        .write("root/etc/containerd/config.toml", "disabled_plugins = ['cri']\n");
+    for (name, text) in [("bridge", "bundled"), ("portmap", "same"), ("loopback", "new")] {
+        sandbox.write(&format!("cni/{name}"), plugin(text));
+    }
+    let stock = sandbox.tree("root");
+    sandbox.run("bundle build -e cluster/kube-env --binary cni=cni -o b.tar.gz").ok();
+    sandbox.boot("-b b.tar.gz").ok();
+    sandbox.boot("-b b.tar.gz --set KUBELET_ARGS=--v=3").ok();
+    sandbox
+        .run(&format!("{RESET} --delete-data"))
+        .warns(&["restored the machine's own /opt/cni/bin/bridge"]);
+    assert_eq!(paths(&sandbox), Vec::from_iter(stock.keys().cloned()));
+    assert!(sandbox.tree("root") == stock);
 }

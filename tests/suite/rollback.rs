@@ -69,12 +69,16 @@ fn the_next_reboot_does_not_repeat_what_was_rolled_back() {
     sandbox.write("step", &edit).run(AGAIN).ok();
     sandbox.run(ROLLBACK).warns(&["restart these pods: kube-apiserver"]);
     assert!(sandbox.run("status --root root").ok().contains("was rolled back on request"));
-    for kube_env in [edit.clone(), format!("{edit}MAX_PODS_PER_NODE: 50")] {
+    for kube_env in [
+        edit.clone(),
+        format!("{edit}MAX_PODS_PER_NODE: 50"),
+        edit.replace("--v=5", "--v=5 --event-ttl=2h"),
+    ] {
         sandbox.write("step", kube_env);
         sandbox.refuses(
             || sandbox.run(AGAIN),
             "rolled-back",
-            &["kube-apiserver.yaml would be the same"],
+            &["kube-apiserver.yaml would change as it did"],
         );
     }
     assert!(node(&sandbox) == before);
@@ -161,4 +165,29 @@ fn a_node_of_the_first_release_goes_back_to_its_own_files() {
     sandbox.write("root/srv/keys", sandbox.read("root/srv/keys") + VERBOSE).run(AGAIN).ok();
     sandbox.run(ROLLBACK).ok();
     assert!(sandbox.tree("root/etc/kubernetes/manifests") == before);
+}
+
+#[test]
+fn the_addons_of_a_boot_that_was_rolled_back_are_not_applied() {
+    let sandbox = Sandbox::with_cluster();
+    sandbox.boot_with("A: b", "").ok();
+    sandbox.write("step", "DNS_REPLICAS: 5").run(AGAIN).ok();
+    sandbox.run(ROLLBACK).ok();
+    let apply = || sandbox.run("apply --root root --again");
+    apply().fails(&["[rolled-back]", "addons/coredns/"]);
+    sandbox.write("step", "DNS_REPLICAS: 4");
+    apply().fails(&["cannot run kubectl"]);
+}
+
+#[test]
+fn a_rollback_keeps_later_edits_of_the_machines_files_and_skips_a_repair() {
+    const CONFIG: &str = "root/etc/containerd/config.toml";
+    const SCHEDULER: &str = "root/etc/kubernetes/manifests/kube-scheduler.yaml";
+    let sandbox = Sandbox::with_cluster();
+    sandbox.write(CONFIG, "version = 2\n").boot("--set CONFIGURE_RUNTIME=false").ok();
+    sandbox.boot_with(VERBOSE, "").ok();
+    let (scheduler, config) = (sandbox.read(SCHEDULER), sandbox.read(CONFIG) + "# mine\n");
+    sandbox.write(SCHEDULER, "garbage: [").run(AGAIN).warns(&["was edited"]);
+    sandbox.write(CONFIG, &config).run(ROLLBACK).warns(&["restart these pods: kube-apiserver\n"]);
+    assert_eq!([sandbox.read(SCHEDULER), sandbox.read(CONFIG)], [scheduler, config]);
 }

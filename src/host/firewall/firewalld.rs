@@ -14,6 +14,7 @@ const UNIT: &str = "firewalld.service";
 /// What a zone or a service accepts.
 #[derive(Default)]
 struct Zone {
+    name: String,
     accepts_all: bool,
     interfaces: Vec<String>,
     sources: Vec<IpNet>,
@@ -33,13 +34,15 @@ pub(super) fn obstacle(root: &Root, needed: &Traffic) -> Option<Obstacle> {
     let own = own.iter().filter(|path| path.ends_with(".xml"));
     let others =
         Vec::from_iter(own.map(|it| Zone::read(root, &format!("zones/{}", base_name(it)), 0)));
-    let has_nodes = |zone: &&Zone| {
-        let is_uplink =
-            |name: &String| needed.interface.as_ref().map_or(!zone.accepts_all, |it| it == name);
-        zone.interfaces.iter().any(is_uplink)
-            || zone.sources.iter().any(|it| needed.may_have_nodes(it))
+    let is_uplink = |zone: &&Zone| {
+        zone.interfaces
+            .iter()
+            .any(|name| needed.interface.as_ref().map_or(!zone.accepts_all, |it| it == name))
     };
-    let zones = Vec::from_iter(others.iter().filter(has_nodes).chain([&default]));
+    let uplink = others.iter().find(is_uplink);
+    let by_source =
+        others.iter().filter(|zone| zone.sources.iter().any(|it| needed.may_have_nodes(it)));
+    let zones = Vec::from_iter(by_source.chain([uplink.unwrap_or(&default)]));
     let blocked = needed.without(
         |port, protocol| {
             zones
@@ -55,7 +58,8 @@ pub(super) fn obstacle(root: &Root, needed: &Traffic) -> Option<Obstacle> {
     let ports =
         String::from_iter(blocked.ports.iter().map(|it| format!(" --add-port={}", it.text('-'))));
     let pods = blocked.pods.iter().map(|range| format!(" --zone=trusted --add-source={range}"));
-    let options = Some(ports).filter(|it| !it.is_empty()).into_iter().chain(pods);
+    let zone = uplink.map(|zone| format!(" --zone={}", zone.name)).unwrap_or_default();
+    let options = (!ports.is_empty()).then(|| zone + &ports).into_iter().chain(pods);
     let commands = options.map(|options| format!("firewall-cmd --permanent{options}"));
     let commands = commands.chain(["firewall-cmd --reload".into()]).collect();
     Some(Obstacle { firewall: "firewalld", blocked, commands })
@@ -67,8 +71,11 @@ impl Zone {
         let text = read(root, file).filter(|_| depth < 4).unwrap_or_default();
         let Ok(document) = roxmltree::Document::parse(&text) else { return Self::default() };
         let top = document.root_element();
-        let mut zone =
-            Self { accepts_all: top.attribute("target") == Some("ACCEPT"), ..Self::default() };
+        let mut zone = Self {
+            name: base_name(file).trim_end_matches(".xml").into(),
+            accepts_all: top.attribute("target") == Some("ACCEPT"),
+            ..Self::default()
+        };
         let is_accepted = |node: &roxmltree::Node| match node.parent_element() {
             Some(rule) if rule.has_tag_name("rule") => {
                 rule.children().any(|it| it.has_tag_name("accept"))

@@ -8,8 +8,8 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::format::unit;
 use crate::render::{RenderOutput, RenderedFile};
 use crate::sys::fs::Disk;
-pub use containerd::original_files;
 pub use containerd::{CniFolders, CniSearch, ConfigEdit, ImageSettings, is_edit};
+pub use containerd::{original_files, pod_network, searched_cni_folders};
 
 /// What [`fit`] did and found, besides changing the files.
 #[derive(Default)]

@@ -11,6 +11,7 @@ use super::{Rollback, RollbackRequest};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::diff::PodEffect;
 use crate::host::containers::Containers;
+use crate::host::kernel::Kernel;
 use crate::host::{PreviousBoot, Root, systemd};
 use crate::pipeline::health::{ComponentHealth, ComponentKind, HealthMonitor, KUBELET};
 use crate::pipeline::inputs::Role;
@@ -83,7 +84,7 @@ impl FollowUp {
         Ok(Some(Self {
             options,
             baseline,
-            earlier_generation: PreviousBoot::last_generation(root)?,
+            earlier_generation: PreviousBoot::last_generation(root, true)?,
         }))
     }
 
@@ -95,7 +96,7 @@ impl FollowUp {
         restarts: &Restarts,
         apply: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        let (context, generation) = (&plan.context, PreviousBoot::last_generation(locked)?);
+        let (context, generation) = (&plan.context, PreviousBoot::last_generation(locked, true)?);
         // Starting the kubelet runs `boot --again`, which takes the lock.
         locked.unlock();
         let root = Root::unlocked(Path::new(ROOT))?;
@@ -105,11 +106,11 @@ impl FollowUp {
             let errors = mask.diagnostics(errors);
             let was_healthy = |it: &&ComponentHealth| self.baseline.healthy(&it.name).is_some();
             let broken = Vec::from_iter(unhealthy.iter().filter(was_healthy));
-            if broken.is_empty()
-                || !self.baseline.was_running()
-                || generation == self.earlier_generation
-            {
+            if broken.is_empty() || !self.baseline.was_running() {
                 return Err(errors);
+            } else if generation == self.earlier_generation {
+                let hint = "this boot changed no file, so it is not rolled back; `kubekiln boot --rollback --start` undoes the last boot that did";
+                return Err(errors.map(|it| it.hint(hint)));
             }
             (self.options.report)(&errors);
             return self.roll_back(generation, context, &broken).map_err(|it| mask.diagnostics(it));
@@ -122,6 +123,13 @@ impl FollowUp {
             let unhealthy = watch.until_healthy(|it| needs_network || !it.lacks_pod_network);
             mask.diagnostics(watch::explain(&unhealthy, &self.baseline, self.options.timeout))
                 .checked()?;
+            let pending = Kernel::of(&root).settings_not_in_effect();
+            if !pending.is_empty() {
+                return Diagnostic::error("the kernel has not taken the settings that the node needs")
+                    .notes(pending)
+                    .hint("see `journalctl -u kubelet`, and what else sets them; NODE_KERNEL_MODULES and NODE_SYSCTLS choose them")
+                    .into();
+            }
             let up = format!("{} is up", monitor.name);
             (self.options.note)(
                 &monitor.membership().problem.map_or(up.clone(), |it| format!("{up}; {it}")),
@@ -154,7 +162,7 @@ impl FollowUp {
     ) -> Watch<'a> {
         let changed_pods = restarts.pods_with_effect(&[PodEffect::Start, PodEffect::Restart]);
         let FollowUpOptions { timeout, note, .. } = self.options;
-        Watch { monitor, baseline, changed_pods, deadline: Instant::now() + timeout, note }
+        Watch { monitor, baseline, changed_pods, start: Instant::now(), timeout, note }
     }
 
     /// On failure, returns the unhealthy components and their errors.
@@ -179,7 +187,9 @@ impl FollowUp {
             self.baseline.healthy(&component.name),
         ) {
             (ComponentKind::Membership, old) => {
-                old.is_some() && starts && !component.lacks_pod_network
+                starts
+                    && old
+                        .is_some_and(|old| !(old.lacks_pod_network && component.lacks_pod_network))
             }
             _ if starts => true,
             (kind, Some(old)) => old.kind == kind,
@@ -203,7 +213,7 @@ impl FollowUp {
     ) -> Result<()> {
         let note = self.options.note;
         let root = Root::lock(Path::new(ROOT), || note("waiting for another kubekiln to finish"))?;
-        if PreviousBoot::last_generation(&root)? != generation {
+        if PreviousBoot::last_generation(&root, true)? != generation {
             return Diagnostic::error(
                 "the boot is not rolled back, because another boot has run since",
             )
@@ -216,11 +226,8 @@ impl FollowUp {
             Vec::from_iter(allow.filter(|id| context.allowed.contains(id)).map(str::to_owned));
         let names = Vec::from_iter(broken.iter().map(|it| it.name.as_str())).join(", ");
         let reason = format!("because {names} did not come back");
-        let failed = Vec::from_iter(broken.iter().filter_map(|it| it.path.clone()));
-        let rollback = Rollback::prepare(
-            &root,
-            RollbackRequest { allow: &allow, reason: &reason, failed: &failed },
-        )?;
+        let rollback =
+            Rollback::prepare(&root, RollbackRequest { allow: &allow, reason: &reason, broken })?;
         // A container that the boot never got to replace is still the right one.
         let containers = Containers::read()
             .ids()
@@ -237,6 +244,11 @@ impl FollowUp {
             .filter(|it| !broken.iter().any(|own| own.name == it.name));
         let baseline = Baseline { components: components.cloned().collect(), containers };
         self.restart_previous(&rollback, &baseline)?;
+        if self.options.starts && rollback.restarts.addons {
+            note(
+                "the boot's addons may have been applied already; `kubekiln apply --again` applies those of the previous inputs",
+            );
+        }
         Diagnostic::error(format!(
             "the boot was rolled back {reason}; the node runs its previous files again"
         ))
@@ -269,6 +281,9 @@ fn start_services(
     systemctl("stop", &stopped)?;
 
     let mut services = [restarts.services.clone(), outdated_services(root, context)?].concat();
+    // The kubelet's unit loads the modules and sets the sysctls.
+    services
+        .extend((!Kernel::of(root).settings_not_in_effect().is_empty()).then(|| KUBELET.into()));
     services.sort();
     services.dedup();
     let runtime = context.setting(known::CONTAINER_RUNTIME_UNIT).text()?;

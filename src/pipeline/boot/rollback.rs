@@ -7,7 +7,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::host::{
     self, FileRole, Overlay, PreviousBoot, PreviousFile, Root, Stage, WriteItem, WriteKind,
 };
-use crate::pipeline::health::KUBELET;
+use crate::pipeline::health::{ComponentHealth, KUBELET};
 use crate::pipeline::inputs::Inputs;
 use crate::pipeline::transition::{History, TransitionRequest};
 use crate::pipeline::{NodePlan, Restarts, Transition, renew, stored};
@@ -24,8 +24,8 @@ pub struct RollbackRequest<'a> {
     pub allow: &'a [String],
     /// A phrase that follows "was rolled back".
     pub reason: &'a str,
-    /// The manifests and units of the programs that failed.
-    pub failed: &'a [String],
+    /// The components that the boot broke. Empty if the user asks for the rollback.
+    pub broken: &'a [&'a ComponentHealth],
 }
 
 /// A rollback that has passed the guards, and has not changed anything yet.
@@ -40,8 +40,9 @@ pub struct Rollback<'a> {
 
 impl<'a> Rollback<'a> {
     pub fn prepare(root: &'a Root, request: RollbackRequest) -> Result<Self> {
-        let previous =
-            PreviousBoot::read(root)?.filter(|it| root.has(INVOCATION) && was_node(root, it));
+        // A repair is undone only if it broke something, as when it reverted an emergency fix.
+        let previous = PreviousBoot::read(root, !request.broken.is_empty())?
+            .filter(|it| root.has(INVOCATION) && was_node(root, it));
         let Some(mut previous) = previous else {
             return Diagnostic::error("this node has kept no previous boot to go back to")
                 .hint("boot with the bundle and the kube-env that you want; `kubekiln reset` undoes a first boot")
@@ -51,11 +52,25 @@ impl<'a> Rollback<'a> {
         let as_it_was = Overlay::new(root, &items, false);
         let (mut inputs, old) =
             (stored::inputs(&as_it_was, request.allow)?, History::read(&as_it_was)?.state);
-        let unusable = unusable_credentials(&previous, &as_it_was)?;
+        let mut left = unusable_credentials(&previous, &as_it_was)?;
+        for file in previous
+            .files
+            .iter()
+            .filter(|it| matches!(it.role, FileRole::Foreign | FileRole::Persistent))
+        {
+            // A file such as containerd's configuration belongs to the node, and later edits of it stay.
+            let is_edited = root
+                .sha256(&file.path)?
+                .is_some_and(|it| !root.recorded_hashes(&file.path).contains(&it.as_str()));
+            left.extend(
+                (is_edited && root.persistent_paths().contains(&file.path.as_str()))
+                    .then(|| file.path.clone()),
+            );
+        }
         drop(items);
         previous.files.retain(|file| match file.path.starts_with(host::STATE_DIR) {
             true => RESTORED_STATE.contains(&file.path.as_str()),
-            false => !unusable.contains(&file.path),
+            false => !left.contains(&file.path),
         });
 
         if previous
@@ -87,7 +102,7 @@ impl<'a> Rollback<'a> {
             restarts.stopped_services.retain(|it| it != KUBELET);
             restarts.services.push(KUBELET.into());
         }
-        let marker = RolledBackBoot::new(root, &previous, request.reason, request.failed)?.text();
+        let marker = RolledBackBoot::new(root, &previous, request.reason, request.broken)?.text();
         let state_files =
             history.files().into_iter().chain([(rolled_back::PATH, marker, fs::PRIVATE)]).collect();
         Ok(Self { root, previous, state_files, inputs, restarts })
@@ -111,8 +126,13 @@ impl<'a> Rollback<'a> {
         let items = Vec::from_iter(state.chain(previous.files.iter().map(PreviousFile::item)));
         let mut writes = root.plan(&items, false)?;
         previous.added.iter().try_for_each(|path| writes.remove(root, path))?;
-        let foreign = previous.files.iter().filter(|it| it.role == FileRole::Foreign);
-        foreign.for_each(|file| writes.disown(&file.path));
+        for file in &previous.files {
+            match file.role {
+                FileRole::Foreign => writes.disown(&file.path),
+                FileRole::Edited => writes.keep_record(root, &file.path),
+                _ => {}
+            }
+        }
         host::commit(root, &writes, Vec::new(), WriteKind::Rollback(previous.generation))
     }
 }

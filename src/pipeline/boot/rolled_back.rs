@@ -1,14 +1,15 @@
-//! Remembers the files of a boot that was rolled back. The kube-env may still produce those files,
-//! and `boot --again` must not bring them back when the machine next starts with nobody watching.
+//! Remembers the changes of a boot that was rolled back. The kube-env may still produce them, and
+//! neither `boot --again` nor `apply --again` may bring them back when the machine next starts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, Result, rule};
 use crate::host::{Body, FileRole, PreviousBoot, Root, StoredJson, WriteItem};
+use crate::pipeline::health::ComponentHealth;
 use crate::pipeline::pod_hash;
-use crate::render::ADDON_DIR;
+use crate::render::{ADDON_DIR, STATIC_POD_DIR};
 use crate::sys::fs::{self, Disk};
 
 pub const PATH: &str = "var/lib/kubekiln/rolled-back.json";
@@ -18,10 +19,22 @@ const FILE: StoredJson = StoredJson { path: PATH, format: 1, hint: "delete the f
 pub struct RolledBackBoot {
     /// A phrase that follows "was rolled back", such as "on request".
     pub reason: String,
-    /// The hash of each file that the boot had changed. `None` for a file that it had removed.
-    files: BTreeMap<String, Option<String>>,
-    /// The manifests and units among `files` whose programs failed.
-    failed: Vec<String>,
+    files: BTreeMap<String, FileChange>,
+}
+
+/// How the boot changed one file. Only hashes are kept, since the file may be secret.
+#[derive(Serialize, Deserialize)]
+struct FileChange {
+    /// `None` if the boot removed the file.
+    sha256: Option<String>,
+    /// The lines that the boot added and removed. With them, the change is recognised even if the
+    /// file differs in other places too.
+    added: BTreeSet<String>,
+    removed: BTreeSet<String>,
+    /// True if only the pod's annotation changed, because the pod follows another file.
+    follows: bool,
+    /// True if the file belongs to a component that did not come back.
+    failed: bool,
 }
 
 impl RolledBackBoot {
@@ -34,71 +47,108 @@ impl RolledBackBoot {
         root: &Root,
         previous: &PreviousBoot,
         reason: &str,
-        failed: &[String],
+        broken: &[&ComponentHealth],
     ) -> Result<Self> {
         let replaced = previous.files.iter().filter(|it| it.role != FileRole::Persistent);
-        let paths =
-            replaced.map(|it| it.path.as_str()).chain(previous.added.iter().map(String::as_str));
-        let (mut causes, mut others) = (BTreeMap::new(), BTreeMap::new());
-        for path in paths {
-            let old = previous.file(path);
-            if old.is_some_and(|it| it.role == FileRole::Program) {
-                causes.insert(path.to_owned(), root.sha256(path)?);
-                continue;
-            }
-            let (old, new) = (
-                old.and_then(|it| it.text.as_deref()).map(digest),
-                root.text(path)?.as_deref().map(digest),
-            );
-            // A pod that differs only in its annotation has followed another file, and addons do not
-            // run from the node. They count only if nothing else has changed.
-            if old == new || path.starts_with(ADDON_DIR) {
-                others.insert(path.to_owned(), root.sha256(path)?);
+        let mut files = BTreeMap::new();
+        for path in replaced.map(|it| &it.path).chain(&previous.added) {
+            let is_program = previous.file(path).is_some_and(|it| it.role == FileRole::Program);
+            let old =
+                lines(previous.file(path).and_then(|it| it.text.as_deref()).unwrap_or_default());
+            let new = if is_program {
+                BTreeSet::new()
             } else {
-                causes.insert(path.to_owned(), new);
-            }
+                lines(&root.text(path)?.unwrap_or_default())
+            };
+            // The kubelet and the runtime have no one file, so any but a pod or an addon may be theirs.
+            let is_theirs = |component: &&ComponentHealth| match &component.path {
+                Some(own) => own == path,
+                None => !path.starts_with(STATIC_POD_DIR) && !path.starts_with(ADDON_DIR),
+            };
+            let change = FileChange {
+                sha256: root.sha256(path)?,
+                follows: !is_program && old == new,
+                failed: broken.iter().any(is_theirs),
+                added: &new - &old,
+                removed: &old - &new,
+            };
+            files.insert(path.clone(), change);
         }
-        let failed = failed.iter().filter(|path| causes.contains_key(*path)).cloned().collect();
-        Ok(Self {
-            reason: reason.into(),
-            files: if causes.is_empty() { others } else { causes },
-            failed,
-        })
+        Ok(Self { reason: reason.into(), files })
     }
 
     pub(super) fn text(&self) -> String {
         FILE.text(self)
     }
 
-    /// Refuses `items` if they repeat all of the boot's changes. If the new boot will not be watched,
-    /// one file of a failed program is enough.
-    pub(super) fn refusal(&self, items: &[WriteItem], is_watched: bool) -> Option<Diagnostic> {
-        let is_repeated = |path: &&String| match (
-            items.iter().find(|it| it.path == **path),
-            self.files.get(*path),
-        ) {
-            (Some(item), Some(Some(hash))) => {
-                item.sha256 == *hash
-                    || matches!(item.body, Body::Text(text) if digest(text) == *hash)
-            }
-            (item, hash) => item.is_none() && hash == Some(&None),
-        };
-        let mut repeated = Vec::from_iter(self.files.keys().filter(is_repeated));
-        if repeated.len() < self.files.len() {
-            repeated.retain(|path| !is_watched && self.failed.contains(path));
+    /// Refuses a boot whose `items` repeat all the changes. With `is_strict`, it is enough to repeat
+    /// the change to one component that failed.
+    pub(super) fn refuse_boot(&self, items: &[WriteItem], is_strict: bool) -> Option<Diagnostic> {
+        // Addons do not run from the node. They, and pods that only follow a file, count only if
+        // nothing else has changed.
+        let mut causes = Vec::from_iter(
+            self.files.iter().filter(|(path, it)| !it.follows && !path.starts_with(ADDON_DIR)),
+        );
+        if causes.is_empty() {
+            causes.extend(&self.files);
         }
-        let message = format!("this would repeat a boot that was rolled back {}", self.reason);
-        let hint = "fix the kube-env or the bundle; to try the same files again, run `kubekiln boot --again --allow rolled-back`";
-        let notes = repeated
+        let mut repeated =
+            Vec::from_iter(causes.iter().filter(|(path, change)| change.is_in(path, items)));
+        if repeated.len() < causes.len() {
+            repeated.retain(|(_, change)| is_strict && change.failed);
+        }
+        self.refusal("boot", repeated.into_iter().map(|(path, _)| *path))
+    }
+
+    /// Refuses to apply addons whose `items` repeat one of the changes.
+    pub fn refuse_apply(&self, items: &[WriteItem]) -> Option<Diagnostic> {
+        let is_applied = |path: &String| items.iter().any(|item| item.path == *path);
+        let repeated = self
+            .files
             .iter()
-            .take(5)
-            .map(|path| format!("/{path} would be the same as in that boot"));
-        let refusal = Diagnostic::error(message).rule(rule::ROLLED_BACK).notes(notes).hint(hint);
-        (!repeated.is_empty()).then_some(refusal)
+            .filter(|(path, change)| is_applied(path) && change.is_in(path, items));
+        self.refusal("apply", repeated.map(|(path, _)| path))
+    }
+
+    fn refusal<'a>(
+        &self,
+        command: &str,
+        paths: impl Iterator<Item = &'a String>,
+    ) -> Option<Diagnostic> {
+        let notes = Vec::from_iter(
+            paths.take(5).map(|path| format!("/{path} would change as it did in that boot")),
+        );
+        let hint = format!(
+            "fix the kube-env or the bundle; to try that change again, run `kubekiln {command} --again --allow rolled-back`"
+        );
+        let refusal = Diagnostic::error(format!(
+            "this would repeat a boot that was rolled back {}",
+            self.reason
+        ));
+        (!notes.is_empty()).then(|| refusal.rule(rule::ROLLED_BACK).notes(notes).hint(hint))
     }
 }
 
-/// A hash that ignores the pod's annotation, which changes whenever a certificate is issued.
-fn digest(text: &str) -> String {
-    fs::sha256(pod_hash::without_annotation(text).as_bytes())
+impl FileChange {
+    fn is_in(&self, path: &str, items: &[WriteItem]) -> bool {
+        let item = items.iter().find(|item| item.path == path);
+        match item.map(|item| &item.body) {
+            _ if item.map(|item| &item.sha256) == self.sha256.as_ref() => true,
+            Some(Body::Text(text)) if self.sha256.is_some() && !self.follows => {
+                let lines = lines(text);
+                self.added.is_subset(&lines) && self.removed.is_disjoint(&lines)
+            }
+            _ => false,
+        }
+    }
+}
+
+/// The hashes of a file's lines. A pod's annotation is left out, since it changes whenever a
+/// certificate is issued.
+fn lines(text: &str) -> BTreeSet<String> {
+    let lines = text.lines().filter(|line| !pod_hash::is_annotation(line));
+    // A line's place in a command line decides whether it ends in a backslash.
+    lines
+        .map(|line| fs::sha256(line.trim_end_matches([' ', '\\']).as_bytes())[..16].to_owned())
+        .collect()
 }

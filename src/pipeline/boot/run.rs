@@ -117,9 +117,15 @@ impl<'a> Boot<'a> {
         if plan.rendering.diagnostics.has_errors() {
             return Err(found);
         }
-        let may_repeat = !self.is_repeated || context.allowed.contains(rule::ROLLED_BACK.id);
-        if let Some(earlier) = RolledBackBoot::read(*root)?.filter(|_| !may_repeat) {
-            found.extend(earlier.refusal(&items, follow_up.will_watch(root, context)?));
+        if let Some(earlier) = RolledBackBoot::read(*root)?
+            && !context.allowed.contains(rule::ROLLED_BACK.id)
+        {
+            // A boot that is watched would be rolled back again, so a user may simply retry it. A
+            // machine that resets /etc boots without `--again` at every start.
+            let is_watched = follow_up.will_watch(root, context)?;
+            if self.is_repeated || (root.is_live() && !is_watched) {
+                found.extend(earlier.refuse_boot(&items, self.is_repeated && !is_watched));
+            }
         }
         log::info!("checking the host");
         let (starts, has_bundle) =

@@ -13,6 +13,9 @@ const SETTLE: Duration = Duration::from_secs(5);
 /// The same for a program that replaces a leader. It starts its real work only when the old leader's
 /// lease has run out, which takes 15 seconds by default.
 const SETTLE_AFTER_ELECTION: Duration = Duration::from_secs(22);
+/// The kubelet stops a changed pod well within this time. If the old containers are still healthy
+/// then, the kubelet has seen no change, as when a manifest only spells out a default.
+const REPLACEMENT: Duration = Duration::from_secs(60);
 const LOG_LINES: usize = 12;
 
 /// What ran on the node just before a write.
@@ -48,13 +51,14 @@ pub struct Watch<'a> {
     pub baseline: &'a Baseline,
     /// The pods that the kubelet will start or restart.
     pub changed_pods: Vec<&'a str>,
-    pub deadline: Instant,
+    pub start: Instant,
+    pub timeout: Duration,
     pub note: fn(&str),
 }
 
 impl Watch<'_> {
     /// Waits for the components that `is_awaited` selects. Returns those that are unhealthy at the
-    /// deadline.
+    /// timeout.
     pub fn until_healthy(
         &self,
         is_awaited: impl Fn(&ComponentHealth) -> bool,
@@ -74,7 +78,7 @@ impl Watch<'_> {
                 }
             }
             all.retain(|component| component.problem.is_some());
-            if is_settled || (!all.is_empty() && Instant::now() >= self.deadline) {
+            if is_settled || (!all.is_empty() && self.start.elapsed() >= self.timeout) {
                 return all;
             }
             let new = all.iter().filter(|it| announced.insert(it.name.clone()));
@@ -93,7 +97,8 @@ impl Watch<'_> {
         let mut all = Vec::from_iter(self.monitor.programs().into_iter().filter(is_awaited));
         for pod in all.iter_mut().filter(|it| it.kind == ComponentKind::Pod) {
             let is_old = pod.runs.iter().any(|id| self.baseline.containers.contains(id));
-            if is_old && self.changed_pods.contains(&pod.name.as_str()) {
+            let is_unchanged = pod.problem.is_none() && self.start.elapsed() > REPLACEMENT;
+            if is_old && !is_unchanged && self.changed_pods.contains(&pod.name.as_str()) {
                 pod.mark_not_replaced();
             }
         }

@@ -51,8 +51,8 @@ impl CniSearch<'_> {
             self.bundled.contains(&plugin) || root.has(Path::new(folder).join(plugin))
         };
         let networks = [node.cni_conf_dir(), self.networks].into_iter().flatten();
-        let needed = networks.filter_map(|folder| network_plugins(root, folder)).next();
-        let complete = needed.and_then(|needed| {
+        let needed = networks.filter_map(|folder| pod_network(root, folder)).next();
+        let complete = needed.and_then(|(_, needed)| {
             folders.iter().find(|folder| needed.iter().all(|plugin| has(folder, plugin)))
         });
         // Without a working network, look for the standard plugins, and then for any.
@@ -80,16 +80,24 @@ impl CniSearch<'_> {
     }
 }
 
-/// The plugins that the first network configuration in `folder` runs. Returns `None` if the folder
-/// has no valid configuration.
-fn network_plugins(disk: &dyn Disk, folder: &str) -> Option<Vec<String>> {
+/// The folders that containerd's configuration on `disk` names for CNI plugins.
+pub fn searched_cni_folders(disk: &dyn Disk, paths: &RuntimePaths) -> Vec<String> {
+    let main = ConfigFile::read(disk, &paths.containerd_config);
+    let files =
+        main.map(|it| it.with_imports(disk, &mut Diagnostics::default())).unwrap_or_default();
+    CriSettings::of(files.iter()).cni_bin_dirs().into_iter().map(str::to_owned).collect()
+}
+
+/// The path of the first network configuration in `folder`, which is the one that a runtime uses, and
+/// the plugins that it runs. Returns `None` if the folder has no valid configuration.
+pub fn pod_network(disk: &dyn Disk, folder: &str) -> Option<(String, Vec<String>)> {
     let is_network =
         |path: &String| [".conf", ".conflist", ".json"].iter().any(|it| path.ends_with(it));
     let path = disk.paths_in(folder.trim_matches('/')).into_iter().find(is_network)?;
     let network: Json = serde_json::from_slice(&disk.read(&path).ok()??).ok()?;
     let steps = network["plugins"].as_array().into_iter().flatten().chain([&network]);
     let names = steps.flat_map(|step| [&step["type"], &step["ipam"]["type"]]);
-    Some(names.filter_map(cri::text).map(str::to_owned).collect())
+    Some((path, names.filter_map(cri::text).map(str::to_owned).collect()))
 }
 
 impl CniFolders {
@@ -113,7 +121,7 @@ pub(super) fn settings(
 ) -> Json {
     let mut cni = json!({});
     // A folder of the node's own stays in use as long as it holds a network.
-    let is_unused = node.cni_conf_dir().is_some_and(|own| network_plugins(disk, own).is_none());
+    let is_unused = node.cni_conf_dir().is_some_and(|own| pod_network(disk, own).is_none());
     if let Some(folder) = boot.and_then(|it| it.networks.as_ref())
         && is_unused
         && rendered["conf_dir"].is_null()

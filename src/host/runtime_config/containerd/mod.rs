@@ -18,7 +18,7 @@ use crate::diagnostic::{Diagnostics, Result};
 use crate::host::{Overlay, WriteItem};
 use crate::render::{RenderOutput, RenderedFile};
 use crate::sys::fs::Disk;
-pub use cni::{CniFolders, CniSearch};
+pub use cni::{CniFolders, CniSearch, pod_network, searched_cni_folders};
 use cri::{CRI, CriSettings};
 use files::ConfigFile;
 pub use images::ImageSettings;

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::files::BYTE_ORDER_MARK;
 use crate::catalog::{Catalog, RuntimePaths};
 use crate::diagnostic::Result;
-use crate::host::{Body, Root, STATE_DIR, WritePlan};
+use crate::host::{Body, Root, WritePlan};
 use crate::sys::fs::{self, Disk};
 
 const MARK: &str = "# Edited by kubekiln. The previous version is in /";
@@ -115,7 +115,7 @@ fn previous_version(text: &str) -> Option<&str> {
 
 /// Where the writer backs up `text` when it replaces the file at `path`.
 fn backup_path(path: &str, text: &str) -> String {
-    format!("{STATE_DIR}/backups/{path}.{}", &fs::sha256(text.as_bytes())[..8])
+    crate::host::backup_path(path, &fs::sha256(text.as_bytes()))
 }
 
 /// The file that `path` leads to, if `path` is a symlink.

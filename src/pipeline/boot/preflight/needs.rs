@@ -3,13 +3,11 @@
 
 use std::net::IpAddr;
 
-use serde_json::Value as Json;
-
 use super::Preflight;
 use crate::catalog::{HostFeature, HostNeed};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::host::kernel::{self, Kernel, ModuleProblem};
-use crate::host::{InstalledNode, machine};
+use crate::host::{InstalledNode, machine, runtime_config};
 use crate::settings::{NodeContext, known};
 use crate::sys::fs::Disk;
 
@@ -32,7 +30,8 @@ pub(super) fn find(preflight: &Preflight, planned: &InstalledNode) -> Result<Dia
     }
     if let Some((path, plugins)) = pod_network(planned.disk, context) {
         let hint = "build the bundle with `--binary cni=FOLDER`, or set CNI_BIN_DIR to the folder that has the plugins";
-        let problem = missing_plugins(preflight, &format!("the pod network in /{path}"), &plugins)?;
+        let problem =
+            missing_plugins(preflight, planned, &format!("the pod network in /{path}"), &plugins)?;
         found.extend(problem.map(|it| it.hint(hint)));
     }
     for module in kernel::own_modules(planned.disk) {
@@ -42,6 +41,10 @@ pub(super) fn find(preflight: &Preflight, planned: &InstalledNode) -> Result<Dia
             Some(ModuleProblem::DisabledBy(path)) => {
                 (format!("/{path} turns off"), "remove that line")
             }
+            Some(ModuleProblem::KernelRemoved) => (
+                format!("was removed with the running kernel, {release}"),
+                "restart the machine, so that it runs the installed kernel",
+            ),
             Some(ModuleProblem::NotInstalled) => (
                 format!("the kernel {release} does not have"),
                 "install the distro's package of extra kernel modules, or leave the module out of NODE_KERNEL_MODULES",
@@ -97,7 +100,7 @@ fn check(
             let [needed, has] = if *needed { ["on", "off"] } else { ["off", "on"] };
             lacks(format!("swap to be {needed}"), format!("it is {has}"))
         }),
-        HostFeature::CniPlugins(plugins) => missing_plugins(preflight, subject, plugins)?,
+        HostFeature::CniPlugins(plugins) => missing_plugins(preflight, planned, subject, plugins)?,
         HostFeature::NameServers => name_servers(preflight, planned, subject),
     })
 }
@@ -122,11 +125,19 @@ fn name_servers(
 
 fn missing_plugins(
     preflight: &Preflight,
+    planned: &InstalledNode,
     subject: &str,
     plugins: &[String],
 ) -> Result<Option<Diagnostic>> {
     let folder = preflight.plan.context.setting(known::CNI_BIN_DIR).text()?.unwrap_or_default();
-    let missing = plugins.iter().filter(|name| !preflight.will_have(&format!("{folder}/{name}")));
+    let mut searched = runtime_config::searched_cni_folders(
+        planned.disk,
+        &preflight.plan.context.catalog.runtime_paths()?,
+    );
+    searched.push(folder.clone());
+    let is_missing =
+        |name: &&String| searched.iter().all(|it| !preflight.will_have(&format!("{it}/{name}")));
+    let missing = plugins.iter().filter(is_missing);
     let missing = Vec::from_iter(missing.map(String::as_str)).join(", ");
     let message = format!(
         "{subject} needs CNI plugins that are in neither the bundle nor {folder}: {missing}"
@@ -137,15 +148,7 @@ fn missing_plugins(
     Ok((!missing.is_empty()).then(|| if is_final { problem } else { problem.into_warning() }))
 }
 
-/// The network configuration that the runtime will use, which is the first by name, and the plugins
-/// that it runs.
+/// The path of the node's network configuration, and the plugins that it runs.
 fn pod_network(disk: &dyn Disk, context: &NodeContext) -> Option<(String, Vec<String>)> {
-    let folder = context.distro.text("cni_conf_dir")?.trim_matches('/');
-    let is_config =
-        |path: &String| [".conf", ".conflist", ".json"].iter().any(|it| path.ends_with(it));
-    let path = disk.paths_in(folder).into_iter().find(is_config)?;
-    let config: Json = serde_json::from_slice(&disk.read(&path).ok()??).ok()?;
-    let steps = config["plugins"].as_array().map_or(std::slice::from_ref(&config), Vec::as_slice);
-    let names = steps.iter().flat_map(|step| [&step["type"], &step["ipam"]["type"]]);
-    Some((path, names.filter_map(Json::as_str).map(Into::into).collect()))
+    runtime_config::pod_network(disk, context.distro.text("cni_conf_dir")?)
 }
