@@ -41,7 +41,10 @@ fn two_kube_envs_show_the_setting_behind_each_change_and_the_pods_that_it_touche
         let causes = &difference(&report, path)["values"][1]["causes"];
         assert!(items(causes).iter().map(|cause| &cause["place"]).eq([place]), "{path}: {causes}");
     }
-    assert_eq!(paths(&report).len(), 4);
+    // Without kube-proxy, a boot also needs fewer kernel modules and sysctls.
+    let (host, pods): (Vec<_>, Vec<_>) = paths(&report).into_iter().partition(|it| it.contains(".conf"));
+    assert_eq!(pods.len(), 4);
+    assert!(host.iter().any(|it| it.contains("modules-load.d/kubekiln.conf")), "{host:?}");
     assert_eq!(diff(&sandbox, "--from kube-env --to kube-env")["same"], true);
 }
 
@@ -130,7 +133,7 @@ fn drift_on_a_node_is_found() {
     assert_eq!(drift()["same"], true);
 
     let pod = |name| format!("node/etc/kubernetes/manifests/{name}");
-    sandbox.write(&pod("etcd.yaml.bak"), sandbox.read(&pod("etcd.yaml")).replace("200m", "1"));
+    sandbox.write(&pod("etcd.yaml.bak"), sandbox.read(&pod("etcd.yaml")).replace("100m", "1"));
     sandbox.write(
         &pod("kube-proxy.yaml"),
         sandbox.read(&pod("kube-proxy.yaml")).replace("--v=2", "--v=9"),

@@ -79,7 +79,13 @@ impl<'a> Pair<'a> {
         as_built: bool,
         warnings: &mut Diagnostics,
     ) -> Result<DiffReport> {
-        let planned = if everywhere { self.every_case()? } else { vec![self.own_case()?] };
+        let mut planned = if everywhere { self.every_case()? } else { vec![self.own_case()?] };
+        for (_, render_target) in planned.iter_mut().flat_map(|(_, pair)| pair) {
+            // A node's sides stand for boots, so they need the files that only a boot writes.
+            if render_target.names.is_none() {
+                render_target.include_boot_files()?;
+            }
+        }
         let (cache, show_secrets) = (RenderCache::default(), self.options.show_secrets);
         let mut cases = for_each(&planned, warnings, |(context, pair), warnings| {
             let context = context.clone();

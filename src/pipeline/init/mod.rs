@@ -128,7 +128,7 @@ fn check(inputs: &Inputs) -> Result<Diagnostics> {
     let mut found = found.checked()?;
     for role in [Role::Master, Role::Worker] {
         let mut render_target = inputs.render_target(&inputs.distro.name, Some(role))?;
-        render_target.env.set(known::KUBEKILN_PATH, "/kubekiln", "a boot")?;
+        render_target.include_boot_files()?;
         let plan = NodePlan::new(inputs, render_target.context(), PlanRequest::default())?;
         found.append(plan.diagnostics());
         for (key, _) in
