@@ -141,6 +141,13 @@ fn a_masters_api_server_stops_before_etcd_and_does_not_wait_for_watches() {
     let pod_hook = "etc/systemd/system/kubelet.service.d/shutdown.conf";
     let unit_order = "etc/systemd/system/kube-apiserver.service.d/order.conf";
     assert!(file("", pod_hook).contains("\nExecStopPost="));
+    for (runtime, scopes) in
+        [("containerd", "cri-containerd"), ("cri-o", "crio"), ("docker", "docker")]
+    {
+        let path = format!("etc/systemd/system/{scopes}-.scope.d/kubekiln.conf");
+        let drop_in = file(&format!("--set CONTAINER_RUNTIME={runtime}"), &path);
+        assert!(drop_in.ends_with("\nBefore=kubelet.service\n"));
+    }
     let units = render("--set SERVICE_MANAGER=systemd");
     assert!(units.read(&format!("out/{unit_order}")).contains("\nAfter=etcd.service"));
     assert!(!units.tree("out").contains_key(pod_hook));
