@@ -1,5 +1,5 @@
 //! The few requests that a node sends to its API server directly, since a worker may have no
-//! kubectl: the server's version, the state of the node's own object, and a master's label.
+//! kubectl: the server's version, the state of the node and its static pods, and a master's label.
 
 use std::time::Duration;
 
@@ -77,6 +77,19 @@ impl ApiServer {
             (404, _) => NodeCondition::Unregistered,
             _ => NodeCondition::Unknown(self.refusal(&answer)),
         }
+    }
+
+    /// Whether the kubelet reports the container with this id as ready, in the mirror of its static
+    /// pod. Returns `None` if the server does not say.
+    pub fn is_container_ready(&self, namespace: &str, pod: &str, id: &str) -> Option<bool> {
+        let url = format!("{}/api/v1/namespaces/{namespace}/pods/{pod}", self.url);
+        let answer = HttpClient::new(&self.access, TIMEOUT).get(&url).ok()?;
+        let pod = json_of(&answer);
+        let mut containers = pod["status"]["containerStatuses"].as_array().into_iter().flatten();
+        let is_it = |it: &&Json| it["containerID"].as_str().is_some_and(|own| own.ends_with(id));
+        // A node gets 403 for a pod that does not exist yet.
+        matches!(answer.status, 200 | 403 | 404)
+            .then(|| containers.find(is_it).is_some_and(|it| it["ready"] == true))
     }
 
     /// Gives a node the control plane's label. The error says why that failed.

@@ -48,6 +48,8 @@ pub fn detect(
     }
     detector.fill(known::KUBELET_CGROUP_DRIVER, HostDetector::cgroup_driver)?;
     detector.fill(known::KUBELET_RESOLV_CONF, HostDetector::resolver_file)?;
+    detector
+        .fill(known::CNI_BIN_DIR, |it| super::cni::bin_dir(&it.inputs.context(), root, programs))?;
     // Always record the name and the role, so that a later boot cannot change them by omission.
     // Record the paths and the unit that the user gave too, since `status` and a rollback need them.
     let given = [known::CONTAINER_RUNTIME_UNIT, known::KUBEKILN_PATH];
@@ -206,7 +208,7 @@ impl HostDetector<'_> {
         if self.text(known::CONTAINER_RUNTIME).is_none_or(|it| it != "docker") {
             return Ok(None);
         }
-        let runtime = super::images::runtime(&self.inputs.context()).ok();
+        let runtime = super::images::client(&self.inputs.context(), Default::default()).ok();
         let reported = runtime.filter(|_| self.root.is_live()).and_then(|it| it.cgroup_driver());
         let recorded = self.recorded.get(known::KUBELET_CGROUP_DRIVER);
         Ok(reported.or(recorded.map(|entry| entry.value.clone())))

@@ -4,6 +4,7 @@
 //! checks that the host can run the plan. Afterwards, `follow_up` starts the services, `watch` waits
 //! until they are healthy, and `rollback` restores the previous files if they are not.
 
+mod cni;
 mod detect;
 mod follow_up;
 mod images;

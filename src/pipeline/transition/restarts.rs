@@ -14,7 +14,7 @@ use crate::pipeline::pod_hash;
 use crate::render::ADDON_DIR;
 use crate::secret::MASK;
 use crate::settings::{NodeContext, known};
-use crate::sys::fs::Disk;
+use crate::sys::fs::{self, Disk};
 
 #[derive(Default)]
 pub struct Restarts {
@@ -126,10 +126,14 @@ fn services_reading(
     let (kubekiln, runtime) =
         (setting(known::KUBEKILN_PATH), setting(known::CONTAINER_RUNTIME_UNIT));
     let paths = context.map(|it| it.catalog.runtime_paths()).transpose()?.unwrap_or_default();
+    // containerd's config.toml may be a link to a file in another folder.
+    let linked_config = fs::from_root(&disk.real_path(paths.containerd_config.as_ref()));
     let runtime_files_changed = |unit: &String| {
-        changed_for(unit)
-            .iter()
-            .any(|path| paths.is_runtime_file(path) || path.contains(&format!("/{unit}.d/")))
+        changed_for(unit).iter().any(|path| {
+            *path == linked_config
+                || paths.is_runtime_file(path)
+                || path.contains(&format!("/{unit}.d/"))
+        })
     };
     let mut services = Vec::from_iter(runtime.filter(runtime_files_changed));
     for path in disk.rendered_paths().into_iter().filter(|path| path.ends_with(".service")) {
