@@ -64,8 +64,23 @@ impl Containers {
     }
 }
 
-/// The last `count` lines of a container's log, without the runtime's time stamps.
+/// The last `count` lines of a container's log, without the runtime's time stamps. A container that
+/// keeps exiting may only just have restarted, so an empty log gives way to the log of the run before.
 pub fn end_of_log(log: &Path, count: usize) -> Vec<String> {
+    let lines = last_lines(log, count);
+    // The link leads to `RESTARTS.log`, in a folder with the logs of the container's earlier runs.
+    let earlier = || {
+        let log = log.read_link().ok()?;
+        let restarts: u32 = log.file_stem()?.to_str()?.parse().ok()?;
+        Some(log.with_file_name(format!("{}.log", restarts.checked_sub(1)?)))
+    };
+    match earlier() {
+        Some(earlier) if lines.is_empty() => last_lines(&earlier, count),
+        _ => lines,
+    }
+}
+
+fn last_lines(log: &Path, count: usize) -> Vec<String> {
     const MAX_BYTES: u64 = 64 << 10;
     let read = || -> std::io::Result<(u64, Vec<u8>)> {
         let (mut file, mut bytes) = (File::open(log)?, Vec::new());
@@ -130,4 +145,17 @@ fn a_log_is_read_in_the_formats_of_cri_and_docker() {
                  2026-01-01T00:00:02Z stderr F \n{\"log\":\"c d\\n\",\"stream\":\"stderr\"}\n";
     std::fs::write(&log, lines).unwrap();
     assert_eq!(end_of_log(log.path(), 2), ["a b", "c d"]);
+}
+
+#[cfg(test)]
+#[test]
+fn an_empty_log_gives_way_to_that_of_the_previous_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let [previous, latest, link] = ["1.log", "2.log", "link.log"].map(|it| folder.path().join(it));
+    std::fs::write(previous, "2026-01-01T00:00:00Z stderr F crashed\n").unwrap();
+    std::os::unix::fs::symlink(&latest, &link).unwrap();
+    std::fs::write(&latest, "").unwrap();
+    assert_eq!(end_of_log(&link, 5), ["crashed"]);
+    std::fs::write(&latest, "2026-01-01T00:00:10Z stderr F starting\n").unwrap();
+    assert_eq!(end_of_log(&link, 5), ["starting"]);
 }
