@@ -60,6 +60,7 @@ const TRANSIENT_ERRORS: [(&str, &str); 2] = [
 
 pub struct Kubectl {
     client: ClientProgram,
+    start: Instant,
     deadline: Instant,
     /// Shows the user a message about what the apply is waiting for.
     notify: fn(&str),
@@ -95,7 +96,8 @@ impl Kubectl {
             ],
             hints: HINTS,
         };
-        Ok(Self { client, deadline: Instant::now() + timeout, notify, _cache: cache })
+        let start = Instant::now();
+        Ok(Self { client, start, deadline: start + timeout, notify, _cache: cache })
     }
 
     pub fn await_api_server(&self) -> Result<()> {
@@ -123,10 +125,14 @@ impl Kubectl {
     }
 
     /// Sleeps briefly before a retry. Returns false, without sleeping, if that would pass the
-    /// deadline.
+    /// deadline. The pause grows as time passes, because each retry starts kubectl, which takes CPU
+    /// time from a small master's API server.
     pub(super) fn pause(&self) -> bool {
-        const PAUSE: Duration = Duration::from_millis(500);
-        (Instant::now() + PAUSE <= self.deadline).then(|| std::thread::sleep(PAUSE)).is_some()
+        const SHORTEST: Duration = Duration::from_millis(500);
+        const LONGEST: Duration = Duration::from_secs(5);
+        let left = self.deadline.saturating_duration_since(Instant::now());
+        let pause = (self.start.elapsed() / 8).clamp(SHORTEST, LONGEST).min(left);
+        (left >= SHORTEST).then(|| std::thread::sleep(pause)).is_some()
     }
 
     /// The output of `kubectl api-resources`. That command fails while any aggregated API is down,
