@@ -35,7 +35,8 @@ pub struct NameUse<'a> {
 impl<'a> Expression<'a> {
     /// Parses `tokens`. `outer` is the span of the enclosing tag or hole, for error messages.
     pub fn parse(source: &Arc<Source>, outer: &Range<usize>, tokens: &[Token<'a>]) -> Result<Self> {
-        let mut parser = Parser { tokens, position: 0, depth: 0, found: Self::default() };
+        let found = Self { names: Vec::with_capacity(4), ..Self::default() };
+        let mut parser = Parser { tokens, position: 0, depth: 0, found };
         let cause = match (parser.expression(true), tokens.get(parser.position)) {
             (Some(()), None) => return Ok(parser.found),
             _ if parser.depth > MAX_DEPTH => "it nests too deeply",
@@ -50,18 +51,17 @@ impl<'a> Expression<'a> {
             .into()
     }
 
-    /// The code for Tera to run: the original tokens, with the counting code inserted.
-    pub fn code(&mut self, tokens: &[Token]) -> String {
+    /// Appends the code for Tera to run: the original tokens, with the counting code inserted.
+    pub fn write_code(&mut self, tokens: &[Token], code: &mut String) {
         self.counters.sort_by_key(|(position, _)| *position);
-        let (mut code, mut counters) =
-            (String::with_capacity(128), self.counters.iter().peekable());
+        let mut counters = self.counters.iter().peekable();
         for (position, token) in tokens.iter().enumerate() {
             while let Some((_, counter)) = counters.next_if(|(before, _)| *before == position) {
                 code.push_str(counter);
             }
-            code.extend([token.text, " "]);
+            code.push_str(token.text);
+            code.push(' ');
         }
-        code
     }
 }
 

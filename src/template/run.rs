@@ -1,6 +1,6 @@
 //! Runs a compiled template against a scope, and turns Tera's trace into an `Expansion`.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde_json::Value as Json;
 use tera::Context;
@@ -8,18 +8,18 @@ use tera::Context;
 use super::errors::output_too_large;
 use super::expansion::{Expansion, Piece};
 use super::program::MAX_OUTPUT;
-use super::{Binding, BindingState, Scope, Shortcut, Site, SiteKind, Template, envsubst, text_of};
+use super::{BindingState, Bindings, Scope, Shortcut, Site, SiteKind, Template, envsubst, text_of};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::model::{Input, Reads};
+use crate::sys::bytes;
 
 /// The limit on pieces in an expansion. Each piece takes about 100 bytes, however short its text.
 const MAX_PIECES: usize = 5_000_000;
 
 impl Template {
     pub fn expand(&self, scope: &dyn Scope) -> Result<Expansion<'_>> {
-        let inputs = self.inputs();
-        let mut bindings: BTreeMap<_, _> =
-            inputs.iter().map(|input| (input.clone(), scope.lookup(input))).collect();
+        let mut bindings: Bindings =
+            self.inputs.iter().map(|input| (input.clone(), scope.lookup(input))).collect();
         // A template variable called `token` must not be mistaken for a secret setting, or be given
         // an example value.
         for mention in self.sites.iter().flat_map(|site| &site.mentions) {
@@ -27,7 +27,10 @@ impl Template {
                 bindings.insert(mention.input.clone(), BindingState::Absent.into());
             }
         }
-        let mut run = Run { template: self, scope, bindings, found: Diagnostics::default() };
+        let secret_bindings = bindings.iter().filter(|(_, binding)| binding.secret);
+        let secret_inputs = secret_bindings.map(|(input, _)| input.clone()).collect();
+        let (bindings, found) = (Arc::new(bindings), Diagnostics::default());
+        let mut run = Run { template: self, scope, bindings, secret_inputs, found };
         let (trace, failure) = self.program.run(&run.bindings, || run.context());
         let pieces = run.follow(&trace);
         run.diagnose(failure);
@@ -37,7 +40,7 @@ impl Template {
         let mentions = pieces.iter().flat_map(|piece| &piece.site.mentions);
         let secrets =
             mentions.filter(|mention| !mention.reveals_nothing).map(|mention| &mention.input);
-        let secrets = secrets.filter(|input| run.bindings[input].secret).cloned().collect();
+        let secrets = secrets.filter(|input| run.secret_inputs.has(input)).cloned().collect();
         Ok(Expansion { pieces, secrets })
     }
 }
@@ -46,7 +49,9 @@ impl Template {
 pub struct Run<'a, 's> {
     pub template: &'a Template,
     pub scope: &'s dyn Scope,
-    pub bindings: BTreeMap<Input, Binding>,
+    pub bindings: Arc<Bindings>,
+    /// The inputs whose bindings are secret.
+    secret_inputs: Reads,
     pub found: Diagnostics,
 }
 
@@ -54,12 +59,12 @@ impl<'a> Run<'a, '_> {
     fn context(&self) -> Context {
         let mut context = Context::new();
         let (mut distro, mut release) = (tera::Map::new(), tera::Map::new());
-        for (input, binding) in &self.bindings {
+        for (input, binding) in self.bindings.iter() {
             let BindingState::Set(value) = &binding.state else { continue };
             match input {
-                Input::Setting(name) => context.insert_value(name.clone(), value.clone()),
-                Input::Fact(name) => _ = distro.insert(name.clone().into(), value.clone()),
-                Input::Release(name) => _ = release.insert(name.clone().into(), value.clone()),
+                Input::Setting(name) => context.insert_value(name.to_string(), value.clone()),
+                Input::Fact(name) => _ = distro.insert(name.to_string().into(), value.clone()),
+                Input::Release(name) => _ = release.insert(name.to_string().into(), value.clone()),
             }
         }
         context.insert_value("distro", distro.into());
@@ -73,7 +78,7 @@ impl<'a> Run<'a, '_> {
         let mut visited: Vec<Option<Reads>> = vec![None; sites.len()];
         let (mut pieces, mut path) = (Vec::with_capacity(sites.len()), Vec::new());
         let (mut text_length, mut value_length) = (0, 0);
-        let mut lines = trace.lines();
+        let mut lines = bytes::split(trace, b'\n').filter(|line| !line.is_empty());
         loop {
             if path.is_empty()
                 && let Some(Ok(reported)) = lines.next().map(str::parse)
@@ -177,12 +182,11 @@ impl<'a> Run<'a, '_> {
                 _ => {}
             }
         }
-        site.reads
-            .iter()
-            .fold(site.reads.clone(), |all, input| all.union(&self.bindings[input].via))
+        let sources = site.reads.iter().map(|input| &self.bindings[input].via);
+        sources.filter(|via| !via.is_empty()).fold(site.reads.clone(), |all, via| all.union(via))
     }
 
     pub fn carries_secret(&self, site: &Site) -> bool {
-        site.carries.iter().any(|input| self.bindings[input].secret)
+        site.carries.iter().any(|input| self.secret_inputs.has(input))
     }
 }

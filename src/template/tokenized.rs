@@ -15,6 +15,7 @@ use super::{SiteKind, text_of};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::format::yaml::{Raw, parse};
 use crate::model::Origin;
+use crate::sys::bytes;
 
 /// The prefix of a hole's token, which continues with the piece's index and `_`. The token needs no
 /// quoting in any YAML context. After a backslash it is an invalid escape, so it cannot silently
@@ -56,7 +57,7 @@ impl<'a> Tokenized<'a> {
             let start = text.len();
             if piece.site.kind == SiteKind::Hole {
                 mark(start, piece.site.span.start);
-                text.extend([TOKEN, &index.to_string(), "_"]);
+                text.extend([TOKEN, itoa::Buffer::new().format(index), "_"]);
                 continue;
             }
             piece.site.write_text(&mut text, mark);
@@ -126,7 +127,8 @@ impl<'a> Tokenized<'a> {
     }
 
     pub(super) fn fill_for(&self, scalar: &str, dollars: Dollars) -> Filled<'a> {
-        let mut filled = Filled { text: String::new(), holes: Vec::new(), is_one_hole: false };
+        let text = String::with_capacity(scalar.len());
+        let mut filled = Filled { text, holes: Vec::new(), is_one_hole: false };
         let mut rest = scalar;
         while let Some((before, hole, after)) = self.next_hole(rest) {
             filled.is_one_hole = filled.holes.is_empty() && before.is_empty() && after.is_empty();
@@ -163,7 +165,7 @@ impl<'a> Tokenized<'a> {
             .has_holes
             .then(|| TOKENS.find(text.as_bytes()))?
             .map(|at| (&text[..at], &text[at + TOKEN.len()..]))?;
-        let (number, after) = rest.split_once('_')?;
+        let (number, after) = bytes::cut(rest, b'_')?;
         Some((before, self.pieces.get(number.parse::<usize>().ok()?)?, after))
     }
 

@@ -29,7 +29,7 @@ pub struct Compiler<'a> {
     blocks: Vec<Block>,
     variables: Variables,
     /// The files being included, outermost first.
-    including: Vec<String>,
+    including: Vec<Arc<Source>>,
     includes: usize,
 }
 
@@ -50,7 +50,7 @@ pub fn compile(partials: Partials, feed: impl Fn(&mut Compiler) -> Result<()>) -
         feed(&mut compiler)?;
         compiler.require_closed_blocks()?;
         if !compiler.variables.needs_another_pass() {
-            return Ok(Template { program: compiler.program, sites: compiler.sites });
+            return Ok(Template::new(compiler.sites, compiler.program));
         }
         across_iterations = compiler.variables.across_iterations;
     }
@@ -69,14 +69,20 @@ struct Names {
 
 impl Compiler<'_> {
     pub fn tera(&mut self, source: &Arc<Source>, start: usize, indent: usize) -> Result<()> {
-        self.including.push(source.name().to_owned());
+        self.including.push(Arc::clone(source));
         let segments = scan::segments(source, start)?;
         self.sites.reserve(segments.len());
+        self.program.reserve(segments.len());
+        let mut tokens = Vec::with_capacity(16);
         for segment in segments {
+            tokens.clear();
+            if let Segment::Hole(code) | Segment::Tag(code) = &segment {
+                tokens.extend(lexer::tokens(source, code.inner.clone()));
+            }
             match segment {
                 Segment::Text(span) => self.text(source, span, indent),
-                Segment::Hole(hole) => self.hole(source, hole)?,
-                Segment::Tag(tag) => self.tag(source, &tag, indent)?,
+                Segment::Hole(hole) => self.hole(source, hole, &tokens)?,
+                Segment::Tag(tag) => self.tag(source, &tag, &tokens, indent)?,
             }
         }
         self.including.pop();
@@ -99,10 +105,9 @@ impl Compiler<'_> {
         self.sites[site].shortcut = Some(Shortcut::Placeholder);
     }
 
-    fn hole(&mut self, source: &Arc<Source>, hole: Delimited) -> Result<()> {
-        let tokens = lexer::tokens(source, hole.inner);
-        let mut expression = Expression::parse(source, &hole.outer, &tokens)?;
-        let names = self.names(source, &tokens, &expression)?;
+    fn hole(&mut self, source: &Arc<Source>, hole: Delimited, tokens: &[Token]) -> Result<()> {
+        let mut expression = Expression::parse(source, &hole.outer, tokens)?;
+        let names = self.names(source, tokens, &expression)?;
         let whole = tokens.first().zip(tokens.last()).map(|(a, b)| a.span.start..b.span.end);
         let is_one_input = matches!(&names.mentions[..], [only] if !only.may_be_variable && Some(&only.span) == whole.as_ref());
         let site = self.add_site(SiteKind::Hole, source, hole.outer, names);
@@ -110,7 +115,7 @@ impl Compiler<'_> {
         if is_one_input && self.allows_shortcut() {
             self.sites[site].shortcut = Some(Shortcut::Name);
         } else {
-            self.program.print(&expression.code(&tokens));
+            self.program.print(|code| expression.write_code(tokens, code));
         }
         Ok(())
     }
@@ -120,18 +125,24 @@ impl Compiler<'_> {
         self.blocks.len() < 16
     }
 
-    fn tag(&mut self, source: &Arc<Source>, tag: &Delimited, indent: usize) -> Result<()> {
-        let all = lexer::tokens(source, tag.inner.clone());
-        let words: Vec<_> = all.iter().map(|token| token.text).collect();
-        let (declared, head): (Vec<&str>, usize) = match words[..] {
+    fn tag(
+        &mut self,
+        source: &Arc<Source>,
+        tag: &Delimited,
+        all: &[Token],
+        indent: usize,
+    ) -> Result<()> {
+        // The longest head, `for key, value in`, has five words.
+        let words: [&str; 5] = std::array::from_fn(|at| all.get(at).map_or("", |it| it.text));
+        let (declared, head): (&[&str], usize) = match words[..all.len().min(words.len())] {
             ["include", _] if let Some(name) = all[1].string() => {
                 return self.include(source, tag, name, indent);
             }
-            ["if" | "elif", ..] => (Vec::new(), 1),
-            ["for", item, "in", ..] => (vec![item], 3),
-            ["for", key, ",", value, "in", ..] => (vec![key, value], 5),
-            ["set" | "set_global", name, "=", ..] => (vec![name], 3),
-            ["else" | "endif" | "endfor" | "break" | "continue"] => (Vec::new(), 1),
+            ["if" | "elif", ..] => (&[], 1),
+            ["for", item, "in", ..] => (&[item], 3),
+            ["for", key, ",", value, "in", ..] => (&[key, value], 5),
+            ["set" | "set_global", name, "=", ..] => (&[name], 3),
+            ["else" | "endif" | "endfor" | "break" | "continue"] => (&[], 1),
             _ => return Err(unsupported(source.place(tag.outer.clone()))),
         };
         let (keyword, tokens) = (words[0], &all[head..]);
@@ -145,15 +156,17 @@ impl Compiler<'_> {
         }
         let names = self.names(source, tokens, &expression)?;
         let site = self.add_site(SiteKind::Tag, source, tag.outer.clone(), names);
-        let code = &limits::tag(&words[..head], &expression.code(tokens));
+        let write_code = |code: &mut String| {
+            limits::write_tag(code, &words[..head], |code| expression.write_code(tokens, code))
+        };
         if continues_block {
-            return self.continue_block(keyword, site, code);
+            return self.continue_block(keyword, site, write_code);
         }
         let statements = self.program.statements();
         self.program.report(&[site]);
-        self.program.tag(code);
+        self.program.tag(write_code);
         if keyword == "for" {
-            self.program.tag(limits::ITERATION_START);
+            self.program.tag(|code| code.push_str(limits::ITERATION_START));
         }
         if matches!(keyword, "if" | "for") {
             self.open_block(keyword == "for", site, (tokens, &expression), statements);
@@ -172,7 +185,8 @@ impl Compiler<'_> {
         tokens: &[Token],
         expression: &Expression,
     ) -> Result<Names> {
-        let mut names = Names::default();
+        let mentions = Vec::with_capacity(expression.names.len());
+        let mut names = Names { mentions, ..Names::default() };
         for name in expression.names.iter().filter(|name| name.text != "loop") {
             let variable = self.variables.find(name.text);
             variable.iter().for_each(|(flow, _)| names.of_variables.add(flow));
@@ -202,7 +216,7 @@ impl Compiler<'_> {
         let partial = (self.partials)(name).map_err(|failure| failure.or_at(&place))?;
         self.includes += 1;
         if self.includes > MAX_INCLUDES
-            || self.including.iter().any(|outer| outer == partial.name())
+            || self.including.iter().any(|outer| outer.name() == partial.name())
         {
             return Diagnostic::error(format!("including {} never ends", partial.name()))
                 .at(place)

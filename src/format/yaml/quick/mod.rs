@@ -16,10 +16,7 @@ const LONGEST_KEY: usize = 1000;
 const MAX_COPIED: usize = 1 << 18;
 
 pub fn documents(text: &str) -> Option<Vec<Raw<'_>>> {
-    let is_ascii = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~' | b'\n'));
-    let is_ordinary =
-        |it| matches!(it, '\n' | ' '..='~' | '\u{a0}'..='\u{2027}' | '\u{2030}'..='\u{d7ff}');
-    if !(is_ascii || text.chars().all(is_ordinary)) || !text.ends_with('\n') {
+    if !has_only_ordinary_characters(text) || !text.ends_with('\n') {
         return None;
     }
     // Every node needs one of these characters, so their count bounds the number of nodes. Text
@@ -43,6 +40,20 @@ pub fn documents(text: &str) -> Option<Vec<Raw<'_>>> {
         reader.at += "---".len();
         reader.end_line()?;
     }
+}
+
+/// Checks the text in blocks, and decodes only the blocks that are not all printable ASCII.
+fn has_only_ordinary_characters(text: &str) -> bool {
+    const BLOCK: usize = 512;
+    let is_ordinary =
+        |it| matches!(it, '\n' | ' '..='~' | '\u{a0}'..='\u{2027}' | '\u{2030}'..='\u{d7ff}');
+    // This test has no branches, so that the compiler can vectorize it.
+    let is_unusual = |byte: &u8| u8::from(!(b' '..=b'~').contains(byte) & (*byte != b'\n'));
+    text.as_bytes().chunks(BLOCK).zip((0..).step_by(BLOCK)).all(|(block, start)| {
+        let span = text.floor_char_boundary(start)..text.ceil_char_boundary(start + block.len());
+        block.iter().fold(0, |any, byte| any | is_unusual(byte)) == 0
+            || text[span].chars().all(is_ordinary)
+    })
 }
 
 #[derive(Default)]
@@ -140,7 +151,7 @@ impl<'a> QuickReader<'a> {
     }
 
     fn map(&mut self, mut key: Raw<'a>, column: usize, depth: usize) -> Option<RawValue<'a>> {
-        let mut pairs = Vec::new();
+        let mut pairs = Vec::with_capacity(4);
         while self.is_at_indicator(b':') && self.at - key.span.start < LONGEST_KEY {
             self.at += 1;
             pairs.push((key, self.named_value(column, depth + 1)?));
