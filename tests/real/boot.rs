@@ -75,12 +75,12 @@ fn the_clusters_dns_answers_a_pod(master: &Machine) {
 fn a_workers_bad_flags_are_rolled_back(worker: &Machine) {
     worker.until("kubekiln status");
     let boot =
-        format!("kubekiln boot {INPUTS} -e cluster/kube-node-certs --no-check --timeout 25s");
+        format!("kubekiln boot {INPUTS} -e cluster/kube-node-certs --no-check --timeout 10s");
     worker.shell(&format!("{boot} --start --set KUBELET_ARGS=--no-such-flag")).exits(
         2,
-        &["kubelet did not come back within 25 seconds", "restored the files of the previous boot"],
+        &["kubelet did not come back within 10 seconds", "the node runs its previous files again"],
     );
-    worker.until("kubekiln status");
+    worker.shell("kubekiln status").ok();
 }
 
 #[test]

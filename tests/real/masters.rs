@@ -21,7 +21,7 @@ fn init(sandbox: &Sandbox, more: &str) {
     let script = format!(
         "kubekiln init cluster --set KUBERNETES_VERSION={NEWEST} --set KUBERNETES_MASTER_NAME=api.example.test \
            --set ETCD_VERSION={ETCD_VERSION} --set SERVICE_MANAGER=systemd --set KUBE_PROXY_DISABLE=true \
-           --set KUBE_BIN_DIR=$(dirname $(command -v kubelet)) {FOR_A_BOX} {more}"
+           --set KUBE_BIN_DIR=$(dirname $(command -v kubelet)) --set CNI_BIN_DIR=$(realpath $(dirname $(command -v runc))/../lib/cni) {FOR_A_BOX} {more}"
     );
     run(sandbox, &script).ok();
 }

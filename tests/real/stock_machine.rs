@@ -63,7 +63,9 @@ fn prepare(sandbox: &Sandbox) {
 /// From a pod, looks up a Service's name and fetches a page through that Service.
 fn a_pod_reaches_dns_and_a_service(master: &Vm) {
     let url = "http://kube-dns.kube-system.svc.cluster.local:9153/metrics";
-    let page = master.until(&format!("kubectl exec daemonset/client -- busybox timeout 20 busybox wget -O - {url} 2>&1"));
+    let page = master.until(&format!(
+        "kubectl exec daemonset/client -- busybox timeout 20 busybox wget -O - {url} 2>&1"
+    ));
     assert!(page.contains("(10.96.0.10:9153)") && page.contains("coredns_build_info"), "{page}");
     master.until("curl -sSf -m 20 --cacert /etc/kubernetes/pki/ca.crt https://10.96.0.1/readyz");
 }

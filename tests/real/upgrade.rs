@@ -11,7 +11,9 @@ const CONTROL_PLANE: &str = "etcd kube-apiserver kube-controller-manager kube-sc
 fn build_bundle(sandbox: &Sandbox, version: &str, programs: &str) {
     let script = format!(
         "{TESTBED}/images {0} images $(kubekiln list images -e cluster/kube-env --set KUBERNETES_VERSION={version})
+         mkdir -p cni; cp {0}/debian/usr/lib/cni/{{ptp,host-local,loopback}} cni/
          kubekiln bundle build -e cluster/kube-env --set KUBERNETES_VERSION={version} --images images -o {version}.tar.gz \
+           --binary cni=cni \
            $(for it in {programs}; do echo --binary $it={0}/conda/bin/$it; done)
          rm -r images",
         tools(version).display()
@@ -40,7 +42,9 @@ fn a_master_keeps_its_objects_through_an_upgrade_and_a_change_of_service_manager
         build_bundle(sandbox, PREVIOUS, "kubelet");
         build_bundle(sandbox, NEWEST, &format!("kubelet {CONTROL_PLANE}"));
         let master = Machine::start(sandbox, "master-1", "192.0.2.10");
-        master.boot(&format!("-b {PREVIOUS}.tar.gz {INPUTS}"));
+        master
+            .shell(&format!("kubekiln boot -b {PREVIOUS}.tar.gz {INPUTS} --start"))
+            .warns(&["master-1 is up"]);
         master.shell("kubectl create configmap kept --from-literal a=b").ok();
         await_release(&master, PREVIOUS);
         master
@@ -55,7 +59,25 @@ fn a_master_keeps_its_objects_through_an_upgrade_and_a_change_of_service_manager
         master
             .shell(&format!("kubekiln boot -b {NEWEST}.tar.gz {INPUTS} --set SERVICE_MANAGER=systemd --set ETCD_VERSION=3.5.0 --allow etcd-minor"))
             .fails(&["the etcd program is version 3.4.16"]);
-        master.boot(&format!("-b {NEWEST}.tar.gz {INPUTS}"));
+        // A failed upgrade goes back with its kubelet, and the cluster serves again.
+        let bad = "--no-check --set APISERVER_EXTRA_ARGS=--no-such-flag --start --timeout 60s";
+        master.shell(&format!("kubekiln boot -b {NEWEST}.tar.gz {INPUTS} {bad}")).exits(
+            2,
+            &[
+                "kube-apiserver did not come back",
+                "unknown flag: --no-such-flag",
+                "the node runs its previous files again",
+            ],
+        );
+        master
+            .shell(&format!(
+                "/opt/bin/kubelet --version | grep -F {PREVIOUS}; kubectl get configmap kept"
+            ))
+            .ok();
+
+        master
+            .shell(&format!("kubekiln boot -b {NEWEST}.tar.gz {INPUTS} --start"))
+            .warns(&["master-1 is up"]);
         await_release(&master, NEWEST);
         master.await_ready("master-1", CONTROL_PLANE);
 

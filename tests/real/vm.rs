@@ -49,7 +49,14 @@ impl<'a> Vm<'a> {
         run(sandbox, "ip link set lo up; ip addr replace 192.0.2.1/24 dev lan").ok();
         let mut command = sandbox.command(format!("{TESTBED}/vm"));
         let kernel = command.arg(image()).args([name, &number.to_string(), user_data]).spawn();
-        Self { sandbox, name, number, kernel: kernel.unwrap(), console_line: 0.into(), last_step: Instant::now().into() }
+        Self {
+            sandbox,
+            name,
+            number,
+            kernel: kernel.unwrap(),
+            console_line: 0.into(),
+            last_step: Instant::now().into(),
+        }
     }
 
     /// Runs a script as root over SSH. A login is slow here, so the scripts share one connection.
@@ -77,7 +84,8 @@ impl<'a> Vm<'a> {
 
     /// Returns once the machine has shut down.
     pub fn reboot(&self) {
-        self.shell("systemd-run --on-active=1 --timer-property=AccuracySec=1ms systemctl reboot").ok();
+        self.shell("systemd-run --on-active=1 --timer-property=AccuracySec=1ms systemctl reboot")
+            .ok();
         self.disconnect();
         self.await_console("reboot: Restarting system");
     }
@@ -97,7 +105,11 @@ impl<'a> Vm<'a> {
 
     fn disconnect(&self) {
         let socket = format!("{}/ssh", self.name);
-        _ = self.sandbox.command("ssh").args(["-F", "none", "-S", &socket, "-O", "exit", "vm"]).output();
+        _ = self
+            .sandbox
+            .command("ssh")
+            .args(["-F", "none", "-S", &socket, "-O", "exit", "vm"])
+            .output();
     }
 
     /// Prints a step that has passed, and how long it took.
@@ -109,7 +121,10 @@ impl<'a> Vm<'a> {
 impl Drop for Vm<'_> {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            println!("{}", run(self.sandbox, &format!("tail -n 20 {}/console.log", self.name)).stdout);
+            println!(
+                "{}",
+                run(self.sandbox, &format!("tail -n 20 {}/console.log", self.name)).stdout
+            );
             let diagnosis = format!("set +e; exec 2>&1; ({DIAGNOSIS}) | cut -c -300");
             println!("{}", self.shell(&diagnosis).stdout);
         }

@@ -20,6 +20,9 @@ use crate::pipeline::{NodePlan, Restarts};
 use crate::settings::{NodeContext, known};
 
 const ROOT: &str = "/";
+/// The least time that the previous files get to work again. A short `--timeout` is meant to give up on
+/// a change early, and not on the recovery from it.
+const RECOVERY: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Copy)]
 pub struct FollowUpOptions {
@@ -141,13 +144,18 @@ impl FollowUp {
     /// Sees a rollback through that the user asked for.
     pub fn after_rollback(&self, locked: &Root, rollback: &Rollback) -> Result<()> {
         locked.unlock();
-        self.restart_previous(rollback, &self.baseline)
+        self.restart_previous(rollback, &self.baseline, self.options.timeout)
     }
 
-    fn restart_previous(&self, rollback: &Rollback, baseline: &Baseline) -> Result<()> {
+    fn restart_previous(
+        &self,
+        rollback: &Rollback,
+        baseline: &Baseline,
+        timeout: Duration,
+    ) -> Result<()> {
         let (root, context) = (Root::unlocked(Path::new(ROOT))?, rollback.inputs.context());
         let monitor = HealthMonitor::new(&root, &context)?;
-        let watch = self.watch(&monitor, baseline, &rollback.restarts);
+        let watch = Watch { timeout, ..self.watch(&monitor, baseline, &rollback.restarts) };
         // The logs are left out, since the secrets to mask in them are not known.
         let without_log = |error: Diagnostic| Diagnostic { notes: Vec::new(), ..error };
         self.start_and_wait(&root, &context, &rollback.restarts, &watch)
@@ -173,7 +181,7 @@ impl FollowUp {
         restarts: &Restarts,
         watch: &Watch,
     ) -> Result<(), (Vec<ComponentHealth>, Diagnostics)> {
-        let FollowUpOptions { starts, waits, timeout, note, .. } = self.options;
+        let FollowUpOptions { starts, waits, note, .. } = self.options;
         if let Some(Err(failure)) = starts.then(|| start_services(root, context, restarts, note)) {
             let mut down = watch.monitor.programs();
             down.retain(|it| it.is_down && it.kind != ComponentKind::Pod);
@@ -200,7 +208,7 @@ impl FollowUp {
             }
         };
         let unhealthy = if waits { watch.until_healthy(is_awaited) } else { Vec::new() };
-        let errors = watch::explain(&unhealthy, &self.baseline, timeout);
+        let errors = watch::explain(&unhealthy, &self.baseline, watch.timeout);
         if unhealthy.is_empty() { Ok(()) } else { Err((unhealthy, errors)) }
     }
 
@@ -243,7 +251,7 @@ impl FollowUp {
             .iter()
             .filter(|it| !broken.iter().any(|own| own.name == it.name));
         let baseline = Baseline { components: components.cloned().collect(), containers };
-        self.restart_previous(&rollback, &baseline)?;
+        self.restart_previous(&rollback, &baseline, self.options.timeout.max(RECOVERY))?;
         if self.options.starts && rollback.restarts.addons {
             note(
                 "the boot's addons may have been applied already; `kubekiln apply --again` applies those of the previous inputs",
