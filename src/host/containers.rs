@@ -65,7 +65,7 @@ impl Containers {
 }
 
 /// The last `count` lines of a container's log, without the runtime's time stamps. A container that
-/// keeps exiting may only just have restarted, so an empty log gives way to the log of the run before.
+/// keeps exiting may only just have restarted, so a short log is preceded by that of the run before.
 pub fn end_of_log(log: &Path, count: usize) -> Vec<String> {
     let lines = last_lines(log, count);
     // The link leads to `RESTARTS.log`, in a folder with the logs of the container's earlier runs.
@@ -74,10 +74,8 @@ pub fn end_of_log(log: &Path, count: usize) -> Vec<String> {
         let restarts: u32 = log.file_stem()?.to_str()?.parse().ok()?;
         Some(log.with_file_name(format!("{}.log", restarts.checked_sub(1)?)))
     };
-    match earlier() {
-        Some(earlier) if lines.is_empty() => last_lines(&earlier, count),
-        _ => lines,
-    }
+    let earlier = earlier().map(|earlier| last_lines(&earlier, count - lines.len()));
+    [earlier.unwrap_or_default(), lines].concat()
 }
 
 fn last_lines(log: &Path, count: usize) -> Vec<String> {
@@ -90,7 +88,9 @@ fn last_lines(log: &Path, count: usize) -> Vec<String> {
     let (start, bytes) = read().unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);
     let messages = text.lines().skip(usize::from(start > 0)).map(message_of);
-    let messages = Vec::from_iter(messages.filter(|it| !it.trim().is_empty()));
+    // After a bad flag, a program prints its usage, whose indented lines would crowd out the error.
+    let is_useful = |message: &String| !message.trim().is_empty() && !message.starts_with("  ");
+    let messages = Vec::from_iter(messages.filter(is_useful));
     messages[messages.len().saturating_sub(count)..].to_vec()
 }
 
@@ -149,13 +149,15 @@ fn a_log_is_read_in_the_formats_of_cri_and_docker() {
 
 #[cfg(test)]
 #[test]
-fn an_empty_log_gives_way_to_that_of_the_previous_run() {
+fn the_cause_of_a_crash_shows_despite_a_restart_and_a_usage_text() {
     let folder = tempfile::tempdir().unwrap();
     let [previous, latest, link] = ["1.log", "2.log", "link.log"].map(|it| folder.path().join(it));
-    std::fs::write(previous, "2026-01-01T00:00:00Z stderr F crashed\n").unwrap();
+    let usage = "2026-01-01T00:00:01Z stdout F       --flag string\n".repeat(20);
+    std::fs::write(previous, format!("2026-01-01T00:00:00Z stderr F crashed\n{usage}")).unwrap();
     std::os::unix::fs::symlink(&latest, &link).unwrap();
     std::fs::write(&latest, "").unwrap();
     assert_eq!(end_of_log(&link, 5), ["crashed"]);
     std::fs::write(&latest, "2026-01-01T00:00:10Z stderr F starting\n").unwrap();
-    assert_eq!(end_of_log(&link, 5), ["starting"]);
+    assert_eq!(end_of_log(&link, 5), ["crashed", "starting"]);
+    assert_eq!(end_of_log(&link, 1), ["starting"]);
 }
