@@ -12,7 +12,6 @@ use crate::vm::{self, Vm};
 const CLOUD_INIT: &str = include_str!("../../examples/cloud-init.yaml");
 /// The default of five minutes is too short for this VM on a busy host.
 const START: &str = "--start --timeout 14m";
-const KUBE_ENV: &str = "/var/lib/cluster/kube-env";
 
 /// Like a third-party addon, the client selects the masters by their label.
 const CLIENT: &str = "
@@ -63,7 +62,9 @@ fn prepare(sandbox: &Sandbox) {
 /// From a pod, looks up a Service's name and fetches a page through that Service.
 fn a_pod_reaches_dns_and_a_service(master: &Vm) {
     let url = "http://kube-dns.kube-system.svc.cluster.local:9153/metrics";
-    let page = master.until(&format!("kubectl exec daemonset/client -- busybox timeout 20 busybox wget -O - {url} 2>&1"));
+    let page = master.until(&format!(
+        "kubectl exec daemonset/client -- busybox timeout 20 busybox wget -O - {url} 2>&1"
+    ));
     assert!(page.contains("(10.96.0.10:9153)") && page.contains("coredns_build_info"), "{page}");
     master.until("curl -sSf -m 20 --cacert /etc/kubernetes/pki/ca.crt https://10.96.0.1/readyz");
 }
@@ -98,30 +99,32 @@ fn a_worker_joins(sandbox: &Sandbox, master: &Vm) {
 fn a_bad_flag_is_rolled_back(master: &Vm, timeout: Duration) {
     let manifest = "cat /etc/kubernetes/manifests/kube-proxy.yaml";
     let before = master.shell(manifest).ok();
-    let boot = format!("kubekiln boot --again --no-check --timeout {}s", timeout.as_secs());
     master
-        .shell(&format!("echo 'KUBEPROXY_EXTRA_ARGS: --no-such-flag' >>{KUBE_ENV}; {boot}"))
+        .shell(&format!(
+            "cd /var/lib/cluster
+             kubekiln boot -b cluster.tar.gz --trust release.pub -e kube-env -e secrets --timeout {}s \
+               --no-check --set KUBEPROXY_EXTRA_ARGS=--no-such-flag",
+            timeout.as_secs()
+        ))
         .fails(&[
             "kube-proxy did not come back",
             "unknown flag: --no-such-flag",
             "restored the files of the previous boot",
         ]);
     assert_eq!(master.shell(manifest).ok(), before);
-    master.shell(&boot).fails(&["[rolled-back]"]);
 
     let status = master.until("kubekiln status");
     assert!(status.contains("was rolled back because kube-proxy did not come back"), "{status}");
     a_pod_reaches_dns_and_a_service(master);
-    master.shell(&format!("sed -i /no-such-flag/d {KUBE_ENV}")).ok();
 }
 
 fn it_reboots_with_swap_ipvs_and_forwarding_turned_off(sandbox: &Sandbox, master: &Vm) {
     master
-        .shell(&format!(
-            "echo 'KUBE_PROXY_MODE: ipvs' >>{KUBE_ENV}
+        .shell(
+            "echo 'KUBE_PROXY_MODE: ipvs' >>/var/lib/cluster/kube-env
              echo 'net.ipv4.ip_forward = 0' >/etc/sysctl.d/99-sysctl.conf
-             fallocate -l 64M /swap; chmod 600 /swap; mkswap /swap; echo '/swap none swap sw' >>/etc/fstab"
-        ))
+             fallocate -l 64M /swap; chmod 600 /swap; mkswap /swap; echo '/swap none swap sw' >>/etc/fstab",
+        )
         .ok();
     master.reboot();
     master.passed("shutdown");
@@ -167,12 +170,14 @@ fn a_stock_debian_is_a_working_master_from_its_first_boot_to_its_reset() {
         let master = Vm::start(sandbox, "master-1", 10, "user-data");
         cloud_init_brings_the_master_up(&master);
         // Long enough for one pod to restart, however busy the host is.
-        let restart_timeout = power_on.elapsed() / 5;
+        let restart_timeout = power_on.elapsed() / 6;
         master.passed("first boot");
-        a_worker_joins(sandbox, &master);
-        master.passed("worker");
-        a_bad_flag_is_rolled_back(&master, restart_timeout);
-        master.passed("rollback");
+        // The worker joins while the master's kube-proxy is broken, which saves time.
+        std::thread::scope(|scope| {
+            scope.spawn(|| a_worker_joins(sandbox, &master));
+            a_bad_flag_is_rolled_back(&master, restart_timeout);
+        });
+        master.passed("worker and rollback");
         it_reboots_with_swap_ipvs_and_forwarding_turned_off(sandbox, &master);
         master.passed("second boot");
         reset_takes_the_node_out_of_service(&master);

@@ -1,8 +1,8 @@
 //! A stock Debian 13 in User-mode Linux, on the same bridge as the boxes.
 
-use std::cell::Cell;
 use std::path::PathBuf;
 use std::process::{Child, Command};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use crate::common::*;
@@ -39,8 +39,8 @@ pub struct Vm<'a> {
     number: u8,
     kernel: Child,
     /// The last line of the console that a test has waited for.
-    console_line: Cell<usize>,
-    last_step: Cell<Instant>,
+    console_line: Mutex<usize>,
+    last_step: Mutex<Instant>,
 }
 
 impl<'a> Vm<'a> {
@@ -49,7 +49,14 @@ impl<'a> Vm<'a> {
         run(sandbox, "ip link set lo up; ip addr replace 192.0.2.1/24 dev lan").ok();
         let mut command = sandbox.command(format!("{TESTBED}/vm"));
         let kernel = command.arg(image()).args([name, &number.to_string(), user_data]).spawn();
-        Self { sandbox, name, number, kernel: kernel.unwrap(), console_line: 0.into(), last_step: Instant::now().into() }
+        Self {
+            sandbox,
+            name,
+            number,
+            kernel: kernel.unwrap(),
+            console_line: 0.into(),
+            last_step: Instant::now().into(),
+        }
     }
 
     /// Runs a script as root over SSH. A login is slow here, so the scripts share one connection.
@@ -77,7 +84,8 @@ impl<'a> Vm<'a> {
 
     /// Returns once the machine has shut down.
     pub fn reboot(&self) {
-        self.shell("systemd-run --on-active=1 --timer-property=AccuracySec=1ms systemctl reboot").ok();
+        self.shell("systemd-run --on-active=1 --timer-property=AccuracySec=1ms systemctl reboot")
+            .ok();
         self.disconnect();
         self.await_console("reboot: Restarting system");
     }
@@ -85,31 +93,37 @@ impl<'a> Vm<'a> {
     /// Waits until the console shows a text, later than the text that was last awaited.
     #[track_caller]
     pub fn await_console(&self, text: &str) {
-        let script = format!(
-            "tail -n +{} {}/console.log | grep -anF '{text}'",
-            self.console_line.get() + 1,
-            self.name
-        );
+        let mut seen = self.console_line.lock().unwrap();
+        let script =
+            format!("tail -n +{} {}/console.log | grep -anF '{text}'", *seen + 1, self.name);
         let found = repeat(|| run(self.sandbox, &script));
         let line: usize = found.split(':').next().unwrap().parse().unwrap();
-        self.console_line.set(self.console_line.get() + line);
+        *seen += line;
     }
 
     fn disconnect(&self) {
         let socket = format!("{}/ssh", self.name);
-        _ = self.sandbox.command("ssh").args(["-F", "none", "-S", &socket, "-O", "exit", "vm"]).output();
+        _ = self
+            .sandbox
+            .command("ssh")
+            .args(["-F", "none", "-S", &socket, "-O", "exit", "vm"])
+            .output();
     }
 
     /// Prints a step that has passed, and how long it took.
     pub fn passed(&self, step: &str) {
-        println!("{:4} s  {step}", self.last_step.replace(Instant::now()).elapsed().as_secs());
+        let start = std::mem::replace(&mut *self.last_step.lock().unwrap(), Instant::now());
+        println!("{:4} s  {step}", start.elapsed().as_secs());
     }
 }
 
 impl Drop for Vm<'_> {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            println!("{}", run(self.sandbox, &format!("tail -n 20 {}/console.log", self.name)).stdout);
+            println!(
+                "{}",
+                run(self.sandbox, &format!("tail -n 20 {}/console.log", self.name)).stdout
+            );
             let diagnosis = format!("set +e; exec 2>&1; ({DIAGNOSIS}) | cut -c -300");
             println!("{}", self.shell(&diagnosis).stdout);
         }

@@ -42,7 +42,8 @@ fn two_kube_envs_show_the_setting_behind_each_change_and_the_pods_that_it_touche
         assert!(items(causes).iter().map(|cause| &cause["place"]).eq([place]), "{path}: {causes}");
     }
     // Without kube-proxy, a boot also needs fewer kernel modules and sysctls.
-    let (host, pods): (Vec<_>, Vec<_>) = paths(&report).into_iter().partition(|it| it.contains(".conf"));
+    let (host, pods): (Vec<_>, Vec<_>) =
+        paths(&report).into_iter().partition(|it| it.contains(".conf"));
     assert_eq!(pods.len(), 4);
     assert!(host.iter().any(|it| it.contains("modules-load.d/kubekiln.conf")), "{host:?}");
     assert_eq!(diff(&sandbox, "--from kube-env --to kube-env")["same"], true);
