@@ -1,8 +1,8 @@
 //! A stock Debian 13 in User-mode Linux, on the same bridge as the boxes.
 
-use std::cell::Cell;
 use std::path::PathBuf;
 use std::process::{Child, Command};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use crate::common::*;
@@ -39,8 +39,8 @@ pub struct Vm<'a> {
     number: u8,
     kernel: Child,
     /// The last line of the console that a test has waited for.
-    console_line: Cell<usize>,
-    last_step: Cell<Instant>,
+    console_line: Mutex<usize>,
+    last_step: Mutex<Instant>,
 }
 
 impl<'a> Vm<'a> {
@@ -93,14 +93,12 @@ impl<'a> Vm<'a> {
     /// Waits until the console shows a text, later than the text that was last awaited.
     #[track_caller]
     pub fn await_console(&self, text: &str) {
-        let script = format!(
-            "tail -n +{} {}/console.log | grep -anF '{text}'",
-            self.console_line.get() + 1,
-            self.name
-        );
+        let mut seen = self.console_line.lock().unwrap();
+        let script =
+            format!("tail -n +{} {}/console.log | grep -anF '{text}'", *seen + 1, self.name);
         let found = repeat(|| run(self.sandbox, &script));
         let line: usize = found.split(':').next().unwrap().parse().unwrap();
-        self.console_line.set(self.console_line.get() + line);
+        *seen += line;
     }
 
     fn disconnect(&self) {
@@ -114,7 +112,8 @@ impl<'a> Vm<'a> {
 
     /// Prints a step that has passed, and how long it took.
     pub fn passed(&self, step: &str) {
-        println!("{:4} s  {step}", self.last_step.replace(Instant::now()).elapsed().as_secs());
+        let start = std::mem::replace(&mut *self.last_step.lock().unwrap(), Instant::now());
+        println!("{:4} s  {step}", start.elapsed().as_secs());
     }
 }
 
