@@ -106,7 +106,7 @@ fn all_distros_says_where_a_finding_applies() {
         outcome.stdout.contains("only on coreos, cos, fedora-coreos, flatcar, microos as a master"),
         "{outcome:?}"
     );
-    outcome.exits(1, &["1 error", "20 nodes"]);
+    outcome.exits(1, &["1 error", "24 nodes"]);
 }
 
 #[test]

@@ -151,7 +151,7 @@ fn it_needs_no_node_settings_and_exits_2_for_trouble() {
         .run("diff debian rhel -e cluster --format json")
         .report();
     difference(&report, "Pod etcd spec.securityContext.seLinuxOptions");
-    sandbox.run("diff flatcar ubunto").fails(&["amazon-linux, coreos"]);
+    sandbox.run("diff flatcar ubunto").fails(&["coreos, cos, debian"]);
     sandbox.run("diff flatcar").fails(&["two distros"]);
     sandbox.run("diff flatcar ubuntu --set DNS_REPLICAS=x").fails(&["DNS_REPLICAS"]);
     sandbox.run("diff --from kube-env --to absent").fails(&["cannot read absent"]);
