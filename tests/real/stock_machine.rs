@@ -118,7 +118,18 @@ fn a_bad_flag_is_rolled_back(master: &Vm, timeout: Duration) {
     a_pod_reaches_dns_and_a_service(master);
 }
 
-fn it_reboots_with_swap_ipvs_and_forwarding_turned_off(sandbox: &Sandbox, master: &Vm) {
+/// The API server still had etcd when it stopped, and systemd did not have to kill any unit. Call this
+/// early in the next boot, before the kubelet deletes the old logs.
+fn the_shutdown_did_not_stall(master: &Vm) {
+    let log = master.shell("grep -h controller.go /var/log/pods/*_kube-apiserver-*/*/*.log").ok();
+    assert!(log.contains("Shutting down kubernetes service endpoint reconciler"), "{log}");
+    assert!(!log.contains("RemoveEndpoints() timed out"), "{log}");
+    let journal = master.shell("journalctl -b -1 -o cat _PID=1").ok();
+    assert!(journal.contains("Stopped kubelet.service"), "{journal}");
+    assert!(!journal.contains("timed out. Killing"), "{journal}");
+}
+
+fn the_master_reboots_with_swap_ipvs_and_a_hardened_sysctl(sandbox: &Sandbox, master: &Vm) {
     master
         .shell(
             "echo 'KUBE_PROXY_MODE: ipvs' >>/var/lib/cluster/kube-env
@@ -129,6 +140,7 @@ fn it_reboots_with_swap_ipvs_and_forwarding_turned_off(sandbox: &Sandbox, master
     master.reboot();
     master.passed("shutdown");
     master.await_console("cloud-init.target");
+    the_shutdown_did_not_stall(master);
     // Asked from outside, since polling inside would slow the VM down.
     vm::repeat(|| run(sandbox, "curl -ksSf --noproxy '*' -m 20 https://192.0.2.10:6443/readyz"));
     master.until("kubekiln status");
@@ -138,14 +150,6 @@ fn it_reboots_with_swap_ipvs_and_forwarding_turned_off(sandbox: &Sandbox, master
     assert_eq!(master.shell("cat /proc/sys/net/ipv4/ip_forward").ok(), "1\n");
     // 10.96.0.1:443 is one of the virtual servers.
     master.shell("grep 'TCP  0A600001:01BB' /proc/net/ip_vs").ok();
-
-    // The shutdown did not stall: the API server still had etcd, and systemd waited for no unit in vain.
-    let log = master.shell("grep -h controller.go /var/log/pods/*_kube-apiserver-*/*/*.log").ok();
-    assert!(log.contains("Shutting down kubernetes service endpoint reconciler"), "{log}");
-    assert!(!log.contains("RemoveEndpoints() timed out"), "{log}");
-    let journal = master.shell("journalctl -b -1 -o cat _PID=1").ok();
-    assert!(journal.contains("Stopped kubelet.service"), "{journal}");
-    assert!(!journal.contains("timed out. Killing"), "{journal}");
 }
 
 fn reset_takes_the_node_out_of_service(master: &Vm) {
@@ -178,7 +182,7 @@ fn a_stock_debian_is_a_working_master_from_its_first_boot_to_its_reset() {
             a_bad_flag_is_rolled_back(&master, restart_timeout);
         });
         master.passed("worker and rollback");
-        it_reboots_with_swap_ipvs_and_forwarding_turned_off(sandbox, &master);
+        the_master_reboots_with_swap_ipvs_and_a_hardened_sysctl(sandbox, &master);
         master.passed("second boot");
         reset_takes_the_node_out_of_service(&master);
         master.passed("reset");
