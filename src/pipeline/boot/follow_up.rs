@@ -77,7 +77,7 @@ impl FollowUp {
         restarts: &Restarts,
     ) -> Result<Option<Self>> {
         let changes_pods = restarts.pods.iter().any(|(_, effect)| effect.is_some());
-        if !options.starts && !(changes_pods && options.will_watch(root, context)?) {
+        if !(options.starts || changes_pods && options.will_watch(root, context)?) {
             return Ok(None);
         }
         let baseline = match options.waits {

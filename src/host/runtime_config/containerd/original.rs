@@ -173,7 +173,7 @@ mod tests {
         write(root, CONFIG, "a = 2\n");
         assert_eq!(originals(root), [(CONFIG.into(), None)], "a restored file is the node's");
         edit(root, "b = 1");
-        std::fs::remove_dir_all(root.join(STATE_DIR).join("backups")).unwrap();
+        std::fs::remove_dir_all(root.join(crate::host::STATE_DIR).join("backups")).unwrap();
         assert_eq!(originals(root), [(CONFIG.into(), None)]);
     }
 
