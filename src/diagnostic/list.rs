@@ -9,28 +9,35 @@ use super::{Diagnostic, Place, Result, Severity};
 
 /// Diagnostics in the order found. Duplicates are dropped, such as one error from several
 /// templates.
+///
+/// The set is boxed to keep every [`Result`] small, and is `None` while it would be empty.
 #[derive(Clone, Debug, Default)]
-pub struct Diagnostics(pub(super) IndexSet<Diagnostic>);
+pub struct Diagnostics(Option<Box<IndexSet<Diagnostic>>>);
 
 impl Diagnostics {
     /// Adds a diagnostic unless it is a duplicate. An error replaces an equal warning: a bad value
     /// may only warn where it is unused, and then turn out to be needed elsewhere.
     pub fn push(&mut self, diagnostic: Diagnostic) {
+        let all = self.0.get_or_insert_default();
         let was_warning =
-            || self.0.get(&diagnostic).is_some_and(|it| it.severity == Severity::Warning);
+            || all.get(&diagnostic).is_some_and(|it| it.severity == Severity::Warning);
         if diagnostic.severity == Severity::Error && was_warning() {
-            self.0.replace(diagnostic);
+            all.replace(diagnostic);
         } else {
-            self.0.insert(diagnostic);
+            all.insert(diagnostic);
         }
     }
 
     pub fn append(&mut self, other: Self) {
-        self.extend(other.0);
+        self.extend(other.into_each());
     }
 
     pub fn map(self, change: impl FnMut(Diagnostic) -> Diagnostic) -> Self {
-        self.0.into_iter().map(change).collect()
+        self.into_each().map(change).collect()
+    }
+
+    fn into_each(self) -> impl Iterator<Item = Diagnostic> {
+        self.0.into_iter().flat_map(|all| *all)
     }
 
     /// Returns the value of `result`, or records its failure so that the caller can keep going.
@@ -39,11 +46,15 @@ impl Diagnostics {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.0.iter()
+        self.0.as_deref().map(IndexSet::iter).unwrap_or_default()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.0.is_none()
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.0.as_ref().map_or(0, |all| all.len())
     }
 
     pub fn has_errors(&self) -> bool {

@@ -11,7 +11,7 @@ const MAX_SHOWN: usize = 100;
 impl Diagnostics {
     /// Whether the display limit has been exceeded, so callers can stop looking for more problems.
     pub fn is_full(&self) -> bool {
-        self.0.len() > MAX_SHOWN
+        self.len() > MAX_SHOWN
     }
 
     /// Formats all the diagnostics. Warnings come first, so that the errors stay on the screen.
