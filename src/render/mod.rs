@@ -36,6 +36,8 @@ pub use stored::{Stored, first_document};
 
 /// With fewer templates than this per thread, starting a thread costs more than it saves.
 const TEMPLATES_PER_THREAD: usize = 10;
+/// The same limit for a node's pods and files, of which most are skipped or short.
+const NODE_TEMPLATES_PER_THREAD: usize = 50;
 
 #[derive(Default)]
 pub struct Request<'a> {
@@ -62,9 +64,11 @@ pub fn attempt(context: &NodeContext, request: &Request) -> Result<RenderOutput>
     let flags = &context.catalog.flag_rules()?;
 
     let templates: Vec<_> = selection.templates.into_iter().collect();
+    let of_addons = templates.iter().filter(|(id, _)| id.group.addon().is_some()).count();
+    let for_node = (templates.len() - of_addons).div_ceil(NODE_TEMPLATES_PER_THREAD);
+    let for_addons = of_addons.div_ceil(TEMPLATES_PER_THREAD);
     // Callers that pass a cache already run their renders in parallel.
-    let thread_count =
-        if request.cache.is_some() { 1 } else { templates.len().div_ceil(TEMPLATES_PER_THREAD) };
+    let thread_count = if request.cache.is_some() { 1 } else { for_node.max(for_addons) };
     let outcomes = map_on_threads(context, thread_count, &templates, |context, (id, is_named)| {
         let renderer = FileRenderer { context, schema, flags };
         render_template(&renderer, id, *is_named, request.cache)
