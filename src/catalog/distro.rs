@@ -91,7 +91,9 @@ impl Distro {
             let (name, value) = (key.text()?, fact_value(field)?);
             let inherited = self.facts.get(name);
             let names = self.facts.keys().map(String::as_str);
-            if let Some(meant) = nearest(name, names).filter(|_| inherited.is_none()) {
+            if inherited.is_none()
+                && let Some(meant) = nearest(name, names)
+            {
                 return Diagnostic::error(format!("unknown fact {}", quoted(name)))
                     .at(key.place())
                     .hint(format!(

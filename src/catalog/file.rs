@@ -20,7 +20,8 @@ pub struct CatalogFile {
     pub level: usize,
     layer: Arc<(LayerKind, String)>,
     source: OnceLock<Arc<Source>>,
-    header: OnceLock<Result<Header>>,
+    /// Boxed, because most files never have their header read.
+    header: OnceLock<Result<Box<Header>>>,
     schema: OnceLock<Result<Arc<Schema>>>,
 }
 
@@ -57,7 +58,7 @@ impl CatalogFile {
 
     /// Returns the name that messages use for the file: the layer's prefix, then the path.
     pub fn name(&self) -> String {
-        format!("{}{}", self.layer.1, self.path)
+        [self.layer.1.as_str(), &self.path].concat()
     }
 
     pub fn layer_kind(&self) -> LayerKind {
@@ -78,7 +79,10 @@ impl CatalogFile {
     /// Returns the file's own header, without the fields that it inherits from files that it
     /// replaces.
     pub fn header(&self) -> Result<&Header> {
-        self.header.get_or_init(|| self.read_header()).as_ref().map_err(Clone::clone)
+        self.header
+            .get_or_init(|| self.read_header().map(Box::new))
+            .as_deref()
+            .map_err(Clone::clone)
     }
 
     /// Parses the header. Only files from folders and loose files are also checked for likely
@@ -117,7 +121,10 @@ impl CatalogFile {
         if let Some(source) = self.source.get() {
             return Ok(Arc::clone(source));
         }
-        let mut source = Source::decode(&self.name(), &self.bytes)?;
+        let mut source = match self.bytes {
+            Cow::Borrowed(bytes) => Source::decode_static(self.name(), bytes)?,
+            Cow::Owned(ref bytes) => Source::decode(&self.name(), bytes)?,
+        };
         if self.layer_kind() != LayerKind::BuiltIn {
             source = source.with_line_feeds().confidential_if(may_hold_secrets);
         }

@@ -61,7 +61,7 @@ impl Layer {
                 match entry {
                     DirEntry::Dir(dir) => collect(folder, dir, files),
                     DirEntry::File(file) => {
-                        let path = [folder, "/", &file.path().to_string_lossy()].concat();
+                        let path = [folder, "/", file.path().to_str().unwrap_or_default()].concat();
                         files.push((path, file.contents().into()));
                     }
                 }
@@ -102,7 +102,7 @@ impl Layer {
         self.files.sort_by(|(left, _), (right, _)| left.cmp(right));
         let deepest = self.files.iter().map(|(path, _)| split_depth(path).0).max().unwrap_or(0);
         let top = Arc::new((self.kind, self.prefix.clone()));
-        let (mut slots, mut unused) = (Vec::new(), Vec::new());
+        let (mut slots, mut unused) = (Vec::with_capacity(self.files.len()), Vec::new());
         for (full_path, bytes) in self.files {
             let (depth, path) = split_depth(&full_path);
             let layer = match depth {

@@ -1,6 +1,8 @@
 //! Reads `manifests/releases/limits.yaml`: the validation rules that the API server and the kubelet
 //! apply on top of their schemas. That file explains the fields, and `check` applies the rules.
 
+use std::sync::{Arc, PoisonError};
+
 use foldhash::HashMap;
 
 use super::Catalog;
@@ -101,15 +103,24 @@ impl Limits {
 
 impl Catalog {
     /// Returns the limits for a release, or for the newest release if `version` is `None`.
-    pub fn limits(&self, version: Option<Version>) -> Result<Limits> {
+    pub fn limits(&self, version: Option<Version>) -> Result<Arc<Limits>> {
+        let version = version.unwrap_or(Version::NEWEST).without_patch();
+        let mut cache = self.limits.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = cache.get(&version) {
+            return Ok(Arc::clone(known));
+        }
+        let limits = Arc::new(self.read_limits(version)?);
+        Ok(Arc::clone(cache.entry(version).or_insert(limits)))
+    }
+
+    fn read_limits(&self, version: Version) -> Result<Limits> {
         const SECTIONS: [&str; 5] =
             ["kubelet_lag", "unvalidated", "names", "fields", "alternatives"];
         const FIELDS: [&str; 12] = [
             "of", "since", "until", "releases", "form", "keys", "values", "min", "max", "among",
             "required", "fields",
         ];
-        let (mut limits, version) =
-            (Limits::default(), version.unwrap_or(Version::NEWEST).without_patch());
+        let mut limits = Limits::default();
         let release = |field: Field| {
             Version::parse_minor(field.text()?)
                 .map_or_else(|| field.expected("a release, such as 1.34"), Ok)

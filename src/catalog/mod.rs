@@ -31,6 +31,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source};
 use crate::format::yaml::Field;
+use crate::kube::Version;
 use crate::kube::flags::FlagRules;
 pub use addon::{ADDON_FIELDS, Addon};
 pub use credential::{Credential, CredentialKind, Usage};
@@ -63,6 +64,9 @@ pub struct Catalog {
     addons: OnceLock<Result<Vec<Addon>>>,
     scopes: OnceLock<Result<Scopes>>,
     program_notes: OnceLock<Result<ProgramNotes>>,
+    runtime_paths: OnceLock<Result<RuntimePaths>>,
+    /// The cache behind [`Self::limits`], keyed by minor release.
+    limits: Mutex<BTreeMap<Version, Arc<Limits>>>,
     /// The cache behind [`Self::changes`], keyed by program.
     changes: Mutex<BTreeMap<String, Arc<[ProgramChange]>>>,
 }
@@ -90,7 +94,8 @@ impl Catalog {
                 matches!(slot.part, Part::Settings | Part::Credentials | Part::Invariants);
             self.distro_folders.extend(slot.distro.clone());
             let hides_lower = replaces_lower_addon_yaml && matches!(slot.part, Part::Addon(_));
-            let stack = self.slots.entry(slot).or_default();
+            // Most slots hold one file.
+            let stack = self.slots.entry(slot).or_insert_with(|| Vec::with_capacity(1));
             if hides_lower {
                 stack.clear();
             }

@@ -42,6 +42,10 @@ impl RuntimePaths {
 
 impl Catalog {
     pub fn runtime_paths(&self) -> Result<RuntimePaths> {
+        self.runtime_paths.get_or_init(|| self.read_runtime_paths()).clone()
+    }
+
+    fn read_runtime_paths(&self) -> Result<RuntimePaths> {
         let mut paths = RuntimePaths::default();
         self.read_release_data(RUNTIMES, |file| {
             for (key, field) in file.fields(&FIELDS)?.iter() {

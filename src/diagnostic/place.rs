@@ -50,6 +50,14 @@ impl Source {
         Ok(Self::new(name, text.into_owned()))
     }
 
+    /// Like [`Self::decode`], but borrows plain UTF-8 instead of copying it.
+    pub fn decode_static(name: String, bytes: &'static [u8]) -> Result<Self> {
+        match encoding_rs::UTF_8.decode(bytes) {
+            (text, _, false) => Ok(Self::new(name, text)),
+            _ => Self::decode(&name, bytes),
+        }
+    }
+
     /// Marks the text as possibly secret. Messages give positions in the text but do not quote it.
     pub fn confidential(self) -> Self {
         self.confidential_if(|_| true)
@@ -78,6 +86,14 @@ impl Source {
 
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// A part of the text that can outlive the source. Static text is not copied.
+    pub fn part(&self, span: Range<usize>) -> Cow<'static, str> {
+        match &self.text {
+            Cow::Borrowed(text) => Cow::Borrowed(&text[span]),
+            Cow::Owned(text) => Cow::Owned(text[span].to_owned()),
+        }
     }
 
     fn line_breaks(&self) -> &[usize] {

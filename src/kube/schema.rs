@@ -2,6 +2,7 @@
 //! Rendering, patching, checks and diffs all consult it. The table has one line for each type, and
 //! a line is parsed only when its type is first used.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -11,26 +12,29 @@ use super::object::group_of;
 use crate::diagnostic::{Diagnostic, Result, Source};
 
 const FIRST_LINE: &str = "kubekiln-schema 1";
-const CUSTOM_RESOURCE: &str = "(custom) metadata:ObjectMeta";
+/// The type name and the fields of a custom resource.
+const CUSTOM_RESOURCE: (&str, &str) = ("(custom)", "metadata:ObjectMeta");
 
 /// The types of one release. The default schema is empty, so all of its shapes are [`Shape::Any`].
 #[derive(Default)]
 pub struct Schema {
     /// Maps the first word of each line to the rest of that line.
-    lines: HashMap<Box<str>, SchemaFields>,
+    lines: HashMap<Cow<'static, str>, SchemaFields>,
 }
 
 /// The fields of one type, as the text of its line in the table. The text is split into fields on
 /// first use.
 #[derive(Debug, PartialEq)]
 pub struct SchemaFields {
-    text: Box<str>,
+    text: Cow<'static, str>,
     split: OnceLock<Vec<FieldSpan>>,
 }
 
 #[derive(Debug, PartialEq)]
 struct FieldSpan {
     name: Range<usize>,
+    /// The end of the field's type. Any marks follow, up to `end`.
+    type_end: usize,
     end: usize,
     is_required: bool,
 }
@@ -42,8 +46,9 @@ impl SchemaFields {
             let words = ends.scan(0, |start, end| Some((std::mem::replace(start, end + 1), end)));
             let span = |(start, end)| {
                 let (name, marks) = cut(&self.text[start..end], b':')?;
-                let is_required = cut(marks, b';').is_some() && marks.contains(";required");
-                Some(FieldSpan { name: start..start + name.len(), end, is_required })
+                let type_end = cut(marks, b';').map_or(end, |(_, rest)| end - rest.len() - 1);
+                let is_required = type_end < end && marks.contains(";required");
+                Some(FieldSpan { name: start..start + name.len(), type_end, end, is_required })
             };
             words.filter_map(span).collect()
         })
@@ -94,9 +99,10 @@ impl<'a> Schema {
         let text = source.text();
         let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
         let mut lines = ends.scan(0, |start, end| {
-            Some(text[std::mem::replace(start, end + 1)..end].trim_end_matches('\r'))
+            let start = std::mem::replace(start, end + 1);
+            Some((start, text[start..end].trim_end_matches('\r')))
         });
-        if lines.next() != Some(FIRST_LINE) {
+        if lines.next() != Some((0, FIRST_LINE)) {
             return Diagnostic::error(format!(
                 "{} is not a schema table of format 1",
                 source.name()
@@ -105,15 +111,18 @@ impl<'a> Schema {
             .into();
         }
         let mut schema = Self { lines: HashMap::with_capacity(896) };
-        let lines = lines.chain([CUSTOM_RESOURCE]).filter_map(|line| cut(line, b' '));
-        schema.lines.extend(lines.map(|(name, text)| {
-            (name.into(), SchemaFields { text: text.into(), split: OnceLock::new() })
-        }));
+        let types = lines.filter_map(|(start, line)| {
+            let space = start + memchr::memchr(b' ', line.as_bytes())?;
+            Some((source.part(start..space), source.part(space + 1..start + line.len())))
+        });
+        let types = types.chain([(CUSTOM_RESOURCE.0.into(), CUSTOM_RESOURCE.1.into())]);
+        let fields = |text| SchemaFields { text, split: OnceLock::new() };
+        schema.lines.extend(types.map(|(name, text)| (name, fields(text))));
         Ok(schema)
     }
 
     pub fn kind(&'a self, api_version: &str, kind: &str) -> Shape<'a> {
-        let type_name = self.lines.get(format!("@{api_version}/{kind}").as_str());
+        let type_name = self.lines.get(["@", api_version, "/", kind].concat().as_str());
         type_name.map_or(Shape::Any, |name| self.named(&name.text))
     }
 
@@ -144,7 +153,7 @@ impl<'a> Schema {
 
     /// The shape of a custom resource, of which only the standard `metadata` is known.
     pub fn custom_resource(&'a self) -> Shape<'a> {
-        self.named("(custom)")
+        self.named(CUSTOM_RESOURCE.0)
     }
 
     pub fn field(&'a self, parent: Shape<'a>, key: &str) -> Shape<'a> {
@@ -160,13 +169,14 @@ impl<'a> Schema {
     /// Looks up a field of an object's type. `None` if the type has no such field.
     pub fn declared(&'a self, object: Shape<'a>, key: &str) -> Option<Declared<'a>> {
         let Shape::Object { fields, .. } = object else { return None };
+        let text = &*fields.text;
         let has_name = |it: &&FieldSpan| {
-            it.name.len() == key.len()
-                && fields.text.as_bytes()[it.name.clone()].iter().eq(key.as_bytes())
+            it.name.end - it.name.start == key.len()
+                && text.as_bytes()[it.name.clone()] == *key.as_bytes()
         };
-        let FieldSpan { name, end, .. } = fields.spans().iter().find(has_name)?;
-        let marks = &fields.text[name.end + 1..*end];
-        Some(Declared { shape: self.marked(marks), marks })
+        let FieldSpan { name, type_end, end, .. } = fields.spans().iter().find(has_name)?;
+        let shape = self.marked(&text[name.end + 1..*type_end], &text[*type_end..*end]);
+        Some(Declared { shape, marks: &text[name.end + 1..*end] })
     }
 
     /// The fields of an object's type, each with whether it is required.
@@ -195,10 +205,10 @@ impl<'a> Schema {
         }
     }
 
-    /// Parses a type with its marks, such as `[]Container;required;merge=name`.
-    fn marked(&'a self, word: &'a str) -> Shape<'a> {
-        let Some((name, marks)) = cut(word, b';') else { return self.named(word) };
+    /// Parses a type such as `[]Container`, with marks such as `;required;merge=name`.
+    fn marked(&'a self, name: &'a str, marks: &'a str) -> Shape<'a> {
         let mut shape = self.named(name);
+        let Some(marks) = marks.strip_prefix(';') else { return shape };
         for mark in marks.split(';') {
             match (&mut shape, mark, mark.strip_prefix("merge=")) {
                 (Shape::List(_, merge), "merge", _) => *merge = ListMerge::Union,
