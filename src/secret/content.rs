@@ -7,7 +7,9 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::name::is_secret_name;
 use super::password::{fields, has_password, is_literal};
+use crate::sys::bytes::ByteSet;
 
+static BASE64: ByteSet = ByteSet::alphanumeric_and(b"+/");
 const KUBECONFIG_LOGINS: [&str; 6] =
     ["token", "password", "client-secret", "id-token", "refresh-token", "access-token"];
 /// The most fields that may come between a kubeconfig's `user` key and one of its credentials.
@@ -83,16 +85,17 @@ fn has_private_key(text: &str) -> bool {
             return false;
         };
         let body = rest.trim_start().trim_start_matches("\\r").trim_start_matches("\\n");
-        let length = body.bytes().take_while(is_base64).count();
+        let length = BASE64.prefix_length(body.as_bytes());
         length >= 16 || (length >= 4 && rest.starts_with(['\r', '\n', '\\']))
     };
     let begins = |at: usize| {
         let label = text[..at].trim_end_matches(|it: char| it.is_ascii_uppercase() || it == ' ');
         text[label.len()..].starts_with("BEGIN")
     };
-    let mut labels = text.match_indices("PRIVATE KEY");
-    labels.any(|(at, label)| has_body(&text[at + label.len()..]) && begins(at))
-        || text.contains("AGE-SECRET-KEY-1")
+    let is_pem_key = |(at, label): (usize, &str)| has_body(&text[at + label.len()..]) && begins(at);
+    // Most texts have neither form, and one search rules out both.
+    text.contains("KEY")
+        && (text.match_indices("PRIVATE KEY").any(is_pem_key) || text.contains("AGE-SECRET-KEY-1"))
 }
 
 fn has_kubeconfig_login(text: &str) -> bool {
@@ -112,12 +115,14 @@ fn decoded_runs(text: &str) -> impl Iterator<Item = String> {
     const SHORTEST: usize = 48;
     let mut rest = text.as_bytes();
     std::iter::from_fn(move || {
-        while let Some(start) = rest.iter().position(is_base64) {
+        while rest.len() >= SHORTEST
+            && let Some(start) = BASE64.find(rest)
+        {
             let mut run = Vec::new();
             rest = &rest[start..];
             loop {
                 let line;
-                (line, rest) = rest.split_at(rest.iter().take_while(|it| is_base64(it)).count());
+                (line, rest) = rest.split_at(BASE64.prefix_length(rest));
                 if line.len() < SHORTEST && run.is_empty() {
                     break;
                 }
@@ -136,10 +141,6 @@ fn decoded_runs(text: &str) -> impl Iterator<Item = String> {
         }
         None
     })
-}
-
-fn is_base64(byte: &u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/')
 }
 
 #[cfg(test)]

@@ -116,8 +116,9 @@ pub fn is_password_name(name: &str) -> bool {
 /// word contains one of these groups of letters.
 fn may_have_secret_word(name: &str) -> bool {
     name.as_bytes().array_windows().any(|letters: &[u8; 3]| {
+        // Setting this bit puts a letter in lower case, and turns nothing else into a letter.
         matches!(
-            &letters.map(|it| it.to_ascii_lowercase()),
+            &letters.map(|it| it | 0x20),
             b"aut"
                 | b"coo"
                 | b"cre"

@@ -1,6 +1,7 @@
 //! Helpers for working with the operating system: files, streams, threads, progress bars and
 //! subprocesses. Nothing in this module knows about Kubernetes.
 
+pub mod bytes;
 pub mod client;
 pub mod fs;
 pub mod parallel;

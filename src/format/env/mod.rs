@@ -15,10 +15,12 @@ mod yaml;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source, quoted};
 use crate::secret;
+use crate::sys::bytes::ByteSet;
 pub use form::EnvSyntax;
 pub use print::EnvOutputFormat;
 
@@ -61,7 +63,7 @@ pub type SecrecyOf<'a> = &'a dyn Fn(&str) -> KeySecrecy;
 /// The merged keys and values of all kube-env files and single values read so far.
 #[derive(Clone, Debug, Default)]
 pub struct Env {
-    entries: IndexMap<String, Entry>,
+    entries: IndexMap<String, Entry, RandomState>,
     /// Indexes into `entries` of the keys that contain lower-case letters, by upper-cased name.
     other_spellings: HashMap<String, Vec<usize>>,
     /// The number of files and single values read so far, which is the rank of the latest.
@@ -143,8 +145,8 @@ pub fn leading_key(text: &str) -> &str {
     if text.starts_with(|first: char| first.is_ascii_digit()) {
         return "";
     }
-    let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
-    &text[..text.bytes().take_while(is_part).count()]
+    static IN_KEY: ByteSet = ByteSet::alphanumeric_and(b"_");
+    &text[..IN_KEY.prefix_length(text.as_bytes())]
 }
 
 /// Strips the quotes from `"a b"` or `'a b'`. Returns `None` unless a single pair of quotes

@@ -3,11 +3,14 @@
 
 use std::sync::Arc;
 
-use foldhash::{HashSet, HashSetExt};
+use foldhash::HashSet;
 
 use super::{Raw, RawValue, parse, resolve};
 use crate::diagnostic::{Diagnostic, Place, Result, Source, one_of, quoted};
 use crate::model::Value;
+
+/// Up to this many keys, a linear search finds a duplicate faster than a hash table.
+const LINEAR_SEARCH_LIMIT: usize = 16;
 
 /// A YAML value together with its source file, so that errors can point at it.
 #[derive(Clone, Copy)]
@@ -74,34 +77,53 @@ impl<'a> Field<'a> {
 
     /// The items of a list. A single value counts as a list of one, and a blank as an empty list.
     pub fn items(&self) -> Vec<Field<'a>> {
-        match &self.raw.value {
-            RawValue::List(items) => items.iter().map(|raw| Field { raw, ..*self }).collect(),
-            _ if self.raw.is_blank() => Vec::new(),
-            _ => vec![*self],
-        }
+        self.each_item().collect()
+    }
+
+    fn each_item(self) -> impl ExactSizeIterator<Item = Field<'a>> {
+        let items = match &self.raw.value {
+            RawValue::List(items) => items.as_slice(),
+            _ if self.raw.is_blank() => &[],
+            _ => std::slice::from_ref(self.raw),
+        };
+        items.iter().map(move |raw| Field { raw, ..self })
     }
 
     pub fn texts(&self) -> Result<Vec<String>> {
-        self.items().iter().map(|item| Ok(item.text()?.to_owned())).collect()
+        let mut texts = Vec::with_capacity(self.each_item().len());
+        for item in self.each_item() {
+            texts.push(item.text()?.to_owned());
+        }
+        Ok(texts)
     }
 
     /// The keys and values of a map. A duplicate key is an error.
     pub fn entries(&self) -> Result<Vec<(Field<'a>, Field<'a>)>> {
+        let field = |raw| Field { raw, ..*self };
+        Ok(self.checked_pairs()?.iter().map(|(key, value)| (field(key), field(value))).collect())
+    }
+
+    /// The pairs of a map. Fails unless the value is a map or blank, and its keys are unique texts.
+    fn checked_pairs(&self) -> Result<&'a [(Raw<'a>, Raw<'a>)]> {
         if !self.raw.is_blank() && !matches!(self.raw.value, RawValue::Map(_)) {
             return self.expected("`name: value` lines");
         }
-        let mut seen = HashSet::with_capacity(self.raw.pairs().len());
-        let entry = |(key, value): &'a (Raw, Raw)| {
+        let (pairs, mut seen) = (self.raw.pairs(), HashSet::default());
+        for (index, (key, _)) in pairs.iter().enumerate() {
             let key = Field { raw: key, ..*self };
-            if !seen.insert(key.text()?) {
-                return Diagnostic::error(format!("{} is given twice", quoted(key.text()?)))
+            let name = key.text()?;
+            let is_repeated = match pairs.len() <= LINEAR_SEARCH_LIMIT {
+                true => pairs[..index].iter().any(|(earlier, _)| earlier.scalar() == Some(name)),
+                false => !seen.insert(name),
+            };
+            if is_repeated {
+                return Diagnostic::error(format!("{} is given twice", quoted(name)))
                     .at(key.place())
                     .hint("remove one of them")
                     .into();
             }
-            Ok((key, Field { raw: value, ..*self }))
-        };
-        self.raw.pairs().iter().map(entry).collect()
+        }
+        Ok(pairs)
     }
 
     /// Reads a map whose values are all scalars.
@@ -125,7 +147,8 @@ impl<'a> Field<'a> {
 
     /// Reads a map, and rejects any key that is not in `known`.
     pub fn fields(&self, known: &[&str]) -> Result<Fields<'a>> {
-        for (key, _) in self.entries()? {
+        for (key, _) in self.checked_pairs()? {
+            let key = Field { raw: key, ..*self };
             let name = key.text()?;
             if !known.contains(&name) {
                 return Diagnostic::error(format!("unknown field {}", quoted(name)))

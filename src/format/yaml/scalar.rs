@@ -1,6 +1,8 @@
 //! Decides whether an unquoted scalar is null, a boolean, a number or a string, as Kubernetes does.
 //! The printer uses the same rules to decide which strings need quotes.
 
+use std::borrow::Cow;
+
 use crate::model::Value;
 
 /// The value that Kubernetes reads from an unquoted scalar, or `None` if it reads a string.
@@ -36,7 +38,8 @@ fn number(text: &str) -> Option<Value> {
     if text.starts_with("--") || text.starts_with("._") {
         return None;
     }
-    let text = text.replace('_', "");
+    let has_underscore = text.bytes().any(|byte| byte == b'_');
+    let text: Cow<str> = if has_underscore { text.replace('_', "").into() } else { text.into() };
     integer(&text).map(Value::Integer).or_else(|| {
         let is_numeric = text.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte));
         let float = text.parse::<f64>().ok().filter(|float| is_numeric && float.is_finite())?;

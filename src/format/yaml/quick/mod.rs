@@ -16,10 +16,7 @@ const LONGEST_KEY: usize = 1000;
 const MAX_COPIED: usize = 1 << 18;
 
 pub fn documents(text: &str) -> Option<Vec<Raw<'_>>> {
-    let is_ascii = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~' | b'\n'));
-    let is_ordinary =
-        |it| matches!(it, '\n' | ' '..='~' | '\u{a0}'..='\u{2027}' | '\u{2030}'..='\u{d7ff}');
-    if !(is_ascii || text.chars().all(is_ordinary)) || !text.ends_with('\n') {
+    if !has_only_ordinary_characters(text) || !text.ends_with('\n') {
         return None;
     }
     // Every node needs one of these characters, so their count bounds the number of nodes. Text
@@ -43,6 +40,20 @@ pub fn documents(text: &str) -> Option<Vec<Raw<'_>>> {
         reader.at += "---".len();
         reader.end_line()?;
     }
+}
+
+/// Checks the text in blocks, and decodes only the blocks that are not all printable ASCII.
+fn has_only_ordinary_characters(text: &str) -> bool {
+    const BLOCK: usize = 512;
+    let is_ordinary =
+        |it| matches!(it, '\n' | ' '..='~' | '\u{a0}'..='\u{2027}' | '\u{2030}'..='\u{d7ff}');
+    // This test has no branches, so that the compiler can vectorize it.
+    let is_unusual = |byte: &u8| u8::from(!(b' '..=b'~').contains(byte) & (*byte != b'\n'));
+    text.as_bytes().chunks(BLOCK).zip((0..).step_by(BLOCK)).all(|(block, start)| {
+        let span = text.floor_char_boundary(start)..text.ceil_char_boundary(start + block.len());
+        block.iter().fold(0, |any, byte| any | is_unusual(byte)) == 0
+            || text[span].chars().all(is_ordinary)
+    })
 }
 
 #[derive(Default)]
@@ -80,9 +91,8 @@ impl<'a> QuickReader<'a> {
     }
 
     fn skip_blanks(&mut self) {
-        while self.peek(0) == b' ' {
-            self.at += 1;
-        }
+        let rest = self.text.as_bytes().get(self.at..).unwrap_or_default();
+        self.at += rest.iter().take_while(|byte| **byte == b' ').count();
     }
 
     /// Skips spaces, comments and line breaks.

@@ -5,6 +5,10 @@ use std::borrow::Cow;
 
 use super::QuickReader;
 use crate::format::yaml::{Raw, RawValue};
+use crate::sys::bytes::ByteSet;
+
+/// The bytes that may end a plain scalar inside a flow collection.
+static ENDS_IN_BRACKETS: ByteSet = ByteSet::of(b"\n:#,[]{}?");
 
 impl<'a> QuickReader<'a> {
     /// Parses a plain or quoted scalar, and skips the spaces after it.
@@ -28,7 +32,7 @@ impl<'a> QuickReader<'a> {
         let mut length = 0;
         loop {
             length += match in_brackets {
-                true => bytes[length..].iter().position(|byte| b"\n:#,[]{}?".contains(byte))?,
+                true => ENDS_IN_BRACKETS.find(&bytes[length..])?,
                 false => memchr::memchr3(b'\n', b':', b'#', &bytes[length..])?,
             };
             match bytes[length..] {
