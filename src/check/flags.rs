@@ -1,9 +1,9 @@
 //! Checks flags, their values and feature gates against the catalog's tables of what each program
 //! accepts in the target release.
 
-use std::collections::HashMap;
 use std::net::IpAddr;
 
+use foldhash::{HashMap, HashMapExt};
 use ipnet::IpNet;
 
 use super::Check;
@@ -30,9 +30,11 @@ impl Check<'_> {
         // With `--emulated-version`, the program acts as an older release, in which a gate may not
         // be locked yet.
         let enforces_locks = command.values(FlagRole::Emulates).next().is_none();
-        let mut seen: HashMap<&str, &GivenFlag> = HashMap::new();
+        let mut seen: HashMap<&str, &GivenFlag> = HashMap::with_capacity(command.flags.len());
         for flag in &command.flags {
-            if !self.check_name(program, &FLAGS, &flag.name, flag.word.node)? {
+            // A flag has details if it was found in the program's table.
+            let is_accepted = flag.details.is_some() && program.is_exact();
+            if !is_accepted && !self.check_name(program, &FLAGS, &flag.name, flag.word.node)? {
                 continue;
             }
             let details = flag.details.as_deref().unwrap_or("text;list");

@@ -191,11 +191,13 @@ impl Check<'_> {
         for role in [FlagRole::Reads, FlagRole::Writes, FlagRole::Runs] {
             for (flag, value) in command.values(role) {
                 let path = clean(value.text);
-                let is_there = self.notes.in_containers.iter().any(|known| path.starts_with(known));
+                let mount = holder(mounts, &path);
+                let is_there = (role == FlagRole::Reads && mount.is_some())
+                    || self.notes.in_containers.iter().any(|known| path.starts_with(known));
                 if !value.text.starts_with('/') || flag.details.is_none() || is_there {
                     continue;
                 }
-                let (problem, is_fatal) = match (holder(mounts, &path), role) {
+                let (problem, is_fatal) = match (mount, role) {
                     (Some(mount), FlagRole::Writes) if mount.node.is_true_at(&["readOnly"]) => {
                         ("is mounted read-only", true)
                     }
