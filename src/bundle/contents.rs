@@ -125,7 +125,7 @@ fn warn_about_custom_facts(context: &NodeContext, addon: &str, reads: &Reads) ->
     let base = context.catalog.base_facts();
     for input in reads.iter() {
         if let Input::Fact(name) = input
-            && !base.contains(name)
+            && !base.iter().any(|fact| **fact == **name)
         {
             let message =
                 format!("{addon} reads the fact `{name}`, which an addon bundle cannot carry");

@@ -172,7 +172,7 @@ impl<'a> CauseFinder<'a> {
             Input::Fact(name) => (
                 CauseKind::Fact,
                 name,
-                context.distro.facts.get(name).map(|fact| fact.place.to_string()),
+                context.distro.facts.get(&**name).map(|fact| fact.place.to_string()),
             ),
             Input::Setting(key) => (
                 CauseKind::Setting,
@@ -181,7 +181,7 @@ impl<'a> CauseFinder<'a> {
             ),
             Input::Release(name) => (CauseKind::Release, name, None),
         };
-        Some(Cause { kind, name: name.clone(), place })
+        Some(Cause { kind, name: name.to_string(), place })
     }
 
     /// Returns each side's file for a template or partial as a cause, unless all sides use the same

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use crate::diagnostic::{Place, quoted};
 
-/// A setting or a fact that a template can read.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// A setting or a fact that a template can read. Clones share the name.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Input {
-    Setting(String),
+    Setting(Arc<str>),
     /// A fact of the distro, which templates read as `distro.NAME`.
-    Fact(String),
+    Fact(Arc<str>),
     /// A fact of the Kubernetes release, which templates read as `release.NAME`.
-    Release(String),
+    Release(Arc<str>),
 }
 
 /// A sorted set of inputs. Cloning is cheap, because most nodes of a template share the same set.
@@ -20,8 +20,8 @@ pub enum Input {
 pub struct Reads(Option<Arc<[Input]>>);
 
 impl Reads {
-    pub fn of_settings(keys: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        keys.into_iter().map(|key| Input::Setting(key.into())).collect()
+    pub fn of_settings(keys: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        keys.into_iter().map(|key| Input::Setting(key.as_ref().into())).collect()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Input> {
@@ -30,7 +30,7 @@ impl Reads {
 
     pub fn settings(&self) -> impl Iterator<Item = &str> {
         self.iter().filter_map(|input| match input {
-            Input::Setting(name) => Some(name.as_str()),
+            Input::Setting(name) => Some(&**name),
             _ => None,
         })
     }
@@ -59,10 +59,13 @@ impl Reads {
 
 impl FromIterator<Input> for Reads {
     fn from_iter<I: IntoIterator<Item = Input>>(inputs: I) -> Self {
-        let mut inputs: Vec<_> = inputs.into_iter().collect();
-        inputs.sort();
-        inputs.dedup();
-        Self((!inputs.is_empty()).then(|| inputs.into()))
+        let mut inputs = inputs.into_iter();
+        let Some(first) = inputs.next() else { return Self(None) };
+        let Some(second) = inputs.next() else { return Self(Some(Arc::new([first]))) };
+        let mut all: Vec<_> = [first, second].into_iter().chain(inputs).collect();
+        all.sort();
+        all.dedup();
+        Self(Some(all.into()))
     }
 }
 

@@ -65,7 +65,7 @@ impl<'a> NodeContext<'a> {
     }
 
     pub fn setting(&self, key: &str) -> Setting {
-        self.record(|| Input::Setting(key.to_owned()));
+        self.record(|| Input::Setting(key.into()));
         self.settings.get(key)
     }
 

@@ -16,17 +16,17 @@ impl Scope for Settings<'_> {
         match input {
             Input::Setting(key) => self.get(key).binding,
             Input::Fact(name) => {
-                let fact = self.distro.facts.get(name);
+                let fact = self.distro.facts.get(&**name);
                 let secret = fact.is_some_and(|fact| fact.secret);
                 Binding { secret, ..of_fact(fact.map(|fact| &fact.value)).into() }
             }
             Input::Release(name) => {
-                let version = Input::Setting(known::KUBERNETES_VERSION.to_owned());
+                let version = Input::Setting(known::KUBERNETES_VERSION.into());
                 let state = match (self.lookup(&version).state, self.release()) {
                     (BindingState::Absent, _) => {
                         BindingState::Invalid(self.absent(&version).into())
                     }
-                    (_, Ok(release)) => of_fact(release.facts.get(name)),
+                    (_, Ok(release)) => of_fact(release.facts.get(&**name)),
                     (_, Err(failure)) => BindingState::Invalid(failure),
                 };
                 Binding { state, secret: false, via: [version].into_iter().collect() }
@@ -36,7 +36,7 @@ impl Scope for Settings<'_> {
 
     fn knows(&self, input: &Input) -> bool {
         let Input::Setting(key) = input else { return true };
-        self.declarations.get(key).is_some() || self.latest([key.as_str()]).is_some()
+        self.declarations.get(key).is_some() || self.latest([&**key]).is_some()
     }
 
     fn absent(&self, input: &Input) -> Diagnostic {
@@ -51,7 +51,7 @@ impl Scope for Settings<'_> {
         };
         let hint = did_you_mean(
             name,
-            known.iter().map(|known| known.as_str()).filter(|known| known != name),
+            known.iter().map(|known| known.as_str()).filter(|known| *known != &**name),
         )
         .unwrap_or_else(|| {
             format!("give it a value in the {space}.yaml, or guard it with `default`")

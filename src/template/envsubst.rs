@@ -37,7 +37,7 @@ pub fn compile(compiler: &mut Compiler, source: &Arc<Source>, start: usize) -> R
         if key.is_empty() {
             continue;
         }
-        let (input, span) = (Input::Setting(key.to_owned()), dollar..position);
+        let (input, span) = (Input::Setting(key.into()), dollar..position);
         let guarded = default.is_some();
         let mention = Mention {
             input,

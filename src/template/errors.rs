@@ -57,8 +57,9 @@ impl Run<'_, '_> {
         // A misspelled fact is wrong for every kube-env, so report it even in a skipped branch.
         for site in sites {
             for mention in site.mentions.iter().filter(|it| !it.guarded && !it.may_be_variable) {
-                let is_absent = matches!(self.bindings[&mention.input].state, BindingState::Absent);
-                if is_absent && matches!(mention.input, Input::Fact(_)) {
+                if matches!(mention.input, Input::Fact(_))
+                    && matches!(self.bindings[&mention.input].state, BindingState::Absent)
+                {
                     let place = site.source.place(mention.span.clone());
                     self.found.push(self.scope.absent(&mention.input).at(place));
                 }

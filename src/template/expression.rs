@@ -50,18 +50,17 @@ impl<'a> Expression<'a> {
             .into()
     }
 
-    /// The code for Tera to run: the original tokens, with the counting code inserted.
-    pub fn code(&mut self, tokens: &[Token]) -> String {
+    /// Appends the code for Tera to run: the original tokens, with the counting code inserted.
+    pub fn write_code(&mut self, tokens: &[Token], code: &mut String) {
         self.counters.sort_by_key(|(position, _)| *position);
-        let (mut code, mut counters) =
-            (String::with_capacity(128), self.counters.iter().peekable());
+        let mut counters = self.counters.iter().peekable();
         for (position, token) in tokens.iter().enumerate() {
             while let Some((_, counter)) = counters.next_if(|(before, _)| *before == position) {
                 code.push_str(counter);
             }
-            code.extend([token.text, " "]);
+            code.push_str(token.text);
+            code.push(' ');
         }
-        code
     }
 }
 

@@ -7,8 +7,6 @@ use super::scan::end_of_string;
 use crate::diagnostic::Source;
 use crate::format::env::leading_key;
 
-const LONG_OPERATORS: [&str; 9] = ["...", "//", "**", "==", "!=", ">=", "<=", "?.", "?["];
-
 pub struct Token<'a> {
     pub text: &'a str,
     pub span: Range<usize>,
@@ -26,28 +24,28 @@ impl Token<'_> {
 }
 
 pub fn tokens(source: &Source, span: Range<usize>) -> Vec<Token<'_>> {
-    let text = &source.text()[..span.end];
-    let mut tokens = Vec::with_capacity(8);
-    let mut start = span.start;
-    while let Some(first) = text[start..].chars().next() {
-        let rest = &text[start..];
-        let length = match first {
-            _ if first.is_ascii_whitespace() => {
-                start += 1;
-                continue;
+    let mut rest = &source.text()[span.clone()];
+    let mut tokens = Vec::with_capacity(16);
+    loop {
+        let trimmed = rest.trim_ascii_start();
+        let length = match trimmed.as_bytes() {
+            [] => return tokens,
+            [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => leading_key(trimmed).len(),
+            [b'"' | b'\'' | b'`', ..] => {
+                end_of_string(trimmed.as_bytes(), 0).unwrap_or(trimmed.len())
             }
-            '"' | '\'' | '`' => end_of_string(rest.as_bytes(), 0).unwrap_or(rest.len()),
-            '0'..='9' => number_length(rest),
-            'a'..='z' | 'A'..='Z' | '_' => leading_key(rest).len(),
-            _ => {
-                let long = LONG_OPERATORS.iter().find(|operator| rest.starts_with(**operator));
-                long.map_or(first.len_utf8(), |operator| operator.len())
-            }
+            [b'0'..=b'9', ..] => number_length(trimmed),
+            [b'.', b'.', b'.', ..] => 3,
+            [b'/', b'/', ..]
+            | [b'*', b'*', ..]
+            | [b'=' | b'!' | b'>' | b'<', b'=', ..]
+            | [b'?', b'.' | b'[', ..] => 2,
+            _ => trimmed.ceil_char_boundary(1),
         };
-        tokens.push(Token { text: &rest[..length], span: start..start + length });
-        start += length;
+        let (text, start) = (&trimmed[..length], span.end - trimmed.len());
+        tokens.push(Token { text, span: start..start + length });
+        rest = &trimmed[length..];
     }
-    tokens
 }
 
 fn number_length(text: &str) -> usize {

@@ -17,10 +17,10 @@ const MAX_DEPTH: usize = 128;
 const MEASURE: &str = "__weigh";
 const IN_TIME: &str = "__in_time";
 /// The tag that checks the time limit at the start of each loop iteration.
-pub const ITERATION_START: &str = "set __turn = true | __in_time";
+pub const ITERATION_START: &str = "set __turn=true|__in_time";
 const ITERATIONS: &str = "__turns";
 /// The code that is inserted before a filter to measure its input.
-pub const MEASURE_INPUT: &str = "| __weigh ";
+pub const MEASURE_INPUT: &str = "|__weigh";
 /// This pair and the next two wrap the item, the list and the condition of a list comprehension.
 pub const MEASURE_ITEM: [&str; 2] = ["(", ") | __weigh "];
 pub const COUNT_ITERATIONS: [&str; 2] = ["(", ") | __turns "];
@@ -65,14 +65,24 @@ fn check_time() -> TeraResult<()> {
 }
 
 /// Builds the inside of a tag, with counting filters added. `head` holds the words before the
-/// expression, and `code` is the expression.
-pub fn tag(head: &[&str], code: &str) -> String {
-    let start = head.join(" ");
-    match head {
-        ["for", ..] => [&start, " (", code, ") | ", ITERATIONS].concat(),
-        ["set" | "set_global", ..] => [&start, " (", code, ") | ", MEASURE].concat(),
-        _ => [&start, " ", code].concat(),
+/// expression.
+pub fn tag(head: &[&str], write_expression: impl FnOnce(&mut String)) -> String {
+    let filter = match head {
+        ["for", ..] => Some(ITERATIONS),
+        ["set" | "set_global", ..] => Some(MEASURE),
+        _ => None,
+    };
+    let mut code = String::with_capacity(128);
+    for word in head {
+        code.push_str(word);
+        code.push(' ');
     }
+    code.extend(filter.map(|_| '('));
+    write_expression(&mut code);
+    if let Some(filter) = filter {
+        code.extend([")|", filter]);
+    }
+    code
 }
 
 fn count_iterations(list: Value, _: Kwargs, _: &State) -> TeraResult<Value> {

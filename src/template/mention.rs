@@ -40,8 +40,8 @@ impl Mention {
             _ => None,
         };
         let (input, length) = match (name.text, field) {
-            ("distro", Some((fact, length))) => (Input::Fact(fact.to_owned()), length),
-            ("release", Some((fact, length))) => (Input::Release(fact.to_owned()), length),
+            ("distro", Some((fact, length))) => (Input::Fact(fact.into()), length),
+            ("release", Some((fact, length))) => (Input::Release(fact.into()), length),
             ("distro" | "release", None) => {
                 return refuse(
                     "this reads all facts at once",
@@ -51,7 +51,7 @@ impl Mention {
             ("__tera_context", _) => {
                 return refuse("this would print every secret", "name the settings that you need");
             }
-            (key, _) => (Input::Setting(key.to_owned()), 1),
+            (key, _) => (Input::Setting(key.into()), 1),
         };
         let after = next(length);
         let presence_only = matches!(

@@ -36,6 +36,9 @@ mod typing;
 use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
 use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source};
 use crate::model::{Input, Reads};
 pub use escape::{TextFormat, unit_setting, unit_word};
@@ -98,6 +101,9 @@ pub struct Binding {
     pub via: Reads,
 }
 
+/// The binding of each of a template's inputs, sorted by input.
+type Bindings = IndexMap<Input, Binding, RandomState>;
+
 #[derive(Clone, Debug)]
 pub enum BindingState {
     Set(tera::Value),
@@ -147,6 +153,7 @@ impl From<BindingState> for Binding {
 pub struct Template {
     sites: Vec<Site>,
     program: program::TeraProgram,
+    inputs: Reads,
 }
 
 /// One part of a template: a run of literal text, a hole or a tag.
@@ -229,13 +236,18 @@ impl Template {
         };
         let mut program = program::TeraProgram::default();
         program.report(&[0]);
-        Self { sites: vec![site], program }
+        Self::new(vec![site], program)
+    }
+
+    fn new(sites: Vec<Site>, program: program::TeraProgram) -> Self {
+        let mentions = sites.iter().flat_map(|site| &site.mentions);
+        let inputs = mentions.map(|mention| mention.input.clone()).collect();
+        Self { sites, program, inputs }
     }
 
     /// Every input that the template names, in any branch.
     pub fn inputs(&self) -> Reads {
-        let mentions = self.sites.iter().flat_map(|site| &site.mentions);
-        mentions.map(|mention| mention.input.clone()).collect()
+        self.inputs.clone()
     }
 
     /// The inputs whose values the template may print, in any branch.

@@ -2,15 +2,12 @@
 //! trace, which has a line with the index of each site that it reaches. For a hole without a
 //! shortcut, the next line holds the value as JSON.
 
-use std::collections::BTreeMap;
-use std::fmt::Write as _;
 use std::io::{self, Write};
-use std::sync::{LazyLock, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use tera::{Context, ErrorKind, Kwargs, State, Tera, TeraResult, Value};
 
-use super::{Binding, filters, limits};
-use crate::model::Input;
+use super::{Bindings, filters, limits};
 
 pub const MAX_OUTPUT: usize = 64 << 20;
 const HOLE_FILTER: &str = "__hole";
@@ -39,7 +36,7 @@ pub struct TeraProgram {
     statements: usize,
     /// Caches the last inputs and its trace. Tera recompiles the code on each run, and a catalog's
     /// conditions and derivations often run with the same values for one distro after another.
-    last: Mutex<Option<(BTreeMap<Input, Binding>, String)>>,
+    last: Mutex<Option<(Arc<Bindings>, String)>>,
 }
 
 pub struct TeraFailure {
@@ -49,6 +46,12 @@ pub struct TeraFailure {
 }
 
 impl TeraProgram {
+    /// Makes room for the code of `sites` more sites.
+    pub fn reserve(&mut self, sites: usize) {
+        self.site_starts.reserve(sites);
+        self.code.reserve(24 * sites);
+    }
+
     /// Marks the start of the next site's code.
     pub fn start_site(&mut self) {
         self.site_starts.push(self.code.len());
@@ -57,19 +60,22 @@ impl TeraProgram {
     /// Adds code that prints the indexes of `sites` to the trace.
     pub fn report(&mut self, sites: &[usize]) {
         for site in sites {
-            _ = writeln!(self.code, "{site}");
+            self.code.push_str(itoa::Buffer::new().format(*site));
+            self.code.push('\n');
         }
     }
 
-    /// Adds code that prints the value of `expression` to the trace.
-    pub fn print(&mut self, expression: &str) {
+    /// Adds code that prints the value of an expression to the trace.
+    pub fn print(&mut self, write_expression: impl FnOnce(&mut String)) {
         self.statements += 1;
-        self.code.extend(["{{ (", expression, ") | ", HOLE_FILTER, " }}\n"]);
+        self.code.push_str("{{(");
+        write_expression(&mut self.code);
+        self.code.extend([")|", HOLE_FILTER, "}}\n"]);
     }
 
     pub fn tag(&mut self, inside: &str) {
         self.statements += 1;
-        self.code.extend(["{% ", inside, " %}"]);
+        self.code.extend(["{%", inside, "%}"]);
     }
 
     pub fn statements(&self) -> usize {
@@ -92,7 +98,7 @@ impl TeraProgram {
     /// Runs the program. Returns the trace, which is cut short if there is also a failure.
     pub fn run(
         &self,
-        bindings: &BTreeMap<Input, Binding>,
+        bindings: &Arc<Bindings>,
         context: impl FnOnce() -> Context,
     ) -> (String, Option<TeraFailure>) {
         if !self.needs_tera() {
@@ -109,7 +115,7 @@ impl TeraProgram {
         let outcome = TERA.render_str_to(&self.code, &context(), false, &mut output);
         let trace = String::from_utf8(output.0).unwrap_or_default();
         if let (Ok(()), Ok(mut last)) = (&outcome, self.last.lock()) {
-            *last = Some((bindings.clone(), trace.clone()));
+            *last = Some((Arc::clone(bindings), trace.clone()));
         }
         (trace, outcome.err().map(|error| self.locate(&error)))
     }

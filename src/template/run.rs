@@ -1,6 +1,6 @@
 //! Runs a compiled template against a scope, and turns Tera's trace into an `Expansion`.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde_json::Value as Json;
 use tera::Context;
@@ -8,7 +8,7 @@ use tera::Context;
 use super::errors::output_too_large;
 use super::expansion::{Expansion, Piece};
 use super::program::MAX_OUTPUT;
-use super::{Binding, BindingState, Scope, Shortcut, Site, SiteKind, Template, envsubst, text_of};
+use super::{BindingState, Bindings, Scope, Shortcut, Site, SiteKind, Template, envsubst, text_of};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::model::{Input, Reads};
 
@@ -17,9 +17,8 @@ const MAX_PIECES: usize = 5_000_000;
 
 impl Template {
     pub fn expand(&self, scope: &dyn Scope) -> Result<Expansion<'_>> {
-        let inputs = self.inputs();
-        let mut bindings: BTreeMap<_, _> =
-            inputs.iter().map(|input| (input.clone(), scope.lookup(input))).collect();
+        let mut bindings: Bindings =
+            self.inputs.iter().map(|input| (input.clone(), scope.lookup(input))).collect();
         // A template variable called `token` must not be mistaken for a secret setting, or be given
         // an example value.
         for mention in self.sites.iter().flat_map(|site| &site.mentions) {
@@ -27,6 +26,7 @@ impl Template {
                 bindings.insert(mention.input.clone(), BindingState::Absent.into());
             }
         }
+        let bindings = Arc::new(bindings);
         let mut run = Run { template: self, scope, bindings, found: Diagnostics::default() };
         let (trace, failure) = self.program.run(&run.bindings, || run.context());
         let pieces = run.follow(&trace);
@@ -37,7 +37,7 @@ impl Template {
         let mentions = pieces.iter().flat_map(|piece| &piece.site.mentions);
         let secrets =
             mentions.filter(|mention| !mention.reveals_nothing).map(|mention| &mention.input);
-        let secrets = secrets.filter(|input| run.bindings[input].secret).cloned().collect();
+        let secrets = secrets.filter(|input| run.bindings[*input].secret).cloned().collect();
         Ok(Expansion { pieces, secrets })
     }
 }
@@ -46,7 +46,7 @@ impl Template {
 pub struct Run<'a, 's> {
     pub template: &'a Template,
     pub scope: &'s dyn Scope,
-    pub bindings: BTreeMap<Input, Binding>,
+    pub bindings: Arc<Bindings>,
     pub found: Diagnostics,
 }
 
@@ -54,12 +54,12 @@ impl<'a> Run<'a, '_> {
     fn context(&self) -> Context {
         let mut context = Context::new();
         let (mut distro, mut release) = (tera::Map::new(), tera::Map::new());
-        for (input, binding) in &self.bindings {
+        for (input, binding) in self.bindings.iter() {
             let BindingState::Set(value) = &binding.state else { continue };
             match input {
-                Input::Setting(name) => context.insert_value(name.clone(), value.clone()),
-                Input::Fact(name) => _ = distro.insert(name.clone().into(), value.clone()),
-                Input::Release(name) => _ = release.insert(name.clone().into(), value.clone()),
+                Input::Setting(name) => context.insert_value(name.to_string(), value.clone()),
+                Input::Fact(name) => _ = distro.insert(name.to_string().into(), value.clone()),
+                Input::Release(name) => _ = release.insert(name.to_string().into(), value.clone()),
             }
         }
         context.insert_value("distro", distro.into());
@@ -177,9 +177,8 @@ impl<'a> Run<'a, '_> {
                 _ => {}
             }
         }
-        site.reads
-            .iter()
-            .fold(site.reads.clone(), |all, input| all.union(&self.bindings[input].via))
+        let sources = site.reads.iter().map(|input| &self.bindings[input].via);
+        sources.filter(|via| !via.is_empty()).fold(site.reads.clone(), |all, via| all.union(via))
     }
 
     pub fn carries_secret(&self, site: &Site) -> bool {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::sys::bytes::ByteSet;
 
 pub enum Segment {
     Text(Range<usize>),
@@ -80,7 +81,9 @@ fn delimited(text: &str, open: usize) -> Option<Delimited> {
 }
 
 fn outside_strings(bytes: &[u8], mut position: usize, wanted: &[u8; 2]) -> Option<usize> {
+    static QUOTES_AND_CLOSERS: ByteSet = ByteSet::of(b"\"'`%}");
     loop {
+        position += QUOTES_AND_CLOSERS.find(bytes.get(position..)?)?;
         position = match bytes.get(position..)? {
             [first, second, ..] if [*first, *second] == *wanted => return Some(position),
             [b'"' | b'\'' | b'`', ..] => end_of_string(bytes, position)?,

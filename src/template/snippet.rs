@@ -17,11 +17,13 @@ const THEN: &str = " %}true{% endif %}";
 
 /// A small template or condition that is written in a YAML field of the catalog.
 #[derive(Clone)]
-pub struct Snippet {
-    source: Arc<Source>,
+pub struct Snippet(Arc<SnippetCode>);
+
+struct SnippetCode {
+    code: String,
     place: Place,
     /// Compiled on first use, because most snippets are never used.
-    template: Arc<OnceLock<Result<Template>>>,
+    template: OnceLock<Result<Box<Template>>>,
 }
 
 /// The trimmed output of a [`Snippet`], with the inputs that it read.
@@ -43,11 +45,15 @@ impl Snippet {
     }
 
     fn new(code: String, place: Place) -> Self {
-        Self { source: Arc::new(Source::new(NAME, code)), place, template: Arc::default() }
+        Self(Arc::new(SnippetCode { code, place, template: OnceLock::new() }))
+    }
+
+    fn source(&self) -> Arc<Source> {
+        Arc::new(Source::new(NAME, self.0.code.clone()))
     }
 
     pub fn code(&self) -> &str {
-        self.source.text()
+        &self.0.code
     }
 
     /// True if the snippet is the literal condition `false`.
@@ -56,7 +62,7 @@ impl Snippet {
     }
 
     pub fn place(&self) -> &Place {
-        &self.place
+        &self.0.place
     }
 
     pub fn inputs(&self) -> Result<Reads> {
@@ -84,8 +90,9 @@ impl Snippet {
     /// has a top-level `or` or `if`.
     fn conjuncts(&self) -> Vec<Self> {
         let whole = IF.len()..self.code().len().saturating_sub(THEN.len());
-        let tokens = lexer::tokens(&self.source, whole.clone());
-        let Ok(expression) = Expression::parse(&self.source, &whole, &tokens) else {
+        let source = self.source();
+        let tokens = lexer::tokens(&source, whole.clone());
+        let Ok(expression) = Expression::parse(&source, &whole, &tokens) else {
             return Vec::new();
         };
         let operators = expression.outer_operators.iter().map(|position| &tokens[*position]);
@@ -95,7 +102,7 @@ impl Snippet {
         let starts = [whole.start].into_iter().chain(operators.clone().map(|it| it.span.end));
         let ends = operators.map(|operator| operator.span.start).chain([whole.end]);
         let part = |(start, end)| [IF, &self.code()[start..end], THEN].concat();
-        starts.zip(ends).map(|span| Self::new(part(span), self.place.clone())).collect()
+        starts.zip(ends).map(|span| Self::new(part(span), self.place().clone())).collect()
     }
 
     pub fn evaluate(&self, scope: &dyn Scope) -> Result<Evaluated> {
@@ -113,12 +120,14 @@ impl Snippet {
         let no_partials = |_: &str| {
             Diagnostic::error("`include` works only in templates").hint("remove it").into()
         };
-        let compile = || Template::compile(&self.source, 0..0, Syntax::Tera, &no_partials);
-        self.template
+        let compile =
+            || Template::compile(&self.source(), 0..0, Syntax::Tera, &no_partials).map(Box::new);
+        self.0
+            .template
             .get_or_init(compile)
-            .as_ref()
+            .as_deref()
             .map_err(Clone::clone)
             .and_then(work)
-            .map_err(|failure| failure.moved(NAME, &self.place))
+            .map_err(|failure| failure.moved(NAME, self.place()))
     }
 }

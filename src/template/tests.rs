@@ -9,7 +9,7 @@ struct Values;
 impl Scope for Values {
     fn lookup(&self, input: &Input) -> Binding {
         let (Input::Setting(name) | Input::Fact(name) | Input::Release(name)) = input;
-        Binding::from(match name.as_str() {
+        Binding::from(match &**name {
             "YES" => BindingState::Set(true.into()),
             "NO" => BindingState::Set(false.into()),
             "ZERO" => BindingState::Set(0.into()),

@@ -56,7 +56,7 @@ impl<'a> Tokenized<'a> {
             let start = text.len();
             if piece.site.kind == SiteKind::Hole {
                 mark(start, piece.site.span.start);
-                text.extend([TOKEN, &index.to_string(), "_"]);
+                text.extend([TOKEN, itoa::Buffer::new().format(index), "_"]);
                 continue;
             }
             piece.site.write_text(&mut text, mark);
@@ -126,7 +126,8 @@ impl<'a> Tokenized<'a> {
     }
 
     pub(super) fn fill_for(&self, scalar: &str, dollars: Dollars) -> Filled<'a> {
-        let mut filled = Filled { text: String::new(), holes: Vec::new(), is_one_hole: false };
+        let text = String::with_capacity(scalar.len());
+        let mut filled = Filled { text, holes: Vec::new(), is_one_hole: false };
         let mut rest = scalar;
         while let Some((before, hole, after)) = self.next_hole(rest) {
             filled.is_one_hole = filled.holes.is_empty() && before.is_empty() && after.is_empty();

@@ -62,8 +62,8 @@ fn changed_facts(inputs: &Inputs, resolved: &ResolvedTemplate) -> Result<Vec<Cha
     let reads: Reads = derived.fold(direct.clone(), |all, via| all.union(&via));
     let changed = reads.iter().filter_map(|input| {
         let Input::Fact(name) = input else { return None };
-        let fact = inputs.distro.facts.get(name).filter(|fact| fact.owner != GENERIC)?;
-        Some(ChangedFact { name: name.clone(), layer: fact.owner.clone() })
+        let fact = inputs.distro.facts.get(&**name).filter(|fact| fact.owner != GENERIC)?;
+        Some(ChangedFact { name: name.to_string(), layer: fact.owner.clone() })
     });
     Ok(changed.collect())
 }

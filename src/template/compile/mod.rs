@@ -29,7 +29,7 @@ pub struct Compiler<'a> {
     blocks: Vec<Block>,
     variables: Variables,
     /// The files being included, outermost first.
-    including: Vec<String>,
+    including: Vec<Arc<Source>>,
     includes: usize,
 }
 
@@ -50,7 +50,7 @@ pub fn compile(partials: Partials, feed: impl Fn(&mut Compiler) -> Result<()>) -
         feed(&mut compiler)?;
         compiler.require_closed_blocks()?;
         if !compiler.variables.needs_another_pass() {
-            return Ok(Template { program: compiler.program, sites: compiler.sites });
+            return Ok(Template::new(compiler.sites, compiler.program));
         }
         across_iterations = compiler.variables.across_iterations;
     }
@@ -69,9 +69,10 @@ struct Names {
 
 impl Compiler<'_> {
     pub fn tera(&mut self, source: &Arc<Source>, start: usize, indent: usize) -> Result<()> {
-        self.including.push(source.name().to_owned());
+        self.including.push(Arc::clone(source));
         let segments = scan::segments(source, start)?;
         self.sites.reserve(segments.len());
+        self.program.reserve(segments.len());
         for segment in segments {
             match segment {
                 Segment::Text(span) => self.text(source, span, indent),
@@ -110,7 +111,7 @@ impl Compiler<'_> {
         if is_one_input && self.allows_shortcut() {
             self.sites[site].shortcut = Some(Shortcut::Name);
         } else {
-            self.program.print(&expression.code(&tokens));
+            self.program.print(|code| expression.write_code(&tokens, code));
         }
         Ok(())
     }
@@ -122,16 +123,17 @@ impl Compiler<'_> {
 
     fn tag(&mut self, source: &Arc<Source>, tag: &Delimited, indent: usize) -> Result<()> {
         let all = lexer::tokens(source, tag.inner.clone());
-        let words: Vec<_> = all.iter().map(|token| token.text).collect();
-        let (declared, head): (Vec<&str>, usize) = match words[..] {
+        // The longest head, `for key, value in`, has five words.
+        let words: [&str; 5] = std::array::from_fn(|at| all.get(at).map_or("", |it| it.text));
+        let (declared, head): (&[&str], usize) = match words[..all.len().min(words.len())] {
             ["include", _] if let Some(name) = all[1].string() => {
                 return self.include(source, tag, name, indent);
             }
-            ["if" | "elif", ..] => (Vec::new(), 1),
-            ["for", item, "in", ..] => (vec![item], 3),
-            ["for", key, ",", value, "in", ..] => (vec![key, value], 5),
-            ["set" | "set_global", name, "=", ..] => (vec![name], 3),
-            ["else" | "endif" | "endfor" | "break" | "continue"] => (Vec::new(), 1),
+            ["if" | "elif", ..] => (&[], 1),
+            ["for", item, "in", ..] => (&[item], 3),
+            ["for", key, ",", value, "in", ..] => (&[key, value], 5),
+            ["set" | "set_global", name, "=", ..] => (&[name], 3),
+            ["else" | "endif" | "endfor" | "break" | "continue"] => (&[], 1),
             _ => return Err(unsupported(source.place(tag.outer.clone()))),
         };
         let (keyword, tokens) = (words[0], &all[head..]);
@@ -145,7 +147,7 @@ impl Compiler<'_> {
         }
         let names = self.names(source, tokens, &expression)?;
         let site = self.add_site(SiteKind::Tag, source, tag.outer.clone(), names);
-        let code = &limits::tag(&words[..head], &expression.code(tokens));
+        let code = &limits::tag(&words[..head], |code| expression.write_code(tokens, code));
         if continues_block {
             return self.continue_block(keyword, site, code);
         }
@@ -202,7 +204,7 @@ impl Compiler<'_> {
         let partial = (self.partials)(name).map_err(|failure| failure.or_at(&place))?;
         self.includes += 1;
         if self.includes > MAX_INCLUDES
-            || self.including.iter().any(|outer| outer == partial.name())
+            || self.including.iter().any(|outer| outer.name() == partial.name())
         {
             return Diagnostic::error(format!("including {} never ends", partial.name()))
                 .at(place)

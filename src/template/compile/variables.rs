@@ -5,9 +5,7 @@
 //! condition or a loop, the name may still refer to the setting. The flows of both are then
 //! counted.
 
-use std::collections::HashSet;
-
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::model::Reads;
 
