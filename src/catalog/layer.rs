@@ -67,7 +67,7 @@ impl Layer {
                 }
             }
         }
-        let mut files = Vec::new();
+        let mut files = Vec::with_capacity(256);
         FOLDERS.iter().zip(&BUILT_IN).for_each(|(folder, dir)| collect(folder, dir, &mut files));
         Self::new(LayerKind::BuiltIn, "built-in:".into(), files)
     }

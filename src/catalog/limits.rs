@@ -12,6 +12,7 @@ use crate::diagnostic::Result;
 use crate::format::yaml::{Field, Fields};
 use crate::kube::Version;
 use crate::kube::forms::{self, TextForm};
+use crate::sys::bytes;
 
 /// A restriction on the value of one field.
 #[derive(Clone)]
@@ -79,7 +80,7 @@ impl Limits {
         let limits = field_limits(entry)?;
         for subject in entry.require("of")?.items() {
             let name = subject.text()?;
-            match (section, name.split_once('.')) {
+            match (section, bytes::cut(name, b'.')) {
                 ("unvalidated", _) => self.unvalidated.push(name.into()),
                 ("names", _) => _ = self.names.insert(name.into(), form(entry.require("form")?)?),
                 ("alternatives", _) => {

@@ -5,6 +5,7 @@ use std::fmt;
 
 use super::release_data;
 use crate::kube::Version;
+use crate::sys::bytes;
 use crate::template::Syntax;
 
 /// The role that a file has in the catalog, determined by its path. Files of different layers in
@@ -97,7 +98,7 @@ impl Part {
 impl Slot {
     /// Returns the slot for a path, or `None` if the path does not fit the catalog layout.
     pub fn of(path: &str) -> Option<Self> {
-        let parts: Vec<&str> = path.split('/').collect();
+        let parts: Vec<&str> = bytes::split(path, b'/').collect();
         let (distro, part) = match parts[..] {
             _ if is_editor_leftover(path) => return None,
             ["distros", distro, "distro.yaml"] => (Some(distro), Part::Distro),

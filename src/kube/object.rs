@@ -5,6 +5,7 @@
 use super::{ListMerge, Shape};
 use crate::diagnostic::quoted;
 use crate::model::{Node, Value};
+use crate::sys::bytes;
 
 /// The label that tells the addon manager how to manage an object. `apply` honors it too.
 pub const MODE_LABEL: &str = "addonmanager.kubernetes.io/mode";
@@ -139,7 +140,7 @@ pub fn visit_containers(object: &mut Node, visit: &mut impl FnMut(&mut Node)) {
 }
 
 pub fn is_shell(program: &str) -> bool {
-    matches!(program.rsplit('/').next(), Some("sh" | "bash" | "ash" | "dash"))
+    matches!(bytes::last_part(program, b'/'), "sh" | "bash" | "ash" | "dash")
 }
 
 /// The script of a command line that runs `sh -c SCRIPT`.

@@ -10,6 +10,7 @@ use foldhash::{HashMap, HashMapExt};
 
 use super::object::group_of;
 use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::sys::bytes::{cut, split};
 
 const FIRST_LINE: &str = "kubekiln-schema 1";
 /// The type name and the fields of a custom resource.
@@ -209,7 +210,7 @@ impl<'a> Schema {
     fn marked(&'a self, name: &'a str, marks: &'a str) -> Shape<'a> {
         let mut shape = self.named(name);
         let Some(marks) = marks.strip_prefix(';') else { return shape };
-        for mark in marks.split(';') {
+        for mark in split(marks, b';') {
             match (&mut shape, mark, mark.strip_prefix("merge=")) {
                 (Shape::List(_, merge), "merge", _) => *merge = ListMerge::Union,
                 (Shape::List(_, merge), _, Some(key)) => *merge = ListMerge::ByKey(key),
@@ -236,11 +237,4 @@ impl<'a> Schema {
             },
         }
     }
-}
-
-/// A faster `split_once`. On words this short, the setup of the standard search dominates its run
-/// time.
-fn cut(text: &str, separator: u8) -> Option<(&str, &str)> {
-    let at = text.bytes().position(|byte| byte == separator)?;
-    Some((&text[..at], &text[at + 1..]))
 }

@@ -102,7 +102,8 @@ fn visit_fields(map: &mut Node, found: &mut impl FnMut(&mut Node, Reason)) {
     for (key, value) in fields {
         // A key with a slash is a label or an annotation. Its value is often just the name of a
         // Secret.
-        if is_password_name(key) && has_text(value) {
+        let is_scalar = !matches!(value.value, Value::List(_) | Value::Map(_));
+        if is_scalar && is_password_name(key) && has_text(value) {
             found(value, if key.contains('/') { Reason::Likely } else { Reason::Password });
         }
     }

@@ -39,7 +39,7 @@ impl Reads {
         self.0.is_none()
     }
 
-    fn has(&self, input: &Input) -> bool {
+    pub fn has(&self, input: &Input) -> bool {
         self.0.as_deref().unwrap_or_default().binary_search(input).is_ok()
     }
 

@@ -1,5 +1,27 @@
-//! Searches short texts for a class of bytes, for the parsers. On a word or two, a table is quicker
-//! than `memchr` or a chain of comparisons.
+//! Searches short texts for ASCII bytes. On a word or two, a plain loop is quicker than `memchr`
+//! and the standard library's searches, which take longer to set up than to run.
+
+/// Like [`str::split_once`]. `separator` must be ASCII.
+pub fn cut(text: &str, separator: u8) -> Option<(&str, &str)> {
+    let at = text.bytes().position(|byte| byte == separator)?;
+    Some((&text[..at], &text[at + 1..]))
+}
+
+/// Like [`str::split`]. `separator` must be ASCII.
+pub fn split(text: &str, separator: u8) -> impl Iterator<Item = &str> {
+    let mut rest = Some(text);
+    std::iter::from_fn(move || {
+        let last = rest.take()?;
+        let Some((part, after)) = cut(last, separator) else { return Some(last) };
+        rest = Some(after);
+        Some(part)
+    })
+}
+
+/// The text after the last `separator`, or all of it if there is none. `separator` must be ASCII.
+pub fn last_part(text: &str, separator: u8) -> &str {
+    text.bytes().rposition(|byte| byte == separator).map_or(text, |at| &text[at + 1..])
+}
 
 /// A set of bytes that is built at compile time.
 pub struct ByteSet([bool; 256]);
@@ -30,5 +52,15 @@ impl ByteSet {
     /// The length of the longest prefix whose bytes are all in the set.
     pub fn prefix_length(&self, bytes: &[u8]) -> usize {
         bytes.iter().position(|byte| !self.0[usize::from(*byte)]).unwrap_or(bytes.len())
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn splitting_agrees_with_the_standard_library() {
+    for text in ["", "/", "a", "a/", "/a", "a//µ/b"] {
+        assert_eq!(cut(text, b'/'), text.split_once('/'));
+        assert!(split(text, b'/').eq(text.split('/')), "{text}");
+        assert_eq!(Some(last_part(text, b'/')), text.rsplit('/').next());
     }
 }

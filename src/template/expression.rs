@@ -35,7 +35,8 @@ pub struct NameUse<'a> {
 impl<'a> Expression<'a> {
     /// Parses `tokens`. `outer` is the span of the enclosing tag or hole, for error messages.
     pub fn parse(source: &Arc<Source>, outer: &Range<usize>, tokens: &[Token<'a>]) -> Result<Self> {
-        let mut parser = Parser { tokens, position: 0, depth: 0, found: Self::default() };
+        let found = Self { names: Vec::with_capacity(4), ..Self::default() };
+        let mut parser = Parser { tokens, position: 0, depth: 0, found };
         let cause = match (parser.expression(true), tokens.get(parser.position)) {
             (Some(()), None) => return Ok(parser.found),
             _ if parser.depth > MAX_DEPTH => "it nests too deeply",

@@ -23,13 +23,12 @@ impl Token<'_> {
     }
 }
 
-pub fn tokens(source: &Source, span: Range<usize>) -> Vec<Token<'_>> {
+pub fn tokens(source: &Source, span: Range<usize>) -> impl Iterator<Item = Token<'_>> {
     let mut rest = &source.text()[span.clone()];
-    let mut tokens = Vec::with_capacity(16);
-    loop {
+    std::iter::from_fn(move || {
         let trimmed = rest.trim_ascii_start();
         let length = match trimmed.as_bytes() {
-            [] => return tokens,
+            [] => return None,
             [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => leading_key(trimmed).len(),
             [b'"' | b'\'' | b'`', ..] => {
                 end_of_string(trimmed.as_bytes(), 0).unwrap_or(trimmed.len())
@@ -43,9 +42,9 @@ pub fn tokens(source: &Source, span: Range<usize>) -> Vec<Token<'_>> {
             _ => trimmed.ceil_char_boundary(1),
         };
         let (text, start) = (&trimmed[..length], span.end - trimmed.len());
-        tokens.push(Token { text, span: start..start + length });
         rest = &trimmed[length..];
-    }
+        Some(Token { text, span: start..start + length })
+    })
 }
 
 fn number_length(text: &str) -> usize {

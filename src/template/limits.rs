@@ -64,25 +64,23 @@ fn check_time() -> TeraResult<()> {
     Ok(())
 }
 
-/// Builds the inside of a tag, with counting filters added. `head` holds the words before the
+/// Appends the inside of a tag, with counting filters added. `head` holds the words before the
 /// expression.
-pub fn tag(head: &[&str], write_expression: impl FnOnce(&mut String)) -> String {
+pub fn write_tag(code: &mut String, head: &[&str], write_expression: impl FnOnce(&mut String)) {
     let filter = match head {
         ["for", ..] => Some(ITERATIONS),
         ["set" | "set_global", ..] => Some(MEASURE),
         _ => None,
     };
-    let mut code = String::with_capacity(128);
     for word in head {
         code.push_str(word);
         code.push(' ');
     }
     code.extend(filter.map(|_| '('));
-    write_expression(&mut code);
+    write_expression(code);
     if let Some(filter) = filter {
         code.extend([")|", filter]);
     }
-    code
 }
 
 fn count_iterations(list: Value, _: Kwargs, _: &State) -> TeraResult<Value> {

@@ -73,9 +73,11 @@ impl TeraProgram {
         self.code.extend([")|", HOLE_FILTER, "}}\n"]);
     }
 
-    pub fn tag(&mut self, inside: &str) {
+    pub fn tag(&mut self, write_inside: impl FnOnce(&mut String)) {
         self.statements += 1;
-        self.code.extend(["{%", inside, "%}"]);
+        self.code.push_str("{%");
+        write_inside(&mut self.code);
+        self.code.push_str("%}");
     }
 
     pub fn statements(&self) -> usize {

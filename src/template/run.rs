@@ -11,6 +11,7 @@ use super::program::MAX_OUTPUT;
 use super::{BindingState, Bindings, Scope, Shortcut, Site, SiteKind, Template, envsubst, text_of};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::model::{Input, Reads};
+use crate::sys::bytes;
 
 /// The limit on pieces in an expansion. Each piece takes about 100 bytes, however short its text.
 const MAX_PIECES: usize = 5_000_000;
@@ -26,8 +27,10 @@ impl Template {
                 bindings.insert(mention.input.clone(), BindingState::Absent.into());
             }
         }
-        let bindings = Arc::new(bindings);
-        let mut run = Run { template: self, scope, bindings, found: Diagnostics::default() };
+        let secret_bindings = bindings.iter().filter(|(_, binding)| binding.secret);
+        let secret_inputs = secret_bindings.map(|(input, _)| input.clone()).collect();
+        let (bindings, found) = (Arc::new(bindings), Diagnostics::default());
+        let mut run = Run { template: self, scope, bindings, secret_inputs, found };
         let (trace, failure) = self.program.run(&run.bindings, || run.context());
         let pieces = run.follow(&trace);
         run.diagnose(failure);
@@ -37,7 +40,7 @@ impl Template {
         let mentions = pieces.iter().flat_map(|piece| &piece.site.mentions);
         let secrets =
             mentions.filter(|mention| !mention.reveals_nothing).map(|mention| &mention.input);
-        let secrets = secrets.filter(|input| run.bindings[*input].secret).cloned().collect();
+        let secrets = secrets.filter(|input| run.secret_inputs.has(input)).cloned().collect();
         Ok(Expansion { pieces, secrets })
     }
 }
@@ -47,6 +50,8 @@ pub struct Run<'a, 's> {
     pub template: &'a Template,
     pub scope: &'s dyn Scope,
     pub bindings: Arc<Bindings>,
+    /// The inputs whose bindings are secret.
+    secret_inputs: Reads,
     pub found: Diagnostics,
 }
 
@@ -73,7 +78,7 @@ impl<'a> Run<'a, '_> {
         let mut visited: Vec<Option<Reads>> = vec![None; sites.len()];
         let (mut pieces, mut path) = (Vec::with_capacity(sites.len()), Vec::new());
         let (mut text_length, mut value_length) = (0, 0);
-        let mut lines = trace.lines();
+        let mut lines = bytes::split(trace, b'\n').filter(|line| !line.is_empty());
         loop {
             if path.is_empty()
                 && let Some(Ok(reported)) = lines.next().map(str::parse)
@@ -182,6 +187,6 @@ impl<'a> Run<'a, '_> {
     }
 
     pub fn carries_secret(&self, site: &Site) -> bool {
-        site.carries.iter().any(|input| self.bindings[input].secret)
+        site.carries.iter().any(|input| self.secret_inputs.has(input))
     }
 }

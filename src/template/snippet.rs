@@ -91,7 +91,7 @@ impl Snippet {
     fn conjuncts(&self) -> Vec<Self> {
         let whole = IF.len()..self.code().len().saturating_sub(THEN.len());
         let source = self.source();
-        let tokens = lexer::tokens(&source, whole.clone());
+        let tokens = Vec::from_iter(lexer::tokens(&source, whole.clone()));
         let Ok(expression) = Expression::parse(&source, &whole, &tokens) else {
             return Vec::new();
         };

@@ -15,6 +15,7 @@ use super::{SiteKind, text_of};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::format::yaml::{Raw, parse};
 use crate::model::Origin;
+use crate::sys::bytes;
 
 /// The prefix of a hole's token, which continues with the piece's index and `_`. The token needs no
 /// quoting in any YAML context. After a backslash it is an invalid escape, so it cannot silently
@@ -164,7 +165,7 @@ impl<'a> Tokenized<'a> {
             .has_holes
             .then(|| TOKENS.find(text.as_bytes()))?
             .map(|at| (&text[..at], &text[at + TOKEN.len()..]))?;
-        let (number, after) = rest.split_once('_')?;
+        let (number, after) = bytes::cut(rest, b'_')?;
         Some((before, self.pieces.get(number.parse::<usize>().ok()?)?, after))
     }
 

@@ -7,6 +7,7 @@ use crate::check::finding::{finding, shown_key};
 use crate::diagnostic::{did_you_mean, rule};
 use crate::kube::Shape;
 use crate::model::{Node, Value};
+use crate::sys::bytes;
 
 /// Where in an object the walk currently is.
 #[derive(Clone, Copy, PartialEq)]
@@ -250,5 +251,5 @@ impl<'a> Check<'a> {
 
 /// Strips the package from a type name: `rbac.v1.Subject` becomes `Subject`.
 fn short_type_name(name: &str) -> &str {
-    name.rsplit('.').next().unwrap_or(name)
+    bytes::last_part(name, b'.')
 }

@@ -112,14 +112,19 @@ impl Compiler<'_> {
     }
 
     /// Emits the code for an `elif`, an `else` or an end tag. An end tag also closes the block.
-    pub(super) fn continue_block(&mut self, keyword: &str, site: usize, code: &str) -> Result<()> {
+    pub(super) fn continue_block(
+        &mut self,
+        keyword: &str,
+        site: usize,
+        write_code: impl FnOnce(&mut String),
+    ) -> Result<()> {
         let Some(mut block) = self.blocks.pop() else { return Ok(()) };
         if keyword.starts_with("end") {
             if !block.has_else && !block.elifs.is_empty() {
-                self.program.tag("else");
+                self.program.tag(|code| code.push_str("else"));
                 self.program.report(&block.elifs);
             }
-            self.program.tag(code);
+            self.program.tag(write_code);
             block.simple.into_iter().for_each(|simple| self.take_shortcut(simple, site));
             return Ok(());
         }
@@ -138,7 +143,7 @@ impl Compiler<'_> {
             .filter(|_| block.has_else)
             .map(|it| SimpleIf { else_site: Some(site), ..it });
         block.reads = self.sites[site].reads.clone();
-        self.program.tag(code);
+        self.program.tag(write_code);
         self.program.report(&block.elifs);
         self.blocks.push(block);
         Ok(())

@@ -73,11 +73,16 @@ impl Compiler<'_> {
         let segments = scan::segments(source, start)?;
         self.sites.reserve(segments.len());
         self.program.reserve(segments.len());
+        let mut tokens = Vec::with_capacity(16);
         for segment in segments {
+            tokens.clear();
+            if let Segment::Hole(code) | Segment::Tag(code) = &segment {
+                tokens.extend(lexer::tokens(source, code.inner.clone()));
+            }
             match segment {
                 Segment::Text(span) => self.text(source, span, indent),
-                Segment::Hole(hole) => self.hole(source, hole)?,
-                Segment::Tag(tag) => self.tag(source, &tag, indent)?,
+                Segment::Hole(hole) => self.hole(source, hole, &tokens)?,
+                Segment::Tag(tag) => self.tag(source, &tag, &tokens, indent)?,
             }
         }
         self.including.pop();
@@ -100,10 +105,9 @@ impl Compiler<'_> {
         self.sites[site].shortcut = Some(Shortcut::Placeholder);
     }
 
-    fn hole(&mut self, source: &Arc<Source>, hole: Delimited) -> Result<()> {
-        let tokens = lexer::tokens(source, hole.inner);
-        let mut expression = Expression::parse(source, &hole.outer, &tokens)?;
-        let names = self.names(source, &tokens, &expression)?;
+    fn hole(&mut self, source: &Arc<Source>, hole: Delimited, tokens: &[Token]) -> Result<()> {
+        let mut expression = Expression::parse(source, &hole.outer, tokens)?;
+        let names = self.names(source, tokens, &expression)?;
         let whole = tokens.first().zip(tokens.last()).map(|(a, b)| a.span.start..b.span.end);
         let is_one_input = matches!(&names.mentions[..], [only] if !only.may_be_variable && Some(&only.span) == whole.as_ref());
         let site = self.add_site(SiteKind::Hole, source, hole.outer, names);
@@ -111,7 +115,7 @@ impl Compiler<'_> {
         if is_one_input && self.allows_shortcut() {
             self.sites[site].shortcut = Some(Shortcut::Name);
         } else {
-            self.program.print(|code| expression.write_code(&tokens, code));
+            self.program.print(|code| expression.write_code(tokens, code));
         }
         Ok(())
     }
@@ -121,8 +125,13 @@ impl Compiler<'_> {
         self.blocks.len() < 16
     }
 
-    fn tag(&mut self, source: &Arc<Source>, tag: &Delimited, indent: usize) -> Result<()> {
-        let all = lexer::tokens(source, tag.inner.clone());
+    fn tag(
+        &mut self,
+        source: &Arc<Source>,
+        tag: &Delimited,
+        all: &[Token],
+        indent: usize,
+    ) -> Result<()> {
         // The longest head, `for key, value in`, has five words.
         let words: [&str; 5] = std::array::from_fn(|at| all.get(at).map_or("", |it| it.text));
         let (declared, head): (&[&str], usize) = match words[..all.len().min(words.len())] {
@@ -147,15 +156,17 @@ impl Compiler<'_> {
         }
         let names = self.names(source, tokens, &expression)?;
         let site = self.add_site(SiteKind::Tag, source, tag.outer.clone(), names);
-        let code = &limits::tag(&words[..head], |code| expression.write_code(tokens, code));
+        let write_code = |code: &mut String| {
+            limits::write_tag(code, &words[..head], |code| expression.write_code(tokens, code))
+        };
         if continues_block {
-            return self.continue_block(keyword, site, code);
+            return self.continue_block(keyword, site, write_code);
         }
         let statements = self.program.statements();
         self.program.report(&[site]);
-        self.program.tag(code);
+        self.program.tag(write_code);
         if keyword == "for" {
-            self.program.tag(limits::ITERATION_START);
+            self.program.tag(|code| code.push_str(limits::ITERATION_START));
         }
         if matches!(keyword, "if" | "for") {
             self.open_block(keyword == "for", site, (tokens, &expression), statements);
@@ -174,7 +185,8 @@ impl Compiler<'_> {
         tokens: &[Token],
         expression: &Expression,
     ) -> Result<Names> {
-        let mut names = Names::default();
+        let mentions = Vec::with_capacity(expression.names.len());
+        let mut names = Names { mentions, ..Names::default() };
         for name in expression.names.iter().filter(|name| name.text != "loop") {
             let variable = self.variables.find(name.text);
             variable.iter().for_each(|(flow, _)| names.of_variables.add(flow));

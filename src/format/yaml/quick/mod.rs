@@ -91,8 +91,9 @@ impl<'a> QuickReader<'a> {
     }
 
     fn skip_blanks(&mut self) {
-        let rest = self.text.as_bytes().get(self.at..).unwrap_or_default();
-        self.at += rest.iter().take_while(|byte| **byte == b' ').count();
+        while self.peek(0) == b' ' {
+            self.at += 1;
+        }
     }
 
     /// Skips spaces, comments and line breaks.
@@ -150,7 +151,7 @@ impl<'a> QuickReader<'a> {
     }
 
     fn map(&mut self, mut key: Raw<'a>, column: usize, depth: usize) -> Option<RawValue<'a>> {
-        let mut pairs = Vec::new();
+        let mut pairs = Vec::with_capacity(4);
         while self.is_at_indicator(b':') && self.at - key.span.start < LONGEST_KEY {
             self.at += 1;
             pairs.push((key, self.named_value(column, depth + 1)?));
