@@ -122,3 +122,14 @@ fn the_quick_reader_accepts_the_files_that_every_command_reads() {
         }
     }
 }
+
+#[test]
+fn the_quick_reader_finds_an_unusual_character_at_any_offset() {
+    for offset in 0..1100 {
+        let text = |character| format!("a: b{}{character}c\n", "x".repeat(offset));
+        assert!(super::quick::documents(&text('µ')).is_some(), "{offset}");
+        for character in ['\t', '\u{7f}', '\u{85}', '\u{2028}'] {
+            assert!(super::quick::documents(&text(character)).is_none(), "{offset}");
+        }
+    }
+}
