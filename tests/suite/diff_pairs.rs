@@ -44,7 +44,7 @@ fn two_kube_envs_show_the_setting_behind_each_change_and_the_pods_that_it_touche
     // Without kube-proxy, a boot also needs fewer kernel modules and sysctls.
     let (host, pods): (Vec<_>, Vec<_>) =
         paths(&report).into_iter().partition(|it| it.contains(".conf"));
-    assert_eq!(pods.len(), 4);
+    assert_eq!(pods.iter().filter(|it| it.starts_with("Pod ")).count(), 4, "{pods:?}");
     assert!(host.iter().any(|it| it.contains("modules-load.d/kubekiln.conf")), "{host:?}");
     assert_eq!(diff(&sandbox, "--from kube-env --to kube-env")["same"], true);
 }

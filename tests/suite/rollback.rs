@@ -173,10 +173,10 @@ fn the_addons_of_a_boot_that_was_rolled_back_are_not_applied() {
     sandbox.boot_with("A: b", "").ok();
     sandbox.write("step", "DNS_REPLICAS: 5").run(AGAIN).ok();
     sandbox.run(ROLLBACK).ok();
-    let apply = || sandbox.run("apply --root root --again");
+    let apply = || sandbox.run("apply --root root --again --kubeconfig missing");
     apply().fails(&["[rolled-back]", "addons/coredns/"]);
     sandbox.write("step", "DNS_REPLICAS: 4");
-    apply().fails(&["cannot run kubectl"]);
+    apply().fails(&["cannot read missing"]);
 }
 
 #[test]
