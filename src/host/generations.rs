@@ -1,16 +1,16 @@
 //! Keeps generations: copies of the files that each write replaced or removed. Only the latest few
 //! are kept. When an older generation is deleted, its keys are moved to `retired-keys`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use super::batch::{Batch, make_folder, sync_folder};
-use super::{INVOCATION, Root, STATE_DIR, WritePlan};
+use super::listing::{FORMAT, FileRole, KeptFile, Listing, WriteKind};
+use super::{Root, STATE_DIR, WritePlan};
 use crate::diagnostic::Result;
 use crate::pki;
 use crate::sys::fs::{self, Disk, IoContext};
@@ -21,68 +21,6 @@ const RETIRED_KEYS: &str = "retired-keys";
 /// The listing is written last. A generation without it was interrupted before any of the node's
 /// files were replaced.
 const LISTING: &str = "generation.json";
-const FORMAT: u32 = 1;
-
-/// What made a write. This decides what its generation holds, and whether a rollback can undo it.
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum WriteKind {
-    /// A render into a folder that no node runs from. Only files that contain keys are kept.
-    Output,
-    /// A render into a node's tree, a renewal, or a boot that changes only kubekiln's own state.
-    #[default]
-    Update,
-    Boot,
-    /// A boot that only wrote again the files that someone had edited.
-    Repair,
-    /// Undoes the boot that made the generation with this number.
-    Rollback(u64),
-    Reset,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct Listing {
-    format: u32,
-    #[serde(default)]
-    pub kind: WriteKind,
-    pub files: BTreeMap<String, KeptFile>,
-    /// The rendered files that the write added.
-    #[serde(default)]
-    pub added: Vec<String>,
-    /// The rendered files that the write changed, and that were missing from the disk.
-    #[serde(default)]
-    pub lost: Vec<String>,
-}
-
-#[derive(PartialEq, Serialize, Deserialize)]
-pub(super) struct KeptFile {
-    /// The file's original mode on the node, in octal.
-    mode: String,
-    pub sha256: String,
-    #[serde(default)]
-    pub role: FileRole,
-}
-
-/// What a kept file was on the node.
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum FileRole {
-    #[default]
-    Rendered,
-    /// A rendered file that someone had edited.
-    Edited,
-    /// A credential or state.
-    Persistent,
-    Program,
-    /// A file that kubekiln had not written.
-    Foreign,
-}
-
-impl KeptFile {
-    pub fn mode(&self) -> u32 {
-        u32::from_str_radix(&self.mode, 8).unwrap_or(fs::PRIVATE)
-    }
-}
 
 /// Stages copies of the files that `plan` replaces or removes, as a new generation.
 pub(super) fn stage(
@@ -91,78 +29,24 @@ pub(super) fn stage(
     kind: WriteKind,
     batch: &mut Batch,
 ) -> Result<()> {
-    let mut kept = Vec::new();
-    let programs = plan.replaced_programs.iter().filter(|_| kind == WriteKind::Boot);
-    let all = plan.replaced.iter().map(|it| (it, false)).chain(programs.map(|it| (it, true)));
-    for ((path, old), is_program) in all {
-        if kind != WriteKind::Output || holds_key(root, path)? {
-            let role = match root.record.files.contains_key(path) {
-                _ if is_program => FileRole::Program,
-                true if root.record.wrote(path, &old.sha256) => FileRole::Rendered,
-                true => FileRole::Edited,
-                false if root.owns(path) => FileRole::Persistent,
-                false => FileRole::Foreign,
-            };
-            let mode = format!("{:04o}", old.mode.unwrap_or(fs::PRIVATE));
-            kept.push((path, old, KeptFile { mode, sha256: old.sha256.clone(), role }));
-        }
-    }
-    let created = plan
-        .created
-        .iter()
-        .filter(|_| kind == WriteKind::Boot && root.owns(INVOCATION) || !kept.is_empty());
-    let created = created.filter_map(|path| Some((*path, plan.record_after.files.get(*path)?)));
-    let (mut added, mut lost) = (Vec::new(), Vec::new());
-    for (path, hashes) in created {
-        match root.record.files.get(path) {
-            None => added.push(path.to_owned()),
-            Some(old) => lost.extend(old.is_disjoint(hashes).then(|| path.to_owned())),
-        }
-    }
-    let changes_files = !added.is_empty() || !lost.is_empty();
-    if kept.is_empty() && !changes_files && !matches!(kind, WriteKind::Rollback(_)) {
+    let new = Listing::of(root, plan, kind)?;
+    if new.is_empty() {
         return Ok(());
     }
-    let is_state = |path: &str| path.starts_with(STATE_DIR) && path != INVOCATION;
-    let is_update =
-        kind == WriteKind::Boot && !changes_files && kept.iter().all(|it| is_state(it.0));
-    let is_repaired = |(path, _, file): &(&String, _, KeptFile)| {
-        is_state(path)
-            || (file.role == FileRole::Edited
-                && plan.record_after.files.get(*path) == root.record.files.get(*path))
-    };
-    let kind = match kind {
-        _ if is_update => WriteKind::Update,
-        WriteKind::Boot if !changes_files && kept.iter().all(is_repaired) => WriteKind::Repair,
-        other => other,
-    };
     let number = match generations(root)?.pop() {
         None => 1,
         Some((number, folder)) => match listing(&folder) {
-            // An interrupted write already saved these files, and this write is finishing it.
-            Some(last)
-                if (root.is_unfinished()
-                    || (last.kind, &last.added, last.files.len())
-                        == (kind, &added, kept.len()))
-                    && (last.kind == kind || is_update)
-                    && kept.iter().all(|(path, _, it)| {
-                        last.files.get(*path).is_some_and(|own| own.sha256 == it.sha256)
-                    }) =>
-            {
-                return Ok(());
-            }
+            Some(last) if new.finishes(&last, root) => return Ok(()),
             None if !folder.join(LISTING).exists() => retire(root, &folder).map(|()| number)?,
             _ => number.saturating_add(1),
         },
     };
     let folder = private_folder(root, GENERATIONS)?.join(format!("{number:06}"));
-    let mut files = BTreeMap::new();
-    for (path, old, entry) in kept {
+    let replaced = plan.replaced.iter().chain(&plan.replaced_programs);
+    for (path, old) in replaced.filter(|(path, _)| new.files.contains_key(path)) {
         batch.stage_copy(&folder.join(path), &old.contents, fs::PRIVATE)?;
-        files.insert(path.clone(), entry);
     }
-    let listing =
-        format!("{:#}\n", serde_json::json!(Listing { format: FORMAT, kind, files, added, lost }));
+    let listing = format!("{:#}\n", serde_json::json!(new));
     batch.stage(&folder.join(LISTING), listing.as_bytes(), fs::PRIVATE)
 }
 

@@ -11,6 +11,7 @@ mod generations;
 mod installed;
 pub mod kernel;
 pub mod listeners;
+mod listing;
 mod loose;
 pub mod machine;
 mod overlay;
@@ -33,8 +34,9 @@ mod writer;
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::Result;
-pub use generations::{FileRole, WriteKind, holds_key};
+pub use generations::holds_key;
 pub use installed::InstalledNode;
+pub use listing::{FileRole, WriteKind};
 pub use loose::write as write_loose;
 pub use overlay::Overlay;
 pub use plan::{Body, Stage, WriteItem, WritePlan};

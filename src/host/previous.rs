@@ -3,9 +3,8 @@
 
 use std::collections::BTreeSet;
 
-use super::generations::{self, FileRole, WriteKind};
 use super::record::OriginalFile;
-use super::{Body, Root, Stage, WriteItem, backup_path};
+use super::{Body, FileRole, Root, Stage, WriteItem, WriteKind, backup_path, generations};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::render::STATIC_POD_DIR;
 use crate::sys::fs::{self, Disk, IoContext};

@@ -81,6 +81,11 @@ fn a_workers_bad_flags_are_rolled_back(worker: &Machine) {
         &["kubelet did not come back within 10 seconds", "the node runs its previous files again"],
     );
     worker.shell("kubekiln status").ok();
+    let unwatched =
+        format!("kubekiln boot {INPUTS} -e cluster/kube-node-certs --no-check --no-wait");
+    worker
+        .shell(&format!("{unwatched} --set 'KUBELET_ARGS=--no-such-flag --v=3'"))
+        .fails(&["[rolled-back]"]);
 }
 
 #[test]

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::preflight::expects_pod_network;
+use super::start::start_services;
 use super::watch::{self, Baseline, Watch};
 use super::{Rollback, RollbackRequest};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
@@ -13,11 +14,10 @@ use crate::diff::PodEffect;
 use crate::host::containers::Containers;
 use crate::host::kernel::Kernel;
 use crate::host::{PreviousBoot, Root, systemd};
-use crate::pipeline::health::{ComponentHealth, ComponentKind, HealthMonitor, KUBELET};
+use crate::pipeline::health::{ComponentHealth, ComponentKind, HealthMonitor};
 use crate::pipeline::inputs::Role;
-use crate::pipeline::transition::outdated_services;
 use crate::pipeline::{NodePlan, Restarts};
-use crate::settings::{NodeContext, known};
+use crate::settings::NodeContext;
 
 const ROOT: &str = "/";
 /// The least time that the previous files get to work again. A short `--timeout` is meant to give up on
@@ -263,42 +263,4 @@ impl FollowUp {
         .hint("fix the cause in the kube-env or the bundle, and boot again")
         .into()
     }
-}
-
-/// Runs the commands that a boot otherwise prints. It also restarts what an earlier boot left to the
-/// operator.
-fn start_services(
-    root: &Root,
-    context: &NodeContext,
-    restarts: &Restarts,
-    note: fn(&str),
-) -> Result<()> {
-    let systemctl = |verb, units: &[String]| {
-        if units.is_empty() {
-            return Ok(());
-        }
-        note(&format!("running systemctl {verb} {}", units.join(" ")));
-        systemd::run(&[verb], units)
-    };
-    systemd::run(&["daemon-reload"], &[])?;
-    let former_units = restarts.pods.iter().map(|(name, _)| format!("{name}.service"));
-    let mut stopped = Vec::from_iter(restarts.stopped_services.iter().cloned().chain(former_units));
-    stopped.sort();
-    stopped.dedup();
-    stopped.retain(|unit| systemd::state(unit).is_some_and(|it| !it.exists && it.is_started()));
-    systemctl("stop", &stopped)?;
-
-    let mut services = [restarts.services.clone(), outdated_services(root, context)?].concat();
-    // The kubelet's unit loads the modules and sets the sysctls.
-    services
-        .extend((!Kernel::of(root).settings_not_in_effect().is_empty()).then(|| KUBELET.into()));
-    services.sort();
-    services.dedup();
-    let runtime = context.setting(known::CONTAINER_RUNTIME_UNIT).text()?;
-    let (runtime, others): (Vec<_>, Vec<_>) =
-        services.into_iter().partition(|it| Some(it) == runtime.as_ref());
-    systemctl("restart", &runtime)?;
-    systemctl("restart", &others)?;
-    // This also starts the units that the kubelet wants.
-    systemd::run(&["start"], &[KUBELET.into()])
 }

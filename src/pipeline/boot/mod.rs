@@ -15,6 +15,7 @@ mod resolver;
 mod rollback;
 mod rolled_back;
 mod run;
+mod start;
 mod versions;
 mod watch;
 
