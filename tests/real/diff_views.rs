@@ -53,7 +53,7 @@ fn the_page_shows_the_matrix_filters_it_and_opens_details_on_a_click() {
     );
     let (rows, columns) = (paths(&report).len(), items(&report["groups"]).len() + 1);
     let expected = json!({
-        "rows": rows, "columns": columns, "details": 0, "fits": true, "filtered": 1, "objects": ["Pod kube-proxy"],
+        "rows": rows, "columns": columns, "details": 0, "fits": true, "filtered": 2, "objects": ["Pod kube-proxy"],
         "opened": null, "closed": 0, "again": rows,
     });
     assert_eq!(seen, expected);

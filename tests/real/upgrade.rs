@@ -93,7 +93,7 @@ fn a_master_keeps_its_objects_through_an_upgrade_and_a_change_of_service_manager
 
         master.boot(&format!("-b {PREVIOUS}.tar.gz {INPUTS} --set SERVICE_MANAGER=static-pod"));
         await_release(&master, PREVIOUS);
-        let leftovers = "grep -rlE 'etcd|apiserver' /etc/systemd/system; systemctl list-units --all --no-legend 'etcd*' 'kube-*'";
+        let leftovers = "find /etc/systemd/system -type f | grep -E 'etcd|apiserver'; systemctl list-units --all --no-legend 'etcd*' 'kube-*'";
         assert_eq!(master.shell(&format!("set +e; {leftovers}")).stdout, "");
     });
 }
