@@ -1,6 +1,7 @@
 //! Each way to get kubekiln gives a program that needs nothing of the checkout.
 
 use std::process::Command;
+use std::sync::Mutex;
 
 use crate::common::*;
 use crate::machine::run;
@@ -8,6 +9,8 @@ use crate::machine::run;
 const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 /// Not Cargo's usual folder, whose program the other tests are running.
 const BUILDS: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/install");
+/// Both tests build in that folder, with the same flags, so that the dependencies are compiled once.
+static BUILDING: Mutex<()> = Mutex::new(());
 const RENDER: &str = "render -e kube-env -d flatcar";
 
 #[test]
@@ -15,6 +18,7 @@ fn cargo_installs_it_from_a_folder_a_repository_and_a_crate() {
     let sandbox = Sandbox::new();
     let script = format!(
         "export CARGO_TARGET_DIR={BUILDS} CARGO_PROFILE_DEV_DEBUG=0 CARGO_INCREMENTAL=0
+         export RUSTFLAGS=-Ctarget-feature=+crt-static CARGO_BUILD_TARGET=$(rustc --print host-tuple)
          git init -q copy
          git -C {PROJECT} ls-files -z | tar -C {PROJECT} --null -cT - | tar -C copy -x
          git -C copy add -A
@@ -27,7 +31,9 @@ fn cargo_installs_it_from_a_folder_a_repository_and_a_crate() {
          rm -rf copy kubekiln-{version}",
         version = env!("CARGO_PKG_VERSION")
     );
+    let building = BUILDING.lock();
     run(&sandbox, &script).ok();
+    drop(building);
     for way in ["path", "git", "crate"] {
         assert_eq!(
             run(&sandbox, &format!("{way}/bin/kubekiln {RENDER}")).ok(),
@@ -46,7 +52,9 @@ fn the_release_runs_in_an_empty_chroot_and_has_its_manual_and_units() {
         ("CARGO_PROFILE_DEV_DEBUG", "0"),
         ("CARGO_INCREMENTAL", "0"),
     ]);
-    Outcome::of(release.arg(sandbox.path("dist")), "").ok();
+    let building = BUILDING.lock();
+    Outcome::of(release.env("CARGO_TARGET_DIR", BUILDS).arg(sandbox.path("dist")), "").ok();
+    drop(building);
 
     let alone =
         "(cd dist; sha256sum --quiet -c SHA256SUMS); mkdir empty; cp dist/kubekiln kube-env empty/";
