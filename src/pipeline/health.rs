@@ -42,6 +42,9 @@ pub struct ComponentHealth {
     pub runs: Vec<String>,
     /// True if the program is not running at all, as opposed to not being ready.
     pub is_down: bool,
+    /// True if the only problem is that the kubelet does not report the pod as ready. After its own
+    /// restart, the kubelet does that for a while even if the pod works.
+    pub is_unreported: bool,
     /// True if the program does most of its work only after it has won an election.
     pub elects_leader: bool,
     /// True if the node has joined, and only lacks a pod network to be Ready.
@@ -166,6 +169,7 @@ impl<'a> HealthMonitor<'a> {
             let own_name = container.text_at(&["name"]).unwrap_or_default();
             let run = containers.latest(&mirror, namespace, own_name);
             health.runs.extend(run.map(|it| it.id.clone()));
+            let mut is_unreported = false;
             let problem = match run {
                 None => Some(format!("the kubelet has not started its container {own_name}")),
                 Some(run) if !run.is_running => {
@@ -176,13 +180,14 @@ impl<'a> HealthMonitor<'a> {
                     url.and_then(|url| probe::run(&url).err()).or_else(|| {
                         let server = ApiServer::of_kubeconfig(self.node.disk, KUBELET_KUBECONFIG);
                         let server = server.filter(|_| kube::probe::runs_command(container))?;
-                        let is_ready = server.is_container_ready(namespace, &mirror, &run.id)?;
-                        (!is_ready)
+                        is_unreported = !server.is_container_ready(namespace, &mirror, &run.id)?;
+                        is_unreported
                             .then(|| format!("its container {own_name} has not passed its probes"))
                     })
                 }
             };
-            if health.problem.is_none() && problem.is_some() {
+            if problem.is_some() && (health.problem.is_none() || health.is_unreported) {
+                health.is_unreported = is_unreported;
                 health.is_down = run.is_none_or(|it| !it.is_running);
                 (health.problem, health.container_log) = (problem, run.map(|it| it.log.clone()));
             }

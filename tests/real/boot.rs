@@ -80,7 +80,7 @@ fn a_workers_bad_flags_are_rolled_back(worker: &Machine) {
         2,
         &["kubelet did not come back within 10 seconds", "the node runs its previous files again"],
     );
-    worker.shell("kubekiln status").ok();
+    worker.shell("(kubekiln status || true) | grep -E '^kubelet +ok'").ok();
     let unwatched =
         format!("kubekiln boot {INPUTS} -e cluster/kube-node-certs --no-check --no-wait");
     worker

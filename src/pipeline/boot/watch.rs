@@ -96,6 +96,12 @@ impl Watch<'_> {
     fn poll(&self, is_awaited: &impl Fn(&ComponentHealth) -> bool) -> Vec<ComponentHealth> {
         let mut all = Vec::from_iter(self.monitor.programs().into_iter().filter(is_awaited));
         for pod in all.iter_mut().filter(|it| it.kind == ComponentKind::Pod) {
+            if pod.is_unreported
+                && self.baseline.healthy(&pod.name).is_some_and(|old| old.runs == pod.runs)
+            {
+                // These very containers have passed the kubelet's probes before.
+                pod.problem = None;
+            }
             let is_old = pod.runs.iter().any(|id| self.baseline.containers.contains(id));
             let is_unchanged = pod.problem.is_none() && self.start.elapsed() > REPLACEMENT;
             if is_old && !is_unchanged && self.changed_pods.contains(&pod.name.as_str()) {
