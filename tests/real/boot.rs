@@ -78,7 +78,7 @@ fn a_workers_bad_flags_are_rolled_back(worker: &Machine) {
         format!("kubekiln boot {INPUTS} -e cluster/kube-node-certs --no-check --timeout 10s");
     worker.shell(&format!("{boot} --start --set KUBELET_ARGS=--no-such-flag")).exits(
         2,
-        &["kubelet did not come back within 10 seconds", "the node runs its previous files again"],
+        &["kubelet did not come back within 10 seconds", "restored the files of the previous boot"],
     );
     worker.shell("(kubekiln status || true) | grep -E '^kubelet +ok'").ok();
     let unwatched =
