@@ -10,6 +10,8 @@ use crate::machine::*;
 use crate::vm::{self, Vm};
 
 const CLOUD_INIT: &str = include_str!("../../examples/cloud-init.yaml");
+/// From cloud-init's own last line. systemd's status lines stop once the console has a login prompt.
+const CLOUD_INIT_FINISHED: &str = "Datasource DataSourceNoCloud";
 /// The default of five minutes is too short for this VM on a busy host.
 const START: &str = "--start --timeout 14m";
 
@@ -70,7 +72,7 @@ fn a_pod_reaches_dns_and_a_service(master: &Vm) {
 }
 
 fn cloud_init_brings_the_master_up(master: &Vm) {
-    master.await_console("cloud-init.target");
+    master.await_console(CLOUD_INIT_FINISHED);
     let said = master.shell("cat /var/log/cloud-init-output.log").ok();
     assert!(said.contains("master-1 is up\n") && !said.contains("warning:"), "{said}");
     let selected = "kubectl get nodes -l node-role.kubernetes.io/control-plane -o name";
@@ -139,7 +141,7 @@ fn the_master_reboots_with_swap_ipvs_and_a_hardened_sysctl(sandbox: &Sandbox, ma
         .ok();
     master.reboot();
     master.passed("shutdown");
-    master.await_console("cloud-init.target");
+    master.await_console(CLOUD_INIT_FINISHED);
     the_shutdown_did_not_stall(master);
     // Asked from outside, since polling inside would slow the VM down.
     vm::repeat(|| run(sandbox, "curl -ksSf --noproxy '*' -m 20 https://192.0.2.10:6443/readyz"));
