@@ -5,7 +5,9 @@ super-admin:
   when: KUBERNETES_MASTER
   path: etc/kubernetes/super-admin.conf
   issuer: ca
-  server: &local https://{{ MASTER_ADVERTISE_ADDRESS | url_host }}:{{ KUBE_APISERVER_PORT }}
+  server: &local >-
+    https://{{ MASTER_ADVERTISE_ADDRESS | url_host }}:{{
+    APISERVER_EXTRA_ARGS | default(value="") | flag(name="secure-port") or KUBE_APISERVER_PORT }}
   name: kubernetes-super-admin
   group: system:masters
 admin:

@@ -17,3 +17,13 @@ repeat:
   - service-account-issuer
   - service-account-key-file
   - tls-sni-cert-key
+
+# For each new flag, the template's flags that give way to it, because the program refuses both.
+excludes:
+  admission-control: [enable-admission-plugins]
+  authorization-config: [authorization-mode, authorization-policy-file]
+  discovery: [initial-cluster]
+  discovery-endpoints: [initial-cluster]
+  discovery-srv: [initial-cluster]
+  node-cidr-mask-size: [node-cidr-mask-size-ipv4, node-cidr-mask-size-ipv6]
+  service-account-signing-endpoint: [service-account-key-file, service-account-signing-key-file]

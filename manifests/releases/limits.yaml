@@ -1,4 +1,4 @@
-# Validation rules that the API server and the kubelet enforce beyond their schemas. A field is
+# Validation rules that the API server enforces beyond its schemas. A field is
 # written `TYPE.FIELD`, where TYPE is the last part of the type's name in schema.txt. An entry with
 # `of` may also have `since` and `until`: the first and last minor release to which it applies.
 
@@ -22,7 +22,7 @@ names:
 
 # `form` applies to a string, or to each string in a list. `keys` and `values` apply to a map. `min`
 # and `max` bound a number, and `max` defaults to the largest int32. `among` lists the allowed
-# strings.
+# strings. With `filled`, a field may be omitted but not be empty.
 fields:
   - of:
       - ObjectMeta.labels
@@ -47,6 +47,7 @@ fields:
       - PodSpec.subdomain
       - RuntimeClass.handler
       - IngressServiceBackend.name
+      - StatefulSetSpec.serviceName
     form: label
   - of:
       - PodSpec.serviceAccountName
@@ -59,6 +60,22 @@ fields:
       - SecretKeySelector.name
       - IngressSpec.ingressClassName
     form: subdomain
+  - of:
+      - CustomResourceDefinitionNames.plural
+      - CustomResourceDefinitionNames.singular
+      - CustomResourceDefinitionNames.shortNames
+      - CustomResourceDefinitionNames.categories
+      - CustomResourceDefinitionVersion.name
+    form: service-name
+  - of: [ValidatingWebhook.name, MutatingWebhook.name]
+    form: webhook-name
+  - of:
+      - IngressSpec.ingressClassName
+      - PersistentVolumeClaimSpec.volumeMode
+      - PodSpec.preemptionPolicy
+      - PodSpec.runtimeClassName
+      - PriorityClass.preemptionPolicy
+    filled: true
   - of: [IngressRule.host, IngressTLS.hosts, ServiceSpec.externalName, HostAlias.hostnames]
     form: host
   - of:
@@ -85,7 +102,6 @@ fields:
       - EndpointAddress.ip
       - PodDNSConfig.nameservers
       - ServiceSpec.externalIPs
-      - KubeletConfiguration.clusterDNS
     form: ip
   - of: [ServiceSpec.clusterIP, ServiceSpec.clusterIPs]
     form: cluster-ip
@@ -101,12 +117,6 @@ fields:
     form: pod-field
   - of: [ResourceFieldSelector.resource]
     form: container-resource
-  - of:
-      - KubeletConfiguration.evictionHard
-      - KubeletConfiguration.evictionSoft
-      - KubeletConfiguration.kubeReserved
-      - KubeletConfiguration.systemReserved
-    values: threshold
   - of: [CronJobSpec.schedule]
     form: schedule
   - of: [HTTPGetAction.port, TCPSocketAction.port, NetworkPolicyPort.port]
@@ -128,9 +138,6 @@ fields:
   - of:
       - ContainerPort.hostPort
       - ServiceBackendPort.number
-      - KubeletConfiguration.port
-      - KubeletConfiguration.readOnlyPort
-      - KubeletConfiguration.healthzPort
     min: 0
     max: 65535
   - of:
@@ -171,8 +178,6 @@ fields:
       - PodSecurityContext.fsGroup
       - PodSecurityContext.supplementalGroups
       - HorizontalPodAutoscalerSpec.minReplicas
-      - KubeletConfiguration.maxPods
-      - KubeletConfiguration.podsPerCore
     min: 0
   - of: [JobSpec.activeDeadlineSeconds, CronJobSpec.startingDeadlineSeconds]
     min: 0
@@ -188,9 +193,8 @@ fields:
   - of: [WeightedPodAffinityTerm.weight, PreferredSchedulingTerm.weight]
     min: 1
     max: 100
-  - of: [KubeletConfiguration.imageGCHighThresholdPercent, KubeletConfiguration.imageGCLowThresholdPercent]
-    min: 0
-    max: 100
+  - {of: [APIServiceSpec.groupPriorityMinimum], min: 1, max: 20000}
+  - {of: [APIServiceSpec.versionPriority], min: 1, max: 1000}
   - of: [ValidatingWebhook.timeoutSeconds, MutatingWebhook.timeoutSeconds]
     min: 1
     max: 30
@@ -224,14 +228,6 @@ fields:
     among: [Cluster, Namespaced]
   - of: [JSONSchemaProps.type]
     among: [array, boolean, integer, number, object, string]
-  - of: [KubeletConfiguration.cgroupDriver]
-    among: [cgroupfs, systemd]
-  - of: [KubeletConfiguration.hairpinMode]
-    among: [hairpin-veth, none, promiscuous-bridge]
-  - of: [KubeletConfiguration.cpuManagerPolicy]
-    among: [none, static]
-  - of: [KubeletAuthorization.mode]
-    among: [AlwaysAllow, Webhook]
 
   # For these fields, the API server's validation differs from `required` in its own schema.
   - of:
@@ -251,6 +247,13 @@ fields:
       - ConfigMapProjection.name
       - SecretProjection.name
       - ExecAction.command
+      - IngressServiceBackend.port
+      - RuleWithOperations.apiGroups
+      - RuleWithOperations.apiVersions
+      - RuleWithOperations.operations
+      - RuleWithOperations.resources
+      - ServiceReference.name
+      - ServiceReference.namespace
     required: true
   - of:
       - RoleRef.apiGroup
@@ -275,3 +278,4 @@ alternatives:
   - {of: [IngressBackend], fields: [service, resource]}
   - {of: [ServiceBackendPort], fields: [number, name]}
   - {of: [WebhookClientConfig], fields: [service, url]}
+  - {of: [MetricSpec], fields: [containerResource, external, object, pods, resource]}

@@ -35,10 +35,11 @@ roles:
   members: [initial-cluster]
   node-labels: [node-labels]
 
-# The allowed values of flags that the program validates only at startup.
-values:
-  authorization-mode: [ABAC, AlwaysAllow, AlwaysDeny, Node, RBAC, Webhook]
-  cloud-provider: [external]
-  initial-cluster-state: [existing, new]
-  proxy-mode: [iptables, ipvs, nftables, kernelspace]
-  storage-backend: [etcd3]
+# The flags that decide where each program answers its probes. If a patch or an extra flag changes
+# one, the probes follow. If `anonymous` becomes false, they only test that the port is open.
+probed:
+  etcd: {address: listen-metrics-urls}
+  kube-apiserver: {address: bind-address, port: secure-port, anonymous: anonymous-auth}
+  kube-controller-manager: {address: bind-address, port: secure-port}
+  kube-proxy: {address: healthz-bind-address, port: healthz-port}
+  kube-scheduler: {address: bind-address, port: secure-port}

@@ -4,8 +4,8 @@ APISERVER_EXTRA_ARGS:
   aliases: [APISERVER_TEST_ARGS, API_SERVER_EXTRA_ARGS]
   warn:
     when: KUBERNETES_MASTER and "--anonymous-auth=false" in APISERVER_EXTRA_ARGS
-    because: the probes are anonymous, so the kubelet will keep killing the API server
-    hint: allow /livez and /readyz in an --authentication-config instead, or patch the probes
+    because: the probes are anonymous, so they can now test only that the API server's port is open
+    hint: instead, limit anonymous requests to /livez and /readyz in APISERVER_AUTHENTICATION_CONFIG
 API_SERVER_TEST_LOG_LEVEL:
   meaning: The API server's log level, written as a flag such as --v=2.
   type: flags
@@ -39,6 +39,20 @@ ENCRYPTION_PROVIDER_CONFIG:
   meaning: An EncryptionConfiguration, which turns on encryption at rest.
   type: base64
   secret: true
+APISERVER_AUTHENTICATION_CONFIG:
+  meaning: The text of an AuthenticationConfiguration, as for OIDC. It cannot be combined with the --oidc flags.
+APISERVER_AUTHORIZATION_CONFIG:
+  meaning: >-
+    The text of an AuthorizationConfiguration, which replaces --authorization-mode. The API server sees all of
+    /etc/kubernetes/authorization, so a webhook's kubeconfig can go there.
+  refuse:
+    when: KUBERNETES_MASTER and ENABLE_LEGACY_ABAC
+    because: it replaces the authorizers that ENABLE_LEGACY_ABAC adds to
+    hint: turn ENABLE_LEGACY_ABAC off, and grant what is needed with RBAC
+APISERVER_ADMISSION_CONFIG:
+  meaning: >-
+    The text of an AdmissionConfiguration. The API server sees all of /etc/kubernetes/admission, so the files that it
+    names can go there.
 ENABLE_LEGACY_ABAC:
   meaning: Gives every service account full access, as before RBAC.
   type: boolean

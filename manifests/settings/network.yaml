@@ -12,7 +12,7 @@ SERVICE_CLUSTER_IP_RANGE:
 CLUSTER_IP_RANGE:
   meaning: >-
     The address range of pods. Defaults to 10.244.0.0/16, fd00:10:244::/56 or both, to match the IP families
-    of SERVICE_CLUSTER_IP_RANGE.
+    of SERVICE_CLUSTER_IP_RANGE. Each node gets a /24 or a /64, or another size if that would not fit the range.
   type: list of cidr
   example: 10.244.0.0/16
   derive: >-

@@ -1,7 +1,7 @@
-"""Finds flag and feature gate names in the memory of a running Go program.
+"""Finds the names of flags, feature gates and kinds in the memory of a running Go program.
 
---help omits hidden flags and locked gates. The names found here are only candidates: program.py
-runs the program to confirm each of them.
+--help omits hidden flags and locked gates. The names found here are only candidates. program.py
+confirms them by running the program, and configs.py by finding their types.
 """
 
 import fcntl
@@ -15,6 +15,7 @@ from pathlib import Path
 
 FLAG = re.compile(rb"[a-z][a-z0-9_.-]*")
 GATE = re.compile(rb"[A-Z][A-Za-z0-9]{2,}")
+VERSION = re.compile(rb"v\d+((alpha|beta)\d+)?")
 PAGE = 4096
 
 
@@ -66,6 +67,15 @@ class Heap:
         names = [(name, address // 2048) for name, address, _ in self.strings(GATE)]
         near = {block + step for name, block in names if name in listed for step in (-1, 0, 1)}
         return {name for name, block in names if block in near}
+
+    def kinds(self) -> set[tuple[str, str, str]]:
+        """Finds GroupVersionKind structs, which are the keys of the program's API schemes."""
+        found = set()
+        for group, _, rest in self.strings(FLAG):
+            version, kind = (self.text(rest[at], min(rest[at + 1], 100)) for at in (0, 2))
+            if VERSION.fullmatch(version) and GATE.fullmatch(kind):
+                found.add((group, version.decode(), kind.decode()))
+        return found
 
 
 def read_regions(pid: int, program: Path) -> Iterator[tuple[int, bytes, bool]]:

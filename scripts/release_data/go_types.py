@@ -1,22 +1,24 @@
 """Reads struct layouts out of a 64-bit little-endian Go program.
 
-No server publishes a schema for KubeletConfiguration. But Go keeps a description of every type
-that reflection may reach, JSON tags included, even in a stripped program.
+No server publishes a schema for its configuration files. But Go keeps a description of every
+type that reflection may reach, JSON tags included, even in a stripped program.
 """
 
 import re
 import struct
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 # reflect.Kind
-BOOL, MAP, POINTER, SLICE, STRING, STRUCT = 1, 21, 22, 23, 24, 25
-UINT8 = 8
+BOOL, INTERFACE, MAP, POINTER, SLICE, STRING, STRUCT = 1, 20, 21, 22, 23, 24, 25
+INT32, UINT8, UINT32, UINT64 = 5, 8, 10, 11
 INTEGERS = range(2, 13)
 FLOATS = (13, 14)
 
 TYPE_HEADER_SIZE = 48
 FIELD_SIZE = 24
+STRUCT_TYPE_SIZE = 80
 R_X86_64_RELATIVE, R_AARCH64_RELATIVE = 8, 1027
 SHT_RELA, SHT_NOBITS = 4, 8
 
@@ -122,11 +124,22 @@ class GoProgram:
                 found.append(Field(json_name, self.word(field + 8)))
         return found
 
-    def find_struct(self, name: str) -> int:
-        for offset in self.typelinks:
-            link = self.types_base + offset
-            if self.kind(link) == POINTER and self.name(link) == name:
-                target = self.element(link)
-                if self.kind(target) == STRUCT:
-                    return target
-        raise ValueError(f"the program has no struct {name}")
+    def package(self, struct_address: int) -> str:
+        """The import path of a named struct's package."""
+        (offset,) = struct.unpack("<i", self.read(struct_address + STRUCT_TYPE_SIZE, 4))
+        return self.counted_text(self.types_base + offset + 1)[0]
+
+    @cached_property
+    def pointers(self) -> dict[str, list[int]]:
+        """The pointer types, by the name of their target, such as `v1.Policy`."""
+        found: dict[str, list[int]] = {}
+        for link in (self.types_base + offset for offset in self.typelinks):
+            if self.kind(link) == POINTER:
+                found.setdefault(self.name(link), []).append(link)
+        return found
+
+    def find_struct(self, name: str, package_prefix: str) -> int | None:
+        for target in map(self.element, self.pointers.get(name, [])):
+            if self.kind(target) == STRUCT and self.package(target).startswith(package_prefix):
+                return target
+        return None

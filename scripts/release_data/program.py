@@ -1,11 +1,12 @@
 """Probes a Kubernetes or etcd binary to find out which flags and feature gates it accepts.
 
-Every command line here ends in a bad flag, so that the program stops before it does anything.
+Every command line here has a mistake, so that the program stops before it does anything.
 """
 
 import os
 import re
 import subprocess
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
@@ -116,3 +117,54 @@ class Program:
     def plugins(self) -> list[str]:
         found = re.search(r"list of admission plugins: ([\w, ]+)\.", self.help)
         return found[1].split(", ") if found else []
+
+    def gate_defaults(self) -> dict[str, str]:
+        """Maps each gate that --help lists to `on` or `off`."""
+        found = re.findall(r"(\w+)=true\|false \(\w* - default=(\w+)\)", self.help)
+        return {name: "on" if default == "true" else "off" for name, default in found}
+
+    def defaults(self, names: list[str]) -> list[str]:
+        """Lists each default that is not Go's zero value, or `?` if --help does not give it."""
+        if self.is_go_style:
+            # etcd's help is prose, with the default after the flag's name.
+            found = dict(re.findall(r"(?m)^  --([\w.-]+) '([^'\n]*)'$", self.help))
+        else:
+            parts = re.split(r"(?m)^ {2,6}(?:-\w, )?--([\w.-]+)", self.help)
+            found = {name: default_in(usage) for name, usage in zip(parts[1::2], parts[2::2])}
+        values = {name: found.get(name, "?") for name in names}
+        return [
+            f"{name}={'?' if ' ' in value else value}"
+            for name, value in values.items()
+            if value not in ("", "0", "0s", "false")
+        ]
+
+    def controllers(self) -> list[str]:
+        """The names that --controllers accepts, including the aliases that --help omits."""
+        if "controllers" not in self.listed:
+            return []
+        names = {name for name, _, _ in self.heap.strings(re.compile(rb"[a-z][a-z-]*"))}
+        said = self.run(f"--controllers={','.join([STOP, *names])}")
+        unknown = set(re.findall(r'"([a-z-]+)\\?" is not in the list of known controllers', said))
+        if STOP not in unknown:
+            raise ValueError(f"{self.path} did not check the controllers: {said}")
+        return sorted(names - unknown)
+
+    def api_versions(self) -> list[str]:
+        """The `GROUP/VERSION`s that --runtime-config accepts."""
+        if "runtime-config" not in self.listed:
+            return []
+        versions = {f"{group}/{version}" for group, version, _ in self.heap.kinds()}
+        with tempfile.TemporaryDirectory() as folder:
+            config = f"--runtime-config={','.join([f'{STOP}/v1', *versions])}"
+            said = self.run(config, f"--cert-dir={folder}", "--advertise-address=192.0.2.1")
+        found = re.search(r"unknown api groups ([\w.,-]+)", said)
+        if not found:
+            raise ValueError(f"{self.path} did not check the API groups: {said}")
+        return sorted(it for it in versions if it.split("/")[0] not in found[1].split(","))
+
+
+def default_in(usage: str) -> str:
+    """The value in the `(default ...)` that ends a flag's usage, without quotes or brackets."""
+    usage = re.split(r"\n\n\S| \(DEPRECATED: ", usage)[0].strip()
+    found = re.search(r".*\(default (.*)\)$", usage)
+    return found[1].strip('"[]') if found else ""

@@ -12,13 +12,20 @@ def main() -> None:
     print("kubekiln-programs 1")
     for path in parser.parse_args().programs:
         program = Program(path)
-        gates = [name + (lock and f"={lock}") for name, lock in program.gates().items()]
+        flags, by_default = program.flags(), program.gate_defaults()
+        gates = [
+            f"{name}={state}" if (state := lock or by_default.get(name)) else name
+            for name, lock in program.gates().items()
+        ]
         lines = {
             "syntax": ["go"] if program.is_go_style else [],
-            "flags": program.flags(),
+            "flags": flags,
+            "defaults": program.defaults([flag.split(":")[0] for flag in flags]),
             "shorthands": program.shorthands(),
             "gates": gates,
             "plugins": program.plugins(),
+            "controllers": program.controllers(),
+            "api-versions": program.api_versions(),
         }
         for what, words in lines.items():
             if words:

@@ -6,25 +6,11 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-import go_types
+from go_schema import SCALARS, GoSchema, last_part
 
 Json = dict[str, Any]
 
-# Types that Kubernetes writes as scalars, whatever their Go or OpenAPI definition says.
-SCALARS = {
-    "Duration": "string;duration",
-    "IntOrString": "int-or-string",
-    "MicroTime": "string",
-    "Quantity": "quantity",
-    "QuantityValue": "quantity",
-    "Time": "string",
-    "TimeOrMetaDuration": "int-or-string",
-}
 REQUEST_BODIES = {"DeleteOptions", "Status", "WatchEvent"}
-
-
-def last_part(name: str) -> str:
-    return name.rsplit(".", 1)[-1]
 
 
 class ApiTable:
@@ -89,48 +75,6 @@ class ApiTable:
         return "bytes" if schema.get("format") == "byte" else kind
 
 
-class KubeletTable:
-    """KubeletConfiguration, as read from the Go type data of a kubelet binary."""
-
-    def __init__(self, kubelet: Path) -> None:
-        self.program = go_types.GoProgram(kubelet)
-        self.types: dict[str, list[str]] = {}
-        root = self.type_of(self.program.find_struct("v1beta1.KubeletConfiguration"))
-        self.kinds = {"kubelet.config.k8s.io/v1beta1/KubeletConfiguration": root}
-
-    def type_of(self, address: int) -> str:
-        program = self.program
-        kind = program.kind(address)
-        if kind == go_types.POINTER:
-            return self.type_of(program.element(address))
-        if kind == go_types.SLICE:
-            element = program.element(address)
-            is_bytes = program.kind(element) == go_types.UINT8
-            return "bytes" if is_bytes else "[]" + self.type_of(element)
-        if kind == go_types.MAP:
-            return "{}" + self.type_of(program.element(address))
-        if kind == go_types.STRUCT:
-            name = last_part(program.name(address))
-            if name in SCALARS:
-                return SCALARS[name]
-            self.types[f"kubelet.{name}"] = sorted(self.fields(address))
-            return f"kubelet.{name}"
-        if kind in go_types.INTEGERS:
-            return "integer"
-        if kind in go_types.FLOATS:
-            return "number"
-        return {go_types.BOOL: "boolean", go_types.STRING: "string"}[kind]
-
-    def fields(self, address: int) -> list[str]:
-        found = []
-        for field in self.program.fields(address):
-            if field.json_name:
-                found.append(f"{field.json_name}:{self.type_of(field.type_address)}")
-            else:
-                found.extend(self.fields(field.type_address))
-        return found
-
-
 def read(path: Path) -> Json:
     document = json.loads(path.read_text())
     definitions: Json = document.get("definitions") or document["$defs"]
@@ -150,7 +94,9 @@ def main() -> None:
     arguments = parser.parse_args()
 
     api = ApiTable(read(arguments.openapi), read(arguments.borrow or arguments.openapi))
-    kubelet = KubeletTable(arguments.kubelet)
+    kubelet = GoSchema(arguments.kubelet, lambda _: "kubelet")
+    if not kubelet.add_kind("kubelet.config.k8s.io/v1beta1/KubeletConfiguration", "k8s.io/kubelet/"):
+        raise ValueError(f"{arguments.kubelet} has no KubeletConfiguration")
 
     print("kubekiln-schema 1")
     if arguments.borrow:

@@ -108,8 +108,14 @@ impl CatalogFile {
         self.source().is_ok_and(|source| source.text().contains(text))
     }
 
-    pub(super) fn schema(&self) -> Result<Arc<Schema>> {
-        self.schema.get_or_init(|| Schema::of(&*self.source()?).map(Arc::new)).clone()
+    /// Whether the file contains `name` as a whole word.
+    pub fn mentions(&self, name: &str) -> bool {
+        self.source().is_ok_and(|it| it.place(0..it.text().len()).narrowed_to(name).is_some())
+    }
+
+    pub(super) fn schema(&self) -> Result<&Arc<Schema>> {
+        let read = || Schema::of(&*self.source()?).map(Arc::new);
+        self.schema.get_or_init(read).as_ref().map_err(Clone::clone)
     }
 
     /// Compiles the file as a template, using `partials` to resolve its includes.

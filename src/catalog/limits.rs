@@ -1,5 +1,5 @@
-//! Reads `manifests/releases/limits.yaml`: the validation rules that the API server and the kubelet
-//! apply on top of their schemas. That file explains the fields, and `check` applies the rules.
+//! Reads `manifests/releases/limits.yaml`: the validation rules that the API server applies on top
+//! of its schemas. That file explains the fields, and `check` applies the rules.
 
 use std::sync::{Arc, PoisonError};
 
@@ -27,6 +27,8 @@ pub enum Limit {
     Keys(TextForm),
     /// The required format of each value of a map.
     Values(TextForm),
+    /// The string may be omitted, but not be empty.
+    Filled,
 }
 
 #[derive(Default)]
@@ -117,9 +119,9 @@ impl Catalog {
     fn read_limits(&self, version: Version) -> Result<Limits> {
         const SECTIONS: [&str; 5] =
             ["kubelet_lag", "unvalidated", "names", "fields", "alternatives"];
-        const FIELDS: [&str; 12] = [
+        const FIELDS: [&str; 13] = [
             "of", "since", "until", "releases", "form", "keys", "values", "min", "max", "among",
-            "required", "fields",
+            "required", "fields", "filled",
         ];
         let mut limits = Limits::default();
         let release = |field: Field| {
@@ -160,6 +162,7 @@ fn field_limits(entry: &Fields) -> Result<Vec<Limit>> {
             "keys" => Limit::Keys(form(field)?),
             "values" => Limit::Values(form(field)?),
             "among" => Limit::Among(field.texts()?),
+            "filled" if field.boolean()? => Limit::Filled,
             _ => continue,
         });
     }

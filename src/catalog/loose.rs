@@ -10,6 +10,7 @@ use super::strays::is_documentation;
 use super::{CatalogFile, FileFormat, Group, ResolvedTemplate, TemplateId};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Source, did_you_mean};
 use crate::format::yaml;
+use crate::kube::mounts;
 use crate::sys::fs::{self, IoContext};
 use crate::template::{Syntax, TextFormat};
 
@@ -23,6 +24,8 @@ pub struct Loose {
     patches: BTreeMap<String, Vec<CatalogFile>>,
     partials: Vec<CatalogFile>,
     as_kubelet: bool,
+    /// Whether the user has said that all of the files are static pods.
+    pub are_static_pods: bool,
     /// The files that were read.
     pub paths: Vec<PathBuf>,
     pub warnings: Diagnostics,
@@ -116,6 +119,12 @@ impl Loose {
                 self.templates.push((TemplateId { group: Group::Loose, stem: stem.into() }, file))
             }
         }
+    }
+
+    /// An ordinary Pod looks just like a static pod, so only the user or the folder can tell.
+    pub fn is_static_pod(&self, id: &TemplateId) -> bool {
+        let folder = std::path::absolute(&id.stem).ok().map(|it| mounts::clean(it.join("..")));
+        self.are_static_pods || folder.is_some_and(|it| it.ends_with("kubernetes/manifests"))
     }
 
     pub fn resolved(&self) -> impl Iterator<Item = Result<ResolvedTemplate<'_>>> {

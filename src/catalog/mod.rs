@@ -22,6 +22,7 @@ mod outline;
 mod programs;
 mod release;
 mod release_data;
+mod rules;
 mod runtimes;
 mod scopes;
 mod slot;
@@ -46,8 +47,12 @@ pub use limits::{Limit, Limits};
 pub use lookup::ResolvedTemplate;
 pub use loose::Loose;
 pub use outline::TemplateOutline;
-pub use programs::{FlagRole, ProgramChange, ProgramNotes};
+pub use programs::{FlagRole, ProbedListener, ProgramChange, ProgramNotes};
 pub use release::Release;
+pub use rules::{
+    Clause, Comparand, Comparison, FILE_RULES, OptionPath, OptionSource, PROGRAM_RULES, PathRoot,
+    PathStep, Requirement, RuleBody, RuleSet, SubjectRule,
+};
 pub use runtimes::RuntimePaths;
 pub use scopes::Scopes;
 pub use slot::{Group, Part, Slot, TemplateId};
@@ -71,6 +76,9 @@ pub struct Catalog {
     limits: Mutex<BTreeMap<Version, Arc<Limits>>>,
     /// The cache behind [`Self::changes`], keyed by program.
     changes: Mutex<BTreeMap<String, Arc<[ProgramChange]>>>,
+    /// The cache behind [`Self::rule_set`].
+    rule_sets: Mutex<BTreeMap<Part, Arc<RuleSet>>>,
+    fallback_rules: OnceLock<Vec<(Part, CatalogFile)>>,
 }
 
 impl Catalog {
@@ -210,6 +218,15 @@ impl Catalog {
         for file in self.stack(None, Part::RetiredKeys) {
             all.extend(Field::read(&file.source()?, |field| field.text_pairs())?);
         }
+        Ok(all)
+    }
+
+    /// The keys that other programs read from a kube-env. A `*` stands for any text.
+    pub fn foreign_keys(&self) -> Result<Vec<String>> {
+        let mut all = Vec::new();
+        self.read_release_data(release_data::FOREIGN_KEYS, |file| {
+            file.texts().map(|it| all.extend(it))
+        })?;
         Ok(all)
     }
 

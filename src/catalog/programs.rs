@@ -9,6 +9,7 @@ use crate::diagnostic::{Diagnostic, Result, one_of, quoted};
 use crate::format::yaml::Field;
 use crate::kube::Version;
 use crate::kube::programs::ProgramTable;
+use crate::sys::bytes;
 
 /// How a program uses a flag's value, such as a file to read or an address to bind.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,7 +56,17 @@ pub struct ProgramNotes {
     pub persistent: Vec<String>,
     pub values: HashMap<String, Vec<String>>,
     pub default_ports: HashMap<String, Vec<i128>>,
+    pub probed: HashMap<String, ProbedListener>,
     roles: Vec<(String, FlagRole)>,
+}
+
+/// The names of the flags that decide where and how a program answers its probes.
+pub struct ProbedListener {
+    /// Its value is an address, an address with a port, or a list of URLs.
+    pub address: String,
+    pub port: Option<String>,
+    /// If this flag is false, the program refuses the kubelet's HTTP probes.
+    pub anonymous: Option<String>,
 }
 
 /// An entry in `manifests/releases/changes/`. It says when some flags or other names were added or
@@ -68,18 +79,26 @@ pub struct ProgramChange {
     pub added: Option<Version>,
     pub removed: Option<Version>,
     pub instead: Option<String>,
+    /// The release since which a gate is locked, and the value that it is locked to.
+    pub lock: Option<(Version, bool)>,
 }
 
 impl ProgramNotes {
     pub fn role(&self, flag: &str) -> Option<FlagRole> {
-        let fits =
-            |name: &str| name.strip_prefix('*').map_or(name == flag, |end| flag.ends_with(end));
-        self.roles.iter().rfind(|(name, _)| fits(name)).map(|(_, role)| *role)
+        self.roles.iter().rfind(|(name, _)| bytes::has_pattern(flag, name)).map(|(_, role)| *role)
     }
 
     fn read(&mut self, file: Field) -> Result<()> {
         for (key, field) in file
-            .fields(&["wrappers", "in_containers", "lasting", "default_ports", "roles", "values"])?
+            .fields(&[
+                "wrappers",
+                "in_containers",
+                "lasting",
+                "default_ports",
+                "roles",
+                "values",
+                "probed",
+            ])?
             .iter()
         {
             match key {
@@ -93,6 +112,17 @@ impl ProgramNotes {
                         };
                         let ports = ports.items().iter().map(port).collect::<Result<_>>()?;
                         self.default_ports.insert(program.text()?.into(), ports);
+                    }
+                }
+                "probed" => {
+                    for (program, flags) in field.entries()? {
+                        let flags = flags.fields(&["address", "port", "anonymous"])?;
+                        let listener = ProbedListener {
+                            address: flags.require("address")?.text()?.into(),
+                            port: flags.text("port")?,
+                            anonymous: flags.text("anonymous")?,
+                        };
+                        self.probed.insert(program.text()?.into(), listener);
                     }
                 }
                 "roles" => {
@@ -120,14 +150,17 @@ impl ProgramNotes {
 }
 
 impl ProgramChange {
+    pub fn is_about(&self, program: &str, topic: &str) -> bool {
+        let scope = self.scope.split_once(' ');
+        scope.is_some_and(|(own, own_topic)| own_topic == topic && (own == "*" || own == program))
+    }
+
     pub fn covers(&self, name: &str) -> bool {
-        let fits =
-            |own: &String| own.strip_suffix('*').map_or(own == name, |it| name.starts_with(it));
-        self.names.iter().any(fits)
+        self.names.iter().any(|own| bytes::has_pattern(name, own))
     }
 
     fn read(scope: &str, entry: Field) -> Result<Self> {
-        let fields = entry.fields(&["names", "added", "removed", "instead"])?;
+        let fields = entry.fields(&["names", "added", "removed", "instead", "since", "locked"])?;
         let version = |name| {
             let parse = |field: Field| match Version::parse_minor(field.text()?) {
                 Some(version) => Ok(version),
@@ -141,6 +174,7 @@ impl ProgramChange {
             added: version("added")?,
             removed: version("removed")?,
             instead: fields.text("instead")?,
+            lock: version("since")?.zip(fields.get("locked").map(|it| it.boolean()).transpose()?),
         })
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::distro::fact_value;
-use super::{Catalog, CatalogFile, Part};
+use super::{Catalog, Part};
 use crate::diagnostic::Result;
 use crate::format::yaml::Field;
 use crate::kube::{Schema, Version};
@@ -30,6 +30,18 @@ impl Catalog {
         versions.collect()
     }
 
+    /// Returns the newest schema of configuration files that is not newer than `version`, and
+    /// whether it belongs to that very release.
+    pub fn config_schema(&self, version: Version) -> Result<Option<(&Schema, bool)>> {
+        let newest = self.slots.iter().rev().find_map(|(slot, files)| match slot.part {
+            Part::ConfigSchema(own) if own <= version => Some((own, files.last()?)),
+            _ => None,
+        });
+        newest
+            .map(|(own, file)| Ok((&**file.schema()?, own == version.without_patch())))
+            .transpose()
+    }
+
     /// Returns the data for a version, or for the newest release if `given` is `None`. A missing
     /// file is taken from the closest earlier release that has it.
     pub fn release(&self, given: Option<Version>) -> Result<Release> {
@@ -52,7 +64,7 @@ impl Catalog {
             })?;
         }
         let schema = newest(|part| if let Part::Schema(own) = part { Some(*own) } else { None });
-        let schema = schema.map_or_else(|| Ok(Arc::default()), CatalogFile::schema)?;
+        let schema = schema.map_or_else(|| Ok(Arc::default()), |file| file.schema().cloned())?;
         let schema_is_exact = !self.stack(None, Part::Schema(version.without_patch())).is_empty();
         Ok(Release { facts, schema, version: given, schema_is_exact })
     }

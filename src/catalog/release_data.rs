@@ -1,6 +1,6 @@
-//! Reads the files in `manifests/releases/` that apply to all releases, for `scopes`, `limits`,
-//! `runtimes` and `hosts`. An older bundle may lack these files, so the built-in copy is the fallback. A
-//! catalog folder's file adds to the file below it.
+//! Reads the files in `manifests/releases/` that apply to all releases. An older bundle may lack
+//! these files, so the built-in copy is the fallback. A catalog folder's file adds to the file below
+//! it.
 
 use std::sync::Arc;
 
@@ -19,7 +19,9 @@ pub(super) const RUNTIMES: DataFile =
     ("runtimes.yaml", include_str!("../../manifests/releases/runtimes.yaml"));
 pub(super) const HOSTS: DataFile =
     ("hosts.yaml", include_str!("../../manifests/releases/hosts.yaml"));
-pub(super) const ALL: [DataFile; 4] = [SCOPES, LIMITS, RUNTIMES, HOSTS];
+pub(super) const FOREIGN_KEYS: DataFile =
+    ("foreign-keys.yaml", include_str!("../../manifests/releases/foreign-keys.yaml"));
+pub(super) const ALL: [DataFile; 5] = [SCOPES, LIMITS, RUNTIMES, HOSTS, FOREIGN_KEYS];
 
 impl Catalog {
     /// Calls `read` on each layer's copy of the file, lowest first. The built-in copy is read first

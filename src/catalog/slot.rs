@@ -4,6 +4,7 @@
 use std::fmt;
 
 use super::release_data;
+use super::rules::RULE_FOLDERS;
 use crate::kube::Version;
 use crate::sys::bytes;
 use crate::template::Syntax;
@@ -44,6 +45,10 @@ pub enum Part {
     /// A file in `changes/`. The string names the program, as in `Programs`.
     Changes(String),
     History,
+    /// A `configs.txt` table.
+    ConfigSchema(Version),
+    /// A file under `rules/`, identified by its folder and its name.
+    Rules(&'static str, String),
 }
 
 /// Identifies a template, regardless of its syntax and of the layer that supplies it.
@@ -124,6 +129,10 @@ impl Slot {
                 (None, Part::Changes(strip_yaml(file)?.to_owned()))
             }
             ["manifests", "releases", "history.txt"] => (None, Part::History),
+            ["manifests", "releases", "rules", folder, file] => {
+                let folder = RULE_FOLDERS.into_iter().find(|it| *it == folder)?;
+                (None, Part::Rules(folder, strip_yaml(file)?.to_owned()))
+            }
             ["manifests", "releases", folder, "programs.txt"] => {
                 let (owner, version) = folder.rsplit_once('-').unwrap_or(("", folder));
                 (None, Part::Programs(owner.to_owned(), Version::parse_minor(version)?))
@@ -131,6 +140,7 @@ impl Slot {
             ["manifests", "releases", minor, file] => match (Version::parse_minor(minor)?, file) {
                 (version, "release.yaml") => (None, Part::Release(version.without_patch())),
                 (version, "schema.txt") => (None, Part::Schema(version.without_patch())),
+                (version, "configs.txt") => (None, Part::ConfigSchema(version.without_patch())),
                 _ => return None,
             },
             _ => (None, overridable(&parts)?),

@@ -18,9 +18,9 @@ use crate::settings::known;
 
 impl Check<'_> {
     pub(super) fn cluster(&self, objects: &[Object], pods: &[Pod]) {
-        // Only static pods and DaemonSets count. Any other workload that runs these programs
-        // belongs to a different cluster.
-        let is_ours = |pod: &&Pod| pod.is_static() || object::kind(pod.object.node) == "DaemonSet";
+        // Only Pods and DaemonSets count. Any other workload that runs these programs belongs to a
+        // different cluster.
+        let is_ours = |pod: &&Pod| matches!(object::kind(pod.object.node), "Pod" | "DaemonSet");
         let given = |role| {
             pods.iter().filter(is_ours).flat_map(move |pod| {
                 let values =

@@ -3,20 +3,21 @@
 //! result.
 
 use super::Check;
-use crate::catalog::FlagRole;
+use crate::catalog::{FlagRole, PROGRAM_RULES};
 use crate::diagnostic::Result;
 use crate::kube::command_line::{Argument, CommandLine, KnownFlags, ProgramCall, base_name};
 use crate::kube::programs::{ProgramTable, Words};
 use crate::kube::{Version, image, object};
 use crate::model::Node;
 
-/// A program for which the catalog has a table of flags.
+/// A program for which the catalog has a table of flags, or rules.
 pub(super) struct KnownProgram {
     pub name: String,
     /// The project whose releases the program follows: `Kubernetes`, or the program's own name.
     pub owner: String,
     pub version: Version,
-    pub table: ProgramTable,
+    /// `None` for a program that has only rules.
+    pub table: Option<ProgramTable>,
     pub table_version: Version,
 }
 
@@ -26,6 +27,8 @@ pub(super) struct ContainerCommand<'a> {
     pub flags: Vec<GivenFlag<'a>>,
     /// The words that are neither a flag nor a flag's value.
     pub strays: Vec<Word<'a>>,
+    /// Whether a variable may expand to further flags.
+    pub has_hidden_flags: bool,
 }
 
 pub(super) struct GivenFlag<'a> {
@@ -37,6 +40,8 @@ pub(super) struct GivenFlag<'a> {
     /// `None` for a switch, for a missing value, and for a value that is only expanded at run time.
     pub value: Option<Word<'a>>,
     pub lacks_value: bool,
+    /// True for a switch that is written without a value.
+    pub is_bare: bool,
 }
 
 /// A piece of a command line, and the node that contains it. The piece may be the node's entire
@@ -49,7 +54,7 @@ pub(super) struct Word<'a> {
 
 impl KnownProgram {
     pub fn words(&self, topic: &str) -> Option<Words<'_>> {
-        self.table.line(&self.name, topic)
+        self.table.as_ref()?.line(&self.name, topic)
     }
 
     /// The program's name if it has its own releases, as etcd does. Empty for a Kubernetes
@@ -97,7 +102,7 @@ impl<'a> Word<'a> {
 }
 
 impl<'a> Check<'a> {
-    /// Looks up a program and determines its version. `None` if the catalog has no table for the
+    /// Looks up a program and determines its version. `None` if the catalog does not know the
     /// program.
     pub(super) fn program(&self, name: &str, image: &str) -> Result<Option<KnownProgram>> {
         let catalog = self.context.catalog;
@@ -109,12 +114,14 @@ impl<'a> Check<'a> {
         } else {
             ("", self.version.unwrap_or(Version::NEWEST))
         };
-        let Some((table_version, table)) = catalog.programs(owner, version)? else {
+        let table =
+            catalog.programs(owner, version)?.filter(|it| it.1.line(name, "flags").is_some());
+        if table.is_none() && catalog.rule_set(PROGRAM_RULES, name)?.is_none() {
             return Ok(None);
-        };
+        }
+        let (table_version, table) = table.map_or((version, None), |it| (it.0, Some(it.1)));
         let owner = if owner.is_empty() { "Kubernetes" } else { owner }.to_owned();
-        let program = KnownProgram { name: name.to_owned(), owner, version, table, table_version };
-        Ok(program.words("flags").is_some().then_some(program))
+        Ok(Some(KnownProgram { name: name.to_owned(), owner, version, table, table_version }))
     }
 
     /// Parses the first call of a known program in a container's command line. Calls of subcommands
@@ -173,26 +180,38 @@ impl<'a> Check<'a> {
         let words: Vec<_> = words.iter().copied().filter(|word| word.text != "--").collect();
         let texts: Vec<_> = words.iter().map(|word| word.text).collect();
         let (mut flags, mut strays) = (Vec::new(), Vec::new());
-        for argument in CommandLine::parse_known(&texts, known).0 {
+        let has_table = program.table.is_some();
+        let line = if has_table {
+            CommandLine::parse_known(&texts, known)
+        } else {
+            CommandLine::parse(&texts)
+        };
+        let mut has_hidden_flags = false;
+        for argument in line.0 {
             match argument {
                 Argument::Positional(position) => {
-                    let is_stray = |it: &Word| !it.text.is_empty() && !is_expanded_later(it);
+                    let is_stray =
+                        |it: &Word| has_table && !it.text.is_empty() && !is_expanded_later(it);
+                    has_hidden_flags |= is_expanded_later(&words[position]);
                     strays.extend(Some(words[position]).filter(|it| !is_script && is_stray(it)));
                 }
-                Argument::Flag(flag) if flag.name.contains(['$', '`', '\'', '"']) => {}
+                Argument::Flag(flag) if flag.name.contains(['$', '`', '\'', '"']) => {
+                    has_hidden_flags = true
+                }
                 Argument::Flag(flag) => flags.push(GivenFlag {
                     word: words[flag.words.start],
                     details: known.flags.get(&flag.name).map(str::to_owned),
-                    role: self.notes.role(&flag.name),
+                    role: self.notes.role(&flag.name).filter(|_| has_table),
                     value: flag
                         .value
                         .map(|text| Word { text, ..words[flag.last_word()] })
                         .filter(|value| !is_expanded_later(value)),
                     lacks_value: flag.lacks_value && !is_script,
+                    is_bare: flag.value.is_none() && !flag.lacks_value,
                     name: flag.name,
                 }),
             }
         }
-        ContainerCommand { container, program, flags, strays }
+        ContainerCommand { container, program, flags, strays, has_hidden_flags }
     }
 }

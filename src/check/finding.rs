@@ -87,7 +87,7 @@ impl Check<'_> {
         ];
         let is_uncertain = self.only_warns.get()
             || (draft.rule.needs_release && self.version.is_none())
-            || (self.subject_is_unvalidated.get() && value_rules.contains(&draft.rule));
+            || (self.is_unvalidated.get() && value_rules.contains(&draft.rule));
         let FindingDraft { rule, node, mut diagnostic, offending_text } =
             draft.warning_if(is_uncertain);
         if self.context.allowed.contains(rule.id) {
@@ -96,7 +96,7 @@ impl Check<'_> {
         if self.only_warns.get() && rule.severity == Severity::Error {
             diagnostic
                 .notes
-                .push("this may be an error in `kubekiln boot`, which starts the program".into());
+                .push("this is an error in `kubekiln check`, and in `kubekiln boot`, which starts the program".into());
         }
         let offending_text = offending_text.or_else(|| node.scalar_text()).unwrap_or_default();
         let written = node.origin.place.clone();

@@ -12,7 +12,7 @@ use super::finding::{finding, shown};
 use super::lifetime::{FLAGS, GATES, PLUGINS};
 use crate::catalog::FlagRole;
 use crate::diagnostic::{Result, one_of, rule};
-use crate::kube::{address, forms, go, node_label, quantity};
+use crate::kube::{Version, address, forms, go, node_label, quantity};
 use crate::model::{Node, Value};
 
 impl Check<'_> {
@@ -147,7 +147,15 @@ impl Check<'_> {
         value: Option<bool>,
         node: &Node,
     ) -> Result<()> {
-        let lock = program.words("gates").and_then(|gates| gates.get(name)?.parse::<bool>().ok());
+        let mut lock =
+            program.words("gates").and_then(|gates| gates.get(name)?.parse::<bool>().ok());
+        if !program.is_exact() && program.version != Version::NEWEST {
+            let changes = self.context.catalog.changes(program.family())?;
+            let changes =
+                changes.iter().filter(|it| it.is_about(&program.name, "gates") && it.covers(name));
+            let mut locks = changes.filter_map(|it| it.lock).filter(|it| it.0 <= program.version);
+            lock = locks.next().map(|it| it.1).or(lock);
+        }
         if self.check_name(program, &GATES, name, node)?
             && let Some((lock, _)) = lock.zip(value).filter(|(lock, value)| lock != value)
         {
@@ -158,12 +166,11 @@ impl Check<'_> {
         Ok(())
     }
 
-    pub(super) fn kubelet_gates(&self, config: &Node) -> Result<()> {
-        let Some(gates) = config.get("featureGates") else { return Ok(()) };
-        let Some(kubelet) = self.program("kubelet", "")? else { return Ok(()) };
+    /// Checks the feature gates in a configuration file.
+    pub(super) fn gate_map(&self, program: &KnownProgram, gates: &Node) -> Result<()> {
         gates.entries().iter().try_for_each(|(name, node)| {
             let value = if let Value::Boolean(value) = node.value { Some(value) } else { None };
-            self.gate(&kubelet, name, value, node)
+            self.gate(program, name, value, node)
         })
     }
 

@@ -2,13 +2,17 @@
 //! name does not exist, the finding says when it was removed or added. The `flags` module calls
 //! this for every such name.
 
-use super::Check;
+use std::collections::BTreeSet;
+
 use super::command::KnownProgram;
 use super::finding::finding;
-use crate::catalog::ProgramChange;
+use super::{Check, Object};
+use crate::catalog::{Limits, ProgramChange};
 use crate::diagnostic::{Result, Rule, did_you_mean, rule};
 use crate::kube::Version;
 use crate::model::Node;
+use crate::render::RenderedFile;
+use crate::settings::NodeContext;
 
 /// A category of names that a program accepts: flags, feature gates or admission plugins.
 pub(super) struct Topic {
@@ -42,6 +46,37 @@ pub(super) const PLUGINS: Topic = Topic {
     removed: rule::REMOVED_PLUGIN,
 };
 
+/// Returns a sentence for each release whose programs these files run, but whose own table of flags
+/// the catalog lacks.
+pub fn missing_tables(files: &[RenderedFile], context: &NodeContext) -> Result<BTreeSet<String>> {
+    let (release, limits) = (context.settings.release()?, Limits::default());
+    let (schema, notes) = (context.settings.schema()?, context.catalog.program_notes()?);
+    let (check, mut commands) = (Check::new(context, schema, notes, &limits, release), Vec::new());
+    for file in files {
+        for node in file.objects.iter().chain(&file.pod) {
+            commands
+                .extend(check.pod(Object { file, node })?.into_iter().flat_map(|it| it.commands));
+        }
+        commands.extend(
+            file.command.as_ref().map(|it| check.command_of_unit(it)).transpose()?.flatten(),
+        );
+    }
+    let programs = commands.iter().map(|command| &command.program);
+    let sentence = |program: &KnownProgram| {
+        let (release, table) = match program.family() {
+            "" => (program.release(), program.table_version.minor_name()),
+            _ if program.version == Version::NEWEST => {
+                (program.release(), program.table_version.to_string())
+            }
+            name => (format!("{name} {}", program.version), program.table_version.to_string()),
+        };
+        format!(
+            "there is no flag table for {release}, so its flags were checked only against {table} and the known changes since"
+        )
+    };
+    Ok(programs.filter(|it| !it.is_exact()).map(sentence).collect())
+}
+
 impl Check<'_> {
     /// Returns true if the program accepts `name`, or if its table does not cover the topic.
     /// Otherwise reports the name and returns false.
@@ -58,13 +93,7 @@ impl Check<'_> {
             return Ok(true);
         }
         let all = self.context.catalog.changes(program.family())?;
-        let is_in_scope = |change: &&ProgramChange| {
-            let scope = change.scope.split_once(' ');
-            scope.is_some_and(|(scope_program, scope_topic)| {
-                scope_topic == topic.keyword
-                    && (scope_program == "*" || scope_program == program.name)
-            })
-        };
+        let is_in_scope = |it: &&ProgramChange| it.is_about(&program.name, topic.keyword);
         let changes: Vec<_> = all.iter().filter(|it| it.covers(name)).filter(is_in_scope).collect();
         let noted_removal = changes.iter().filter_map(|change| change.removed).find(|removed| {
             *removed <= program.version && (!is_listed || *removed > program.table_version)

@@ -1,6 +1,6 @@
 //! Checks rendered files for problems that would keep a node from booting. The pipeline calls
 //! [`findings`] after rendering, and [`Policy`] decides whether the results stop the command. The
-//! checks use only the catalog and the settings, and never the network or the host.
+//! checks never use the network, and read from the node only the files that flags name.
 
 mod cluster;
 mod command;
@@ -9,6 +9,7 @@ mod flags;
 mod host;
 mod lifetime;
 mod ports;
+mod rules;
 mod schema;
 mod static_pods;
 mod verdict;
@@ -24,7 +25,10 @@ use crate::render::RenderedFile;
 use crate::settings::{NodeContext, known, map_on_threads};
 use command::ContainerCommand;
 pub use finding::Finding;
+pub use lifetime::missing_tables;
 pub use ports::needed_ports;
+use rules::FileIndex;
+pub use rules::NodeFiles;
 pub use verdict::Policy;
 
 /// The number of objects that a thread checks at a time. For fewer, starting a thread costs more
@@ -43,8 +47,8 @@ struct Check<'a> {
     schema_is_exact: bool,
     /// The file path and identity of the object being checked. New findings are attributed to it.
     subject: RefCell<Option<(String, ObjectId)>>,
-    /// Whether the API server accepts the subject without validating its values.
-    subject_is_unvalidated: Cell<bool>,
+    /// While true, the values at hand are ones that the API server stores without validating them.
+    is_unvalidated: Cell<bool>,
     /// While true, every new finding is downgraded to a warning.
     only_warns: Cell<bool>,
     found: RefCell<Vec<Finding>>,
@@ -68,7 +72,11 @@ struct Pod<'a> {
 
 /// Runs every check on the rendered files. Findings of rules that the user has allowed are left
 /// out. Returns an error only if the catalog's own data is invalid.
-pub fn findings(files: &[RenderedFile], context: &NodeContext) -> Result<Vec<Finding>> {
+pub fn findings(
+    files: &[RenderedFile],
+    context: &NodeContext,
+    node: NodeFiles,
+) -> Result<Vec<Finding>> {
     // An invalid version has already been reported, and leaves no release to check against.
     let Ok(release) = context.settings.release() else { return Ok(Vec::new()) };
     let (schema, notes) = (context.settings.schema()?, context.catalog.program_notes()?);
@@ -89,9 +97,17 @@ pub fn findings(files: &[RenderedFile], context: &NodeContext) -> Result<Vec<Fin
     check.duplicates(&objects, &definitions);
     let pods = objects.iter().filter_map(|object| check.pod(*object).transpose());
     let pods = pods.collect::<Result<Vec<_>>>()?;
+    // An old kube-env may hold flags that have since been removed. They matter only if the unit is
+    // started, so they are just warnings otherwise.
+    let is_like_boot = node.is_like_boot || context.settings.is_given(known::KUBEKILN_PATH);
+    let index = FileIndex::new(files, &objects, NodeFiles { is_like_boot, ..node });
+    context.catalog.review_rules()?;
     for pod in &pods {
         check.set_subject(pod.object);
-        pod.commands.iter().try_for_each(|command| check.flags(command))?;
+        for command in &pod.commands {
+            check.flags(command)?;
+            check.program_rules(command, Some(pod), &index)?;
+        }
         // Skip pods that run as systemd units: they see the host's files directly, without mounts.
         if !pod.is_for_windows() && pod.object.file.pod.is_none() {
             check.host(pod);
@@ -99,18 +115,19 @@ pub fn findings(files: &[RenderedFile], context: &NodeContext) -> Result<Vec<Fin
     }
     for object in objects.iter().filter(|it| object::kind(it.node) == "KubeletConfiguration") {
         check.set_subject(*object);
-        check.kubelet_gates(object.node)?;
         check.kubelet_host(object.node);
     }
     check.host_ports(&objects, &check.static_pods(files, &pods));
     check.cluster(&objects, &pods);
     check.units(files);
-    // An old kube-env may hold flags that have since been removed. They matter only when `boot`
-    // starts the program, so they are just warnings unless `KUBEKILN_PATH` is set.
-    check.only_warns.set(!context.settings.is_given(known::KUBEKILN_PATH));
-    for command in files.iter().filter_map(|file| file.command.as_ref()) {
-        check.command_of_unit(command)?.map_or(Ok(()), |command| check.flags(&command))?;
+    for line in files.iter().filter_map(|file| file.command.as_ref()) {
+        let Some(command) = check.command_of_unit(line)? else { continue };
+        check.only_warns.set(!is_like_boot);
+        check.flags(&command)?;
+        check.only_warns.set(false);
+        check.program_rules(&command, None, &index)?;
     }
+    check.unclaimed_configs(&index)?;
     Ok(check.found.take())
 }
 
@@ -146,7 +163,7 @@ impl<'a> Check<'a> {
             version: release.version,
             schema_is_exact: release.schema_is_exact,
             subject: RefCell::default(),
-            subject_is_unvalidated: Cell::new(false),
+            is_unvalidated: Cell::new(false),
             only_warns: Cell::new(false),
             found: RefCell::default(),
         }
@@ -155,8 +172,14 @@ impl<'a> Check<'a> {
     /// Attributes the findings that follow to `object`.
     fn set_subject(&self, object: Object) {
         self.subject.replace(Some((object.file.path.clone(), ObjectId::of(object.node))));
-        let kind = object::kind(object.node);
-        self.subject_is_unvalidated.set(self.limits.unvalidated.iter().any(|it| it == kind));
+    }
+
+    /// Runs checks on the templates inside a workload of the given kind.
+    fn in_template(&self, kind: &str, check: impl FnOnce()) {
+        let before = self.is_unvalidated.get();
+        self.is_unvalidated.set(before || self.limits.unvalidated.iter().any(|it| it == kind));
+        check();
+        self.is_unvalidated.set(before);
     }
 
     fn pod(&self, object: Object<'a>) -> Result<Option<Pod<'a>>> {

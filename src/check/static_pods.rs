@@ -39,18 +39,9 @@ pub(super) fn folder(file: &RenderedFile) -> &Path {
     }
 }
 
-/// Whether a file is a static pod manifest. A loose file does not declare its purpose. It counts as
-/// a static pod if it is in `kubernetes/manifests`, or if it holds a Pod and is outside `addons/`.
+/// Whether a file is a static pod manifest.
 pub(super) fn is_static(file: &RenderedFile) -> bool {
-    match file.template.group {
-        Group::Pod => true,
-        Group::Loose if folder(file).ends_with("kubernetes/manifests") => true,
-        Group::Loose => {
-            file.objects.iter().any(|object| object::kind(object) == "Pod")
-                && !folder(file).iter().any(|name| name == "addons")
-        }
-        _ => false,
-    }
+    file.template.group == Group::Pod || file.is_loose_static_pod
 }
 
 impl Check<'_> {

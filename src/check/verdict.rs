@@ -10,6 +10,9 @@ pub struct Policy {
     /// Whether warnings fail the command too.
     pub strict: bool,
     pub no_check: bool,
+    /// Whether to judge the inputs as a boot would: a mistake in a unit's flags is an error, and a key
+    /// that nothing reads gets a warning.
+    pub is_like_boot: bool,
 }
 
 impl Policy {

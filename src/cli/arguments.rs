@@ -62,6 +62,10 @@ pub struct LooseArguments {
     /// The syntax of loose files whose name does not end in `.tera` or `.envsubst` [default: plain]
     #[arg(long, value_enum, requires = "file")]
     syntax: Option<Syntax>,
+    /// Check the loose files as static pods, although they are not in a folder
+    /// `kubernetes/manifests`
+    #[arg(long, requires = "file")]
+    static_pods: bool,
 }
 
 #[derive(Args)]
@@ -221,6 +225,7 @@ impl LooseArguments {
         let skipped: Vec<_> = inputs.env_files().iter().map(PathBuf::as_path).chain(out).collect();
         let mut loose =
             Loose::load(&self.file, self.syntax.unwrap_or(Syntax::Plain), &skipped, as_kubelet)?;
+        loose.are_static_pods = self.static_pods;
         loose.paths.extend_from_slice(inputs.env_files());
         Ok(Some(loose))
     }
@@ -229,7 +234,10 @@ impl LooseArguments {
 impl GateArguments {
     pub fn sources(self, inputs: InputArguments) -> Result<(Sources, Policy)> {
         let sources = Sources { allow: self.checks.allow, ..inputs.sources()? };
-        Ok((sources, Policy { strict: self.checks.strict, no_check: self.no_check }))
+        Ok((
+            sources,
+            Policy { strict: self.checks.strict, no_check: self.no_check, is_like_boot: false },
+        ))
     }
 }
 

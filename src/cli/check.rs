@@ -44,14 +44,14 @@ impl CheckCommand {
         let sources = self.inputs.sources()?;
         let sample = self.all_distros && sources.env.is_empty() && loose.is_none();
         let inputs = Sources { sample, allow: self.checks.allow, ..sources }.load()?;
-        let CheckReport { cases: all, findings: found, objects, unchecked_addons } =
+        let CheckReport { cases: all, findings: found, objects, unchecked_addons, notes } =
             check::run(&inputs, &self.names, loose.as_ref(), self.all_distros)?;
         let errors = found.iter().filter(|(it, _)| it.severity == Severity::Error).count();
         let warnings = found.len() - errors;
         let ok = errors == 0 && !(self.checks.strict && warnings > 0);
         if self.format == OutputFormat::Json {
             let findings: Vec<_> = found.iter().map(|(it, cases)| as_json(it, cases)).collect();
-            let report = serde_json::json!({"ok": ok, "errors": errors, "warnings": warnings, "findings": findings});
+            let report = serde_json::json!({"ok": ok, "errors": errors, "warnings": warnings, "findings": findings, "notes": notes});
             output::print(&format!("{report:#}\n"))?;
         } else {
             // Report each severity separately, because the same finding may be a warning on one
@@ -72,6 +72,7 @@ impl CheckCommand {
             let [errors, warnings, objects] =
                 [count(errors, "error"), count(warnings, "warning"), count(objects, "object")];
             output::note(&format!("{errors} and {warnings} in {objects}{scope}"));
+            notes.iter().for_each(|note| output::note(note));
             if loose.is_none() && self.names.is_empty() {
                 report_unchecked(self.all_distros || inputs.has_role(), &unchecked_addons);
             }

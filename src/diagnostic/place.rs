@@ -141,6 +141,10 @@ impl Place {
         self.source.name()
     }
 
+    pub fn file_contains(&self, text: &str) -> bool {
+        self.source.text().contains(text)
+    }
+
     pub fn is_in(&self, source: &Arc<Source>) -> bool {
         Arc::ptr_eq(&self.source, source)
     }

@@ -47,7 +47,7 @@ rules! {
         SELECTOR_MISMATCH "selector-mismatch" Error true;
         /// a mount of a volume that the pod does not define
         MOUNT_WITHOUT_VOLUME "mount-without-volume" Error false;
-        /// two objects with the same kind, namespace and name
+        /// two objects with the same kind, namespace and name; identical copies in several files of an addon count as one
         DUPLICATE_OBJECT "duplicate-object" Error false;
     }
     "Command lines" {
@@ -57,9 +57,9 @@ rules! {
         REMOVED_FLAG "removed-flag" Error true;
         /// a flag that is given twice, unless the flag is repeatable
         REPEATED_FLAG "repeated-flag" Warning true;
-        /// a flag value that is missing or of the wrong type, or a stray argument
+        /// a flag value that is missing, of the wrong type or refused by its program, or a stray argument
         BAD_FLAG_VALUE "bad-flag-value" Error true;
-        /// a feature gate that the release does not have, in `--feature-gates` or the kubelet's `featureGates`
+        /// a feature gate that the release does not have, in `--feature-gates` or a configuration file's `featureGates`
         UNKNOWN_GATE "unknown-gate" Error true;
         /// a feature gate that has been removed
         REMOVED_GATE "removed-gate" Error true;
@@ -69,6 +69,14 @@ rules! {
         UNKNOWN_PLUGIN "unknown-plugin" Error true;
         /// an admission plugin that has been removed
         REMOVED_PLUGIN "removed-plugin" Error true;
+    }
+    "What a program needs to start" {
+        /// flags or fields that require or exclude each other, or whose values do not fit together
+        CONFLICTING_OPTIONS "conflicting-options" Error true;
+        /// a configuration file that is not YAML, or has an API version or a kind that its program does not read
+        BAD_CONFIG_FILE "bad-config-file" Error true;
+        /// in a boot, a file that a program opens and that the node will not have
+        MISSING_FILE "missing-file" Error false;
     }
     "Static pods" {
         /// a static pod file that does not contain exactly one Pod and nothing else
@@ -163,7 +171,7 @@ rules! {
         BAD_SETTING "bad-setting" Error false;
         /// a required setting that is not set
         MISSING_SETTING "missing-setting" Error false;
-        /// a key that looks like a misspelling of a declared setting
+        /// a key that nothing reads; a misspelled key gets a suggestion
         UNKNOWN_SETTING "unknown-setting" Warning false;
         /// a key, a value or a flag that is ignored because its feature has been removed
         RETIRED_SETTING "retired-setting" Warning false;

@@ -8,6 +8,7 @@ use super::command_line::{Argument, CommandLine, Flag};
 use crate::diagnostic::Result;
 use crate::format::yaml::Field;
 use crate::model::{Node, Value};
+use crate::sys::bytes;
 
 /// How a new flag combines with a flag of the same name that is already on the command line.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,6 +26,8 @@ enum Join {
 #[derive(Debug, Default)]
 pub struct FlagRules {
     joins: HashMap<String, Join>,
+    /// For a flag, the flags that its program does not accept beside it. A `*` stands for any text.
+    excluded: HashMap<String, Vec<String>>,
 }
 
 impl FlagRules {
@@ -33,7 +36,10 @@ impl FlagRules {
     pub fn read(&mut self, file: Field) -> Result<()> {
         let classes =
             [("add_up", Join::Items), ("repeat", Join::Repeat), ("replace", Join::Replace)];
-        let fields = file.fields(&classes.map(|(name, _)| name))?;
+        let fields = file.fields(&["add_up", "repeat", "replace", "excludes"])?;
+        for (name, others) in fields.get("excludes").map_or(Ok(Vec::new()), |it| it.entries())? {
+            self.excluded.insert(name.text()?.to_owned(), others.texts()?);
+        }
         for (class, join) in classes {
             for name in fields.items(class) {
                 self.joins.insert(name.text()?.to_owned(), join);
@@ -68,6 +74,7 @@ impl FlagRules {
         if let Some(words) =
             fields.iter_mut().find(|(name, _)| name == other).and_then(|(_, list)| list.items_mut())
         {
+            self.drop_excluded(words, &flags);
             let present: HashSet<_> = flag_names(words).collect();
             let is_present =
                 |word: &mut Node| flag_of(word).is_some_and(|it| present.contains(&it.name));
@@ -85,9 +92,32 @@ impl FlagRules {
         list.value = Value::List(words);
     }
 
+    /// Removes the flags of a command line that one of the new `flags` excludes.
+    fn drop_excluded(&self, command: &mut Vec<Node>, flags: &[Node]) {
+        let added =
+            flags.iter().filter_map(flag_of).filter(|it| !it.removes && it.value != Some(""));
+        let excluded: Vec<_> =
+            added.filter_map(|it| self.excluded.get(&it.name)).flatten().collect();
+        if excluded.is_empty() {
+            return;
+        }
+        let words: Vec<_> = command.iter().map(|word| word.as_str().unwrap_or_default()).collect();
+        let dropped =
+            CommandLine::parse(&words).0.into_iter().filter_map(|argument| match argument {
+                Argument::Flag(flag)
+                    if excluded.iter().any(|it| bytes::has_pattern(&flag.name, it)) =>
+                {
+                    Some(flag.words)
+                }
+                _ => None,
+            });
+        Vec::from_iter(dropped).into_iter().rev().for_each(|words| _ = command.drain(words));
+    }
+
     /// Merges `flags` into a command line. By default, a flag replaces all flags of the same name,
     /// in place. A flag with a new name is appended, and `--name-` removes a flag.
     pub fn merge(&self, command: &mut Vec<Node>, flags: Vec<Node>) {
+        self.drop_excluded(command, &flags);
         let words: Vec<_> = command.iter().map(|word| word.as_str().unwrap_or_default()).collect();
         let mut merges = HashMap::<String, FlagMerge>::new();
         for argument in CommandLine::parse(&words).0 {

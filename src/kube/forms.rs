@@ -1,10 +1,12 @@
-//! The formats that the API server requires of names and other short strings. The catalog's
-//! `limits.yaml` assigns these formats to fields, and `check` enforces them.
+//! The formats that Kubernetes requires of names and other short strings. The catalog's limits and
+//! rules assign these formats to fields and flags, and `check` enforces them.
 
 use std::net::IpAddr;
 
+use regex_lite::Regex;
+
 use crate::diagnostic::{Rule, rule};
-use crate::kube::quantity;
+use crate::kube::{address, cel, go, quantity};
 
 /// A string format, with the rule that is reported when a string does not match it.
 #[derive(Clone, Copy)]
@@ -57,11 +59,12 @@ pub const CLUSTER_IP: TextForm =
     value(|text| text == "None" || is_ip(text), "an IP address, or `None`");
 pub const CIDR: TextForm = value(
     |text| {
-        text.trim()
-            .split_once('/')
-            .is_some_and(|(ip, bits)| is_ip(ip) && bits.parse::<u8>().is_ok())
+        text.trim().split_once('/').is_some_and(|(ip, bits)| {
+            let most = if ip.contains(':') { 128 } else { 32 };
+            is_ip(ip) && bits.parse::<u8>().is_ok_and(|bits| bits <= most)
+        })
     },
-    "an address range",
+    "an address range, such as 10.96.0.0/12",
 );
 pub const ABSOLUTE: TextForm = value(|text| text.starts_with('/'), "an absolute path");
 pub const NO_PARENT_DIR: TextForm =
@@ -93,25 +96,57 @@ pub const CONTAINER_RESOURCE: TextForm = value(
     "a limit or a request, such as limits.cpu",
 );
 
+const BASE64: TextForm = value(|text| go::base64(text).is_some(), "base64");
+const BOOLEAN: TextForm = value(|text| go::boolean(text).is_some(), "`true` or `false`");
+const DURATION: TextForm = value(
+    |text| quantity::is_duration(text.trim_start_matches(['-', '+'])),
+    "a duration, such as 90s",
+);
+const INTEGER: TextForm = value(|text| text.parse::<i64>().is_ok(), "a whole number");
+const QUANTITY: TextForm = value(
+    |text| quantity::is_quantity(text.trim_start_matches(['-', '+'])),
+    "a quantity, such as 64Mi",
+);
+const REGEX: TextForm = value(
+    // The library lacks Unicode classes and `\Q`, which Go has.
+    |text| ["\\p", "\\P", "\\Q"].iter().any(|it| text.contains(it)) || Regex::new(text).is_ok(),
+    "a regular expression",
+);
+const HOST_PORT: TextForm =
+    value(address::is_host_and_port, "a host and a port, such as 127.0.0.1:80");
+const URL: TextForm = value(address::is_url, "a URL, such as https://example.com");
+const EXPRESSION: TextForm =
+    value(cel::is_well_formed, "a CEL expression, with each quote, bracket and operator completed");
+
 pub const SERVICE_NAME: TextForm = name(
     |text| is_label(text) && text.starts_with(|first: char| first.is_ascii_lowercase()),
     "up to 63 lower-case letters, digits and inner dashes, starting with a letter",
+);
+const WEBHOOK_NAME: TextForm = name(
+    |text| is_subdomain(text) && text.split('.').count() > 2,
+    "a domain name of at least three parts, such as check.example.com",
 );
 pub const CRON_JOB_NAME: TextForm = name(
     |text| text.len() <= 52 && is_subdomain(text),
     "up to 52 lower-case letters, digits, inner dashes and dots",
 );
 
-/// Every format, under the name by which the catalog's `limits.yaml` refers to it.
+/// Every format, under the name by which the catalog refers to it.
 pub const BY_NAME: &[(&str, TextForm)] = &[
     ("absolute", ABSOLUTE),
     ("any-case-qualified", ANY_CASE_QUALIFIED),
+    ("base64", BASE64),
+    ("boolean", BOOLEAN),
+    ("cel", EXPRESSION),
     ("cidr", CIDR),
     ("cluster-ip", CLUSTER_IP),
     ("container-resource", CONTAINER_RESOURCE),
     ("cron-job-name", CRON_JOB_NAME),
     ("data-key", DATA_KEY),
+    ("duration", DURATION),
     ("host", HOST),
+    ("host-port", HOST_PORT),
+    ("integer", INTEGER),
     ("ip", IP),
     ("label", LABEL),
     ("label-value", LABEL_VALUE),
@@ -120,6 +155,8 @@ pub const BY_NAME: &[(&str, TextForm)] = &[
     ("pod-field", POD_FIELD),
     ("port-name", PORT_NAME),
     ("qualified", QUALIFIED),
+    ("quantity", QUANTITY),
+    ("regex", REGEX),
     ("relative", RELATIVE),
     ("resource", RESOURCE),
     ("schedule", SCHEDULE),
@@ -127,7 +164,9 @@ pub const BY_NAME: &[(&str, TextForm)] = &[
     ("service-name", SERVICE_NAME),
     ("subdomain", SUBDOMAIN),
     ("threshold", THRESHOLD),
+    ("url", URL),
     ("variable", VARIABLE),
+    ("webhook-name", WEBHOOK_NAME),
 ];
 
 /// Whether `text` consists of letters and digits, with the `inner` characters allowed anywhere but

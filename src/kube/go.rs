@@ -1,5 +1,10 @@
-//! Parses booleans and integers as Go's flag packages do, so that a flag's value means the same to
+//! Parses booleans, numbers and base64 as Go programs do, so that a value means the same to
 //! kubekiln as to the program that receives it.
+
+use base64::Engine;
+use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
+
+use super::quantity;
 
 pub fn boolean(text: &str) -> Option<bool> {
     match text {
@@ -25,4 +30,24 @@ pub fn integer(text: &str) -> Option<i128> {
     let number =
         i128::from_str_radix(&rest.replace('_', ""), radix).ok().filter(|_| is_well_formed)?;
     Some(if text.starts_with('-') { -number } else { number })
+}
+
+/// Parses anything that a rule can compare: an integer, a decimal, a duration in seconds, a
+/// quantity, or a percentage.
+pub fn number(text: &str) -> Option<f64> {
+    let size = text.strip_prefix(['-', '+']).unwrap_or(text).trim_end_matches('%');
+    let size = (integer(size).map(|it| it as f64))
+        .or_else(|| size.parse().ok().filter(|it: &f64| it.is_finite()))
+        .or_else(|| quantity::seconds(size))
+        .or_else(|| Some(quantity::amount(size)? as f64 / 1e9))?;
+    Some(if text.starts_with('-') { -size } else { size })
+}
+
+/// Decodes base64 as Go does, which skips line breaks and accepts stray trailing bits.
+pub fn base64(text: &str) -> Option<Vec<u8>> {
+    const DECODER: GeneralPurpose = GeneralPurpose::new(
+        &base64::alphabet::STANDARD,
+        GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
+    );
+    DECODER.decode(text.replace(['\r', '\n'], "")).ok()
 }

@@ -2,6 +2,7 @@
 //! image names. Rendering, checks, diffs and `boot` all build on this module.
 
 pub mod address;
+mod cel;
 pub mod command_line;
 pub mod flag_text;
 pub mod flags;

@@ -154,6 +154,7 @@ pub fn shell_script<'a>(words: &[&'a str]) -> Option<&'a str> {
 pub fn pod_spec(object: &Node) -> Option<&Node> {
     object.at(match kind(object) {
         "Pod" => &["spec"],
+        "PodTemplate" => &["template", "spec"],
         "CronJob" => &["spec", "jobTemplate", "spec", "template", "spec"],
         _ => &["spec", "template", "spec"],
     })
@@ -161,6 +162,13 @@ pub fn pod_spec(object: &Node) -> Option<&Node> {
 
 pub fn containers(pod_spec: &Node) -> impl Iterator<Item = &Node> {
     pod_spec.items_at("initContainers").iter().chain(pod_spec.items_at("containers"))
+}
+
+/// The node that holds the number of a probe's `port`, which may be the name of a container's port.
+pub fn port_number<'a>(container: &'a Node, port: &'a Node) -> Option<&'a Node> {
+    let Some(name) = port.as_str() else { return Some(port) };
+    let mut ports = container.items_at("ports").iter();
+    ports.find(|it| it.text_at(&["name"]) == Some(name))?.get("containerPort")
 }
 
 /// The words of `command`, and then those of `args`.

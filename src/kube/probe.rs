@@ -1,5 +1,6 @@
 //! Expresses a container's probe as a URL, so that kubekiln can run the probe itself.
 
+use super::{address, object};
 use crate::model::Node;
 
 /// Returns the URL that shows whether a container is ready: `http://`, `https://`, or `tcp://` for
@@ -15,13 +16,8 @@ pub fn url(spec: &Node, container: &Node, node_address: &str) -> Option<String> 
     if !spec.is_true_at(&["hostNetwork"]) || !action.items_at("httpHeaders").is_empty() {
         return None;
     }
-    let port = action.get("port")?;
-    let port = port.as_integer().or_else(|| {
-        let mut ports = container.items_at("ports").iter();
-        ports.find(|it| it.text_at(&["name"]) == port.as_str())?.get("containerPort")?.as_integer()
-    })?;
-    let host = action.text_at(&["host"]).unwrap_or(node_address);
-    let host = if host.contains(':') { format!("[{host}]") } else { host.to_owned() };
+    let port = object::port_number(container, action.get("port")?)?.as_integer()?;
+    let host = address::url_host(action.text_at(&["host"]).unwrap_or(node_address));
     let path = action.text_at(&["path"]).unwrap_or_default().trim_start_matches('/');
     Some(format!("{scheme}://{host}:{port}/{path}"))
 }

@@ -13,7 +13,7 @@ pub fn is_quantity(text: &str) -> bool {
 }
 
 /// Converts a quantity to billionths, so that `1Gi` equals `1024Mi`. Returns `None` if the result
-/// would be inexact or overflow, or if the quantity has an exponent.
+/// would be inexact or overflow.
 pub fn amount(text: &str) -> Option<u128> {
     const DECIMAL: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
     const BINARY: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
@@ -21,7 +21,13 @@ pub fn amount(text: &str) -> Option<u128> {
     let power = |suffixes: &[&str], base: u128| {
         base.checked_pow(suffixes.iter().position(|known| *known == suffix)? as u32)
     };
-    let unit = power(&DECIMAL, 1000).or_else(|| Some(power(&BINARY, 1024)? * 1_000_000_000))?;
+    let by_exponent = || {
+        let exponent: i8 = suffix.strip_prefix(['e', 'E'])?.parse().ok()?;
+        10u128.checked_pow(exponent.checked_add(9)?.try_into().ok()?)
+    };
+    let unit = power(&DECIMAL, 1000)
+        .or_else(|| Some(power(&BINARY, 1024)? * 1_000_000_000))
+        .or_else(by_exponent)?;
     let number = &text[..text.len() - suffix.len()];
     let decimals = number.split_once('.').map_or(0, |(_, decimals)| decimals.len());
     let scaled = number.replace('.', "").parse::<u128>().ok()?.checked_mul(unit)?;

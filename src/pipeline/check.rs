@@ -6,8 +6,9 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::{NodePlan, PlanRequest};
+use super::{NodePlan, PlanRequest, images};
 use crate::catalog::{CatalogFile, LayerKind, Loose};
+use crate::check::{self, Policy};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Severity, rule};
 use crate::pipeline::inputs::{Inputs, Role};
 use crate::render::RenderCache;
@@ -30,6 +31,8 @@ pub struct CheckReport {
     pub objects: usize,
     /// The addons that have files in a catalog folder but were not enabled in any case.
     pub unchecked_addons: BTreeSet<String>,
+    /// What could not be checked in full.
+    pub notes: BTreeSet<String>,
 }
 
 pub fn run(
@@ -42,19 +45,26 @@ pub fn run(
     let cache = all_distros.then(RenderCache::default);
     let workers = &mut vec![(); parallel::threads(render_targets.len())];
     let outcomes = parallel::map(workers, &render_targets, |(), (_, render_target)| -> Result<_> {
-        let request = PlanRequest { names, loose, cache: cache.as_ref(), ..PlanRequest::default() };
+        let policy = Policy { is_like_boot: true, ..Policy::default() };
+        let request =
+            PlanRequest { names, loose, policy, cache: cache.as_ref(), ..PlanRequest::default() };
         let plan = NodePlan::new(inputs, render_target.context(), request)?;
         let objects: usize = plan.rendering.files.iter().map(|file| file.objects.len()).sum();
-        Ok((
-            with_check_severities(plan.diagnostics(), loose.is_some()),
-            objects,
-            plan.rendering.addons,
-        ))
+        let mut found = with_check_severities(plan.diagnostics(), loose.is_some());
+        // Loose files are not meant for a bundle, so they may well need a registry.
+        if loose.is_none() && !plan.context.allowed.contains(rule::ALWAYS_PULLED.id) {
+            let images = plan.rendering.images();
+            found.extend(images.iter().filter_map(images::always_pulled));
+        }
+        let notes = check::missing_tables(&plan.rendering.files, &plan.context);
+        Ok((found, objects, plan.rendering.addons, notes.unwrap_or_default()))
     });
     let mut found: IndexMap<(Diagnostic, &str), Vec<CheckedNode>> = IndexMap::new();
     let (mut objects, mut unchecked_addons) = (0, addons_in_catalog_folders(inputs));
+    let mut notes = BTreeSet::new();
     for ((case, _), outcome) in render_targets.iter().zip(outcomes) {
-        let (diagnostics, checked, addons) = outcome?;
+        let (diagnostics, checked, addons, own_notes) = outcome?;
+        notes.extend(own_notes);
         objects += checked;
         unchecked_addons.retain(|own| !addons.contains(own));
         for one in diagnostics.iter() {
@@ -63,7 +73,7 @@ pub fn run(
     }
     let findings = found.into_iter().map(|((one, _), cases)| (one, cases)).collect();
     let cases = render_targets.into_iter().map(|(case, _)| case).collect();
-    Ok(CheckReport { cases, findings, objects, unchecked_addons })
+    Ok(CheckReport { cases, findings, objects, unchecked_addons, notes })
 }
 
 /// Gives every diagnostic a rule id, and raises two of `render`'s warnings to errors: an invalid

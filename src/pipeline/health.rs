@@ -71,7 +71,7 @@ impl<'a> HealthMonitor<'a> {
         let port = option("healthz-port", "healthzPort").unwrap_or(DEFAULT_HEALTH_PORT.into());
         let host =
             option("healthz-bind-address", "healthzBindAddress").unwrap_or("127.0.0.1".into());
-        let host = if host.contains(':') { format!("[{host}]") } else { host };
+        let host = crate::kube::address::url_host(&host);
         let addresses = option("node-ip", "").unwrap_or("localhost".into());
         Ok(Self {
             name: setting(known::NODE_NAME).unwrap_or_default().to_ascii_lowercase(),

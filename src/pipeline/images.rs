@@ -46,18 +46,20 @@ pub fn to_bundle(inputs: &Inputs, names: &[String]) -> Result<(BTreeSet<ImageNam
     // Skip the checks here. They run only for the distro that the bundle is built for.
     visit(inputs, inputs.catalog.distro_names(), names, true, |image, context| {
         let Some(name) = found.keep(name_of(&image, context)) else { return };
-        if image.is_always_pulled {
-            let warning = format!(
-                "the kubelet will contact a registry for {name} even if the node has the image"
-            );
-            let hint =
-                "set its pull policy, such as a container's `imagePullPolicy`, to `IfNotPresent`";
-            let warning = Diagnostic::warning(warning).at(image.origin.place).hint(hint);
-            found.push(warning.rule(rule::ALWAYS_PULLED));
-        }
+        found.extend(always_pulled(&image));
         images.insert(name);
     })?;
     Ok((images, found.checked()?))
+}
+
+/// Returns a warning if the kubelet would need a registry for an image that the node already has.
+pub(super) fn always_pulled(image: &ImageUse) -> Option<Diagnostic> {
+    let name = if image.origin.secret { "this image" } else { &image.name };
+    let message =
+        format!("the kubelet will contact a registry for {name} even if the node has the image");
+    let hint = "set its pull policy, such as a container's `imagePullPolicy`, to `IfNotPresent`";
+    let warning = Diagnostic::warning(message).rule(rule::ALWAYS_PULLED).hint(hint);
+    image.is_always_pulled.then(|| warning.at(image.origin.place.clone()))
 }
 
 /// Parses an image's name. Fails if the name is invalid, secret, or built from an example value.

@@ -3,7 +3,7 @@
 
 use super::{pod_hash, redirect_flags};
 use crate::catalog::Loose;
-use crate::check::{self, Finding, Policy};
+use crate::check::{self, Finding, NodeFiles, Policy};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::host::runtime_config::{self, CniFolders, RuntimeFit};
 use crate::host::{self, Stage, WriteItem};
@@ -74,6 +74,10 @@ impl<'a> NodePlan<'a> {
         let mut found = inputs.warnings.clone();
         found.append(std::mem::take(&mut rendering.diagnostics));
         found.extend(bundle_version_mismatch(inputs, &context).filter(|_| loose.is_none()));
+        if policy.is_like_boot && loose.is_none() {
+            let unread = found.keep(context.settings.unread_keys());
+            found.extend(unread.into_iter().flatten());
+        }
         let (Ok(invariant_problems) | Err(invariant_problems)) =
             context.catalog.review_invariants(|key| context.settings.is_given(key));
         found.append(invariant_problems);
@@ -91,7 +95,8 @@ impl<'a> NodePlan<'a> {
         plan.complete(target)?;
         if !policy.no_check {
             log::info!("checking {} files", plan.rendering.files.len());
-            let findings = check::findings(&plan.rendering.files, &plan.context);
+            let findings =
+                check::findings(&plan.rendering.files, &plan.context, plan.node_files(target));
             plan.findings = plan.rendering.diagnostics.keep(findings).unwrap_or_default();
         }
         Ok(plan)
@@ -108,6 +113,20 @@ impl<'a> NodePlan<'a> {
             runtime: RuntimeFit::default(),
             findings: Vec::new(),
             policy: Policy::default(),
+        }
+    }
+
+    fn node_files<'s>(&'s self, target: Target<'s>) -> NodeFiles<'s> {
+        let is_real_boot = matches!(target, Target::Boot(_, Authorities::Real));
+        NodeFiles {
+            disk: match target {
+                Target::Tree(disk) | Target::Boot(disk, _) => Some(disk),
+                Target::Anywhere => None,
+            },
+            // After an error, the lists of files and credentials are incomplete.
+            credentials: (is_real_boot && !self.diagnostics().has_errors())
+                .then_some(&self.credentials.files),
+            is_like_boot: self.policy.is_like_boot,
         }
     }
 

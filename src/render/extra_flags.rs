@@ -55,10 +55,19 @@ pub fn read(context: &NodeContext, keys: &[String]) -> Result<ExtraFlags> {
     found.checked().map(|_| extra)
 }
 
-/// The name of the first container of the first pod or pod template.
-pub fn first_container(objects: &mut [Node]) -> Option<String> {
-    let first = objects.iter_mut().find_map(containers)?.first()?;
-    first.text_at(&["name"]).map(str::to_owned)
+/// The first container of the first pod or pod template.
+pub fn first_container(objects: &mut [Node]) -> Option<&Node> {
+    objects.iter_mut().find_map(containers)?.first()
+}
+
+/// The container that has the same name as `original`.
+pub fn same_container<'a>(
+    objects: &'a mut [Node],
+    original: Option<&Node>,
+) -> Option<&'a mut Node> {
+    let name = original.and_then(|it| it.text_at(&["name"]));
+    let mut all = objects.iter_mut().filter_map(containers).flatten();
+    all.find(|container| container.text_at(&["name"]) == name)
 }
 
 fn containers(object: &mut Node) -> Option<&mut Vec<Node>> {
@@ -89,17 +98,16 @@ impl ExtraFlags {
         }
     }
 
-    /// Merges the flags into the command line of the container called `name`.
+    /// Merges the flags into the command line of the container that was `original` before the patches.
     pub fn merge(
         self,
         objects: &mut [Node],
-        name: Option<String>,
+        original: Option<&Node>,
         rules: &FlagRules,
         resolved: &ResolvedTemplate,
     ) -> Result<()> {
         let Some(first) = self.lists.iter().flatten().next() else { return Ok(()) };
-        let mut all = objects.iter_mut().filter_map(containers).flatten();
-        let container = all.find(|container| container.text_at(&["name"]) == name.as_deref());
+        let container = same_container(objects, original);
         let Some(container) = container.filter(|container| !runs_a_shell(container)) else {
             return Diagnostic::error(format!(
                 "{} has no command line to add these flags to",

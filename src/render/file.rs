@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::draft::FileDraft;
+use super::extra_flags::same_container;
+use super::probes::ProbeMove;
 use super::secrecy::FileSecrecy;
 use super::{ADDON_DIR, RenderedFile, delivery, extra_flags, objects, patch, service, unfilled};
 use crate::catalog::{CatalogFile, FileFormat, Group, Header, ResolvedTemplate};
@@ -43,7 +45,9 @@ impl FileRenderer<'_> {
         }
         // Note which container gets the extra flags first, because a patch may insert a sidecar
         // before it.
-        let main_container = extra_flags::first_container(&mut draft.objects);
+        let may_change = !resolved.patches.is_empty() || extra.origin().is_some();
+        let original =
+            extra_flags::first_container(&mut draft.objects).filter(|_| may_change).cloned();
         self.patch(&mut draft, resolved, format)?;
         draft.secrets = draft.secrets.union(&extra.secrets);
         draft.warnings.append(extra.warnings.clone());
@@ -52,10 +56,28 @@ impl FileRenderer<'_> {
         } else if let Some(origin) = extra.origin() {
             extra.warn_about_dollars(&mut draft.warnings);
             draft.change(origin, |objects| {
-                extra.merge(objects, main_container, self.flags, resolved)
+                extra.merge(objects, original.as_ref(), self.flags, resolved)
             })?;
         }
+        if let Some(original) = original {
+            self.move_probes(&mut draft, &original)?;
+        }
         self.files(draft, resolved, path, format)
+    }
+
+    /// `original` is the main container as the template wrote it.
+    fn move_probes(&self, draft: &mut FileDraft, original: &Node) -> Result<()> {
+        let Some(finished) = same_container(&mut draft.objects, Some(original)) else {
+            return Ok(());
+        };
+        let change = ProbeMove::between(original, finished, self.context.catalog.program_notes()?);
+        let Some(cause) = change.cause() else { return Ok(()) };
+        draft.change(cause, |objects| {
+            same_container(objects, Some(original))
+                .into_iter()
+                .for_each(|it| change.apply(original, it));
+            Ok(())
+        })
     }
 
     /// Expands the template, or the content that a setting supplies in its place, and parses it if
@@ -196,6 +218,7 @@ impl FileRenderer<'_> {
                 template: resolved.id.clone(),
                 objects: objects.into(),
                 is_seed: false,
+                is_loose_static_pod: false,
                 pod: None,
                 command: command.clone(),
                 yields: resolved.header.yields == Some(true),

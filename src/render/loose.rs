@@ -1,9 +1,9 @@
 //! Renders loose files, which are given with `-f` outside any catalog, into a [`RenderOutput`].
 
 use super::file::FileRenderer;
-use super::{RenderOutput, TEMPLATES_PER_THREAD, conflicts, select};
+use super::{RenderOutput, RenderedFile, TEMPLATES_PER_THREAD, conflicts, select};
 use crate::catalog::Loose;
-use crate::diagnostic::{Result, rule};
+use crate::diagnostic::{Diagnostics, Result, rule};
 use crate::settings::{NodeContext, map_on_threads};
 
 /// Renders as many loose files as possible, so that one run reports every problem. Errors in the
@@ -17,8 +17,15 @@ pub fn render_loose(context: &NodeContext, loose: &Loose) -> Result<RenderOutput
     let outcomes = map_on_threads(context, thread_count, &resolved, |context, resolved| {
         let resolved = resolved.as_ref().map_err(Clone::clone)?;
         match select::is_on(resolved, context)? {
-            true => FileRenderer { context, schema, flags }.render(resolved),
-            false => Ok(Vec::new()),
+            true => {
+                let files = FileRenderer { context, schema, flags }.render(resolved)?;
+                let is_loose_static_pod = loose.is_static_pod(resolved.id);
+                Ok(files
+                    .into_iter()
+                    .map(|file| RenderedFile { is_loose_static_pod, ..file })
+                    .collect())
+            }
+            false => Ok::<Vec<_>, Diagnostics>(Vec::new()),
         }
     });
     rendering.files.extend(outcomes.into_iter().filter_map(|files| found.keep(files)).flatten());

@@ -11,6 +11,7 @@ mod file;
 mod loose;
 mod objects;
 mod patch;
+mod probes;
 mod rendering;
 mod secrecy;
 mod select;
@@ -32,7 +33,7 @@ pub use conflicts::clashes;
 use file::FileRenderer;
 pub use loose::render_loose;
 pub use rendering::{ADDON_DIR, ImageUse, Removal, RenderOutput, RenderedFile, STATIC_POD_DIR};
-pub use stored::{Stored, first_document};
+pub use stored::{Stored, first_document, parse_config};
 
 /// With fewer templates than this per thread, starting a thread costs more than it saves.
 const TEMPLATES_PER_THREAD: usize = 10;

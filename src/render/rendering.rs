@@ -49,6 +49,8 @@ pub struct RenderedFile {
     /// True if this is only the initial content of a file that then belongs to the node. Such a
     /// file is never replaced or removed.
     pub is_seed: bool,
+    /// True for a loose file that its folder, or the user, declares to be a static pod.
+    pub is_loose_static_pod: bool,
     /// The secret settings whose values went into the file.
     pub secrets: Reads,
     /// The origin of the entire file. If it is marked secret, any part of the file may be secret.

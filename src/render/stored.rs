@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{ADDON_DIR, RenderedFile, STATIC_POD_DIR, objects};
 use crate::catalog::{FileFormat, Group, TemplateId};
-use crate::diagnostic::{Diagnostics, Source};
+use crate::diagnostic::{Diagnostics, Result, Source};
 use crate::kube::{Schema, secrets};
 use crate::model::{Node, Origin, Reads};
 use crate::secret;
@@ -30,6 +30,14 @@ pub fn first_document(text: String) -> Option<Node> {
     let stored =
         Stored { path, name, bytes: text.into(), mode: fs::PUBLIC, may_hold_secrets: false };
     stored.parse(Some(true), &Schema::default()).objects.first().cloned()
+}
+
+/// Parses the first document of a program's configuration file.
+pub fn parse_config(source: Source) -> Result<Option<Node>> {
+    let template = Template::literal(Arc::new(source));
+    let (expansion, warnings) = (template.expand(&NoInputs)?, &mut Diagnostics::default());
+    let documents = objects::read(&expansion, &Schema::default(), &Group::File, true, warnings)?;
+    Ok(documents.into_iter().next())
 }
 
 impl Stored {
@@ -76,6 +84,7 @@ impl Stored {
             contents: contents.into(),
             objects: objects.into(),
             is_seed: false,
+            is_loose_static_pod: false,
             pod: None,
             command: None,
             yields: false,

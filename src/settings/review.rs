@@ -4,9 +4,11 @@
 use std::cell::LazyCell;
 
 use super::Settings;
-use crate::diagnostic::{Diagnostic, Diagnostics, nearest, rule};
+use crate::catalog::LayerKind;
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, nearest, rule};
 use crate::format::env::Entry;
 use crate::kube::command_line::Flag;
+use crate::sys::bytes;
 
 impl Settings<'_> {
     /// Returns warnings about invalid values that nothing needed, likely typos, retired keys and
@@ -51,6 +53,44 @@ impl Settings<'_> {
         }
         found.append(self.warnings());
         found
+    }
+
+    /// Returns a warning for each key that no setting declares and no file mentions, unless
+    /// [`Self::review`] reports it, or it belongs to another program that reads the kube-env.
+    pub fn unread_keys(&self) -> Result<Vec<Diagnostic>> {
+        let is_undeclared = |(key, entry): &(&str, &Entry)| {
+            !entry.value.is_empty()
+                && self.declarations.given_by(key).is_none()
+                && !self.resolved.borrow().contains_key(&key.to_ascii_uppercase())
+                && !self.resolved.borrow().contains_key(*key)
+        };
+        let mut unread: Vec<_> = self.env.iter().filter(is_undeclared).collect();
+        if unread.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (retired, foreign) = (self.catalog.retired_keys()?, self.catalog.foreign_keys()?);
+        let declared: Vec<_> = self.declarations.keys().collect();
+        // A template may read the key on another kind of node, and a later line may expand it.
+        let files = self.catalog.slots().flat_map(|(_, files)| files);
+        let own_files: Vec<_> = files.filter(|it| it.layer_kind() != LayerKind::BuiltIn).collect();
+        let is_expanded = |key: &str| {
+            let uses = [format!("${key}"), format!("${{{key}")];
+            self.env.iter().any(|(_, entry)| uses.iter().any(|it| entry.place.file_contains(it)))
+        };
+        unread.retain(|(key, entry)| {
+            !foreign.iter().any(|pattern| bytes::has_pattern(key, pattern))
+                && !retired.contains_key(&key.to_ascii_uppercase())
+                && typo_warning(key, entry, &declared).is_none()
+                && !own_files.iter().any(|file| file.mentions(key))
+                && !is_expanded(key)
+        });
+        let warning = |(key, entry): (&str, &Entry)| {
+            Diagnostic::warning(format!("{key} has no effect: no setting or template reads it"))
+                .rule(rule::UNKNOWN_SETTING)
+                .at(entry.place.clone())
+                .hint("remove it, or find the right name with `kubekiln list settings`")
+        };
+        Ok(unread.into_iter().map(warning).collect())
     }
 
     /// Returns a warning if `word`, one of the flags in the setting `key`, is retired. A retired

@@ -7,6 +7,13 @@ pub fn cut(text: &str, separator: u8) -> Option<(&str, &str)> {
     Some((&text[..at], &text[at + 1..]))
 }
 
+/// Whether `text` equals `pattern`, in which one `*` may stand for any text.
+pub fn has_pattern(text: &str, pattern: &str) -> bool {
+    cut(pattern, b'*').map_or(text == pattern, |(start, end)| {
+        text.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
+    })
+}
+
 /// Like [`str::split`]. `separator` must be ASCII.
 pub fn split(text: &str, separator: u8) -> impl Iterator<Item = &str> {
     let mut rest = Some(text);

@@ -8,12 +8,15 @@ use base64::prelude::BASE64_STANDARD;
 use ipnet::IpNet;
 use tera::{Error, Kwargs, State, Tera, TeraResult, Value};
 
-use crate::kube::{Version, quantity};
+use crate::kube::command_line::Flag;
+use crate::kube::{Version, address, flag_text, quantity};
 
 pub fn register(tera: &mut Tera) {
     tera.register_filter("base64", base64);
+    tera.register_filter("flag", flag);
     tera.register_filter("json", json);
     tera.register_filter("nth_address", nth_address);
+    tera.register_filter("prefix_length", prefix_length);
     tera.register_filter("token_id", token_id);
     tera.register_filter("url_host", url_host);
     tera.register_test("at_least", at_least);
@@ -23,6 +26,18 @@ pub fn register(tera: &mut Tera) {
 
 fn base64(text: &str, _: Kwargs, _: &State) -> String {
     BASE64_STANDARD.encode(text)
+}
+
+/// The last value of a flag among extra flags. Empty if the flag is not there, or is removed.
+fn flag(flags: &str, arguments: Kwargs, _: &State) -> TeraResult<String> {
+    let (name, words): (&str, _) = (arguments.must_get("name")?, flag_text::split(flags));
+    let words = words.unwrap_or_default();
+    let last = words.iter().filter_map(|word| Flag::parse(word)).rfind(|flag| flag.name == name);
+    Ok(last.filter(|flag| !flag.removes).map_or("", |flag| flag.value.unwrap_or("true")).into())
+}
+
+fn prefix_length(range: &str, _: Kwargs, _: &State) -> TeraResult<u8> {
+    Ok(parse_range(range)?.prefix_len())
 }
 
 /// Quotes a value for use inside embedded JSON, YAML or TOML, whose structure kubekiln cannot see.
@@ -58,7 +73,7 @@ fn token_id(token: &str, _: Kwargs, _: &State) -> TeraResult<String> {
 }
 
 fn url_host(host: &str, _: Kwargs, _: &State) -> String {
-    if host.parse::<Ipv6Addr>().is_ok() { format!("[{host}]") } else { host.to_owned() }
+    address::url_host(host)
 }
 
 fn at_least(value: &str, arguments: Kwargs, _: &State) -> TeraResult<bool> {

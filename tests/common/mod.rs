@@ -8,6 +8,7 @@ mod inputs;
 pub mod node;
 mod objects;
 mod outcome;
+pub mod startup;
 pub mod steps;
 
 use std::collections::BTreeMap;

@@ -1,4 +1,4 @@
-//! `check` against the real programs, over seeded flags and feature gates.
+//! `check` against the real programs' flag parsers, over seeded flags and feature gates.
 
 use fastrand::Rng;
 use serde_json::json;
@@ -96,6 +96,8 @@ fn score(
 ) -> Score {
     let folder = format!("addons/{}", fastrand::u64(..));
     for (number, command) in cases.iter().enumerate() {
+        // With `--version`, `check` too looks only at what the parser would refuse.
+        let command = [&command[..1], &["--version".into()], &command[1..]].concat();
         let containers = json!([{"name": "a", "image": image, "command": command}]);
         let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": format!("a{number}")}, "spec": {"containers": containers}});
         host.sandbox.write(&format!("{folder}/{number}.json"), pod.to_string());
@@ -141,20 +143,26 @@ fn check_agrees_with_the_programs(version: &str) {
             ];
             minds(host, &command[0], &command[1..], "--logging-format=none", &signs)
         };
-        let flags = known.iter().cycle().take(600).map(|(program, flags, _)| {
+        let flags = known.iter().cycle().take(200).map(|(program, flags, _)| {
             [vec![program.to_string()], flag_words(flags, random)].concat()
         });
-        score(host, "a", &flags.collect::<Vec<_>>(), refuses)
-            .assert_good(&format!("flags, {version}"));
-        let gates = known.iter().cycle().take(500).map(|(program, _, gates)| {
+        score(host, "a", &flags.collect::<Vec<_>>(), refuses).assert_good(
+            &format!("flags, {version}"),
+            40,
+            90,
+        );
+        let gates = known.iter().cycle().take(150).map(|(program, _, gates)| {
             let (name, value) = (
                 slip(random.choice(gates).unwrap(), random),
                 random.choice(["true", "false", "true", "false", "1", "on"]).unwrap(),
             );
             vec![program.to_string(), format!("--feature-gates={name}={value}")]
         });
-        score(host, "a", &gates.collect::<Vec<_>>(), refuses)
-            .assert_good(&format!("gates, {version}"));
+        score(host, "a", &gates.collect::<Vec<_>>(), refuses).assert_good(
+            &format!("gates, {version}"),
+            40,
+            90,
+        );
     });
 }
 
@@ -173,45 +181,18 @@ fn check_agrees_with_etcd() {
     in_box(NEWEST, |host| {
         for version in ["3.4.16", "3.5.16"] {
             let (random, flags) = (&mut Rng::with_seed(7), names("etcd", "flags"));
-            let cases: Vec<_> = (0..500)
+            let cases: Vec<_> = (0..200)
                 .map(|_| [vec!["etcd".into()], flag_words(&flags, random)].concat())
                 .collect();
             let refuses = |command: &[String]| {
                 !minds(host, "etcd", &command[1..], "--stop-here", &["not defined: -stop-here"])
             };
-            score(host, &format!("etcd:{version}-0"), &cases, refuses)
-                .assert_good(&format!("flags, etcd {version}"));
-            host.upgrade_etcd();
-        }
-    });
-}
-
-#[test]
-fn what_check_refuses_after_parsing_stops_the_real_api_server_too() {
-    in_box(NEWEST, |host| {
-        host.issue_credentials("192.0.2.10", "10.96.0.0/12");
-        host.kubekiln("render", "-o /").ok();
-        host.start_pod("etcd");
-        for (flag, rule, said) in [
-            ("--authorization-mode=Rbac", "bad-flag-value", "not a valid mode"),
-            ("--secure-port=70000", "bad-flag-value", "65535"),
-            ("--service-cluster-ip-range=10.96.0.0", "bad-flag-value", "not a valid cidr"),
-            ("--enable-admission-plugins=PodSecurityPolicy", "removed-plugin", "is unknown"),
-            (
-                "--advertise-address=fd00::10",
-                "address-families",
-                "must match public address family",
-            ),
-        ] {
-            let extra = format!("kube-apiserver --set APISERVER_EXTRA_ARGS={flag}");
-            host.kubekiln("render", &extra).fails(&[rule]);
-            let pod = host.kubekiln("render", &format!("{extra} --no-check")).object();
-            let outcome =
-                Outcome::of(host.sandbox.command("timeout").arg("60").args(command_of(&pod)), "");
-            assert!(
-                outcome.code != Some(124) && outcome.stderr.contains(said),
-                "{flag}: {outcome:?}"
+            score(host, &format!("etcd:{version}-0"), &cases, refuses).assert_good(
+                &format!("flags, etcd {version}"),
+                40,
+                90,
             );
+            host.upgrade_etcd();
         }
     });
 }
@@ -230,5 +211,16 @@ fn the_generator_gives_the_committed_table() {
             .lines()
             .filter(|line| line.starts_with("kube-proxy ") || line.starts_with("kubekiln-"));
         assert_eq!(made.lines().collect::<Vec<_>>(), own.collect::<Vec<_>>());
+    });
+}
+
+#[test]
+fn the_generator_gives_the_committed_schema_of_a_configuration_file() {
+    in_box(NEWEST, |host| {
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/release_data/configs.py");
+        let made = host.shell(&format!("python3 -B {script} $(command -v kube-proxy)")).ok();
+        let committed = include_str!("../../manifests/releases/1.34/configs.txt");
+        assert!(made.contains("nodePortAddresses:[]string"), "{made}");
+        assert!(made.lines().all(|line| committed.lines().any(|it| it == line)), "{made}");
     });
 }

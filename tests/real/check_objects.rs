@@ -12,9 +12,9 @@ use crate::score::*;
 const MUTATIONS: usize = 3000;
 /// What no API server looks at.
 const OTHER_RULES: &str = "duplicate-object,unknown-flag,bad-flag-value,unknown-plugin,unmounted-file,resolver-loop,\
-                           dns-address,overlapping-ranges";
+                           dns-address,overlapping-ranges,conflicting-options,address-families";
 
-fn pointers(value: &Value, at: String, all: &mut Vec<String>) {
+pub fn pointers(value: &Value, at: String, all: &mut Vec<String>) {
     let children: Vec<(String, &Value)> = match value {
         Value::Object(map) => {
             map.iter().map(|(key, child)| (key.replace('/', "~1"), child)).collect()
@@ -88,12 +88,18 @@ fn mutate(object: &mut Value, random: &mut Rng) -> String {
     format!("{pointer} = {new:.40}")
 }
 
-fn url(object: &Value) -> String {
+/// The namespaces that a slip can produce, and that therefore have to exist.
+const NAMESPACES: [&str; 3] = ["defaultx", "kube-systemx", "x"];
+
+/// The URL for the kind of `object`, in the namespace of `mutated` if that exists.
+fn url(object: &Value, mutated: &Value) -> String {
     let (version, kind) =
         (object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap().to_lowercase());
     let plural = format!("{kind}s").replace("sss", "sses").replace("cys", "cies");
+    let moved = mutated["metadata"]["namespace"].as_str().filter(|it| NAMESPACES.contains(it));
     let namespace = object["metadata"]["namespace"]
         .as_str()
+        .map(|it| moved.unwrap_or(it))
         .map(|it| format!("namespaces/{it}/"))
         .unwrap_or_default();
     let root = if version == "v1" { "api" } else { "apis" };
@@ -112,7 +118,10 @@ fn check_agrees_with_the_api_server(version: &str) {
         let definition = valid.remove(0);
         host.sandbox.write("addons/definition.json", definition.to_string());
         host.shell("kubectl create -f addons/definition.json; kubectl wait --for condition=established -f addons/definition.json").ok();
-        host.until("kubectl get serviceaccount default");
+        NAMESPACES
+            .iter()
+            .for_each(|it| _ = host.shell(&format!("kubectl create namespace {it}")).ok());
+        host.until("kubectl get serviceaccount default; kubectl -n x get serviceaccount default");
         valid.extend(host.kubekiln("render", "--set KUBE_PROXY_DAEMONSET=true").objects());
 
         let (mut random, mut requests, mut cases) = (Rng::with_seed(7), String::new(), Vec::new());
@@ -130,7 +139,7 @@ fn check_agrees_with_the_api_server(version: &str) {
                 requests,
                 "next\nurl = \"{}\"\njson = @addons/{number}.json\noutput = {number}.out\nwrite-out = \"%{{http_code}}\\n\"\n\
                  cacert = /etc/kubernetes/pki/ca.crt\ncert = admin.pem\nnoproxy = *",
-                url(original)
+                url(original, &object)
             );
         }
         host.sandbox.write("requests", &requests["next\n".len()..]);
@@ -152,7 +161,7 @@ fn check_agrees_with_the_api_server(version: &str) {
                 score.add(code == "201", passes, case);
             }
         }
-        score.assert_good(&format!("objects, {version}"));
+        score.assert_good(&format!("objects, {version}"), 100, 98);
     });
 }
 

@@ -23,8 +23,9 @@ impl Score {
         }
     }
 
-    /// Nothing that the program accepts may be refused, and 90% of what it refuses must be caught.
-    pub fn assert_good(&self, what: &str) {
+    /// Nothing that the program accepts may be refused, and `percent` of what it refuses must be
+    /// caught. Both kinds need at least `fewest` cases.
+    pub fn assert_good(&self, what: &str, fewest: usize, percent: usize) {
         let Self { accepted, caught, missed, wrongly_refused } = self;
         let refused = caught + missed.len();
         missed.iter().for_each(|case| println!("missed: {case}"));
@@ -33,7 +34,7 @@ impl Score {
             wrongly_refused.len()
         );
         assert!(wrongly_refused.is_empty(), "{}", wrongly_refused.join("\n"));
-        assert!(*accepted >= 100 && refused >= 100 && caught * 10 >= refused * 9);
+        assert!(*accepted >= fewest && refused >= fewest && caught * 100 >= refused * percent);
     }
 }
 

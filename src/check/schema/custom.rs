@@ -62,6 +62,21 @@ impl Check<'_> {
         {
             self.report_missing(version, "A version", "schema.openAPIV3Schema");
         }
+        let schemas = versions.iter().filter_map(|it| it.at(&["schema", "openAPIV3Schema"]));
+        schemas.filter(|it| !it.is_empty()).for_each(|schema| self.structural(schema));
+    }
+
+    /// Checks that a schema, and each field and item in it, has a type.
+    fn structural(&self, schema: &Node) {
+        let needs_no_type = ["x-kubernetes-int-or-string", "x-kubernetes-preserve-unknown-fields"];
+        if matches!(schema.value, Value::Map(_))
+            && schema.get("type").is_none_or(Node::is_empty)
+            && !needs_no_type.iter().any(|it| schema.is_true_at(&[it]))
+        {
+            self.report_missing(schema, "A schema", "type");
+        }
+        let fields = schema.get("properties").into_iter().flat_map(Node::entries).map(|it| &it.1);
+        fields.chain(schema.get("items")).for_each(|inner| self.structural(inner));
     }
 
     pub(super) fn custom_resource(&self, resource: &Node, definition: &Node) {
@@ -170,7 +185,14 @@ impl Check<'_> {
         }
         for field in schema.items_at("required").iter().filter_map(Node::as_str) {
             let has_default = schema.at(&["properties", field, "default"]).is_some();
-            if node.get(field).is_none() && !has_default && !skipped.contains(&field) {
+            // The API server drops a null, unless the field may hold one.
+            let is_nullable = schema.is_true_at(&["properties", field, "nullable"]);
+            let is_dropped = |it: &Node| {
+                it.value == Value::Null
+                    && !is_nullable
+                    && schema.at(&["properties", field]).is_some()
+            };
+            if node.get(field).is_none_or(is_dropped) && !has_default && !skipped.contains(&field) {
                 self.report_missing(node, &format!("`{owner}`"), field);
             }
         }

@@ -152,6 +152,14 @@ impl Check<'_> {
         };
         for (first, object) in duplicates(applied, identity) {
             let (node, kind) = (object.node, object::kind(object.node));
+            // Some projects ship the same object in several files, which are applied together.
+            let has_same_owner = first.file.template.group == object.file.template.group;
+            if has_same_owner
+                && first.file.template != object.file.template
+                && object::equal_when_decoded(first.node, node)
+            {
+                continue;
+            }
             let name = node.at(&["metadata", "name"]).unwrap_or(node);
             self.set_subject(*object);
             self.add(

@@ -205,6 +205,26 @@ impl Check<'_> {
         }
     }
 
+    pub(super) fn claim(&self, claim: &Node) {
+        let storage = claim.at(&["resources", "requests", "storage"]);
+        let Some(node) = storage.filter(|it| it.value != Value::Null) else {
+            return self.report_missing(
+                claim,
+                "PersistentVolumeClaimSpec",
+                "resources.requests.storage",
+            );
+        };
+        if node
+            .scalar_text()
+            .is_some_and(|it| it.starts_with('-') || quantity::amount(&it) == Some(0))
+        {
+            self.add(
+                finding(rule::BAD_QUANTITY, node, "a claim must request more than 0")
+                    .hint("fix the quantity"),
+            );
+        }
+    }
+
     pub(super) fn requirement(&self, requirement: &Node) {
         match (requirement.text_at(&["operator"]), requirement.items_at("values").is_empty()) {
             (Some("In" | "NotIn" | "Gt" | "Lt"), true) => {

@@ -1,17 +1,17 @@
-//! Checks the API server's rules for a Service, an APIService or an Ingress that involve more than
-//! one field. The schema walk calls these methods.
+//! Checks the API server's rules that involve more than one field, for a Service, an APIService, an
+//! Ingress, a NetworkPolicy or a webhook. The schema walk calls these methods.
 
 use std::collections::HashSet;
 
 use crate::check::Check;
 use crate::kube::forms::ABSOLUTE;
 use crate::kube::object;
-use crate::model::Node;
+use crate::model::{Node, Value};
 
 impl Check<'_> {
     pub(super) fn service(&self, spec: &Node) {
-        let (kind, ports) =
-            (spec.text_at(&["type"]).unwrap_or("ClusterIP"), spec.items_at("ports"));
+        let kind = spec.text_at(&["type"]).filter(|it| !it.is_empty()).unwrap_or("ClusterIP");
+        let ports = spec.items_at("ports");
         let address = spec.get("clusterIP").or(spec.items_at("clusterIPs").first());
         let is_headless = address.and_then(Node::as_str) == Some("None");
         match kind {
@@ -30,6 +30,16 @@ impl Check<'_> {
                 );
             }
             _ => {}
+        }
+        if let Some(policy) = spec.get("externalTrafficPolicy").filter(|it| !it.is_empty())
+            && kind == "ClusterIP"
+            && spec.items_at("externalIPs").is_empty()
+        {
+            self.report_invalid(
+                policy,
+                "a ClusterIP Service without `externalIPs` cannot have an `externalTrafficPolicy`",
+                "remove it, or set `type: NodePort`",
+            );
         }
         self.unique(ports, "name", "ports");
         let mut seen = HashSet::new();
@@ -68,6 +78,26 @@ impl Check<'_> {
                 "an APIService's name must be `VERSION.GROUP`",
                 "make the name match `spec.version` and `spec.group`",
             );
+        }
+    }
+
+    pub(super) fn peer(&self, peer: &Node) {
+        let has = |field| peer.get(field).is_some_and(|it| it.value != Value::Null);
+        if has("ipBlock") == (has("podSelector") || has("namespaceSelector")) {
+            self.report_invalid(
+                peer,
+                "a peer needs either `ipBlock` or selectors",
+                "give it one of the two",
+            );
+        }
+    }
+
+    pub(super) fn webhook(&self, webhook: &Node) {
+        let versions = webhook.items_at("admissionReviewVersions");
+        for (position, version) in versions.iter().enumerate() {
+            if versions[..position].contains(version) {
+                self.report_invalid(version, "this version is listed twice", "remove one");
+            }
         }
     }
 

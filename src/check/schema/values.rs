@@ -1,19 +1,17 @@
 //! Checks single values against the marks in the schema, such as enums, and against the API
 //! server's limits from the catalog. The schema walk calls these methods for each field.
 
-use base64::Engine;
-use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
-
 use crate::catalog::Limit;
 use crate::check::Check;
 use crate::check::finding::{finding, shown, shown_key};
 use crate::diagnostic::{one_of, rule};
-use crate::kube::forms::TextForm;
-use crate::kube::{Declared, quantity};
-use crate::model::Node;
+use crate::kube::forms::{LABEL_VALUE, TextForm};
+use crate::kube::{Declared, go, quantity};
+use crate::model::{Node, Value};
 
 impl Check<'_> {
-    /// Checks a value against its field's marks in the schema: an enum, base64 or a duration.
+    /// Checks a value against its field's marks in the schema: an enum, an integer's size, base64 or a
+    /// duration.
     pub(super) fn marks(&self, node: &Node, field: &str, declared: Declared) {
         // Fast path: most fields have only a type and no marks.
         if declared.marks.bytes().all(|byte| byte != b';') && !declared.marks.ends_with("bytes") {
@@ -22,6 +20,7 @@ impl Check<'_> {
         for mark in declared.marks.split(';') {
             match (mark, mark.strip_prefix("enum=")) {
                 (_, Some(values)) => {
+                    node.items().iter().for_each(|item| self.filled(item, field));
                     let is_uncertain = !self.schema_is_exact || self.schema.has_borrowed_types();
                     self.check_enum(
                         node,
@@ -30,11 +29,16 @@ impl Check<'_> {
                         is_uncertain,
                     );
                 }
+                ("int32", _) => {
+                    self.limit(node, field, &Limit::Within(i32::MIN.into(), i32::MAX.into()))
+                }
+                ("uint32", _) => self.limit(node, field, &Limit::Within(0, u32::MAX.into())),
+                ("uint64", _) => self.limit(node, field, &Limit::Within(0, i64::MAX)),
                 ("bytes" | "{}bytes", _) => {
                     let values = node.entries().iter().map(|(_, value)| value).chain([node]);
-                    for value in
-                        values.filter(|value| value.as_str().is_some_and(|text| !is_base64(text)))
-                    {
+                    for value in values.filter(|value| {
+                        value.as_str().is_some_and(|text| go::base64(text).is_none())
+                    }) {
                         self.report_invalid(
                             value,
                             format!("`{field}` expects base64 here"),
@@ -77,7 +81,15 @@ impl Check<'_> {
     pub(super) fn limit(&self, node: &Node, field: &str, limit: &Limit) {
         let items = node.items().iter().chain([node]);
         match *limit {
-            Limit::Format(form) => items.for_each(|item| self.form(item, field, form)),
+            Limit::Format(form) => {
+                // An empty label value is valid, and an empty `clusterIPs` item means none.
+                if form.wanted != LABEL_VALUE.wanted && field != "clusterIPs" {
+                    node.items().iter().for_each(|item| self.filled(item, field));
+                }
+                items.for_each(|item| self.form(item, field, form))
+            }
+            Limit::Filled if node.as_str().is_some() => self.filled(node, field),
+            Limit::Filled => {}
             Limit::Values(form) => {
                 node.entries().iter().for_each(|(_, value)| self.form(value, "this value", form))
             }
@@ -112,6 +124,16 @@ impl Check<'_> {
         }
     }
 
+    fn filled(&self, node: &Node, field: &str) {
+        if node.value == Value::Null || node.as_str() == Some("") {
+            self.report_invalid(
+                node,
+                format!("`{field}` cannot have an empty value"),
+                "fill it in, or remove it",
+            );
+        }
+    }
+
     /// Reports a non-empty string that does not match `form`. `what` is a field name or a phrase
     /// for the message.
     pub(super) fn form(&self, node: &Node, what: &str, form: TextForm) {
@@ -126,18 +148,13 @@ impl Check<'_> {
         let Some(text) = node.as_str() else { return };
         if !quantity::is_quantity(text.trim().trim_start_matches(['-', '+'])) {
             let message = format!("{} is not a quantity", shown(node, text));
+            // The API server cannot even decode this, wherever it is.
+            let was_unvalidated = self.is_unvalidated.replace(false);
             self.add(
                 finding(rule::BAD_QUANTITY, node, message)
                     .hint("write a value such as 100m, 0.5, 64Mi or 1G"),
             );
+            self.is_unvalidated.set(was_unvalidated);
         }
     }
-}
-
-fn is_base64(text: &str) -> bool {
-    const GO_DECODER: GeneralPurpose = GeneralPurpose::new(
-        &base64::alphabet::STANDARD,
-        GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
-    );
-    GO_DECODER.decode(text.replace(['\r', '\n'], "")).is_ok()
 }

@@ -1,11 +1,11 @@
 //! Walks an object and its schema together, and reports wrong types and unknown or missing fields.
 //! For each type that it meets, the walk also calls the rules in the sibling modules.
 
-use crate::catalog::Limit;
+use crate::catalog::{Limit, Limits};
 use crate::check::Check;
 use crate::check::finding::{finding, shown_key};
 use crate::diagnostic::{did_you_mean, rule};
-use crate::kube::Shape;
+use crate::kube::{Schema, Shape};
 use crate::model::{Node, Value};
 use crate::sys::bytes;
 
@@ -16,12 +16,38 @@ pub enum Depth {
     Inside,
     /// Under `status`, which the API server decodes and then drops.
     Dropped,
+    /// In a program's configuration file, to which the API server's rules do not apply.
+    Config,
 }
 
 impl<'a> Check<'a> {
     pub(super) fn walk(&self, node: &Node, shape: Shape<'a>, depth: Depth) {
         // A walk starts at an object, which is always a map, or at a custom resource's metadata.
         self.value(node, "metadata", shape, depth);
+    }
+
+    /// Checks a configuration file against the type of `kind`, which is `GROUP/VERSION/KIND`. Unless
+    /// `is_strict`, an unknown field only warns.
+    pub(in crate::check) fn walk_config(
+        &self,
+        node: &Node,
+        schema: &Schema,
+        kind: &str,
+        is_strict: bool,
+    ) {
+        let (api_version, kind) = kind.rsplit_once('/').unwrap_or_default();
+        let check = Check {
+            schema,
+            limits: &Limits::default(),
+            schema_is_exact: is_strict,
+            subject: self.subject.clone(),
+            is_unvalidated: false.into(),
+            only_warns: false.into(),
+            found: Default::default(),
+            ..*self
+        };
+        check.value(node, kind, schema.kind(api_version, kind), Depth::Config);
+        self.found.borrow_mut().append(&mut check.found.borrow_mut());
     }
 
     fn value(&self, node: &Node, field: &str, shape: Shape<'a>, depth: Depth) {
@@ -110,25 +136,27 @@ impl<'a> Check<'a> {
                 continue;
             };
             let inner = match (depth, key.as_str()) {
+                (Depth::Config, _) => Depth::Config,
                 (Depth::Dropped, _) | (_, "status") => Depth::Dropped,
                 _ => Depth::Inside,
             };
             // Go also decodes bytes from a list of numbers, so a list is not a type error here.
-            let holds_list = child
-                .entries()
-                .iter()
-                .map(|(_, value)| value)
-                .chain([child])
-                .any(|it| matches!(it.value, Value::List(_)));
-            if !(holds_list && declared.marks.contains("bytes")) {
-                self.value(child, key, declared.shape, inner);
+            let is_list = |node: &Node| matches!(node.value, Value::List(_));
+            match (key.as_str(), declared.marks.split(';').next()) {
+                (_, Some("bytes")) if is_list(child) => {}
+                (_, Some("{}bytes")) if child.entries().iter().any(|it| is_list(&it.1)) => {}
+                ("template" | "volumeClaimTemplates", _) => {
+                    let kind = owner.trim_end_matches("Spec");
+                    self.in_template(kind, || self.value(child, key, declared.shape, inner))
+                }
+                _ => self.value(child, key, declared.shape, inner),
             }
             if inner != Depth::Dropped {
                 self.marks(child, key, declared);
                 limits.of_field(key).for_each(|limit| self.limit(child, key, limit));
             }
         }
-        if depth == Depth::Dropped {
+        if matches!(depth, Depth::Dropped | Depth::Config) {
             return;
         }
         for (field, is_marked) in self.schema.fields(shape) {
@@ -197,7 +225,9 @@ impl<'a> Check<'a> {
     fn alternatives(&self, node: &Node, owner: &str) {
         let fields = &self.limits.of_type(owner).alternatives;
         let is_given = |field: &&String| {
-            node.get(field).is_some_and(|it| !it.is_empty() || matches!(it.value, Value::Map(_)))
+            node.get(field).is_some_and(|it| {
+                (!it.is_empty() && it.as_integer() != Some(0)) || matches!(it.value, Value::Map(_))
+            })
         };
         if !fields.is_empty() && fields.iter().filter(is_given).count() != 1 {
             let message = format!("{owner} needs exactly one of {}", fields.join(", "));
@@ -227,11 +257,9 @@ impl<'a> Check<'a> {
             | "StatefulSet"
             | "Job"
             | "CronJob" => self.workload(node),
-            "PersistentVolumeClaimSpec"
-                if node.at(&["resources", "requests", "storage"]).is_none() =>
-            {
-                self.report_missing(node, owner, "resources.requests.storage");
-            }
+            "PersistentVolumeClaimSpec" => self.claim(node),
+            "NetworkPolicyPeer" => self.peer(node),
+            "ValidatingWebhook" | "MutatingWebhook" => self.webhook(node),
             "ServiceSpec" => self.service(node),
             "IngressSpec"
                 if node.items_at("rules").is_empty() && node.get("defaultBackend").is_none() =>

@@ -10,13 +10,19 @@ use crate::model::Node;
 impl Check<'_> {
     pub(super) fn workload(&self, workload: &Node) {
         let kind = object::kind(workload);
-        let Some((spec, pod)) = workload.get("spec").zip(object::pod_spec(workload)) else {
+        let spec = workload.get("spec").unwrap_or(workload);
+        let Some(pod) = object::pod_spec(workload) else {
+            // A missing pod spec is reported elsewhere, except where it is not validated.
+            if kind == "StatefulSet" && spec.get("selector").is_some() {
+                self.selector(spec, kind);
+            }
             return;
         };
-        self.pod_spec(pod, spec.items_at("volumeClaimTemplates"), kind == "Pod");
+        let claims = spec.items_at("volumeClaimTemplates");
+        self.in_template(kind, || self.pod_spec(pod, claims, kind == "Pod"));
         let policy = pod.get("restartPolicy");
         match (kind, policy.and_then(Node::as_str).filter(|policy| !policy.is_empty())) {
-            ("Pod", _) => {}
+            ("Pod" | "PodTemplate", _) => {}
             ("Job" | "CronJob", None | Some("Always")) => {
                 self.report_invalid(
                     policy.unwrap_or(pod),

@@ -139,7 +139,7 @@ impl Invocation {
     }
 
     pub fn policy(&self) -> Policy {
-        Policy { strict: self.strict, no_check: self.no_check }
+        Policy { strict: self.strict, no_check: self.no_check, is_like_boot: true }
     }
 
     /// Serializes the invocation, with its paths as the node will see them.

@@ -97,7 +97,7 @@ pub(super) fn between_tree_and_plan<'a>(
             with_files(files, schema, |planned| Ok(Restarts::of_pods(planned, &tree).pods))?;
     }
     let tree = tree_side(root, files, &plan.context, |_| true)?;
-    let findings = check::findings(&tree.files, &plan.context)?;
+    let findings = check::findings(&tree.files, &plan.context, Default::default())?;
     drop(items);
     Ok((vec![Side { findings, ..tree }, side(plan, warnings)], forecast))
 }

@@ -197,7 +197,10 @@ impl<'a> Pair<'a> {
             let context = self.inputs[1].context();
             let sides = roots.map(|root| {
                 let side = forecast::tree_side(root, &[], &context, |_| true)?;
-                Ok(Side { findings: check::findings(&side.files, &context)?, ..side })
+                Ok(Side {
+                    findings: check::findings(&side.files, &context, Default::default())?,
+                    ..side
+                })
             });
             return self.report(&[self.case_of_files(None, sides.collect::<Result<_>>()?)?]);
         };

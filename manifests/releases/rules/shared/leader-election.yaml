@@ -1,0 +1,13 @@
+# Leader election, in the controller manager and the scheduler.
+format: 1
+sources:
+  .leaderElection.leaderElect: --leader-elect
+  .leaderElection.leaseDuration: --leader-elect-lease-duration
+  .leaderElection.renewDeadline: --leader-elect-renew-deadline
+  .leaderElection.retryPeriod: --leader-elect-retry-period
+rules:
+  .leaderElection.retryPeriod: {when: [.leaderElection.leaderElect], above: 0}
+  .leaderElection.renewDeadline:
+    when: [.leaderElection.leaderElect]
+    above: 1.2 * .leaderElection.retryPeriod
+    below: .leaderElection.leaseDuration

@@ -1,0 +1,208 @@
+//! Decides whether values meet their rules. Every answer has a third outcome, `None`, for a value
+//! that the check cannot know. A rule fails only on a certain answer.
+
+use foldhash::HashSet;
+
+use super::Evaluator;
+use super::value::{OptionContent, OptionValue};
+use crate::catalog::{
+    Clause, Comparand, Comparison, OptionPath, Requirement, RuleBody, SubjectRule,
+};
+use crate::diagnostic::Result;
+use crate::kube::{Version, go};
+
+/// The value of the enclosing rule, if there is one.
+pub type RuleScope<'s, 'a> = Option<&'s OptionValue<'a>>;
+
+impl<'a> Evaluator<'a> {
+    /// False if the program would not start in the usual way, as with `--version`.
+    pub(super) fn applies(&self) -> bool {
+        let is_written = |clause: &&Clause| self.is_written(&clause.subject);
+        self.rules.unless.iter().filter(is_written).all(|it| self.holds(it, None) == Some(false))
+    }
+
+    pub(super) fn run(&self) -> Result<()> {
+        let is_written = |path: &OptionPath| self.is_written(path);
+        // Only a program has defaults that are known to be sound. A file may lack what it needs.
+        let is_file = !self.rules.kinds.is_empty() && self.rules.config.is_none() || self.depth > 0;
+        for rule in self.rules.with_included().flat_map(|set| &set.rules) {
+            let always_runs = is_file || rule.reads_other(&is_written);
+            for subject in rule.subjects.iter().filter(|it| always_runs || is_written(it)) {
+                self.apply(rule, subject, None)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn apply(
+        &self,
+        rule: &SubjectRule,
+        subject: &OptionPath,
+        scope: RuleScope<'_, 'a>,
+    ) -> Result<()> {
+        let values = self.values(subject, scope);
+        for body in rule.bodies.iter().filter(|it| !values.is_empty() && self.is_for_release(it)) {
+            let known = self.consulted.borrow().len();
+            if body.when.iter().all(|it| self.holds(it, scope) == Some(true))
+                && body.unless.iter().all(|it| self.holds(it, scope) == Some(false))
+            {
+                let mut seen = HashSet::default();
+                for value in values.iter().filter(|it| it.content != OptionContent::Unknown) {
+                    self.apply_to(value, body, scope, seen.insert(value.text()))?;
+                }
+            }
+            self.consulted.borrow_mut().truncate(known);
+        }
+        Ok(())
+    }
+
+    fn is_for_release(&self, body: &RuleBody) -> bool {
+        let version = self.start.program.map(|it| it.version).or(self.check.version);
+        let version = version.unwrap_or(Version::NEWEST).without_patch();
+        body.since.is_none_or(|it| it <= version) && body.until.is_none_or(|it| version <= it)
+    }
+
+    /// Reports the first requirement that the value fails. If it fails none, runs the nested rules.
+    fn apply_to(
+        &self,
+        value: &OptionValue<'a>,
+        body: &RuleBody,
+        scope: RuleScope<'_, 'a>,
+        is_first: bool,
+    ) -> Result<()> {
+        for requirement in &body.requirements {
+            let known = self.consulted.borrow().len();
+            let is_met = match requirement {
+                Requirement::Required | Requirement::Set(_) | Requirement::Written(_) => {
+                    self.meets(value, requirement, scope)
+                }
+                Requirement::Requires(_) | Requirement::Excludes(_) if !value.is_set() => None,
+                _ if value.is_empty() => None,
+                Requirement::Unique => Some(is_first),
+                Requirement::File(rules) => self.file(value, rules.as_ref()).map(|()| None)?,
+                Requirement::Document(name, place) => {
+                    self.embedded(value, name, place).map(|()| None)?
+                }
+                Requirement::Schema(kind) => self.typed(value, kind).map(|()| None)?,
+                _ => self.meets(value, requirement, scope),
+            };
+            if is_met == Some(false) {
+                self.report(value, requirement, body, scope);
+            }
+            self.consulted.borrow_mut().truncate(known);
+            if is_met == Some(false) {
+                return Ok(());
+            }
+        }
+        for rule in body.nested.iter().filter(|_| !value.is_empty()) {
+            rule.subjects.iter().try_for_each(|subject| self.apply(rule, subject, Some(value)))?;
+        }
+        Ok(())
+    }
+
+    /// Looks up values that a rule depends on, and remembers them for its message.
+    fn consult(&self, path: &OptionPath, scope: RuleScope<'_, 'a>) -> Vec<OptionValue<'a>> {
+        let values = self.values(path, scope);
+        let notable = values.iter().find(|it| it.is_written || it.is_uncertain);
+        self.consulted.borrow_mut().extend(notable.cloned());
+        values
+    }
+
+    fn holds(&self, clause: &Clause, scope: RuleScope<'_, 'a>) -> Option<bool> {
+        let values = self.consult(&clause.subject, scope);
+        any(values.iter().map(|value| self.meets_all(value, &clause.requirements, scope)))
+    }
+
+    fn meets_all(
+        &self,
+        value: &OptionValue<'a>,
+        requirements: &[Requirement],
+        scope: RuleScope<'_, 'a>,
+    ) -> Option<bool> {
+        all(requirements.iter().map(|it| self.meets(value, it, scope)))
+    }
+
+    fn meets(
+        &self,
+        value: &OptionValue<'a>,
+        requirement: &Requirement,
+        scope: RuleScope<'_, 'a>,
+    ) -> Option<bool> {
+        let text = value.text();
+        let is_among = |list: &[Comparand]| any(list.iter().map(|it| self.equals(text, it, scope)));
+        match requirement {
+            _ if value.content == OptionContent::Unknown => None,
+            Requirement::Required => Some(!value.is_empty()),
+            Requirement::Set(wanted) => Some(value.is_set() == *wanted),
+            Requirement::Written(wanted) => Some(value.is_written == *wanted),
+            Requirement::Requires(clause) => self.holds(clause, scope),
+            Requirement::Excludes(clause) => self.holds(clause, scope).map(|it| !it),
+            Requirement::Not(all) => self.meets_all(value, all, scope).map(|it| !it),
+            Requirement::AnyOf(choices) => {
+                any(choices.iter().map(|choice| self.meets_all(value, choice, scope)))
+            }
+            // The schema reports a list or a map that should be a scalar.
+            _ if value.content == OptionContent::Collection => None,
+            Requirement::OneOf(list) => is_among(list),
+            Requirement::NoneOf(list) => is_among(list).map(|it| !it),
+            Requirement::Form(form) => Some((form.fits)(text)),
+            Requirement::Pattern(pattern) => pattern.matches(text),
+            Requirement::Compare(..) if text.is_empty() => Some(false),
+            Requirement::Compare(comparison, bound) => {
+                let number = go::number(text)?;
+                all(self.bounds(bound, scope).into_iter().map(|bound| {
+                    bound.map(|bound| match comparison {
+                        Comparison::Min => number >= bound,
+                        Comparison::Max => number <= bound,
+                        Comparison::Above => number > bound,
+                        Comparison::Below => number < bound,
+                    })
+                }))
+            }
+            _ => None,
+        }
+    }
+
+    fn equals(&self, text: &str, other: &Comparand, scope: RuleScope<'_, 'a>) -> Option<bool> {
+        match other {
+            Comparand::Literal(literal) => Some(is_same(text, literal)),
+            Comparand::Path { path, .. } => any(self.consult(path, scope).iter().map(|other| {
+                (other.content != OptionContent::Unknown).then(|| is_same(text, other.text()))
+            })),
+        }
+    }
+
+    fn bounds(&self, bound: &Comparand, scope: RuleScope<'_, 'a>) -> Vec<Option<f64>> {
+        match bound {
+            Comparand::Literal(text) => vec![go::number(text)],
+            Comparand::Path { path, factor, offset } => {
+                let scaled = |it: &OptionValue| Some(go::number(it.text())? * factor + offset);
+                self.consult(path, scope).iter().map(scaled).collect()
+            }
+        }
+    }
+}
+
+/// Numbers are compared by value, so that `60s` equals `1m`.
+fn is_same(left: &str, right: &str) -> bool {
+    let number = |text: &str| {
+        text.starts_with(|first: char| first.is_ascii_digit()).then(|| go::number(text))?
+    };
+    left == right || number(right).is_some_and(|right| number(left) == Some(right))
+}
+
+fn any(answers: impl Iterator<Item = Option<bool>>) -> Option<bool> {
+    let mut outcome = Some(false);
+    for answer in answers {
+        match answer {
+            Some(true) => return answer,
+            Some(false) => {}
+            None => outcome = None,
+        }
+    }
+    outcome
+}
+
+fn all(answers: impl Iterator<Item = Option<bool>>) -> Option<bool> {
+    any(answers.map(|answer| answer.map(|it| !it))).map(|it| !it)
+}
