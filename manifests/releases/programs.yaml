@@ -17,10 +17,12 @@ default_ports:
   kube-scheduler: [10259]
   kubelet: [10250]
 
-# Flags, grouped by what their value means. A leading `*` matches any prefix.
+# Flags, grouped by what their value means. A `*` stands for any text, and the last match counts.
 roles:
   reads: ["*-file", "*config", "*-cafile", "*-certfile", "*-keyfile", "*-certificate", "*-certificate-authority",
           kubelet-client-key]
+  # The programs run without these files.
+  plain: [boot-id-file, cloud-config, machine-id-file]
   writes: [audit-log-path, data-dir, wal-dir]
   runs: [flex-volume-plugin-dir]
   gates: [feature-gates]
@@ -29,7 +31,6 @@ roles:
   binds: [bind-address]
   port: [secure-port]
   listens: [healthz-bind-address, metrics-bind-address, listen-client-urls, listen-metrics-urls, listen-peer-urls]
-  advertises: [advertise-address]
   service-ranges: [service-cluster-ip-range]
   pod-ranges: [cluster-cidr]
   members: [initial-cluster]
@@ -41,5 +42,5 @@ probed:
   etcd: {address: listen-metrics-urls}
   kube-apiserver: {address: bind-address, port: secure-port, anonymous: anonymous-auth}
   kube-controller-manager: {address: bind-address, port: secure-port}
-  kube-proxy: {address: healthz-bind-address, port: healthz-port}
+  kube-proxy: {address: healthz-bind-address, port_beside_address: healthz-port}
   kube-scheduler: {address: bind-address, port: secure-port}

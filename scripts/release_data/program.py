@@ -27,7 +27,7 @@ TYPES = {
     "number": (["1.5", "1e3"], ["1Gi", "1-2"]),
     "quantity": (["1Gi", "1.5"], ["1-2"]),
     "ip": (["192.0.2.1", "fd00::1"], ["192.0.2.1:80", "host"]),
-    "urls": (["http://127.0.0.1:1,https://127.0.0.1:2"], ["host", "*"]),
+    "urls": (["http://127.0.0.1:1,https://127.0.0.1:2"], ["host", "*", "a:b"]),
 }
 LISTS = re.compile(r"strings|stringArray|stringTo.*|.*[mM]ap.*|.*Slice|namedCertKey|\[\].*")
 

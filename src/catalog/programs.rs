@@ -23,14 +23,15 @@ pub enum FlagRole {
     Binds,
     Port,
     Listens,
-    Advertises,
+    /// The flag needs none of the checks that the other roles bring.
+    Plain,
     ServiceRanges,
     PodRanges,
     Members,
     NodeLabels,
 }
 
-const ROLES: [(&str, FlagRole); 14] = [
+const ROLES: [(&str, FlagRole); 15] = [
     ("reads", FlagRole::Reads),
     ("writes", FlagRole::Writes),
     ("runs", FlagRole::Runs),
@@ -40,7 +41,8 @@ const ROLES: [(&str, FlagRole); 14] = [
     ("binds", FlagRole::Binds),
     ("port", FlagRole::Port),
     ("listens", FlagRole::Listens),
-    ("advertises", FlagRole::Advertises),
+    ("advertises", FlagRole::Plain),
+    ("plain", FlagRole::Plain),
     ("service-ranges", FlagRole::ServiceRanges),
     ("pod-ranges", FlagRole::PodRanges),
     ("members", FlagRole::Members),
@@ -65,6 +67,8 @@ pub struct ProbedListener {
     /// Its value is an address, an address with a port, or a list of URLs.
     pub address: String,
     pub port: Option<String>,
+    /// Like `port`, for a flag that counts only if `address` is given without a port.
+    pub port_beside_address: Option<String>,
     /// If this flag is false, the program refuses the kubelet's HTTP probes.
     pub anonymous: Option<String>,
 }
@@ -116,10 +120,16 @@ impl ProgramNotes {
                 }
                 "probed" => {
                     for (program, flags) in field.entries()? {
-                        let flags = flags.fields(&["address", "port", "anonymous"])?;
+                        let flags = flags.fields(&[
+                            "address",
+                            "port",
+                            "port_beside_address",
+                            "anonymous",
+                        ])?;
                         let listener = ProbedListener {
                             address: flags.require("address")?.text()?.into(),
                             port: flags.text("port")?,
+                            port_beside_address: flags.text("port_beside_address")?,
                             anonymous: flags.text("anonymous")?,
                         };
                         self.probed.insert(program.text()?.into(), listener);

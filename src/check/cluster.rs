@@ -40,13 +40,6 @@ impl Check<'_> {
                 self.set_subject(object);
                 self.pod_ranges(pods, services);
             }
-            for (object, address) in
-                given(FlagRole::Advertises).filter(|(_, it)| !self.is_example(it.node))
-            {
-                self.set_subject(object);
-                let parsed = address.text.parse::<IpAddr>().ok().filter(|it| !it.is_unspecified());
-                self.family("the API server's address", address, parsed, services);
-            }
         }
         for object in objects {
             self.set_subject(*object);
@@ -123,20 +116,22 @@ impl Check<'_> {
                     .hint("give CLUSTER_IP_RANGE the same IP families as SERVICE_CLUSTER_IP_RANGE, or unset it"),
             );
         } else if let Some((word, first)) = ranges(pods).next() {
-            self.family("the pods' first range", word, Some(first.addr()), services);
+            self.first_family(word, first.addr(), services);
         }
     }
 
-    /// Reports an address whose IP family differs from that of the first Service range.
-    fn family(&self, what: &str, word: Word, address: Option<IpAddr>, services: Word) {
-        let Some((address, (_, primary))) = address.zip(ranges(services).next()) else { return };
+    /// Warns if the pods' first range has another IP family than the first Service range.
+    fn first_family(&self, word: Word, address: IpAddr, services: Word) {
+        let Some((_, primary)) = ranges(services).next() else { return };
         if address.is_ipv6() != primary.addr().is_ipv6() {
             let [own, expected] = [address, primary.addr()].map(family_name);
-            let message = format!("{what} is {own}, but the Services' first range is {expected}");
+            let message = format!(
+                "the pods' first range is {own}, but the Services' first range is {expected}"
+            );
             self.add(
                 finding(rule::ADDRESS_FAMILIES, word.node, message)
                     .about(word.text)
-                    .warning_if(word.text.contains('/'))
+                    .warning_if(true)
                     .related(services.node, "the Services' ranges")
                     .hint(format!(
                         "put an {own} range first in SERVICE_CLUSTER_IP_RANGE, or change this"

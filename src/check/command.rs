@@ -150,15 +150,14 @@ impl<'a> Check<'a> {
         Ok(None)
     }
 
-    /// Parses the command line of a systemd unit. The parsing is as lenient as for a shell script,
-    /// because systemd expands variables and specifiers.
+    /// Parses the command line of a systemd unit.
     pub(super) fn command_of_unit(&self, line: &'a Node) -> Result<Option<ContainerCommand<'a>>> {
         let words =
             line.items().iter().filter_map(|node| Some(Word { node, text: node.as_str()? }));
         let words: Vec<_> = words.collect();
         let [first, rest @ ..] = &words[..] else { return Ok(None) };
         let program = self.program(base_name(first.text), "")?;
-        Ok(program.map(|program| self.parse(line, program, rest, true)))
+        Ok(program.map(|program| self.parse(line, program, rest, false)))
     }
 
     fn parse(
@@ -175,7 +174,7 @@ impl<'a> Check<'a> {
         };
         let is_expanded_later = |word: &Word| {
             word.text.contains("$(")
-                || (is_script && word.text.contains(['$', '`', '\'', '"', '\\', '%']))
+                || (is_script && word.text.contains(['$', '`', '\'', '"', '\\']))
         };
         let words: Vec<_> = words.iter().copied().filter(|word| word.text != "--").collect();
         let texts: Vec<_> = words.iter().map(|word| word.text).collect();

@@ -134,10 +134,15 @@ impl Check<'_> {
         })
     }
 
-    /// Whether the node depends on an unset setting for which an example value was used.
-    pub(super) fn is_example(&self, node: &Node) -> bool {
-        !self.context.settings.are_loose()
-            && node.origin.reads.settings().any(|key| self.context.settings.is_example(key))
+    /// Whether `text`, the node's value, contains the example value of an unset setting.
+    pub(super) fn has_example(&self, node: &Node, text: &str) -> bool {
+        let settings = &self.context.settings;
+        let is_in_text = |key: &str| {
+            let example = settings.get(key).text().ok().flatten();
+            example.is_some_and(|it| !it.is_empty() && text.contains(&it))
+        };
+        !settings.are_loose()
+            && node.origin.reads.settings().any(|key| settings.is_example(key) && is_in_text(key))
     }
 
     /// The release as messages name it, such as `Kubernetes 1.34`.

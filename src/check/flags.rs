@@ -4,7 +4,6 @@
 use std::net::IpAddr;
 
 use foldhash::{HashMap, HashMapExt};
-use ipnet::IpNet;
 
 use super::Check;
 use super::command::{ContainerCommand, GivenFlag, KnownProgram, Word};
@@ -77,7 +76,6 @@ impl Check<'_> {
         item: Word,
         enforces_locks: bool,
     ) -> Result<()> {
-        let is_range = || item.text.parse::<IpNet>().is_ok();
         match flag.role {
             Some(FlagRole::Plugins) => {
                 _ = self.check_name(program, &PLUGINS, item.text, item.node)?
@@ -94,20 +92,7 @@ impl Check<'_> {
                     }
                 }
             }
-            Some(FlagRole::ServiceRanges | FlagRole::PodRanges) if !is_range() => {
-                self.bad_value(
-                    flag,
-                    item,
-                    "address ranges",
-                    "use CIDR notation, such as 10.96.0.0/12",
-                );
-            }
             Some(FlagRole::NodeLabels) => self.node_label(item),
-            Some(FlagRole::Port)
-                if go::integer(item.text).is_some_and(|it| !(0..=65535).contains(&it)) =>
-            {
-                self.bad_value(flag, item, "a port", "choose a port up to 65535");
-            }
             _ => {}
         }
         let values = self.notes.values.get(&flag.name);

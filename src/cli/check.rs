@@ -62,6 +62,7 @@ impl CheckCommand {
                 let text = noted.collect::<Diagnostics>().report(true);
                 output::print_coloured(&if text.is_empty() { text } else { text + "\n\n" })?;
             }
+            notes.iter().for_each(|note| output::note(note));
             let scope = match &all[..] {
                 [_] if loose.is_some() => String::new(),
                 [only] => {
@@ -72,7 +73,6 @@ impl CheckCommand {
             let [errors, warnings, objects] =
                 [count(errors, "error"), count(warnings, "warning"), count(objects, "object")];
             output::note(&format!("{errors} and {warnings} in {objects}{scope}"));
-            notes.iter().for_each(|note| output::note(note));
             if loose.is_none() && self.names.is_empty() {
                 report_unchecked(self.all_distros || inputs.has_role(), &unchecked_addons);
             }

@@ -91,6 +91,17 @@ pub fn unescaped_words(value: &str) -> Vec<String> {
     words(value).iter().map(unescaped).collect()
 }
 
+/// Writes a word of a command as a container's command line would have it: without quotes and
+/// escapes, and with `$(VARIABLE)` for a value that systemd expands.
+pub fn as_container_word(word: &str) -> String {
+    let text = unescaped_words(word).concat();
+    if !word.replace("%%", "").replace("$$", "").contains(['%', '$']) {
+        return text.replace("$$", "$");
+    }
+    let name = text.split_inclusive('=').next().filter(|it| !it.contains(['%', '$']));
+    format!("{}$(VARIABLE)", name.unwrap_or_default())
+}
+
 fn is_comment(line: &str) -> bool {
     line.trim_start().starts_with(['#', ';'])
 }
@@ -122,6 +133,12 @@ mod tests {
             let unit = format!("[Service]\n{line}\n# ExecStart=/c\nExecStartPost=/d\n");
             assert_eq!(words(&unit[start_command(&unit).unwrap()]), ["/a", "b"], "{line}");
         }
+    }
+
+    #[test]
+    fn only_what_systemd_expands_is_unknown() {
+        let words = [r#""--a=b 5%% $$""#, "--a=%H", "$ARGS"].map(as_container_word);
+        assert_eq!(words, ["--a=b 5% $", "--a=$(VARIABLE)", "$(VARIABLE)"]);
     }
 
     #[test]

@@ -1,8 +1,10 @@
 //! Builds a [`NodePlan`], the finished result for one node, which the commands and the library then
 //! use. This is the only place that combines `render` and `check`.
 
+use std::sync::mpsc;
+
 use super::{pod_hash, redirect_flags};
-use crate::catalog::Loose;
+use crate::catalog::{Loose, PROGRAM_RULES, TemplateId};
 use crate::check::{self, Finding, NodeFiles, Policy};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::host::runtime_config::{self, CniFolders, RuntimeFit};
@@ -69,7 +71,14 @@ impl<'a> NodePlan<'a> {
         log::info!("planning a node for the distro {}", context.distro.name);
         let mut rendering = match loose {
             Some(loose) => render::render_loose(&context, loose)?,
-            None => render::attempt(&context, &Request { names, leave_out_incomplete, cache })?,
+            None => {
+                let request = Request { names, leave_out_incomplete, cache, progress: None };
+                // Callers that pass a cache already keep every core busy.
+                match policy.no_check || cache.is_some() {
+                    true => render::attempt(&context, &request)?,
+                    false => render_and_load_rules(&context, request)?,
+                }
+            }
         };
         let mut found = inputs.warnings.clone();
         found.append(std::mem::take(&mut rendering.diagnostics));
@@ -194,6 +203,22 @@ impl<'a> NodePlan<'a> {
         let rendered = self.rendering.files.iter().map(WriteItem::rendered);
         credential_items(&self.credentials, disk).into_iter().chain(rendered).collect()
     }
+}
+
+/// Reading the programs' rules takes longer than all other checks, so a second thread does it
+/// meanwhile, for each template that is named after a program.
+fn render_and_load_rules(context: &NodeContext, request: Request) -> Result<RenderOutput> {
+    let (catalog, (sender, started)) = (context.catalog, mpsc::channel::<TemplateId>());
+    let load = move || {
+        for id in started.iter().filter(|id| id.group.addon().is_none()) {
+            // The checks ask again, and report any error.
+            _ = catalog.rule_set(PROGRAM_RULES, id.stem.trim_end_matches(".service"));
+        }
+    };
+    std::thread::scope(move |scope| {
+        _ = std::thread::Builder::new().spawn_scoped(scope, load);
+        render::attempt(context, &Request { progress: Some(&sender), ..request })
+    })
 }
 
 pub(super) fn credential_items<'a>(

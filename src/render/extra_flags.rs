@@ -153,6 +153,13 @@ impl ExtraFlags {
             text.replace_range(span, &lines.join(" \\\n  "));
             draft.reads = draft.reads.union(&added.reads);
         }
+        for word in &mut words {
+            if let Value::String(text) = &mut word.value
+                && text.contains(['%', '$', '"', '\'', '\\'])
+            {
+                *text = unit::as_container_word(text);
+            }
+        }
         draft.command = Some(node(Value::List(words)));
         Ok(())
     }

@@ -22,6 +22,8 @@ mod stored;
 mod tests;
 mod unfilled;
 
+use std::sync::mpsc::Sender;
+
 use crate::catalog::{CatalogFile, TemplateId};
 use crate::diagnostic::{Diagnostics, Result};
 use crate::kube::Schema;
@@ -49,6 +51,8 @@ pub struct Request<'a> {
     pub leave_out_incomplete: bool,
     /// A cache to share among similar renders, such as one for each distro.
     pub cache: Option<&'a RenderCache>,
+    /// Gets each template that is on, just before it is rendered.
+    pub progress: Option<&'a Sender<TemplateId>>,
 }
 
 /// Renders as many templates as possible, so that one run reports every problem. Errors in
@@ -72,7 +76,7 @@ pub fn attempt(context: &NodeContext, request: &Request) -> Result<RenderOutput>
     let thread_count = if request.cache.is_some() { 1 } else { for_node.max(for_addons) };
     let outcomes = map_on_threads(context, thread_count, &templates, |context, (id, is_named)| {
         let renderer = FileRenderer { context, schema, flags };
-        render_template(&renderer, id, *is_named, request.cache)
+        render_template(&renderer, id, *is_named, request)
     });
     for ((id, is_named), outcome) in templates.into_iter().zip(outcomes) {
         rendering.named.extend(is_named.then(|| id.clone()));
@@ -122,14 +126,15 @@ fn render_template(
     renderer: &FileRenderer,
     id: &TemplateId,
     is_named: bool,
-    cache: Option<&RenderCache>,
+    request: &Request,
 ) -> Result<(Vec<RenderedFile>, Vec<ImageUse>)> {
     let context = renderer.context;
     let resolved = context.catalog.resolve(id, context.distro)?;
     let render = || renderer.render(&resolved);
-    let files = || cache.map_or_else(render, |cache| cache.files(context, id, render));
+    let files = || request.cache.map_or_else(render, |cache| cache.files(context, id, render));
     match select::is_on(&resolved, context)? {
         true => {
+            _ = request.progress.map(|it| it.send(id.clone()));
             let patches =
                 resolved.patches.iter().map(|(_, patch)| format!(" and {}", patch.name()));
             log::info!(

@@ -24,7 +24,8 @@ impl ProbeMove {
     pub fn between(template: &Node, finished: &Node, notes: &ProgramNotes) -> Self {
         let calls = ProgramCall::find_all(&texts(finished), &notes.wrappers);
         let listener = calls.iter().find_map(|call| notes.probed.get(call.program()));
-        let Some(ProbedListener { address, port, anonymous }) = listener else {
+        let Some(ProbedListener { address, port, port_beside_address, anonymous }) = listener
+        else {
             return Self::default();
         };
         let changed = |name: Option<&String>| {
@@ -53,7 +54,8 @@ impl ProbeMove {
             let (host, port) = address::split_authority(listener);
             let is_specific = host.parse::<IpAddr>().is_ok_and(|it| !it.is_unspecified());
             change.host = is_specific.then(|| node(Value::String(host.into()), origin));
-            change.port = port.and_then(|text| number(text, origin)).or(change.port);
+            let port = port.map(|text| (text, origin)).or(changed(port_beside_address.as_ref()));
+            change.port = port.and_then(|(text, origin)| number(text, origin)).or(change.port);
         }
         change
     }

@@ -41,7 +41,8 @@ pub struct RenderedFile {
     pub objects: Shared<Vec<Node>>,
     /// For a systemd unit that was generated from a static pod, the original pod.
     pub pod: Option<Node>,
-    /// For a systemd unit that accepts extra flags, the words of its `ExecStart=` command.
+    /// For a systemd unit that accepts extra flags, the words of its `ExecStart=` command, written
+    /// as in a container.
     pub command: Option<Node>,
     /// True if another template with the same path, or an existing file that kubekiln does not own,
     /// takes precedence over this file.

@@ -3,7 +3,7 @@
 
 use std::cell::LazyCell;
 
-use super::Settings;
+use super::{Settings, known};
 use crate::catalog::LayerKind;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, nearest, rule};
 use crate::format::env::Entry;
@@ -60,6 +60,7 @@ impl Settings<'_> {
     pub fn unread_keys(&self) -> Result<Vec<Diagnostic>> {
         let is_undeclared = |(key, entry): &(&str, &Entry)| {
             !entry.value.is_empty()
+                && *key != known::KUBEKILN_ALLOW
                 && self.declarations.given_by(key).is_none()
                 && !self.resolved.borrow().contains_key(&key.to_ascii_uppercase())
                 && !self.resolved.borrow().contains_key(*key)

@@ -62,6 +62,16 @@ impl Outcome {
         self.stderr
     }
 
+    /// Standard output, of a `check` that must have exited with `code` and reported each of `parts`.
+    #[track_caller]
+    pub fn reports(self, code: i32, parts: &[&str]) -> String {
+        assert_eq!(self.code, Some(code), "{}{}", self.stdout, self.stderr);
+        for part in parts {
+            assert!(self.stdout.contains(part), "no {part:?} in:\n{}", self.stdout);
+        }
+        self.stdout
+    }
+
     #[track_caller]
     pub fn json(self) -> Value {
         serde_json::from_str(&self.ok()).unwrap()

@@ -18,7 +18,8 @@ const QUICK: (usize, usize) = (8, 4);
 /// From this many changes for each program, the share that `check` catches must reach its goal.
 const FULL: usize = 100;
 /// These rules find a cluster that cannot work although each of its programs runs.
-const NOT_ABOUT_STARTING: [&str; 3] = ["overlapping-ranges", "dns-address", "resolver-loop"];
+const NOT_ABOUT_STARTING: [&str; 4] =
+    ["overlapping-ranges", "dns-address", "resolver-loop", "address-families: Services have"];
 
 fn number(variable: &str) -> Option<u64> {
     std::env::var(variable).ok().map(|it| it.parse().expect(variable))
@@ -67,6 +68,14 @@ impl Bench<'_> {
         );
         let patience = (unchanged.time * 4).max(Duration::from_secs(10));
 
+        let inputs = || {
+            (
+                rendered(sandbox, program, root),
+                sandbox.read(&format!("{root}/var/lib/kubelet/config.yaml")),
+            )
+        };
+        let unchanged_inputs = inputs();
+
         let help = self.shell(&format!("{program} --help 2>&1")).stdout;
         let (command, seed) = (rendered(sandbox, program, root).unwrap().0, number("STARTUP_SEED"));
         let mut mutator = Mutator::new(program, self.release, &command, help, seed.unwrap_or(7));
@@ -87,6 +96,10 @@ impl Bench<'_> {
                 assert!(!is_example, "does not render: {}", case.line());
                 continue;
             };
+            // A setting may have no effect on this program.
+            if !is_example && !case.settings.is_empty() && inputs() == unchanged_inputs {
+                continue;
+            }
             started += 1;
             let mut errors = errors_of_check(sandbox, &arguments);
             errors.retain(|error| !NOT_ABOUT_STARTING.iter().any(|it| error.starts_with(it)));

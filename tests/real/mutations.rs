@@ -331,7 +331,7 @@ impl Mutator {
                 json!(format!("{}/{version}", text.split('/').next().unwrap()))
             }
             (_, Value::String(text)) if text.starts_with('/') && text.contains('.') => {
-                json!(self.pick(&["", "word"]))
+                json!(self.pick(&["", "word"][..if self.program == "kubelet" { 1 } else { 2 }]))
             }
             (4..7, Value::String(text)) => json!(self.slip(text)),
             (_, Value::String(text))
@@ -384,7 +384,13 @@ impl Mutator {
             "boolean" => json!(self.random.bool()),
             "integer" | "int-or-string" | "quantity" => self.pick(&NUMBERS).parse().unwrap(),
             "number" => self.pick(&DECIMALS).parse().unwrap(),
-            _ => json!(self.text(&name)),
+            // The kubelet would look for it beside its configuration, on the host.
+            _ => match self.text(&name) {
+                path if self.program == "kubelet" && name.ends_with("file") && path == "word" => {
+                    json!("")
+                }
+                text => json!(text),
+            },
         }
     }
 }

@@ -31,7 +31,7 @@ fn set(items: &[&str]) -> BTreeSet<String> {
 #[test]
 fn diff_shows_the_restart_that_a_changed_file_brings() {
     let sandbox = Sandbox::new();
-    let policy = "ADVANCED_AUDIT_POLICY: '{apiVersion: audit.k8s.io/v1, kind: Policy}'";
+    let policy = "ADVANCED_AUDIT_POLICY: '{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None}]}'";
     let report =
         diff(&sandbox, "", policy, "-e kube-env --set ENABLE_APISERVER_ADVANCED_AUDIT=true");
     assert_eq!(entries(&report, "pods", &["effect", "name"]), set(&["restart kube-apiserver"]));
@@ -123,7 +123,10 @@ fn choices() -> Vec<(&'static str, Vec<String>)> {
         ("KUBE_APISERVER_PORT", &["443"]),
         ("NODE_IP", &["192.0.2.11"]),
         ("ENABLE_APISERVER_ADVANCED_AUDIT", &["true"]),
-        ("ADVANCED_AUDIT_POLICY", &["{apiVersion: audit.k8s.io/v1, kind: Policy}"]),
+        (
+            "ADVANCED_AUDIT_POLICY",
+            &["{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None}]}"],
+        ),
         ("ENABLE_ETCD_EVENTS", &["true"]),
         ("ETCD_LISTEN_CLIENT_IP", &["192.0.2.12"]),
         ("KUBE_PROXY_DISABLE", &["true"]),

@@ -72,13 +72,16 @@ fn only_what_reads_a_changed_file_restarts() {
         .write("mine/manifests/files/proxy/a.cfg.tera", "{{ NUM_NODES }}")
         .write("mine/manifests/proxy.yaml", "{apiVersion: v1, kind: Pod, metadata: {name: proxy}, spec: {volumes: [{name: a, hostPath: {path: /etc/kubernetes/proxy}}], \
                 containers: [{name: a, image: a:1, volumeMounts: [{name: a, mountPath: /config}]}]}}");
-    let mut settings = vec!["APISERVER_EXTRA_ARGS=--oidc-ca-file=/etc/kubernetes/pki/oidc.crt"];
+    sandbox.write("root/etc/kubernetes/pki/oidc.crt", "the first");
+    let mut settings = vec![
+        "APISERVER_EXTRA_ARGS=--oidc-issuer-url=https://id.example --oidc-client-id=a --oidc-ca-file=/etc/kubernetes/pki/oidc.crt",
+    ];
     let boot =
         |settings: &[&str]| sandbox.run_with(&format!("{MASTER} -c mine"), settings).warns(&[]);
     boot(&settings);
     for (setting, last_line) in [
         (
-            "ADVANCED_AUDIT_POLICY={apiVersion: audit.k8s.io/v1, kind: Policy}",
+            "ADVANCED_AUDIT_POLICY={apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None}]}",
             "restart these pods: kube-apiserver",
         ),
         ("APISERVER_EXTRA_SANS=api.example", "restart these pods: kube-apiserver"),

@@ -25,7 +25,7 @@ fn the_built_in_catalog_is_clean_for_every_distro_role_and_release() {
 #[test]
 fn a_finding_shows_its_line_of_the_kube_env() {
     let sandbox = Sandbox::new();
-    sandbox.write("more", "ZONE: a\nFEATURE_GATES: AllBeta=true,CPUManager=true\n");
+    sandbox.write("more", "ZONE: a\nFEATURE_GATES: AllAlpha=false,CPUManager=true\n");
     let outcome = sandbox.run("check -e kube-env -e more");
     insta::assert_snapshot!(outcome.stdout);
     outcome.exits(1, &["1 error and 0 warnings"]);

@@ -6,7 +6,12 @@ use crate::common::*;
 fn broken(files: &[(&str, &str)], distro: &str) -> String {
     let sandbox = Sandbox::new();
     files.iter().for_each(|(name, text)| _ = sandbox.write(&format!("in/{name}"), text));
-    let line = format!("check -f in -d {distro} --format json --set KUBERNETES_VERSION=1.34.3");
+    let are_static = files
+        .iter()
+        .all(|(name, text)| text.contains("kind: Pod\n") && !name.starts_with("addons/"));
+    let mode = if are_static { "--static-pods" } else { "" };
+    let line =
+        format!("check -f in {mode} -d {distro} --format json --set KUBERNETES_VERSION=1.34.3");
     let without_place = |found: &String| found.rsplit_once(' ').unwrap().0.to_owned();
     sandbox.run(&line).findings().iter().map(without_place).collect::<Vec<_>>().join(", ")
 }

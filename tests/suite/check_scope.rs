@@ -14,10 +14,10 @@ fn a_loose_pod_is_static_only_where_its_folder_or_the_user_says_so() {
     sandbox.write("app/a.yaml", &text).write("etc/kubernetes/manifests/a.yaml", &text);
     sandbox.run(&format!("check -f app {LOOSE} --strict")).ok();
     let rules = ["[static-pod-reference]", "[one-pod-per-file]"];
-    sandbox.run(&format!("check -f app {LOOSE} --static-pods")).exits(1, &rules);
+    sandbox.run(&format!("check -f app {LOOSE} --static-pods")).reports(1, &rules);
     let mut inside = sandbox.command(KUBEKILN);
     inside.current_dir(sandbox.path("etc/kubernetes/manifests")).args(["check", "-f", "."]);
-    Outcome::of(inside.args(LOOSE.split(' ')), "").exits(1, &rules);
+    Outcome::of(inside.args(LOOSE.split(' ')), "").reports(1, &rules);
 }
 
 #[test]
@@ -27,7 +27,7 @@ fn identical_copies_in_one_addon_are_one_object() {
     let check = || sandbox.run("check -e kube-env -c site --set ADDONS=a --strict");
     check().ok();
     sandbox.write("site/addons/a/two.yaml", SERVICE.replace("80", "81"));
-    check().exits(1, &["[duplicate-object]"]);
+    check().reports(1, &["[duplicate-object]"]);
 }
 
 #[test]
@@ -51,10 +51,10 @@ fn a_release_without_a_flag_table_is_named_and_its_removals_are_errors() {
         "FEATURE_GATES=PreventStaticPodAPIReferences=true",
     ] {
         check("1.36.0", setting).ok();
-        check("1.37.0", setting).exits(1, &["was removed in Kubernetes 1.37"]);
+        check("1.37.0", setting).reports(1, &["was removed in Kubernetes 1.37"]);
     }
     check("1.34.3", "FEATURE_GATES=InPlacePodVerticalScaling=false").ok();
-    check("1.35.0", "FEATURE_GATES=InPlacePodVerticalScaling=false").exits(1, &["[locked-gate]"]);
+    check("1.35.0", "FEATURE_GATES=InPlacePodVerticalScaling=false").reports(1, &["[locked-gate]"]);
 }
 
 #[test]

@@ -158,10 +158,10 @@ fn one_feature_gates_setting_reaches_every_component_but_etcd() {
 
 #[test]
 fn extra_flags_merge_by_name_and_keep_every_byte() {
-    let extra = r#"APISERVER_TEST_ARGS=--oidc-issuer-url=https://id.example/a?b=1&c=\1 --v=5 --profiling- --oidc-username-prefix="a b""#;
+    let extra = r#"APISERVER_TEST_ARGS=--oidc-issuer-url=https://id.example --oidc-client-id=a?b=1&c=\1 --v=5 --profiling- --oidc-username-prefix="a b""#;
     let server =
         pod("kube-apiserver", &[extra, "API_SERVER_TEST_LOG_LEVEL=--v=3", "RUNTIME_CONFIG="]);
-    assert_eq!(flag(&server, "oidc-issuer-url"), Some(r"https://id.example/a?b=1&c=\1"));
+    assert_eq!(flag(&server, "oidc-client-id"), Some(r"a?b=1&c=\1"));
     assert_eq!(flag(&server, "oidc-username-prefix"), Some("a b"));
     assert_eq!(flag(&server, "v"), Some("5"));
     assert_eq!((flag(&server, "profiling"), flag(&server, "runtime-config")), (None, None));

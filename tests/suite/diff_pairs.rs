@@ -234,7 +234,7 @@ fn a_change_that_this_kube_env_does_not_bring_out_is_warned_of() {
 #[test]
 fn a_setting_that_gives_a_whole_file_is_its_cause() {
     let sandbox = Sandbox::new();
-    sandbox.write("new", "ADVANCED_AUDIT_POLICY: '{apiVersion: audit.k8s.io/v1, kind: Policy}'");
+    sandbox.write("new", "ADVANCED_AUDIT_POLICY: '{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None}]}'");
     let report = diff(
         &sandbox,
         "-e kube-env --from kube-env --to new --set ENABLE_APISERVER_ADVANCED_AUDIT=true",

@@ -9,13 +9,13 @@ fn loose_spellings_render_as_the_clean_ones() {
     let sandbox = Sandbox::new();
     sandbox.write(
         "clean",
-        "ENABLE_ETCD_EVENTS: 'true'\nDNS_DOMAIN: a.example\nFEATURE_GATES: AllBeta=true,AllAlpha=false\n",
+        "ENABLE_ETCD_EVENTS: 'true'\nDNS_DOMAIN: a.example\nFEATURE_GATES: ImageVolume=true,AllAlpha=false\n",
     );
     let clean = sandbox.run("render -e kube-env -e clean").ok();
     assert!(clean.contains("a.example") && clean.contains("etcd-events"));
     for truth in ["True", "yes", "ON", "1"] {
         let text = format!(
-            "enable_etcd_events={truth}\nDns_Domain=a.example \nfeature_gates=AllBeta={truth}, AllAlpha=no\n"
+            "enable_etcd_events={truth}\nDns_Domain=a.example \nfeature_gates=ImageVolume={truth}, AllAlpha=no\n"
         );
         let outcome = sandbox.write("loose", text).run("render -e kube-env -e loose");
         assert_eq!((outcome.stderr.as_str(), &outcome.stdout), ("", &clean));

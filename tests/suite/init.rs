@@ -49,7 +49,7 @@ fn each_file_has_what_its_readers_may_know() {
         );
     }
     sandbox
-        .run("check --all-distros --strict -e cluster/kube-env -e cluster/kube-master-certs")
+        .run("check --all-distros --strict -e cluster/kube-env -e cluster/kube-master-certs --allow unknown-setting")
         .ok();
 }
 

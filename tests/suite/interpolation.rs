@@ -31,9 +31,8 @@ fn any_string_in_a_built_in_text_setting_comes_back_in_its_place_and_changes_not
             "KUBE_EMULATED_VERSION",
             "SERVICEACCOUNT_ISSUER",
         ];
-        let renderer = keys
-            .iter()
-            .fold(Renderer::new().env(EXAMPLE), |renderer, key| renderer.set(*key, text));
+        let allowed = Renderer::new().env(EXAMPLE).set("KUBEKILN_ALLOW", "bad-flag-value");
+        let renderer = keys.iter().fold(allowed, |renderer, key| renderer.set(*key, text));
         Value::from_iter(
             renderer
                 .render()

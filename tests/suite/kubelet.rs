@@ -96,6 +96,7 @@ fn flags_for_owned_paths_and_for_gce_are_dropped_with_a_warning() {
         "--config-dir=/c",
         "--cloud-provider=external",
         "--image-credential-provider-config=/etc/a",
+        "--image-credential-provider-bin-dir=/opt/a",
     ];
     let outcome = sandbox.run_with(UNIT, &[&format!("KUBELET_ARGS={} {dropped}", kept.join(" "))]);
     let plain = sandbox.run(UNIT).ok();

@@ -81,7 +81,7 @@ fn dollar_signs_that_may_be_meant_for_kubernetes_are_kept_with_a_warning() {
     for (name, setting, kept) in [
         ("etcd -c mine", "A=$(POD_IP):80", "$(POD_IP):80"),
         ("a -c mine", "A=a$$b", "a$$b"),
-        ("kube-apiserver", "APISERVER_EXTRA_ARGS=--oidc-username-prefix=a$$b", "=a$$b"),
+        ("kube-apiserver", "APISERVER_EXTRA_ARGS=--etcd-prefix=a$$b", "=a$$b"),
     ] {
         let outcome = sandbox.run_with(&format!("render {name} -e kube-env"), &[setting]);
         assert!(outcome.stdout.contains(kept), "{outcome:?}");

@@ -116,7 +116,7 @@ fn the_templates_flag_gives_way_but_a_users_own_does_not() {
     let both = format!("APISERVER_EXTRA_ARGS={file} --authorization-mode=RBAC");
     Sandbox::new()
         .run_with("check -e kube-env", &[&both])
-        .exits(1, &["--authorization-mode", "[conflicting-options]"]);
+        .reports(1, &["--authorization-mode", "[conflicting-options]"]);
 }
 
 #[test]
@@ -146,5 +146,5 @@ fn each_config_setting_brings_its_file_its_flag_and_its_mount() {
     assert_eq!(flag(pod, "authorization-mode"), None);
     sandbox
         .run_with("check -e kube-env", &[&settings[1], "ENABLE_LEGACY_ABAC=true"])
-        .exits(1, &["ENABLE_LEGACY_ABAC off"]);
+        .reports(1, &["ENABLE_LEGACY_ABAC off"]);
 }

@@ -11,6 +11,7 @@ use foldhash::HashMap;
 use super::{Catalog, CatalogFile, Layer, LayerKind, Part, Slot};
 use crate::diagnostic::{Diagnostic, Place, Result, one_of, quoted};
 use crate::format::yaml::Field;
+use crate::kube::Version;
 use crate::sys::bytes;
 pub use path::{OptionPath, PathRoot, PathStep};
 use rule::RuleReader;
@@ -28,7 +29,13 @@ const FORMAT: &str = "1";
 pub struct RuleSet {
     /// The accepted kinds of the file, each as `GROUP/VERSION/KIND`.
     pub kinds: Vec<String>,
-    pub ignores_unknown_fields: bool,
+    /// Whether a missing `kind` or `apiVersion` is taken from the first of `kinds`.
+    pub assumes_kind: bool,
+    /// The last release that skips an unknown field, if any does.
+    lenient_until: Option<Version>,
+    /// True for built-in rules that stand in for a bundle's. They take defaults from the program's
+    /// table, which that bundle may lack.
+    pub needs_table: bool,
     pub config: Option<MainConfig>,
     /// The prefix of the environment variables that the program reads as flags.
     pub environment: Option<String>,
@@ -103,16 +110,21 @@ impl RuleSet {
         [self].into_iter().chain(self.included.iter().map(|it| &**it))
     }
 
+    pub fn ignores_unknown_fields(&self, version: Version) -> bool {
+        self.lenient_until.is_some_and(|last| version.without_patch() <= last)
+    }
+
     pub fn source(&self, path: &str) -> Option<&OptionSource> {
         self.with_included().find_map(|set| set.sources.get(path))
     }
 
     /// Adds one file, and returns the names and places of its includes.
     fn read(&mut self, file: Field, reader: RuleReader) -> Result<Vec<(String, Place)>> {
-        const KEYS: [&str; 9] = [
+        const KEYS: [&str; 10] = [
             "format",
             "include",
             "kinds",
+            "assumes_kind",
             "unknown_fields",
             "config",
             "environment",
@@ -135,9 +147,15 @@ impl RuleSet {
                     }
                 }
                 "kinds" => self.kinds.extend(field.texts()?),
+                "assumes_kind" => self.assumes_kind = field.boolean()?,
                 "unknown_fields" => {
-                    let choices = [("ignored", true), ("refused", false)];
-                    self.ignores_unknown_fields = super::credential::choice(field, &choices)?;
+                    let text = field.text()?;
+                    let until = text.strip_prefix("ignored until ").and_then(Version::parse_minor);
+                    self.lenient_until = match (text, until) {
+                        ("ignored", _) => Some(Version::NEWEST),
+                        ("refused", _) | (_, Some(_)) => until,
+                        _ => return field.expected("`refused`, `ignored` or `ignored until 1.31`"),
+                    };
                 }
                 "config" => self.config = Some(MainConfig::read(field)?),
                 "environment" => self.environment = Some(field.text()?.into()),
@@ -172,7 +190,8 @@ impl Catalog {
         } else if let Some(known) = lock().get(&part) {
             return Ok(Some(Arc::clone(known)));
         }
-        let (mut set, mut includes) = (RuleSet::default(), Vec::new());
+        let needs_table = self.old_bundles_rules().iter().any(|(own, _)| *own == part);
+        let (mut set, mut includes) = (RuleSet { needs_table, ..RuleSet::default() }, Vec::new());
         for file in files {
             let reader = RuleReader { compiles_patterns: file.layer_kind() == LayerKind::Folder };
             includes.extend(Field::read(&file.source()?, |field| set.read(field, reader))?);

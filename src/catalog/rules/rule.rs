@@ -6,7 +6,7 @@ use regex_lite::Regex;
 
 use super::{OptionPath, PathRoot};
 use crate::catalog::credential::choice;
-use crate::diagnostic::{Diagnostic, Place, Result, one_of, quoted};
+use crate::diagnostic::{Diagnostic, Place, Result, Rule, one_of, quoted, rule};
 use crate::format::yaml::{Field, RawValue};
 use crate::kube::forms::{self, TextForm};
 use crate::kube::{Version, go};
@@ -17,7 +17,7 @@ const REQUIREMENTS: [&str; 20] = [
     "one_of", "pattern", "required", "requires", "schema", "set", "unique", "wanted", "written",
     "not",
 ];
-const MODIFIERS: [&str; 6] = ["hint", "severity", "since", "unless", "until", "when"];
+const MODIFIERS: [&str; 7] = ["hint", "id", "severity", "since", "unless", "until", "when"];
 
 pub struct SubjectRule {
     pub subjects: Vec<OptionPath>,
@@ -32,6 +32,8 @@ pub struct RuleBody {
     pub unless: Vec<Clause>,
     pub hint: Option<String>,
     pub only_warns: bool,
+    /// The id to report, in place of the usual one for the requirement.
+    pub id: Option<Rule>,
     pub requirements: Vec<Requirement>,
     /// Rules whose paths start at the subject's value.
     pub nested: Vec<SubjectRule>,
@@ -182,6 +184,10 @@ impl RuleReader {
                 "when" => body.when = self.clauses(value)?,
                 "unless" => body.unless = self.clauses(value)?,
                 "hint" => body.hint = Some(value.text()?.into()),
+                "id" => {
+                    let ids: Vec<_> = rule::ALL.iter().map(|it| (it.id, *it)).collect();
+                    body.id = Some(choice(value, &ids)?);
+                }
                 "severity" => {
                     body.only_warns = choice(value, &[("error", false), ("warning", true)])?
                 }

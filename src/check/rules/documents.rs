@@ -57,8 +57,8 @@ impl Check<'_> {
             }
             return Ok(true);
         }
-        let configs =
-            self.context.catalog.config_schema(self.version.unwrap_or(Version::NEWEST))?;
+        let version = self.version.unwrap_or(Version::NEWEST);
+        let configs = self.context.catalog.config_schema(version)?;
         let is_in_release = |name: &&String| {
             let (api_version, kind) = name.rsplit_once('/').unwrap_or_default();
             let mut schemas = configs.map(|it| it.0).into_iter().chain([self.schema]);
@@ -69,12 +69,22 @@ impl Check<'_> {
             accepted.extend(&rules.kinds);
         }
         let is_exact = configs.is_some_and(|it| it.1);
-        if !accepted.contains(&&name) {
+        let fits =
+            |own: &str, given: &str| own == given || (given.is_empty() && rules.assumes_kind);
+        let is_it = |name: &&&String| {
+            name.rsplit_once('/').is_some_and(|own| fits(own.0, api_version) && fits(own.1, kind))
+        };
+        let Some(name) = accepted.iter().find(is_it) else {
             self.wrong_kind(reader, node, &accepted, is_exact);
             return Ok(false);
-        }
+        };
         if let Some((schema, _)) = configs {
-            self.walk_config(node, schema, &name, is_exact && !rules.ignores_unknown_fields);
+            self.walk_config(
+                node,
+                schema,
+                name,
+                is_exact && !rules.ignores_unknown_fields(version),
+            );
         }
         Ok(true)
     }
@@ -161,7 +171,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn typed(&self, value: &OptionValue<'a>, kind: &str) -> Result<()> {
         let version = self.check.version.unwrap_or(Version::NEWEST);
         if let Some((schema, is_exact)) = self.check.context.catalog.config_schema(version)? {
-            let is_strict = is_exact && !self.rules.ignores_unknown_fields;
+            let is_strict = is_exact && !self.rules.ignores_unknown_fields(version);
             self.check.walk_config(value.node, schema, kind, is_strict);
         }
         Ok(())

@@ -6,7 +6,7 @@ use super::{Evaluator, FieldSource};
 use crate::catalog::{FlagRole, OptionPath, OptionSource, PathRoot, PathStep};
 use crate::check::command::GivenFlag;
 use crate::kube::{go, object};
-use crate::model::Value;
+use crate::model::{Node, Value};
 
 /// The probes whose failure restarts a container.
 const FATAL_PROBES: [&str; 2] = ["startupProbe", "livenessProbe"];
@@ -43,7 +43,8 @@ impl<'a> Evaluator<'a> {
         match path.root() {
             PathRoot::Flag(name) => has_flag(name),
             PathRoot::Gate(name) => self.written_gate(name).is_some(),
-            PathRoot::Table(_) | PathRoot::Setting(_) | PathRoot::Probe(_) => false,
+            PathRoot::Probe(_) => true,
+            PathRoot::Table(_) | PathRoot::Setting(_) => false,
             PathRoot::Scope | PathRoot::File => {
                 let (source, keys) = self.source_of(path);
                 let is_in_file = matches!(self.fields, FieldSource::Documents(documents)
@@ -92,7 +93,12 @@ impl<'a> Evaluator<'a> {
             FieldSource::Documents(documents) => {
                 near = documents.first().copied().unwrap_or(near);
                 let nodes = documents.iter().rev().filter_map(|it| it.at(&keys));
-                nodes.map(|node| OptionValue::written(&name, node)).find(|it| it.is_written)
+                // A drop-in's map is merged into the earlier ones, key by key.
+                let is_merged = nodes.clone().filter(|it| !it.entries().is_empty()).count() > 1;
+                let value =
+                    nodes.map(|it| OptionValue::written(&name, it)).find(|it| it.is_written);
+                let unknown = || OptionValue::unwritten(&name, OptionContent::Unknown, near);
+                if is_merged && !keys.is_empty() { Some(unknown()) } else { value }
             }
         };
         let default = || match (source.and_then(|it| it.default.as_deref()), flag) {
@@ -133,13 +139,19 @@ impl<'a> Evaluator<'a> {
         };
         let node_of = |flag: &&GivenFlag<'a>| flag.value.unwrap_or(flag.word).node;
         let node = all.iter().map(node_of).min_by_key(|it| !it.origin.secret)?;
+        // Each node will have a value of its own in place of an example.
+        let is_example =
+            matches!(&content, OptionContent::Text(it) if self.check.has_example(node, it));
+        let content = if is_example { OptionContent::Unknown } else { content };
         Some(OptionValue { is_written: true, ..OptionValue::unwritten(label(), content, node) })
     }
 
     fn default_of_flag(&self, name: &str) -> OptionContent<'a> {
         let line = |topic| self.start.program?.words(topic);
-        let Some(details) = line("flags").and_then(|flags| flags.get(name)) else {
-            return OptionContent::Absent;
+        let details = match line("flags").map(|flags| flags.get(name)) {
+            Some(Some(details)) => details,
+            None if self.rules.needs_table => return OptionContent::Unknown,
+            _ => return OptionContent::Absent,
         };
         match line("defaults").map(|defaults| defaults.get(name)) {
             None | Some(Some("?")) => OptionContent::Unknown,
@@ -214,7 +226,9 @@ impl<'a> Evaluator<'a> {
         let is_alone = self.start.pod.is_some_and(|it| it.spec.items_at("containers").len() == 1);
         let container = self.start.command.map(|it| it.container).filter(|_| is_alone);
         let value = |probe: &&str| {
-            let node = container?.at(&[probe, "httpGet", part])?;
+            // With headers, a probe may have credentials, and so may reach any path.
+            let is_anonymous = |it: &&Node| part != "path" || it.items_at("httpHeaders").is_empty();
+            let node = container?.at(&[probe, "httpGet"]).filter(is_anonymous)?.get(part)?;
             let node = if part == "port" { object::port_number(container?, node)? } else { node };
             let value = OptionValue::written(format!("the {part} of the {probe}"), node);
             let text = value.text().split('?').next()?.to_owned();

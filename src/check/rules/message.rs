@@ -5,10 +5,12 @@ use super::evaluate::RuleScope;
 use super::value::{OptionContent, OptionValue};
 use crate::catalog::{Clause, Comparand, Comparison, OptionPath, PathRoot, Requirement, RuleBody};
 use crate::check::finding::{FindingDraft, finding, shown};
-use crate::diagnostic::{one_of, rule};
+use crate::diagnostic::{did_you_mean, one_of, rule};
 
 /// A message spells out at most this many allowed values.
 const LISTED_VALUES: usize = 4;
+/// The same limit for a hint.
+const HINTED_VALUES: usize = 20;
 
 impl<'a> Evaluator<'a> {
     pub(super) fn report(
@@ -28,11 +30,12 @@ impl<'a> Evaluator<'a> {
         let other = written
             .find(|it| it.node.origin.place != blamed.node.origin.place && self.is_users(it));
         let rule = match requirement {
+            _ if let Some(id) = body.id => id,
+            Requirement::Required if !value.is_flag() => rule::MISSING_FIELD,
             Requirement::Requires(_) | Requirement::Excludes(_) => rule::CONFLICTING_OPTIONS,
             Requirement::Compare(_, Comparand::Path { .. }) => rule::CONFLICTING_OPTIONS,
             _ if !std::ptr::eq(blamed, value) => rule::CONFLICTING_OPTIONS,
             _ if value.is_flag() => rule::BAD_FLAG_VALUE,
-            Requirement::Required => rule::MISSING_FIELD,
             Requirement::OneOf(_) => rule::BAD_ENUM,
             _ => rule::BAD_VALUE,
         };
@@ -81,6 +84,10 @@ impl<'a> Evaluator<'a> {
             false => format!(" {word} {}", conditions.join(" and ")),
         };
         let (message, hint) = match requirement {
+            Requirement::Required if value.is_written => (
+                format!("does not accept an empty value as {name}{}", joined("when")),
+                "give it a value",
+            ),
             Requirement::Required => (format!("needs {name}{}", joined("when")), "give it a value"),
             Requirement::Requires(clause) => {
                 let needed = self.clause(clause, "to be", scope);
@@ -110,7 +117,12 @@ impl<'a> Evaluator<'a> {
             Requirement::OneOf(allowed) => {
                 let allowed = self.allowed(allowed, scope);
                 let typed = if value.node.origin.secret { "" } else { value.text() };
-                (allowed.len() > 1).then(|| one_of(typed, allowed.iter().map(String::as_str)))
+                let names = allowed.iter().map(String::as_str);
+                match allowed.len() {
+                    0 | 1 => None,
+                    2..=HINTED_VALUES => Some(one_of(typed, names)),
+                    _ => did_you_mean(typed, names),
+                }
             }
             _ => None,
         }
@@ -120,16 +132,20 @@ impl<'a> Evaluator<'a> {
 
     /// Describes a clause, as in "--v is at least 1".
     fn clause(&self, clause: &Clause, verb: &str, scope: RuleScope<'_, 'a>) -> String {
-        format!(
-            "{} {verb} {}",
-            self.label(&clause.subject, scope),
-            self.all_wanted(&clause.requirements, scope)
-        )
+        let wanted = self.all_wanted(&clause.requirements, scope);
+        let wanted = match (clause.subject.root(), wanted.as_str()) {
+            (PathRoot::Gate(_), "set" | "`true`") => "on",
+            (PathRoot::Gate(_), "unset" | "`false`") => "off",
+            (_, wanted) => wanted,
+        };
+        format!("{} {verb} {wanted}", self.label(&clause.subject, scope))
     }
 
     fn label(&self, path: &OptionPath, scope: RuleScope<'_, 'a>) -> String {
         let first = self.values(path, scope).into_iter().next();
-        first.map_or_else(|| format!("`{}`", path.text()), |value| value.label())
+        let whole = path.text().split(".*").next().and_then(|it| it.split(".@").next());
+        let whole = whole.unwrap_or_default().trim_start_matches(['$', '.']);
+        first.map_or_else(|| format!("an item of `{whole}`"), |value| value.label())
     }
 
     fn all_wanted(&self, all: &[Requirement], scope: RuleScope<'_, 'a>) -> String {

@@ -161,7 +161,7 @@ impl<'a> OptionValue<'a> {
                 Self::unwritten(format!("{}.{key}", self.name), OptionContent::Absent, self.node)
             }
             PathStep::Field(key) => {
-                part("a value of", pairs.filter(|it| it.0 == key).last().map(|it| it.1))
+                part("a value of", pairs.clone().rfind(|it| it.0 == key).map(|it| it.1))
             }
             PathStep::First => part("the first item of", items.next()),
             PathStep::Last => part("the last item of", items.next_back()),

@@ -133,3 +133,16 @@ fn the_quick_reader_finds_an_unusual_character_at_any_offset() {
         }
     }
 }
+
+#[test]
+fn the_quick_reader_takes_the_rules_that_every_render_reads() {
+    use std::path::PathBuf;
+
+    for folder in ["programs", "shared"] {
+        let folder = format!("{}/manifests/releases/rules/{folder}", env!("CARGO_MANIFEST_DIR"));
+        let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+        let is_slow =
+            |path: &PathBuf| !super::assert_readers_agree(&std::fs::read_to_string(path).unwrap());
+        assert_eq!(Vec::from_iter(paths.filter(is_slow)), Vec::<PathBuf>::new());
+    }
+}

@@ -5,7 +5,9 @@ sources:
   .leaderElection.leaseDuration: --leader-elect-lease-duration
   .leaderElection.renewDeadline: --leader-elect-renew-deadline
   .leaderElection.retryPeriod: --leader-elect-retry-period
+  .leaderElection.resourceLock: --leader-elect-resource-lock
 rules:
+  .leaderElection.resourceLock: {when: [.leaderElection.leaderElect], required: true, one_of: [leases]}
   .leaderElection.retryPeriod: {when: [.leaderElection.leaderElect], above: 0}
   .leaderElection.renewDeadline:
     when: [.leaderElection.leaderElect]

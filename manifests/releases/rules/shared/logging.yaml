@@ -14,8 +14,8 @@ rules:
     - {when: {gate.LoggingBetaOptions: false}, none_of: [json]}
   .logging.flushFrequency: {above: 0}
   .logging.verbosity: {max: 2147483647}
-  .logging.options.text.splitStream .logging.options.text.infoBufferSize: {requires: [gate.LoggingAlphaOptions]}
-  .logging.options.json.splitStream .logging.options.json.infoBufferSize: {requires: [gate.LoggingAlphaOptions]}
+  .logging.options.text.splitStream .logging.options.text.infoBufferSize: {requires: {gate.LoggingAlphaOptions: true}}
+  .logging.options.json.splitStream .logging.options.json.infoBufferSize: {requires: {gate.LoggingAlphaOptions: true}}
   # The flag is a text and the field is a list, so neither is the other's source.
   --vmodule .logging.vmodule: {excludes: {.logging.format: json}}
   --vmodule.*: {pattern: '[^=]+=\d+', wanted: "a file pattern and a level, such as `server*=4`"}

@@ -1,23 +1,26 @@
 # The HTTPS listener, metrics and emulation of the API server, the controller manager and the scheduler.
 format: 1
 rules:
-  --secure-port:
-    one_of: [probe.port]
-    hint: the kubelet would keep killing the pod; patch its probes, or keep their port
+  --secure-port: {min: 0, max: 65535}
+  probe.port:
+    unless: {--secure-port: {any_of: [{below: 0}, {above: 65535}]}}
+    one_of: [--secure-port]
+    id: conflicting-options
+    hint: the kubelet would keep killing the pod; give its probes the port that it listens on
   --bind-address:
     one_of: [0.0.0.0, "::", probe.host]
     hint: the kubelet would keep killing the pod; patch its probes, or keep their address
 
-  --tls-cert-file: {when: [--secure-port], requires: [--tls-private-key-file], file: any}
-  --tls-private-key-file: {when: [--secure-port], requires: [--tls-cert-file], file: any}
+  --tls-cert-file: {unless: {--secure-port: 0}, requires: [--tls-private-key-file], file: any}
+  --tls-private-key-file: {unless: {--secure-port: 0}, requires: [--tls-cert-file], file: any}
   --tls-sni-cert-key:
-    - {when: {--tls-sni-cert-key: {written: true}}, required: true}
+    - {unless: {--tls-sni-cert-key: {written: false}}, required: true}
     - pattern: '[^,:]+,[^,:]+(,[^,:]+,[^,:]+)*(:.*[^: ] *)?'
       wanted: "`CERTIFICATE,KEY` or `CERTIFICATE,KEY:NAME,NAME`"
-  --tls-sni-cert-key.@before(:).*: {when: [--secure-port], file: any}
-  --tls-min-version: {when: [--secure-port], one_of: [VersionTLS10, VersionTLS11, VersionTLS12, VersionTLS13]}
+  --tls-sni-cert-key.@before(:).*: {unless: {--secure-port: 0}, file: any}
+  --tls-min-version: {unless: {--secure-port: 0}, one_of: [VersionTLS10, VersionTLS11, VersionTLS12, VersionTLS13]}
   --tls-cipher-suites.*:
-    when: [--secure-port]
+    unless: {--secure-port: 0}
     required: true
     one_of: [
       TLS_AES_128_GCM_SHA256, TLS_AES_256_GCM_SHA384, TLS_CHACHA20_POLY1305_SHA256,
@@ -30,23 +33,23 @@ rules:
       TLS_RSA_WITH_AES_128_CBC_SHA, TLS_RSA_WITH_AES_128_CBC_SHA256, TLS_RSA_WITH_AES_128_GCM_SHA256,
       TLS_RSA_WITH_AES_256_CBC_SHA, TLS_RSA_WITH_AES_256_GCM_SHA384, TLS_RSA_WITH_RC4_128_SHA]
   --tls-cipher-suites:
-    when: [--secure-port]
-    unless: {--tls-min-version: VersionTLS13, --disable-http2-serving: true}
+    unless: {--secure-port: 0, --tls-min-version: VersionTLS13, --disable-http2-serving: true}
     pattern: '.*TLS_ECDHE_(RSA|ECDSA)_WITH_AES_128_GCM_SHA256.*'
     wanted: a list with TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256 or TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256
     hint: add both, since HTTP/2 needs one of them
 
-  --client-ca-file --requestheader-client-ca-file: {when: [--secure-port], file: any}
-  --requestheader-username-headers.* --requestheader-group-headers.* --requestheader-uid-headers.*: {required: true}
-  --requestheader-extra-headers-prefix.* --requestheader-allowed-names.*: {required: true}
+  --client-ca-file --requestheader-client-ca-file: {unless: {--secure-port: 0}, file: any}
+  --requestheader-username-headers.* --requestheader-group-headers.* --requestheader-uid-headers.*:
+    required: true
+    hint: remove the empty item
+  --requestheader-extra-headers-prefix.* --requestheader-allowed-names.*: {required: true, hint: remove the empty item}
   --requestheader-uid-headers:
-    requires: [gate.RemoteRequestHeaderUID]
+    requires: {gate.RemoteRequestHeaderUID: true}
     pattern: '(.*,)?(?i:x-remote-uid)(,.*)?'
     wanted: a list with X-Remote-Uid
 
-  # The flag is read as CSV if it has several `=`, so a key then needs quotes around its comma.
   --allow-metric-labels:
-    - {when: {--allow-metric-labels: {written: true}}, required: true}
+    - {unless: {--allow-metric-labels: {written: false}}, required: true}
     - {pattern: '"?[A-Za-z_:][\w:]*,[A-Za-z_]\w*=.*', wanted: "`METRIC,LABEL=VALUE,VALUE`"}
   --show-hidden-metrics-for-version:
     - {until: "1.31", pattern: '1\.30', wanted: "the previous release, `1.30`"}
