@@ -7,7 +7,7 @@ KUBE_DOCKER_REGISTRY:
     because: "{{ KUBE_DOCKER_REGISTRY }} gets no new images"
     hint: unset it to use registry.k8s.io, or set it to your own mirror
 KUBE_ADDON_REGISTRY:
-  meaning: The registry that replaces registry.k8s.io for etcd, pause and every addon, including your own.
+  meaning: The registry that replaces registry.k8s.io for etcd, pause and the containers of every addon, including your own.
   type: repository
   default: registry.k8s.io
   warn:

@@ -10,7 +10,7 @@ use crate::template::Snippet;
 
 /// The fields of an `addon.yaml`. `yields` has no effect, but is accepted because existing bundles
 /// and catalogs contain it.
-pub const ADDON_FIELDS: [&str; 10] = [
+pub const ADDON_FIELDS: [&str; 11] = [
     "summary",
     "when",
     "requires",
@@ -18,6 +18,7 @@ pub const ADDON_FIELDS: [&str; 10] = [
     "namespace",
     "replaces",
     "images",
+    "not_images",
     "not_secrets",
     "settings",
     "yields",
@@ -39,6 +40,8 @@ pub struct Addon {
     pub not_secrets: Vec<(String, Place)>,
     /// Images that the addon needs although no container names them.
     pub images: Vec<Snippet>,
+    /// Patterns for texts that look like images and are not needed.
+    pub not_images: Vec<String>,
 }
 
 impl Addon {
@@ -53,6 +56,7 @@ impl Addon {
                 "excludes" => self.excludes = field.texts()?,
                 "namespace" => self.namespace = Some(placed(field)?),
                 "images" => self.images = items.map(Snippet::text).collect::<Result<_>>()?,
+                "not_images" => self.not_images = field.texts()?,
                 "not_secrets" => self.not_secrets = items.map(placed).collect::<Result<_>>()?,
                 _ => {}
             }

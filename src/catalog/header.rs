@@ -4,13 +4,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::ObjectSelector;
 use crate::diagnostic::{Diagnostic, Place, Result, Source, one_of, quoted};
 use crate::format::yaml::Field;
 use crate::sys::fs;
 use crate::template::{Snippet, TextFormat};
 
 pub(super) const FIRST_LINE: &str = "# kubekiln:";
-pub(super) const FIELDS: [&str; 11] = [
+pub(super) const FIELDS: [&str; 12] = [
     "summary",
     "when",
     "path",
@@ -22,6 +23,7 @@ pub(super) const FIELDS: [&str; 11] = [
     "images",
     "yields",
     "unit_when",
+    "target",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,6 +79,8 @@ pub struct Header {
     pub yields: Option<bool>,
     /// The condition under which a static pod is written as a systemd unit instead.
     pub unit_when: Option<Snippet>,
+    /// The objects that a patch applies to, among all those of its addon.
+    pub target: Option<ObjectSelector>,
     /// The fields that this header sets itself, as opposed to inheriting them.
     pub(super) given: Vec<(String, Place)>,
 }
@@ -136,6 +140,7 @@ impl Header {
             // A replacement has different text, so it inherits `secret: true` but not
             // `secret: false`.
             secret: self.secret.or(beneath.secret.filter(|is_secret| *is_secret)),
+            target: self.target,
             given: self.given,
         }
     }
@@ -148,6 +153,7 @@ impl Header {
                 "summary" => self.summary = Some(field.text()?.to_owned()),
                 "when" => self.when = Some(Snippet::condition(field)?),
                 "unit_when" => self.unit_when = Some(Snippet::condition(field)?),
+                "target" => self.target = Some(ObjectSelector::read(field)?),
                 "path" => self.path = Some(destination(field)?),
                 "mode" => self.mode = Some(mode(field)?),
                 "format" => self.format = Some(format(field)?),

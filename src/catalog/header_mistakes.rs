@@ -21,13 +21,22 @@ pub(super) fn refuse(source: &Arc<Source>, header: &Header, part: Option<&Part>)
         );
         return Diagnostic::error(message).at(source.place(span)).hint(hint).into();
     }
+    let is_addon_patch = matches!(part, Some(Part::Patch(id)) if id.group.addon().is_some());
+    if let Some(target) = header.target.as_ref().filter(|_| !is_addon_patch) {
+        return Diagnostic::error("only a patch in an addon can have a `target`")
+            .at(target.place.clone())
+            .hint("remove it, or name the file addons/ADDON/NAME.patch.yaml")
+            .into();
+    }
     let (noun, has_effect): (_, fn(&str) -> bool) = match part {
         Some(Part::Template(id)) => match id.group {
             Group::Addon(_) => ("an addon's manifest", |it| !matches!(it, "path" | "unit_when")),
             Group::File => ("a file that is not a static pod", |it| it != "unit_when"),
             Group::Pod | Group::Loose => return Ok(()),
         },
-        Some(Part::Patch(_)) => ("a patch", |it| matches!(it, "when" | "summary" | "secret")),
+        Some(Part::Patch(_)) => {
+            ("a patch", |it| matches!(it, "when" | "summary" | "secret" | "target"))
+        }
         Some(_) => ("a file that is neither a template nor a patch", |it| it == "summary"),
         None => return Ok(()),
     };

@@ -88,7 +88,10 @@ impl Catalog {
                 .hint("`kubekiln list templates` shows the available templates")
                 .into();
         };
-        let patches = candidates(Part::Patch(id.clone())).collect();
+        let own = candidates(Part::Patch(id.clone())).filter(|(_, file)| file.target().is_none());
+        let targeted = id.group.addon().map(|addon| self.targeted_patches(addon, distro));
+        let targeted = targeted.into_iter().flatten().filter(|(_, file)| !file.is(skipped));
+        let patches = own.chain(targeted).collect();
         Ok(ResolvedTemplate { id, file, replaced_by, patches, partials: &[], header, skipped })
     }
 

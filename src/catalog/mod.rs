@@ -27,6 +27,7 @@ mod runtimes;
 mod scopes;
 mod slot;
 mod strays;
+mod target;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -56,6 +57,7 @@ pub use rules::{
 pub use runtimes::RuntimePaths;
 pub use scopes::Scopes;
 pub use slot::{Group, Part, Slot, TemplateId};
+pub use target::ObjectSelector;
 
 #[derive(Default)]
 pub struct Catalog {

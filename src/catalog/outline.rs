@@ -47,13 +47,18 @@ impl Catalog {
             partials.any(|(name, partial)| file.contains(name) && is_secret(partial))
         };
         is_secret(file)
-            || self.patches_secret(slot)
+            || self.patches_secret(slot, file)
             || (file.contains("include") && includes_secret())
     }
 
-    fn patches_secret(&self, slot: &Slot) -> bool {
+    fn patches_secret(&self, slot: &Slot, patch: &CatalogFile) -> bool {
         let Part::Patch(id) = &slot.part else { return false };
-        let mut targets = self.versions(Part::Template(id.clone()));
+        let ids = match patch.target() {
+            Some(target) if !target.allows_kind("Secret") => return false,
+            Some(_) => self.all_template_ids().filter(|it| it.group == id.group).collect(),
+            None => vec![id],
+        };
+        let mut targets = ids.into_iter().flat_map(|id| self.versions(Part::Template(id.clone())));
         targets.any(|file| file.source().is_ok_and(|it| names_secret_kind(it.text())))
     }
 
@@ -76,7 +81,8 @@ impl Catalog {
             holes.push(carried.clone());
             format!("{}{HOLE}{}__", if has_default { "default" } else { "" }, holes.len() - 1)
         });
-        let (patches_secret, origin) = (self.patches_secret(slot), Origin::from(source.start()));
+        let (patches_secret, origin) =
+            (self.patches_secret(slot, file), Origin::from(source.start()));
         let (mut objects, mut unparsed_secrets) = (Vec::new(), Vec::new());
         for document in text.split("\n---") {
             match parse(document) {

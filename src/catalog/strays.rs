@@ -163,7 +163,10 @@ impl Catalog {
 
     /// Warns about a patch that is empty, or whose template does not exist.
     fn ineffective_patch(&self, id: &TemplateId, file: &CatalogFile) -> Option<Diagnostic> {
-        if self.versions(Part::Template(id.clone())).next().is_some() {
+        let has_templates = || self.all_template_ids().any(|known| known.group == id.group);
+        if self.versions(Part::Template(id.clone())).next().is_some()
+            || (file.target().is_some() && has_templates())
+        {
             let empty =
                 Diagnostic::warning(format!("{} is empty, and changes nothing", file.name()));
             return is_empty(file, true).then(|| empty.hint("restore its contents, or delete it"));

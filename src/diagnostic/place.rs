@@ -179,6 +179,11 @@ impl Place {
         Self { excerpt: Excerpt::UpTo(self.span.end), ..self }
     }
 
+    /// Keeps messages from quoting the line, even if the source is not confidential.
+    pub fn without_quoting(self) -> Self {
+        Self { excerpt: Excerpt::None, ..self }
+    }
+
     /// The line to quote, and the part of it to underline.
     pub(super) fn excerpt(&self) -> Option<(&str, Range<usize>)> {
         let text = self.source.text();

@@ -115,11 +115,13 @@ rules! {
     "A bundle's images and programs" {
         /// a container with `imagePullPolicy: Always`, or with the tag `latest` and no policy, which cannot start offline
         ALWAYS_PULLED "always-pulled" Warning false;
+        /// a text in an addon that may be an image, and that neither `images` nor `not_images` settles
+        DOUBTFUL_IMAGE "doubtful-image" Warning false;
         /// two different images with the same name, an archive in an `--images` folder that provides no images, or a program that is missing for one platform
         DOUBTFUL_SOURCE "doubtful-source" Warning false;
     }
     "A boot or an apply" {
-        /// an image that is neither in the container runtime nor in a bundle, when the bundles carry images
+        /// an image that is neither in the container runtime nor in a bundle, when the bundles carry images; only a warning for an image that no container names and `images` does not list
         MISSING_IMAGE "missing-image" Error false;
         /// a change to the issuer, port, service range or data folder of a pod or unit that kubekiln did not write
         TAKEOVER "takeover" Error false;
@@ -183,7 +185,7 @@ rules! {
         UNKNOWN_RELEASE "unknown-release" Warning false;
         /// any other problem that keeps a file from rendering
         BAD_TEMPLATE "bad-template" Error false;
-        /// a patch that renames an object, or adds a container with no image
+        /// a patch that renames an object, adds a container with no image, or has a `target` that matches nothing
         LOST_PATCH "lost-patch" Warning false;
         /// shell syntax in a value that ends up in `sh -c`
         SHELL_SYNTAX "shell-syntax" Warning false;

@@ -55,6 +55,11 @@ struct Audit<'a> {
 impl Audit<'_> {
     fn run(mut self, catalog: &Catalog) -> Result<()> {
         match &self.slot.part {
+            Part::Patch(id) if self.file.target().is_some() => {
+                let all = self.render_targets.iter().flat_map(|it| catalog.templates(&it.distro));
+                let ids: BTreeSet<_> = all.filter(|it| it.group == id.group).collect();
+                self.compare_without(catalog, &Vec::from_iter(ids))
+            }
             Part::Patch(id) => {
                 let has_distro = self
                     .slot

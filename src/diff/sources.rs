@@ -25,7 +25,7 @@ pub fn compare_sources(
     });
     let parts: BTreeSet<_> = slots.map(|(slot, _)| &slot.part).collect();
     let mut differences = Vec::new();
-    for part in parts {
+    for &part in &parts {
         let stacks: Vec<Vec<_>> = distros
             .iter()
             .map(|render_target| {
@@ -42,6 +42,13 @@ pub fn compare_sources(
                 let stacks: Vec<Vec<_>> = patches.map(Iterator::collect).collect();
                 differences
                     .extend(SourceRows { stacks: &stacks, ..rows }.patches(&id.to_string())?);
+            }
+            // A patch with a `target` needs no template of its name.
+            Part::Patch(id)
+                if !parts.contains(&Part::Template(id.clone()))
+                    && stacks.iter().flatten().any(|(_, file)| file.target().is_some()) =>
+            {
+                differences.extend(rows.patches(&id.to_string())?);
             }
             Part::Partial { addon, name } if stacks.iter().any(|stack| stack.len() > 1) => {
                 let folder =

@@ -19,6 +19,12 @@ pub fn tag_of(image: &str) -> Option<&str> {
     Some(name.split_once(':')?.1)
 }
 
+/// The image's name without its tag and its digest.
+pub fn repository_of(image: &str) -> &str {
+    let name = image.split('@').next().unwrap_or(image);
+    tag_of(name).map_or(name, |tag| &name[..name.len() - tag.len() - 1])
+}
+
 /// Whether the effective pull policy is `Always`. Kubernetes defaults to that policy when the tag
 /// is `latest`, whether written or implied.
 pub fn is_always_pulled(image: &str, policy: Option<&str>) -> bool {

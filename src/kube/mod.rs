@@ -9,6 +9,7 @@ pub mod flags;
 pub mod forms;
 pub mod go;
 pub mod image;
+pub mod image_search;
 mod item_key;
 pub mod mounts;
 pub mod node_label;

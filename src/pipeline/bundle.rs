@@ -48,14 +48,21 @@ impl BundleBuild<'_> {
         refuse_non_bundle(&out)?;
         check_policy(packing.add_programs(self.programs, self.platforms)?)?;
         if let Some(gather) = self.gather {
-            let (names, found) = images::to_bundle(inputs, &self.options.names_of_addons())?;
+            let (needed, found) = images::to_bundle(inputs, &self.options.names_of_addons())?;
             check_policy(found)?;
-            let mut gathering = ImageCollector::new(names, self.platforms);
-            let gathered = gather(&mut gathering, &out);
+            let mut gathering = ImageCollector::new(needed.keys().cloned(), self.platforms);
+            let explain = |failure: Diagnostics| {
+                let mut notes = images::explain_missing(&failure, &needed);
+                failure.map(|found| found.notes(std::mem::take(&mut notes)))
+            };
+            let gathered = gather(&mut gathering, &out).map_err(explain);
             // The warnings may explain the failure.
             gathering.warnings.keep(gathered);
             check_policy(std::mem::take(&mut gathering.warnings))?;
-            packing.add_images(gathering)?;
+            packing.add_images(gathering).map_err(explain)?;
+        } else {
+            let found = plan.rendering.found_images(inputs.catalog.addons()?);
+            check_policy(found.iter().filter_map(images::doubt).collect())?;
         }
         Ok((packing.write(&out, signer.as_ref())?, warnings))
     }

@@ -1,17 +1,17 @@
 //! Collects the images that a cluster needs across all roles and distros, for listing them and for
 //! packing them into a bundle.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use super::{NodePlan, PlanRequest};
 use crate::bundle::oci::ImageName;
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, quoted, rule};
 use crate::pipeline::inputs::{Inputs, Role};
-use crate::render::{ImageUse, RenderCache};
+use crate::render::{ImageEvidence, ImageUse, RenderCache};
 use crate::settings::{NodeContext, Provenance};
 
-/// Renders each of the `distros` in both roles, and calls `visit` on every image. If `names` is not
+/// Renders each of the `distros` in both roles, and calls `visit` on every image, doubtful ones included. If `names` is not
 /// empty, renders only those templates and addons, as a master. Returns the warnings.
 pub fn visit<'a>(
     inputs: &Inputs,
@@ -33,7 +33,9 @@ pub fn visit<'a>(
             let plan = NodePlan::new(inputs, render_target.context(), request)
                 .and_then(|plan| plan.rendering.diagnostics.clone().checked().map(|_| plan))
                 .map_err(|failure| failure.map(|found| found.notes(case())))?;
-            plan.rendering.images().into_iter().for_each(|image| visit(image, &plan.context));
+            let found = plan.rendering.found_images(inputs.catalog.addons()?);
+            let images = plan.rendering.images().into_iter().chain(found);
+            images.for_each(|image| visit(image, &plan.context));
             warnings.append(plan.rendering.diagnostics);
         }
     }
@@ -41,15 +43,52 @@ pub fn visit<'a>(
 }
 
 /// Returns the images that a bundle of these templates and addons must contain, and the warnings.
-pub fn to_bundle(inputs: &Inputs, names: &[String]) -> Result<(BTreeSet<ImageName>, Diagnostics)> {
-    let (mut images, mut found) = (BTreeSet::new(), Diagnostics::default());
+/// Each image comes with one of its uses, which is a container or an `images:` if there is one.
+pub fn to_bundle(
+    inputs: &Inputs,
+    names: &[String],
+) -> Result<(BTreeMap<ImageName, ImageUse>, Diagnostics)> {
+    let (mut images, mut found) = (BTreeMap::new(), Diagnostics::default());
     // Skip the checks here. They run only for the distro that the bundle is built for.
     visit(inputs, inputs.catalog.distro_names(), names, true, |image, context| {
+        if let Some(doubt) = doubt(&image) {
+            return found.push(doubt);
+        }
         let Some(name) = found.keep(name_of(&image, context)) else { return };
         found.extend(always_pulled(&image));
-        images.insert(name);
+        images.entry(name).or_insert(image);
     })?;
     Ok((images, found.checked()?))
+}
+
+/// Returns a warning if `image` is a text that only may be an image.
+pub fn doubt(image: &ImageUse) -> Option<Diagnostic> {
+    let ImageEvidence::Doubtful(reason) = image.evidence else { return None };
+    let (text, addon) = (image.origin.shown(&image.name), image.addon.as_deref()?);
+    let hint = format!(
+        "in addons/{addon}/addon.yaml, put the image's full name under `images:`, or this text under `not_images:`"
+    );
+    let warning =
+        Diagnostic::warning(format!("{text} may name an image, but is left out: {reason}"));
+    Some(warning.rule(rule::DOUBTFUL_IMAGE).at(image.origin.place.clone()).hint(hint))
+}
+
+/// Says where the search found each of the images that `failure` names, and how to leave it out.
+pub fn explain_missing(
+    failure: &Diagnostics,
+    images: &BTreeMap<ImageName, ImageUse>,
+) -> Vec<String> {
+    let failure = failure.to_string();
+    let is_missing = |(name, image): &(&ImageName, &ImageUse)| {
+        image.evidence == ImageEvidence::Found && failure.contains(&name.to_string())
+    };
+    let note = |(name, image): (&ImageName, &ImageUse)| {
+        let place = &image.origin.place;
+        format!(
+            "{name} is named at {place}; if the addon does not need it, list it under `not_images:`"
+        )
+    };
+    images.iter().filter(is_missing).map(note).collect()
 }
 
 /// Returns a warning if the kubelet would need a registry for an image that the node already has.

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::RenderedFile;
+use super::file::RenderedTemplate;
 use crate::catalog::{CatalogFile, Part, TemplateId};
 use crate::diagnostic::Result;
 use crate::model::Input;
@@ -21,7 +21,7 @@ type CacheBucket = Arc<Mutex<Vec<CacheEntry>>>;
 
 struct CacheEntry {
     inputs: Vec<(Input, Binding)>,
-    files: Vec<RenderedFile>,
+    files: RenderedTemplate,
 }
 
 impl RenderCache {
@@ -31,8 +31,8 @@ impl RenderCache {
         &self,
         context: &NodeContext,
         id: &TemplateId,
-        render: impl FnOnce() -> Result<Vec<RenderedFile>>,
-    ) -> Result<Vec<RenderedFile>> {
+        render: impl FnOnce() -> Result<RenderedTemplate>,
+    ) -> Result<RenderedTemplate> {
         let key = sources(context, id);
         let entry =
             self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
@@ -63,6 +63,8 @@ fn sources(context: &NodeContext, id: &TemplateId) -> Vec<usize> {
     let NodeContext { catalog, distro, .. } = *context;
     let parts = [Part::Template(id.clone()), Part::Patch(id.clone())];
     let own = parts.into_iter().flat_map(|part| catalog.candidates(distro, part));
+    let targeted = id.group.addon().map(|addon| catalog.targeted_patches(addon, distro));
+    let own = own.chain(targeted.into_iter().flatten());
     let owners = std::iter::once(None).chain(distro.lineage.iter().map(|it| Some(it.as_str())));
     let partials = owners.flat_map(|owner| catalog.partials(owner));
     let files = own.map(|(_, file)| file).chain(partials.map(|(_, file)| file));

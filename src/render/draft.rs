@@ -17,6 +17,8 @@ pub struct FileDraft {
     pub secrets: Reads,
     pub removals: Vec<Removal>,
     pub misses: Vec<Miss>,
+    /// The place of each `target` whose patch applied to an object.
+    pub matched_targets: Vec<Place>,
     pub warnings: Diagnostics,
 }
 

@@ -8,9 +8,11 @@ use super::draft::FileDraft;
 use super::extra_flags::same_container;
 use super::probes::ProbeMove;
 use super::secrecy::FileSecrecy;
-use super::{ADDON_DIR, RenderedFile, delivery, extra_flags, objects, patch, service, unfilled};
+use super::{
+    ADDON_DIR, RenderedFile, delivery, extra_flags, objects, patch, service, targeted, unfilled,
+};
 use crate::catalog::{CatalogFile, FileFormat, Group, Header, ResolvedTemplate};
-use crate::diagnostic::{Diagnostic, Diagnostics, Result, Source};
+use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source};
 use crate::format::yaml::{emit, emit_json};
 use crate::kube::flags::FlagRules;
 use crate::kube::patch::Patcher;
@@ -25,8 +27,15 @@ pub struct FileRenderer<'a> {
     pub flags: &'a FlagRules,
 }
 
+#[derive(Clone, Default)]
+pub struct RenderedTemplate {
+    pub files: Vec<RenderedFile>,
+    /// The place of each `target` whose patch applied to an object, which it may have deleted.
+    pub matched_targets: Vec<Place>,
+}
+
 impl FileRenderer<'_> {
-    pub fn render(&self, resolved: &ResolvedTemplate) -> Result<Vec<RenderedFile>> {
+    pub fn render(&self, resolved: &ResolvedTemplate) -> Result<RenderedTemplate> {
         let (path, format) = (resolved.destination(), resolved.format());
         let extra = extra_flags::read(
             self.context,
@@ -41,7 +50,7 @@ impl FileRenderer<'_> {
             (Err(failure), _) | (_, Err(failure)) => return Err(failure),
         };
         if draft.is_empty() {
-            return Ok(Vec::new());
+            return Ok(RenderedTemplate::default());
         }
         // Note which container gets the extra flags first, because a patch may insert a sidecar
         // before it.
@@ -62,7 +71,8 @@ impl FileRenderer<'_> {
         if let Some(original) = original {
             self.move_probes(&mut draft, &original)?;
         }
-        self.files(draft, resolved, path, format)
+        let matched_targets = std::mem::take(&mut draft.matched_targets);
+        Ok(RenderedTemplate { files: self.files(draft, resolved, path, format)?, matched_targets })
     }
 
     /// `original` is the main container as the template wrote it.
@@ -164,6 +174,10 @@ impl FileRenderer<'_> {
             Patcher { schema: self.schema, flags: self.flags, misses: Default::default() };
         for (_, file) in &resolved.patches {
             let (source, header) = (file.source()?, file.header()?);
+            let target = header.target.as_ref();
+            if target.is_some_and(|target| !draft.objects.iter().any(|it| target.matches(it))) {
+                continue;
+            }
             let condition = header.when.as_ref().map_or(Ok(Reads::default()), Snippet::inputs)?;
             if !header.when.as_ref().map_or(Ok(true), |when| when.holds(self.context))? {
                 continue;
@@ -181,9 +195,16 @@ impl FileRenderer<'_> {
             let expansion = self.expand(&template, file)?;
             let mut warnings = self.unfilled(file)?;
             let by = Origin { reads: expansion.reads().union(&condition), ..source.start().into() };
-            draft.change(by, |objects| {
-                patch::apply(objects, &expansion, &condition, &patcher, &mut warnings)
+            let mut has_applied = false;
+            draft.change(by, |objects| match target {
+                Some(target) => {
+                    let patch = (&expansion, &condition);
+                    has_applied = targeted::apply(objects, target, patch, &patcher, &mut warnings)?;
+                    Ok(())
+                }
+                None => patch::apply(objects, &expansion, &condition, &patcher, &mut warnings),
             })?;
+            draft.matched_targets.extend(target.filter(|_| has_applied).map(|it| it.place.clone()));
             draft.warnings.append(warnings);
             draft.secrets = draft.secrets.union(&expansion.secrets);
         }
@@ -201,8 +222,9 @@ impl FileRenderer<'_> {
         if let Some(addon) = resolved.id.group.addon() {
             delivery::complete(&mut draft, addon, self.context)?;
         }
-        let FileDraft { objects, text, command, reads, secrets, removals, misses, warnings } =
-            draft;
+        let FileDraft {
+            objects, text, command, reads, secrets, removals, misses, warnings, ..
+        } = draft;
         let origin = Origin { reads, ..resolved.file.source()?.start().into() };
         let file = |path, mut objects: Vec<Node>, text: Option<String>| {
             let contents = text.unwrap_or_else(|| match format {

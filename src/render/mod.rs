@@ -8,6 +8,7 @@ mod delivery;
 mod draft;
 mod extra_flags;
 mod file;
+mod images;
 mod loose;
 mod objects;
 mod patch;
@@ -18,6 +19,7 @@ mod select;
 mod service;
 mod shared;
 mod stored;
+mod targeted;
 #[cfg(test)]
 mod tests;
 mod unfilled;
@@ -30,9 +32,10 @@ use crate::settings::{NodeContext, map_on_threads};
 use crate::template::{Evaluated, Snippet};
 pub use cache::RenderCache;
 pub use conflicts::clashes;
-use file::FileRenderer;
+use file::{FileRenderer, RenderedTemplate};
+pub use images::{ImageEvidence, ImageUse};
 pub use loose::render_loose;
-pub use rendering::{ADDON_DIR, ImageUse, Removal, RenderOutput, RenderedFile, STATIC_POD_DIR};
+pub use rendering::{ADDON_DIR, Removal, RenderOutput, RenderedFile, STATIC_POD_DIR};
 pub use stored::{Stored, first_document, parse_config};
 
 /// With fewer templates than this per thread, starting a thread costs more than it saves.
@@ -74,11 +77,14 @@ pub fn attempt(context: &NodeContext, request: &Request) -> Result<RenderOutput>
         let renderer = FileRenderer { context, schema, flags };
         render_template(&renderer, id, *is_named, request.cache)
     });
+    let (mut matched_targets, mut failed_addons) = (Vec::new(), Vec::new());
     for ((id, is_named), outcome) in templates.into_iter().zip(outcomes) {
         rendering.named.extend(is_named.then(|| id.clone()));
+        failed_addons.extend(id.group.addon().filter(|_| outcome.is_err()));
         match outcome {
-            Ok((files, images)) => {
-                rendering.files.extend(files);
+            Ok((rendered, images)) => {
+                rendering.files.extend(rendered.files);
+                matched_targets.extend(rendered.matched_targets);
                 rendering.declared_images.extend(images);
             }
             Err(failure) => match failure.only_missing_settings() {
@@ -90,9 +96,14 @@ pub fn attempt(context: &NodeContext, request: &Request) -> Result<RenderOutput>
         }
     }
     for addon in selection.addons {
-        rendering
-            .declared_images
-            .extend(found.keep(images(&addon.images, context)).into_iter().flatten());
+        let declared = found.keep(declared_images(&addon.images, Some(&addon.name), context));
+        rendering.declared_images.extend(declared.into_iter().flatten());
+        // A template that did not render may hold the objects that a patch is meant for.
+        if !failed_addons.contains(&addon.name.as_str()) {
+            let (Ok(lost) | Err(lost)) =
+                targeted::unmatched(&addon.name, &matched_targets, context);
+            found.append(lost);
+        }
         rendering.addons.push(addon.name.clone());
     }
 
@@ -113,7 +124,7 @@ pub fn render_ignoring_condition(
 ) -> Result<Vec<RenderedFile>> {
     let schema = context.settings.schema()?;
     let renderer = FileRenderer { context, schema, flags: &context.catalog.flag_rules()? };
-    renderer.render(&context.catalog.resolve_without(id, context.distro, skipped)?)
+    Ok(renderer.render(&context.catalog.resolve_without(id, context.distro, skipped)?)?.files)
 }
 
 /// Returns the files of a template and the images that its header declares. A template whose
@@ -123,7 +134,7 @@ fn render_template(
     id: &TemplateId,
     is_named: bool,
     cache: Option<&RenderCache>,
-) -> Result<(Vec<RenderedFile>, Vec<ImageUse>)> {
+) -> Result<(RenderedTemplate, Vec<ImageUse>)> {
     let context = renderer.context;
     let resolved = context.catalog.resolve(id, context.distro)?;
     let render = || renderer.render(&resolved);
@@ -137,7 +148,8 @@ fn render_template(
                 resolved.file.name(),
                 String::from_iter(patches)
             );
-            Ok((files()?, images(resolved.header.images.as_deref().unwrap_or_default(), context)?))
+            let images = resolved.header.images.as_deref().unwrap_or_default();
+            Ok((files()?, declared_images(images, id.group.addon(), context)?))
         }
         false if is_named => Err(select::disabled_template_error(&resolved)),
         false => {
@@ -147,13 +159,21 @@ fn render_template(
     }
 }
 
-fn images(snippets: &[Snippet], context: &NodeContext) -> Result<Vec<ImageUse>> {
+fn declared_images(
+    snippets: &[Snippet],
+    addon: Option<&str>,
+    context: &NodeContext,
+) -> Result<Vec<ImageUse>> {
     let image = |snippet: &Snippet| {
         let Evaluated { text, reads, secret } = snippet.evaluate(context)?;
         Ok(ImageUse {
-            name: objects::redirected(&text, context)?.unwrap_or(text),
+            name: objects::redirected(&text, context)?.unwrap_or_else(|| text.clone()),
             origin: Origin { reads, secret, ..snippet.place().clone().into() },
             is_always_pulled: false,
+            addon: addon.map(str::to_owned),
+            object: None,
+            field: "images".into(),
+            evidence: ImageEvidence::Declared { written: text },
         })
     };
     let is_named = |image: &Result<ImageUse>| !image.as_ref().is_ok_and(|it| it.name.is_empty());

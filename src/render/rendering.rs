@@ -1,12 +1,12 @@
 //! Defines the result of a render, which the commands then print, write to disk or pack into a
 //! bundle.
 
+use super::ImageUse;
 use super::shared::Shared;
 use crate::catalog::{Group, TemplateId};
 use crate::diagnostic::{Diagnostics, Place};
 use crate::format::unit;
 use crate::kube::patch::Miss;
-use crate::kube::{image, object};
 use crate::model::{Node, Origin, Reads};
 
 pub const STATIC_POD_DIR: &str = "etc/kubernetes/manifests";
@@ -61,15 +61,6 @@ pub struct RenderedFile {
     pub warnings: Diagnostics,
 }
 
-/// A reference to a container image, with the place where it is written.
-#[derive(Clone, Debug)]
-pub struct ImageUse {
-    pub name: String,
-    pub origin: Origin,
-    /// True if the kubelet would pull the image even when the runtime already has it.
-    pub is_always_pulled: bool,
-}
-
 /// A YAML node that was removed by a patch or an extra flag.
 #[derive(Clone, Debug)]
 pub struct Removal {
@@ -114,32 +105,5 @@ impl RenderOutput {
             }
             out
         })
-    }
-
-    pub fn images(&self) -> Vec<ImageUse> {
-        let mut images = self.declared_images.clone();
-        let mut add = |node: Option<&Node>, policy: Option<&str>| {
-            let Some((node, name)) = node.zip(node.and_then(Node::as_str)) else { return };
-            let is_always_pulled = image::is_always_pulled(name, policy);
-            images.push(ImageUse {
-                name: name.to_owned(),
-                origin: node.origin.clone(),
-                is_always_pulled,
-            });
-        };
-        for object in self.files.iter().flat_map(|file| &file.objects) {
-            object.walk(&mut |node| {
-                for container in object::containers(node) {
-                    add(container.get("image"), container.text_at(&["imagePullPolicy"]));
-                }
-                for volume in node.items_at("volumes") {
-                    add(
-                        volume.at(&["image", "reference"]),
-                        volume.text_at(&["image", "pullPolicy"]),
-                    );
-                }
-            });
-        }
-        images
     }
 }

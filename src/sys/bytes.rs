@@ -7,11 +7,15 @@ pub fn cut(text: &str, separator: u8) -> Option<(&str, &str)> {
     Some((&text[..at], &text[at + 1..]))
 }
 
-/// Whether `text` equals `pattern`, in which one `*` may stand for any text.
+/// Whether `text` equals `pattern`, in which each `*` stands for any text.
 pub fn has_pattern(text: &str, pattern: &str) -> bool {
-    cut(pattern, b'*').map_or(text == pattern, |(start, end)| {
-        text.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
-    })
+    let Some((start, rest)) = cut(pattern, b'*') else { return text == pattern };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inner = text.strip_prefix(start).and_then(|text| text.strip_suffix(end));
+    let find_all = |inner| {
+        split(middle, b'*').try_fold(inner, |rest: &str, part| Some(rest.split_once(part)?.1))
+    };
+    inner.and_then(find_all).is_some()
 }
 
 /// Like [`str::split`]. `separator` must be ASCII.
@@ -69,5 +73,16 @@ fn splitting_agrees_with_the_standard_library() {
         assert_eq!(cut(text, b'/'), text.split_once('/'));
         assert!(split(text, b'/').eq(text.split('/')), "{text}");
         assert_eq!(Some(last_part(text, b'/')), text.rsplit('/').next());
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn a_pattern_may_have_several_wildcards() {
+    for pattern in ["*", "a*", "*c", "a*b*c", "*b*", "a**c", "a-b-c"] {
+        assert!(has_pattern("a-b-c", pattern), "{pattern}");
+    }
+    for pattern in ["", "a", "b*", "*b", "a*c*c", "*b*b*", "a-b*b-c"] {
+        assert!(!has_pattern("a-b-c", pattern), "{pattern}");
     }
 }

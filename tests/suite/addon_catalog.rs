@@ -37,6 +37,18 @@ fn each_has_a_switch_and_a_row_in_the_manual() {
 }
 
 #[test]
+fn the_detector_keeps_its_profiler_on_loopback_and_the_provisioner_may_run_its_probe() {
+    let objects = render(&Sandbox::new(), "node-problem-detector local-path-storage");
+    let of_kind = |kind: &str| objects.iter().find(|it| it["kind"] == kind).unwrap();
+    let detector = &of_kind("DaemonSet")["spec"]["template"];
+    assert_eq!(flag(detector, "address"), Some("127.0.0.1"));
+    assert!(!detector.to_string().contains("httpGet"));
+    let rules = items(&of_kind("Role")["rules"]);
+    let rule = rules.iter().find(|it| it["resources"][0] == "configmaps").unwrap();
+    assert!(items(&rule["verbs"]).contains(&"list".into()));
+}
+
+#[test]
 fn each_is_sound_on_every_distro_and_release() {
     let sandbox = Sandbox::new();
     let distros = sandbox.distros().into_iter().map(|distro| format!("-d {distro}"));
@@ -50,7 +62,8 @@ fn each_is_sound_on_every_distro_and_release() {
             assert!(!object["rules"].to_string().contains("secrets"), "{name}");
             let pod = &object["spec"]["template"]["spec"];
             for container in pod["containers"].as_array().into_iter().flatten() {
-                assert!(container["livenessProbe"].is_object(), "{name}");
+                let is_on_loopback = name == "node-problem-detector";
+                assert_eq!(container["livenessProbe"].is_object(), !is_on_loopback, "{name}");
                 assert!(container["resources"]["requests"]["cpu"].is_string(), "{name}");
                 assert!(pod["tolerations"].is_array(), "{name}");
             }

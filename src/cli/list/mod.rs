@@ -21,11 +21,15 @@ use crate::diagnostic::{Diagnostic, Result};
 Examples:
   kubekiln list settings -e kube-env
   kubekiln list templates --distro flatcar
-  kubekiln list images -e kube-env"
+  kubekiln list images -e kube-env
+  kubekiln list images -c my-catalog grafana --format json"
 )]
 pub struct ListCommand {
     /// What to list
     what: ListKind,
+    /// With `images`: list only the images of these addons or templates
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
     #[command(flatten)]
     inputs: InputArguments,
     /// The output format
@@ -60,6 +64,11 @@ impl ListCommand {
                 .hint("name one distro with `--distro`")
                 .into();
         }
+        if !self.names.is_empty() && !matches!(self.what, ListKind::Images) {
+            return Diagnostic::error("only `list images` takes names")
+                .hint("remove them; a kube-env goes after `-e`")
+                .into();
+        }
         let inputs = self.inputs.load()?;
         let text = match self.what {
             ListKind::Settings => {
@@ -71,7 +80,8 @@ impl ListCommand {
                 show(&distros::list(&inputs, self.show_secrets)?, self.format, distros::text)
             }
             ListKind::Images => {
-                show(&images::list(&inputs, self.all_distros)?, self.format, images::text)
+                let rows = images::list(&inputs, &self.names, self.all_distros, self.show_secrets)?;
+                show(&rows, self.format, images::text)
             }
         };
         output::print(&text)

@@ -9,6 +9,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::host::runtime_config::ImageSettings;
 use crate::host::{Images, Runtime};
 use crate::pipeline::NodePlan;
+use crate::render::ImageEvidence;
 use crate::settings::{NodeContext, known};
 
 /// Returns a client for the image store of the planned node. It follows containerd's planned
@@ -43,7 +44,9 @@ pub fn missing(plan: &NodePlan, bundles: &[StackedBundle]) -> Result<Diagnostics
     let runtime = runtime(plan)?;
     let bundled = bundles.iter().flat_map(|bundle| &bundle.index.images);
     let bundled: Vec<_> = bundled.map(|image| image.name.for_runtime()).collect();
-    for image in plan.rendering.images() {
+    let mut searched = plan.rendering.found_images(plan.context.catalog.addons()?);
+    searched.retain(|image| image.evidence == ImageEvidence::Found);
+    for image in plan.rendering.images().into_iter().chain(searched) {
         let name = ImageName::parse(&image.name);
         if name.map_or(Ok(false), |name| {
             Ok::<_, Diagnostics>(bundled.contains(&name.for_runtime()) || runtime.has(&name)?)
@@ -55,9 +58,11 @@ pub fn missing(plan: &NodePlan, bundles: &[StackedBundle]) -> Result<Diagnostics
             image.origin.shown(&image.name)
         );
         let hint = "build the bundle from this kube-env; or, if the node can pull it, pass `--allow missing-image`";
-        found.push(
-            Diagnostic::error(message).rule(rule::MISSING_IMAGE).at(image.origin.place).hint(hint),
-        );
+        let missing =
+            Diagnostic::error(message).rule(rule::MISSING_IMAGE).at(image.origin.place).hint(hint);
+        // The bundle may come from a release whose search found less, and it must still boot.
+        let is_searched = image.evidence == ImageEvidence::Found;
+        found.push(if is_searched { missing.into_warning() } else { missing });
     }
     Ok(found)
 }

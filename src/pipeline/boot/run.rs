@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use crate::check::Policy;
-use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, Severity, rule};
 use crate::host::{self, Imported, Root, Stage, WriteItem, WriteKind, WritePlan, systemd};
 use crate::pipeline::boot::preflight::Preflight;
 use crate::pipeline::boot::{self, FollowUpOptions, Invocation, Programs, RolledBackBoot};
@@ -145,16 +145,25 @@ impl<'a> Boot<'a> {
             let runtime = Vec::from_iter(context.setting(known::CONTAINER_RUNTIME_UNIT).text()?);
             _ = systemd::run(&["start"], &runtime);
         }
+        // These warnings do not stop even a strict boot, or an older bundle would no longer boot.
+        let mut perhaps_missing = Diagnostics::default();
         if imports && !found.has_errors() {
             match boot::missing_images(&plan, &inputs.bundles) {
                 Err(no_runtime) if dry_run => {
                     host_problems.append(no_runtime.map(Diagnostic::into_warning))
                 }
-                Ok(missing) | Err(missing) => host_problems.append(missing),
+                Ok(missing) => {
+                    let is_error = |it: &Diagnostic| it.severity == Severity::Error;
+                    let errors: Diagnostics;
+                    (errors, perhaps_missing) = missing.iter().cloned().partition(is_error);
+                    host_problems.append(errors);
+                }
+                Err(failure) => host_problems.append(failure),
             }
         }
         found.append(Policy::without_allowed(host_problems, context));
-        let warnings = policy.judge(found)?;
+        let mut warnings = policy.judge(found)?;
+        warnings.append(perhaps_missing);
         let list = (
             renew::LIST.path,
             renew::LIST.text(&plan.credentials.renewal),
