@@ -73,6 +73,9 @@ fn split_references_are_joined() {
         ("{image: {registry: quay.io, repository: a/b, tag: v1}}", "quay.io/a/b:v1"),
         ("{image: {repository: quay.io/a, name: b, tag: v1}}", "quay.io/a/b:v1"),
         ("{repository: quay.io/a, image: b, version: v1}", "quay.io/a/b:v1"),
+        ("{base: a.example/b, parts: {c: {image: d, tag: v1}}}", "a.example/b/d:v1"),
+        ("{image: {repository: nginx, tag: '1.27'}}", "nginx:1.27"),
+        ("{image: a/b, defaultImageVersion: v3}", "a/b:v3"),
         ("{baseImage: quay.io/a/b, version: v2}", "quay.io/a/b:v2"),
         ("{registry: quay.io, image: 'a/b:3'}", "quay.io/a/b:3"),
         ("{scan.repository: ghcr.io/a/b, scan.tag: '4', db.tag: '5'}", "ghcr.io/a/b:4"),
@@ -95,7 +98,10 @@ fn an_unclear_text_is_doubtful() {
         ("{chart: 'oci://ghcr.io/a/b:1.0'}", "ghcr.io/a/b:1.0?"),
         ("{args: ['--a=quay.io/a/b:$(TAG)', '--b-image=$(HUB)/c:1']}", "c:1? quay.io/a/b?"),
         ("{repository: a/b, tag: v1.0}", "a/b:v1.0?"),
-        ("{global: {hub: a, tag: '1'}, proxy: {image: b}}", "a/b:1?"),
+        ("{global: {hub: a.example, tag: '1'}, proxy: {image: b}}", "a.example/b:1?"),
+        ("{registry: a.example, proxy: {image: 'b/c:1'}}", "a.example/b/c:1?"),
+        ("{image: helper, tag: v1}", "helper:v1?"),
+        ("{rules.oci.ref: 'ghcr.io/a/rules:1'}", "ghcr.io/a/rules:1?"),
     ]);
 }
 

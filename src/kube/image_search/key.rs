@@ -25,6 +25,8 @@ impl KeyHint {
 #[derive(Clone, Copy, PartialEq)]
 pub enum ReferencePart {
     Registry,
+    /// A key such as `base`, which counts only if its value starts with a host.
+    Prefix,
     Repository,
     Image,
     Name,
@@ -84,12 +86,19 @@ impl KeyWords {
         is_inert && self.hint() == KeyHint::None
     }
 
+    /// True if the value is something else that registries store, such as a chart.
+    pub fn is_artifact(&self) -> bool {
+        let is_artifact = |word: &String| ["artifact", "chart", "oci"].contains(&word.as_str());
+        self.0.iter().any(is_artifact) && self.hint() == KeyHint::None
+    }
+
     /// The part that the key holds, and its other words. The parts of one reference share those
     /// words, as `PROXY_IMAGE` and `PROXY_IMAGE_TAG` do.
     pub fn part(&self) -> Option<(ReferencePart, String)> {
         let (last, rest) = self.0.split_last()?;
         let part = match last.as_str() {
             "registry" | "hub" => ReferencePart::Registry,
+            "base" | "prefix" => ReferencePart::Prefix,
             "repository" | "repo" => ReferencePart::Repository,
             "name" => ReferencePart::Name,
             "tag" => ReferencePart::Tag,
@@ -99,7 +108,7 @@ impl KeyWords {
             word if is_image(word) => ReferencePart::Image,
             _ => return None,
         };
-        let is_filler = |word: &str| is_image(word) || matches!(word, "base" | "pull");
+        let is_filler = |word: &str| is_image(word) || matches!(word, "base" | "default" | "pull");
         let subject: Vec<_> = rest.iter().map(String::as_str).filter(|it| !is_filler(it)).collect();
         Some((part, subject.join(" ")))
     }

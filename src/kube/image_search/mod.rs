@@ -40,7 +40,7 @@ pub struct ImageMention {
 
 /// Returns every mention of an image in `object`, including those in its containers' `image`.
 pub fn search(object: &Node) -> Vec<ImageMention> {
-    let mut search = ImageSearch::default();
+    let mut search = ObjectScan::default();
     let shared = &SharedParts::default();
     if object::kind(object) == "CustomResourceDefinition" {
         search.schema_defaults("", object);
@@ -91,13 +91,13 @@ fn scalar(node: &Node) -> Option<Cow<'_, str>> {
 }
 
 #[derive(Default)]
-struct ImageSearch {
+struct ObjectScan {
     found: Vec<ImageMention>,
     path: Vec<String>,
     embedding: usize,
 }
 
-impl ImageSearch {
+impl ObjectScan {
     /// Searches only the defaults in a CRD's schema. Its descriptions are full of examples.
     fn schema_defaults(&mut self, property: &str, schema: &Node) {
         if let Some(default) = schema.get("default").filter(|_| schema.get("type").is_some()) {
@@ -155,7 +155,11 @@ impl ImageSearch {
 
     fn under(&mut self, value: &KeyedValue, search: impl FnOnce(&mut Self)) {
         self.path.push(if value.node.origin.secret_key { "*" } else { value.key }.to_owned());
+        let earlier = self.found.len();
         search(self);
+        if value.text.as_ref().is_some_and(|it| !it.contains('\n')) && value.words.is_artifact() {
+            self.found[earlier..].iter_mut().for_each(|it| it.doubt = Some(word::ARTIFACT));
+        }
         self.path.pop();
     }
 

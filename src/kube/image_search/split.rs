@@ -24,10 +24,32 @@ impl SharedParts {
             let mut public = values.iter().chain(&global).filter(|it| !it.node.origin.secret);
             public.find_map(|it| it.as_part(part, "")).map(str::to_owned)
         };
+        let registry = [Part::Registry, Part::Prefix].into_iter().find_map(|part| {
+            let prefix = find(part)?.trim_end_matches('/').to_owned();
+            has_host(&format!("{prefix}/name")).then_some(prefix)
+        });
         Self {
-            registry: find(Part::Registry).or_else(|| self.registry.clone()),
-            tag: find(Part::Tag).or_else(|| self.tag.clone()),
+            registry: registry.or_else(|| self.registry.clone()),
+            tag: find(Part::Tag).filter(|it| image::is_tag(it)).or_else(|| self.tag.clone()),
         }
+    }
+
+    /// Adds the parts that `word` lacks. The result is a guess, unless `word` is a lone name whose
+    /// tag was written beside it, which leaves only the registry to be given elsewhere.
+    fn complete(&self, word: JudgedWord, is_split: bool) -> JudgedWord {
+        let is_pinned = WrittenReference::parse(&word.text).is_some_and(|it| it.is_pinned());
+        let mut text = word.text.clone();
+        if let Some(registry) = self.registry.as_ref().filter(|_| !has_host(&text)) {
+            text = format!("{registry}/{text}");
+        }
+        if let Some(tag) = self.tag.as_ref().filter(|_| !is_pinned) {
+            text = format!("{text}:{tag}");
+        }
+        if image::fully_qualified(&text) == image::fully_qualified(&word.text) {
+            return word;
+        }
+        let is_clear = is_split && is_pinned && !word.text.contains('/');
+        JudgedWord { text, doubt: (!is_clear).then_some(GUESSED) }
     }
 }
 
@@ -86,20 +108,18 @@ pub fn join(
         || positions.iter().any(|at| values[*at].words.hint() > KeyHint::None);
     let hint = if is_named { KeyHint::Names } else { KeyHint::None };
     let mut word = word::judge(&name, hint, true)?;
-    // A chart and a Git repository have a name and a version too.
+    let is_split = positions.len() > 1;
+    // A lone name with a tag often has its registry elsewhere. A chart and a Git repository have a
+    // name and a version too.
     let is_vague = match is_named {
-        true => !name.contains('/') && find(Part::Tag).is_none(),
+        true => !name.contains('/') && *own != Part::Repository,
         false => !has_host(&name),
     };
-    if is_vague && positions.len() > 1 {
+    if is_vague && is_split {
         word.doubt = Some(GUESSED);
     }
-    if let Some(tag) = shared.tag.as_ref().filter(|it| is_named && image::is_tag(it))
-        && WrittenReference::parse(&word.text).is_some_and(|it| !it.is_pinned())
-    {
-        let registry = shared.registry.as_ref().filter(|_| !has_host(&name));
-        let registry = registry.map(|it| format!("{it}/")).unwrap_or_default();
-        word = JudgedWord { text: format!("{registry}{name}:{tag}"), doubt: Some(GUESSED) };
+    if is_named {
+        word = shared.complete(word, is_split);
     }
     let pull_policy = find(Part::PullPolicy).map(|(_, policy)| policy.to_owned());
     Some(JoinedReference { word, positions, pull_policy })

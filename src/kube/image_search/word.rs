@@ -11,7 +11,7 @@ pub type ImageDoubt = &'static str;
 const NO_TAG: ImageDoubt = "it has no tag";
 const AMBIGUOUS: ImageDoubt = "other things are written in the same way";
 const TEMPLATED: ImageDoubt = "a part of its name is filled in later";
-const ARTIFACT: ImageDoubt = "it may be a chart or another artifact";
+pub const ARTIFACT: ImageDoubt = "it may be a chart or another artifact";
 
 const PLACEHOLDER_SIGNS: [char; 4] = ['$', '{', '}', '%'];
 
