@@ -24,6 +24,7 @@ pub use extract::extract;
 pub use index::{BundleKind, Index};
 pub use pack::{BundleBuilder, Options};
 pub use reader::{Bundle, Sink};
+pub use secrets::entry_matches;
 pub use signature::{Signature, Signer, Trust};
 pub use stack::{BundleStack, StackedBundle};
 pub use tar::Writer as TarWriter;

@@ -245,7 +245,7 @@ impl<'a> SecretSearch<'_, 'a> {
 
 /// Whether an entry of `not_secrets` (`NAME` or `NAMESPACE/NAME`) matches an object. An object that
 /// leaves its namespace to the addon is matched by name alone.
-fn entry_matches(entry: &str, namespace: &str, name: &str) -> bool {
+pub fn entry_matches(entry: &str, namespace: &str, name: &str) -> bool {
     let (wanted_namespace, wanted_name) = entry.split_once('/').unwrap_or((namespace, entry));
     wanted_name == name
         && !name.is_empty()

@@ -10,7 +10,7 @@ use crate::template::Snippet;
 
 /// The fields of an `addon.yaml`. `yields` has no effect, but is accepted because existing bundles
 /// and catalogs contain it.
-pub const ADDON_FIELDS: [&str; 10] = [
+pub const ADDON_FIELDS: [&str; 11] = [
     "summary",
     "when",
     "requires",
@@ -20,6 +20,7 @@ pub const ADDON_FIELDS: [&str; 10] = [
     "images",
     "not_secrets",
     "settings",
+    "source",
     "yields",
 ];
 

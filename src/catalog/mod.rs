@@ -55,7 +55,7 @@ pub use rules::{
 };
 pub use runtimes::RuntimePaths;
 pub use scopes::Scopes;
-pub use slot::{Group, Part, Slot, TemplateId};
+pub use slot::{Group, Part, Slot, TemplateId, split_syntax};
 
 #[derive(Default)]
 pub struct Catalog {

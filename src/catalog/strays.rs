@@ -43,6 +43,9 @@ pub(super) fn warn_of_unused_files(files: &[CatalogFile]) -> Diagnostics {
     let mut others: Vec<&CatalogFile> = Vec::new();
     for file in files.iter().filter(|file| !is_documentation(&file.path)) {
         match suggested_path(&file.path) {
+            _ if let Some(flag) = source_flag(&file.path) => {
+                found.push(ignored(file).hint(add_instead(flag)))
+            }
             Some(right) => found.push(ignored(file).hint(format!("did you mean `{right}`?"))),
             None => others.push(file),
         }
@@ -60,6 +63,21 @@ pub(super) fn warn_of_unused_files(files: &[CatalogFile]) -> Diagnostics {
         found.push(ignored(group[0]).notes(rest).hint(LAYOUT));
     }
     found
+}
+
+/// The flag of `addon add` that takes the folder of this file.
+fn source_flag(path: &str) -> Option<&'static str> {
+    match path.rsplit('/').next()? {
+        "kustomization.yaml" | "kustomization.yml" | "Kustomization" => Some("--kustomize"),
+        "Chart.yaml" => Some("--helm"),
+        _ => None,
+    }
+}
+
+fn add_instead(flag: &str) -> String {
+    format!(
+        "move its folder out of the catalog, and run `kubekiln addon add NAME -c CATALOG {flag} FOLDER`"
+    )
 }
 
 fn ignored(file: &CatalogFile) -> Diagnostic {
@@ -201,6 +219,15 @@ impl Catalog {
     fn misnamed(&self, id: &TemplateId, file: &CatalogFile) -> Option<Diagnostic> {
         let (folder, name) = file.path.rsplit_once('/')?;
         let (right, read_as) = match &id.group {
+            Group::Addon(_)
+                if let Some(flag) = source_flag(name)
+                    && (flag == "--helm"
+                        || file.contains("kustomize.config")
+                        || !file.contains("kind")) =>
+            {
+                let misread = Diagnostic::warning(format!("{} is read as a manifest", file.name()));
+                return Some(misread.hint(add_instead(flag)));
+            }
             Group::Addon(addon)
                 if nearest(&id.stem, ["addon"]).is_some() && !file.contains("kind") =>
             {

@@ -2,6 +2,7 @@
 //! into the library (mostly `pipeline`), and prints the result. `run` is the entry point, and maps
 //! the outcome to an exit code.
 
+mod addon;
 mod apply;
 mod arguments;
 mod boot;
@@ -72,6 +73,8 @@ enum Command {
     Render(render::RenderCommand),
     Check(check::CheckCommand),
     #[command(subcommand)]
+    Addon(addon::AddonAction),
+    #[command(subcommand)]
     Bundle(bundle::BundleAction),
     Diff(diff::DiffCommand),
     Env(env::EnvCommand),
@@ -123,6 +126,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Reset(reset) => reset.run()?,
         Command::Render(render) => render.run()?,
         Command::Check(check) => return check.run(),
+        Command::Addon(addon) => addon.run()?,
         Command::Bundle(bundle) => return bundle.run(),
         Command::Diff(diff) => return diff.run(),
         Command::Env(env) => env.run()?,

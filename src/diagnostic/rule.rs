@@ -47,7 +47,7 @@ rules! {
         SELECTOR_MISMATCH "selector-mismatch" Error true;
         /// a mount of a volume that the pod does not define
         MOUNT_WITHOUT_VOLUME "mount-without-volume" Error false;
-        /// two objects with the same kind, namespace and name; identical copies in several files of an addon count as one
+        /// two objects with the same kind, namespace and name; identical copies in several files of an addon count as one, as do identical Namespaces
         DUPLICATE_OBJECT "duplicate-object" Error false;
     }
     "Command lines" {
@@ -115,7 +115,7 @@ rules! {
     "A bundle's images and programs" {
         /// a container with `imagePullPolicy: Always`, or with the tag `latest` and no policy, which cannot start offline
         ALWAYS_PULLED "always-pulled" Warning false;
-        /// two different images with the same name, an archive in an `--images` folder that provides no images, or a program that is missing for one platform
+        /// two different images with the same name, an archive in an `--images` folder that provides no images, a program that is missing for one platform, or a chart that changed without a new version
         DOUBTFUL_SOURCE "doubtful-source" Warning false;
     }
     "A boot or an apply" {

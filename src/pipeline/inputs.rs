@@ -74,6 +74,11 @@ pub struct Inputs {
 
 impl Sources {
     pub fn load(&self) -> Result<Inputs> {
+        self.load_with(None)
+    }
+
+    /// Like [`Self::load`], with a layer that is not on disk on top of the catalog.
+    pub fn load_with(&self, top: Option<Layer>) -> Result<Inputs> {
         let (mut catalog, mut env, mut warnings) =
             (Catalog::default(), Env::default(), Diagnostics::default());
         let BundleStack { bundles, whole_layer, addon_layers } =
@@ -107,6 +112,9 @@ impl Sources {
         }
         for folder in &self.catalogs {
             warnings.append(catalog.push(read_folder(folder)?)?);
+        }
+        if let Some(layer) = top {
+            warnings.append(catalog.push(layer)?);
         }
         warnings.append(catalog.strays());
         let warnings = warnings.checked()?;
@@ -188,7 +196,7 @@ impl EnvSource {
     }
 
     /// The path of the kube-env file. A preloaded source has its path as its name.
-    fn path(&self) -> Option<&Path> {
+    pub fn path(&self) -> Option<&Path> {
         match self {
             Self::File(path) => Some(path),
             Self::Bytes { name, .. } => Some(Path::new(name)),

@@ -3,6 +3,7 @@
 //! A command builds a [`NodePlan`], and then prints, writes, compares, packs or applies it.
 //! Commands that change a node, or predict such a change, also compute a [`Transition`].
 
+pub mod addon;
 pub mod apply;
 pub mod boot;
 pub mod bundle;

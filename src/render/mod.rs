@@ -32,6 +32,7 @@ pub use cache::RenderCache;
 pub use conflicts::clashes;
 use file::FileRenderer;
 pub use loose::render_loose;
+pub use objects::list_items_or_self;
 pub use rendering::{ADDON_DIR, ImageUse, Removal, RenderOutput, RenderedFile, STATIC_POD_DIR};
 pub use stored::{Stored, first_document, parse_config};
 

@@ -46,7 +46,7 @@ pub fn read(
 }
 
 /// The items of a `List`, or else the document itself.
-fn list_items_or_self<'r>(document: &'r Raw, typing: &Typing) -> &'r [Raw<'r>] {
+pub fn list_items_or_self<'r>(document: &'r Raw, typing: &Typing) -> &'r [Raw<'r>] {
     let field = |name| typing.text.text_at(document, &[name]).unwrap_or_default();
     // A custom resource may be called `AllowList`, and have `items` of its own.
     let is_built_in = |item: &str| {

@@ -17,6 +17,7 @@ pub fn register(tera: &mut Tera) {
     tera.register_filter("json", json);
     tera.register_filter("nth_address", nth_address);
     tera.register_filter("prefix_length", prefix_length);
+    tera.register_filter("sha256", sha256);
     tera.register_filter("token_id", token_id);
     tera.register_filter("url_host", url_host);
     tera.register_test("at_least", at_least);
@@ -26,6 +27,10 @@ pub fn register(tera: &mut Tera) {
 
 fn base64(text: &str, _: Kwargs, _: &State) -> String {
     BASE64_STANDARD.encode(text)
+}
+
+fn sha256(text: &str, _: Kwargs, _: &State) -> String {
+    crate::sys::fs::sha256(text.as_bytes())
 }
 
 /// The last value of a flag among extra flags. Empty if the flag is not there, or is removed.

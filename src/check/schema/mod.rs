@@ -153,8 +153,9 @@ impl Check<'_> {
         for (first, object) in duplicates(applied, identity) {
             let (node, kind) = (object.node, object::kind(object.node));
             // Some projects ship the same object in several files, which are applied together.
+            // Several addons may also share a namespace.
             let has_same_owner = first.file.template.group == object.file.template.group;
-            if has_same_owner
+            if (has_same_owner || kind == "Namespace")
                 && first.file.template != object.file.template
                 && object::equal_when_decoded(first.node, node)
             {
