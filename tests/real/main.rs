@@ -10,6 +10,7 @@ mod apply;
 mod authorities;
 mod boot;
 mod bundle;
+mod charts;
 mod check_flags;
 mod check_kubeadm;
 mod check_objects;

@@ -4,6 +4,7 @@
 mod common;
 
 mod addon_catalog;
+mod addon_sources;
 mod addons;
 mod agreement;
 mod boot;

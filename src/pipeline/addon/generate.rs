@@ -102,6 +102,8 @@ pub fn addon(
         secrets.add(&missing, &kept)?;
         saved = std::mem::take(&mut unset);
     }
+    // The user has been told of the earlier settings.
+    unset.retain(|setting| !earlier.contains(setting));
 
     let stale = old_record.files.keys().chain(&old_source.values).map(|file| (file.clone(), None));
     let mut files = BTreeMap::from_iter(stale);

@@ -94,7 +94,7 @@ pub fn run(
     harvest.values = values.texts(&BTreeMap::new());
     harvest.given.extend(values.settings.keys().cloned());
     let extractor = SecretExtractor::new(name, renders, values.settings.into_values().collect());
-    (harvest.objects, harvest.settings) = extractor.run(leaves, earlier);
+    (harvest.objects, harvest.settings) = extractor.run(leaves, earlier)?;
     // A generated value may have been computed from a stand-in, and must then not be saved.
     harvest
         .settings

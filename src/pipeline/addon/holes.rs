@@ -36,6 +36,11 @@ pub fn concatenation(text: &str) -> (String, usize) {
     (parts.join(" ~ "), parts.len())
 }
 
+/// Whether a token in `text` reads the setting.
+pub fn reads(text: &str, setting: &str) -> bool {
+    split(text).1.any(|(expression, _)| expression.split([' ', '(', ')']).any(|it| it == setting))
+}
+
 /// Returns the text before the first token, and each token's expression with the text after it.
 fn split(text: &str) -> (&str, impl Iterator<Item = (String, &str)>) {
     let mut parts = text.split(TOKEN);

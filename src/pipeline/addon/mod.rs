@@ -6,6 +6,7 @@
 //! after every addon has passed does `changeset` write anything.
 
 mod changeset;
+mod checksums;
 mod description;
 mod download;
 mod generate;
@@ -60,7 +61,7 @@ pub struct PackagedAddon {
     pub changed_files: usize,
     /// `None` for a new addon.
     pub diff: Option<DiffReport>,
-    /// The secret settings that still need a value.
+    /// The new secret settings that still need a value.
     pub unset: Vec<String>,
     /// The secret settings whose values were added to the secrets file.
     pub saved: Vec<String>,

@@ -7,12 +7,13 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
+use super::checksums::{self, is_annotation};
 use super::holes::{self, token};
 use super::leaves::{self, Leaf, LeafForm};
 use super::objects::stable_name;
 use super::setting::{SecretSetting, setting_name};
 use super::upstream::Renders;
-use crate::format::yaml::emit;
+use crate::diagnostic::Diagnostic;
 use crate::kube::object;
 use crate::model::{Node, Value};
 use crate::secret;
@@ -51,7 +52,7 @@ impl<'a> SecretExtractor<'a> {
         mut self,
         mut leaves: Vec<Leaf>,
         earlier: &[String],
-    ) -> (Vec<Node>, Vec<SecretSetting>) {
+    ) -> Result<(Vec<Node>, Vec<SecretSetting>), Diagnostic> {
         // Short texts come first, because longer ones may contain them.
         leaves.sort_by_cached_key(|leaf| {
             let is_new = !earlier.contains(&self.name_for(leaf, |_| false));
@@ -60,13 +61,34 @@ impl<'a> SecretExtractor<'a> {
         let mut checksums = Vec::new();
         for leaf in &leaves {
             match self.replacement(leaf) {
-                Some(text) => self.put(leaf, text),
+                Some(text) if self.gives_real_text(leaf, &text) => self.put(leaf, text),
+                Some(_) => return Err(self.rewritten_value_error(leaf)),
                 None => checksums.push((leaf.object, leaf.path.clone())),
             }
         }
         self.settings.sort_by(|a, b| a.name.cmp(&b.name));
-        self.replace_checksums(checksums);
-        (self.objects, self.settings)
+        checksums::replace(&mut self.objects, checksums, &self.settings);
+        Ok((self.objects, self.settings))
+    }
+
+    /// Whether filling the real values into `text` gives what the chart made of them. That fails if
+    /// the chart escapes a value, which a stand-in of letters and digits does not reveal.
+    fn gives_real_text(&self, leaf: &Leaf, text: &str) -> bool {
+        let fill = |text: String, (known, replacement): &([String; 3], String)| text.replace(replacement, &known[2]);
+        let tokens = self.known.iter().filter(|(_, replacement)| replacement.starts_with(holes::TOKEN));
+        let is_renamed = |(known, replacement): &([String; 3], String)| {
+            !replacement.starts_with(holes::TOKEN) && leaf.texts[0].contains(&known[0])
+        };
+        !leaf.varies()
+            || self.known.iter().any(is_renamed)
+            || tokens.fold(text.to_owned(), fill).trim_end() == leaf.texts[2].trim_end()
+    }
+
+    fn rewritten_value_error(&self, leaf: &Leaf) -> Diagnostic {
+        let (owner, path) = (&self.objects[leaf.object], leaf.path.join("."));
+        let (kind, name) = (object::kind(owner), object::name(owner));
+        Diagnostic::error(format!("the chart escapes or rewrites a secret value in `{path}` of the {kind} {name}"))
+            .hint("choose a value of letters and digits, or let the chart use an existing Secret")
     }
 
     /// The text to write in place of a leaf. `None` for an annotation that exists to restart pods.
@@ -82,7 +104,7 @@ impl<'a> SecretExtractor<'a> {
             return Some(leaf.texts[0][..start].to_owned() + &self.add(leaf, value));
         }
         let texts = self.with_known(leaf);
-        if texts[0] == texts[1] && !secret::is_secret_value(&texts[0]) {
+        if texts[0] == texts[1] && !has_fixed_secret(leaf, &texts[0]) {
             return Some(texts[0].clone());
         } else if leaf.path == ["metadata", "name"] {
             let shared =
@@ -152,7 +174,7 @@ impl<'a> SecretExtractor<'a> {
             }
             text
         };
-        (!secret::is_secret_value(&join(false))).then(|| join(true))
+        (!has_fixed_secret(leaf, &join(false))).then(|| join(true))
     }
 
     /// Adds a setting for a leaf or a part of it, and returns the token that reads the setting.
@@ -222,34 +244,11 @@ impl<'a> SecretExtractor<'a> {
             node.value = Value::String(text);
         }
     }
-
-    /// A chart puts the checksum of a Secret on its pods, so that they restart when it changes. The
-    /// new checksum covers the settings, and the data that they are filled into.
-    fn replace_checksums(&mut self, mut places: Vec<(usize, Vec<String>)>) {
-        let fields =
-            self.objects.iter().flat_map(|it| object::SECRET_FIELDS.map(|field| it.get(field)));
-        let fixed = fs::sha256(emit(&Vec::from_iter(fields.flatten().cloned())).as_bytes());
-        let names = String::from_iter(self.settings.iter().map(|it| format!(" ~ {}", it.name)));
-        for (index, node) in self.objects.iter_mut().enumerate().filter(|_| !names.is_empty()) {
-            leaves::each_scalar(node, &mut Vec::new(), &mut |path, _| {
-                let key = path.last().map(|it| it.to_ascii_lowercase()).unwrap_or_default();
-                if is_annotation(path) && key.contains("checksum") && key.contains("secret") {
-                    places.push((index, path.to_vec()));
-                }
-            });
-        }
-        let checksum = token(&format!("(\"{}\"{names}) | sha256", &fixed[..16]));
-        for (index, path) in places {
-            if let Some(node) = leaves::at_mut(&mut self.objects[index], &path) {
-                node.value =
-                    Value::String(if names.is_empty() { fixed.clone() } else { checksum.clone() });
-            }
-        }
-    }
 }
 
-fn is_annotation(path: &[String]) -> bool {
-    matches!(path, [.., parent, _] if parent == "annotations" || parent == "podAnnotations")
+/// Whether a secret leaf would still show a password or a key if it were written as `text`.
+fn has_fixed_secret(leaf: &Leaf, text: &str) -> bool {
+    leaf.is_secret && secret::is_secret_value(text)
 }
 
 /// The length of the start that two texts share, up to and including the last of `separators`.

@@ -36,7 +36,7 @@ pub struct ChartValues<'a> {
 }
 
 struct ValuesFile {
-    /// The text as given. `None` once a secret has been taken out.
+    /// The text as given. `None` if it holds a secret.
     text: Option<String>,
     documents: Vec<Node>,
 }
@@ -61,7 +61,12 @@ impl<'a> ChartValues<'a> {
         for path in paths {
             let (name, bytes) = (path.display().to_string(), fs::read(&path)?);
             let documents = objects::documents(&name, &bytes, &Schema::default())?;
-            let text = Some(Source::decode(&name, &bytes)?.text().to_owned());
+            // Drop the comments if one of them holds a password.
+            let mut text = Some(Source::decode(&name, &bytes)?.text().to_owned());
+            text.take_if(|text| {
+                let mut comments = text.lines().filter_map(|line| Some(line.split_once('#')?.1));
+                !given.is_empty() && comments.any(secret::is_secret_value)
+            });
             files.push(ValuesFile { text, documents });
         }
         let (public, settings) = (source.public_values.clone(), BTreeMap::new());
@@ -69,6 +74,7 @@ impl<'a> ChartValues<'a> {
         values.take(|key, text| {
             let is_password = secret::is_password_name(key) && secret::is_literal(text);
             is_password
+                || (secret::is_secret_name(key) && looks_random(text))
                 || secret::secret_in(text).is_some()
                 || secret::has_address_with_password(text)
         })?;
@@ -105,7 +111,8 @@ impl<'a> ChartValues<'a> {
             } else {
                 shown.contains(text)
             };
-            hidden.iter().any(is_in) && !is_shown
+            let is_number = text.parse::<f64>().is_ok();
+            hidden.iter().any(is_in) && !is_shown && (has_secret_name || !is_number)
         })
     }
 
@@ -210,4 +217,11 @@ impl<'a> ChartValues<'a> {
         };
         self.files.iter().map(text).collect()
     }
+}
+
+/// Tells a key from the name of a Secret, which a value called `secret` may also be.
+fn looks_random(text: &str) -> bool {
+    let has = |word: &str, test: fn(char) -> bool| word.contains(test);
+    let mut words = text.split(|it: char| !it.is_ascii_alphanumeric());
+    words.any(|it| it.len() >= 16 && has(it, char::is_numeric) && has(it, char::is_alphabetic))
 }
