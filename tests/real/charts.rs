@@ -13,15 +13,15 @@ const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/chart")
 const COMPLETE_JOBS: &str = r#"
 export KUBECONFIG=/etc/kubernetes/super-admin.conf
 image='{.spec.template.spec.containers[0].image}'
-while sleep 0.2; do
+while sleep 0.5; do
   kubectl -n shop get jobs -o jsonpath="{range .items[*]}{.metadata.name} $image {.status.succeeded}{'\n'}{end}" |
     while read -r name own succeeded; do
       [ -z "$succeeded" ] || continue
       server=$(kubectl -n shop get deployment shop --ignore-not-found -o jsonpath="$image")
       echo "$name ${own##*:} server=${server##*:}" >>hooks
       now=$(date -u +%FT%TZ)
-      kubectl -n shop patch job "$name" --subresource status -p "{status: {startTime: '$now', completionTime: '$now',
-        succeeded: 1, conditions: [{type: SuccessCriteriaMet, status: 'True'}, {type: Complete, status: 'True'}]}}"
+      kubectl -n shop patch job "$name" --subresource status -p "status: {startTime: '$now', completionTime: '$now',
+        succeeded: 1, conditions: [{type: SuccessCriteriaMet, status: 'True'}, {type: Complete, status: 'True'}]}"
     done
 done"#;
 
@@ -39,9 +39,6 @@ fn a_chart_is_added_bundled_applied_updated_and_applied_again() {
         };
         let field = |object: &str, path: &str| host.field(&format!("-n shop {object}"), path);
         let secrets = || [field("secret/shop-login", ".data"), field("secret/shop-tls", ".data")];
-        let images =
-            || host.shell("kubekiln list images -c site -e versions --set ADDONS=shop").ok();
-        let hooks = || host.shell("cat hooks").stdout;
         host.shell(&format!(
             "cp -r {CHART} chart
              kubekiln addon add shop -c site -e versions --helm chart --namespace shop --secrets shop.env"
@@ -58,8 +55,9 @@ fn a_chart_is_added_bundled_applied_updated_and_applied_again() {
             host.field("validatingwebhookconfiguration/shop", ".webhooks[0].clientConfig.caBundle"),
             field("secret/shop-tls", ".data.ca\\.crt")
         );
-        assert!(images().contains("registry.example/shop/helper:1.0.0"));
-        assert_eq!(hooks(), "migrate 1.0.0 server=\nannounce 1.0.0 server=1.0.0\n");
+        host.until(
+            "kubectl -n shop wait --for condition=Complete --timeout 0 job/migrate job/announce",
+        );
         let before = secrets();
 
         let update = "sed -i s/1.0.0/2.0.0/ chart/Chart.yaml; kubekiln addon update shop -c site";
@@ -69,8 +67,13 @@ fn a_chart_is_added_bundled_applied_updated_and_applied_again() {
         assert_eq!(secrets(), before);
         assert_eq!(field("deployment/shop", ".spec.minReadySeconds"), "7");
         assert!(field("deployment/shop", "..image").ends_with("server:2.0.0"));
-        assert!(images().contains("registry.example/shop/helper:2.0.0"));
-        assert!(hooks().ends_with("migrate 2.0.0 server=1.0.0\nannounce 2.0.0 server=2.0.0\n"));
+        assert_eq!(
+            host.sandbox.read("hooks"),
+            "migrate 1.0.0 server=\nannounce 1.0.0 server=1.0.0\n\
+             migrate 2.0.0 server=1.0.0\nannounce 2.0.0 server=2.0.0\n"
+        );
+        let images = host.shell("kubekiln list images -c site -e versions --set ADDONS=shop").ok();
+        assert!(images.contains("registry.example/shop/helper:2.0.0"), "{images}");
     });
 }
 

@@ -15,7 +15,11 @@ pub fn is_annotation(path: &[String]) -> bool {
 
 /// Replaces the annotations at `places`, each an object's index and a path, and any other annotation
 /// that is named as a Secret's checksum.
-pub fn replace(objects: &mut [Node], mut places: Vec<(usize, Vec<String>)>, settings: &[SecretSetting]) {
+pub fn replace(
+    objects: &mut [Node],
+    mut places: Vec<(usize, Vec<String>)>,
+    settings: &[SecretSetting],
+) {
     for (index, node) in objects.iter_mut().enumerate().filter(|_| !settings.is_empty()) {
         leaves::each_scalar(node, &mut Vec::new(), &mut |path, _| {
             let key = path.last().map(|it| it.to_ascii_lowercase()).unwrap_or_default();
@@ -36,15 +40,19 @@ pub fn replace(objects: &mut [Node], mut places: Vec<(usize, Vec<String>)>, sett
     }
 }
 
-/// The data of the Secrets and ConfigMaps that a workload names. If it names none, it may read any.
+/// The data of the Secrets and ConfigMaps that a workload names. If it names no Secret, it may
+/// read any through the API, so all of them count.
 fn data_for(workload: &Node, objects: &[Node]) -> String {
     let is_named = |holder: &&Node| {
         let mut is_named = false;
-        workload.get("spec").unwrap_or(workload).walk(&mut |it| is_named |= it.as_str() == Some(object::name(holder)));
+        workload
+            .get("spec")
+            .unwrap_or(workload)
+            .walk(&mut |it| is_named |= it.as_str() == Some(object::name(holder)));
         is_named
     };
     let all = objects.iter().filter(|it| matches!(object::kind(it), "Secret" | "ConfigMap"));
-    let has_named = all.clone().any(|it| is_named(&it));
+    let has_named = all.clone().any(|it| object::kind(it) == "Secret" && is_named(&it));
     let holders = all.filter(|it| !has_named || is_named(it));
     let fields = holders.flat_map(|it| object::SECRET_FIELDS.map(|field| it.get(field)));
     emit(&Vec::from_iter(fields.flatten().cloned()))

@@ -74,8 +74,11 @@ impl<'a> SecretExtractor<'a> {
     /// Whether filling the real values into `text` gives what the chart made of them. That fails if
     /// the chart escapes a value, which a stand-in of letters and digits does not reveal.
     fn gives_real_text(&self, leaf: &Leaf, text: &str) -> bool {
-        let fill = |text: String, (known, replacement): &([String; 3], String)| text.replace(replacement, &known[2]);
-        let tokens = self.known.iter().filter(|(_, replacement)| replacement.starts_with(holes::TOKEN));
+        let fill = |text: String, (known, replacement): &([String; 3], String)| {
+            text.replace(replacement, &known[2])
+        };
+        let tokens =
+            self.known.iter().filter(|(_, replacement)| replacement.starts_with(holes::TOKEN));
         let is_renamed = |(known, replacement): &([String; 3], String)| {
             !replacement.starts_with(holes::TOKEN) && leaf.texts[0].contains(&known[0])
         };
@@ -87,8 +90,10 @@ impl<'a> SecretExtractor<'a> {
     fn rewritten_value_error(&self, leaf: &Leaf) -> Diagnostic {
         let (owner, path) = (&self.objects[leaf.object], leaf.path.join("."));
         let (kind, name) = (object::kind(owner), object::name(owner));
-        Diagnostic::error(format!("the chart escapes or rewrites a secret value in `{path}` of the {kind} {name}"))
-            .hint("choose a value of letters and digits, or let the chart use an existing Secret")
+        Diagnostic::error(format!(
+            "the chart escapes or rewrites a secret value in `{path}` of the {kind} {name}"
+        ))
+        .hint("choose a value of letters and digits, or let the chart use an existing Secret")
     }
 
     /// The text to write in place of a leaf. `None` for an annotation that exists to restart pods.
