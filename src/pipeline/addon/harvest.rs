@@ -89,7 +89,8 @@ pub fn run(
             .hint("pass `--secrets FILE` to move it there; if it is not secret, pass its path with `--public-value`")
             .into();
     }
-    let leaves = leaves::find(&renders, not_secrets).map_err(|it| values.blame_stand_ins(it))?;
+    let leaves = leaves::find(&renders, not_secrets)
+        .map_err(|failure| failure.map(|it| values.blame_stand_ins(it)))?;
     let has_real_values = values.unknown().is_empty();
     harvest.values = values.texts(&BTreeMap::new());
     harvest.given.extend(values.settings.keys().cloned());

@@ -3,7 +3,7 @@
 
 use super::objects;
 use super::upstream::Renders;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::kube::object;
 use crate::kube::secrets::{self, Reason};
 use crate::model::{Node, Value};
@@ -37,12 +37,13 @@ impl Leaf {
 }
 
 /// Fails if the runs differ in more than their strings.
-pub fn find(renders: &Renders, not_secrets: &[String]) -> Result<Vec<Leaf>, Diagnostic> {
+pub fn find(renders: &Renders, not_secrets: &[String]) -> Result<Vec<Leaf>> {
     let Renders { first, second, real, .. } = renders;
     let others = [second, real].map(|run| run.as_ref().unwrap_or(first));
     let unstable = |what: String| {
         Diagnostic::error(format!("the chart gives a different result each time, in {what}"))
             .hint("fix that part through the chart's values; only text can become a setting")
+            .into()
     };
     if others.iter().any(|run| run.len() != first.len()) {
         return Err(unstable("its number of objects".into()));

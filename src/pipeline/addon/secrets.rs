@@ -13,7 +13,7 @@ use super::leaves::{self, Leaf, LeafForm};
 use super::objects::stable_name;
 use super::setting::{SecretSetting, setting_name};
 use super::upstream::Renders;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::kube::object;
 use crate::model::{Node, Value};
 use crate::secret;
@@ -52,7 +52,7 @@ impl<'a> SecretExtractor<'a> {
         mut self,
         mut leaves: Vec<Leaf>,
         earlier: &[String],
-    ) -> Result<(Vec<Node>, Vec<SecretSetting>), Diagnostic> {
+    ) -> Result<(Vec<Node>, Vec<SecretSetting>)> {
         // Short texts come first, because longer ones may contain them.
         leaves.sort_by_cached_key(|leaf| {
             let is_new = !earlier.contains(&self.name_for(leaf, |_| false));
@@ -62,7 +62,7 @@ impl<'a> SecretExtractor<'a> {
         for leaf in &leaves {
             match self.replacement(leaf) {
                 Some(text) if self.gives_real_text(leaf, &text) => self.put(leaf, text),
-                Some(_) => return Err(self.rewritten_value_error(leaf)),
+                Some(_) => return self.rewritten_value_error(leaf).into(),
                 None => checksums.push((leaf.object, leaf.path.clone())),
             }
         }
