@@ -21,6 +21,7 @@ pub const ADDON_FIELDS: [&str; 11] = [
     "not_images",
     "not_secrets",
     "settings",
+    "source",
     "yields",
 ];
 

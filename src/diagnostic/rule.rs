@@ -47,7 +47,7 @@ rules! {
         SELECTOR_MISMATCH "selector-mismatch" Error true;
         /// a mount of a volume that the pod does not define
         MOUNT_WITHOUT_VOLUME "mount-without-volume" Error false;
-        /// two objects with the same kind, namespace and name; identical copies in several files of an addon count as one
+        /// two objects with the same kind, namespace and name; identical copies in several files of an addon count as one, as do identical Namespaces
         DUPLICATE_OBJECT "duplicate-object" Error false;
     }
     "Command lines" {
@@ -117,7 +117,7 @@ rules! {
         ALWAYS_PULLED "always-pulled" Warning false;
         /// a text in an addon that may be an image, and that neither `images` nor `not_images` settles
         DOUBTFUL_IMAGE "doubtful-image" Warning false;
-        /// two different images with the same name, an archive in an `--images` folder that provides no images, or a program that is missing for one platform
+        /// two different images with the same name, an archive in an `--images` folder that provides no images, a program that is missing for one platform, or a chart that changed without a new version
         DOUBTFUL_SOURCE "doubtful-source" Warning false;
     }
     "A boot or an apply" {

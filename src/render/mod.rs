@@ -37,6 +37,7 @@ pub use conflicts::clashes;
 use file::{FileRenderer, RenderedTemplate};
 pub use images::{ImageEvidence, ImageUse};
 pub use loose::render_loose;
+pub use objects::list_items_or_self;
 pub use rendering::{ADDON_DIR, Removal, RenderOutput, RenderedFile, STATIC_POD_DIR};
 pub use stored::{Stored, first_document, parse_config};
 
