@@ -40,7 +40,10 @@ pub struct ApplyCommand {
     /// The kubeconfig for the cluster [default: the node's /etc/kubernetes/super-admin.conf]
     #[arg(long, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
-    /// How long to wait for the cluster
+    /// Wait until the workloads are ready
+    #[arg(long)]
+    wait: bool,
+    /// How long to wait for the cluster, for hooks and for `--wait`, in all
     #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = duration)]
     timeout: Duration,
 }
@@ -48,10 +51,19 @@ pub struct ApplyCommand {
 impl ApplyCommand {
     pub fn run(self) -> Result<()> {
         let NodeArguments { dry_run, show_secrets, again, .. } = self.node;
-        let Self { names, node, prune, delete_data, adopt, kubeconfig, timeout } = self;
+        let Self { names, node, prune, delete_data, adopt, kubeconfig, wait, timeout } = self;
         let root = node.root.clone();
-        let options =
-            ApplyOptions { root, names, prune, delete_data, adopt, dry_run, kubeconfig, timeout };
+        let options = ApplyOptions {
+            root,
+            names,
+            prune,
+            delete_data,
+            adopt,
+            dry_run,
+            wait,
+            kubeconfig,
+            timeout,
+        };
         apply(AddonApply::load(node.invocation()?, again, options)?, dry_run, show_secrets)
     }
 }
@@ -77,18 +89,23 @@ fn apply(apply: AddonApply, dry_run: bool, show_secrets: bool) -> Result<()> {
         // Mask the error, because the API server quotes the values that it rejects.
         outcome.map_err(|failure| mask.diagnostics(failure))?;
         output::note(&format!("{}: {tally}", count(plan.rendering.addons.len(), "addon")));
+        for (id, cause) in &report.unready {
+            output::note(&mask.text(&format!("{id} is not ready yet: {cause}")));
+        }
     }
     apply.label_master(output::note)
 }
 
 /// Prints each changed object and the report's notes. Returns the counts for the summary line.
 fn show(report: &ApplyReport, mask: &Mask, dry_run: bool) -> Result<String> {
-    let (mut lines, mut tally) = (String::new(), [0; 4]);
+    let (mut lines, mut tally) = (String::new(), [0; 5]);
     for (id, effect) in &report.changes {
         let (index, line) = match effect {
             ObjectEffect::Created => (0, Some(format!("+ {id}"))),
             ObjectEffect::Changed(fields) => (1, Some(format!("~ {id}: {}", fields.join(", ")))),
             ObjectEffect::Adopted => (1, Some(format!("~ {id}: adopted"))),
+            ObjectEffect::Replaced => (1, Some(format!("~ {id}: replaced"))),
+            ObjectEffect::Hook(event) => (4, Some(format!("+ {id}: {event} hook"))),
             ObjectEffect::Removed => (2, Some(format!("- {id}"))),
             ObjectEffect::Unchanged => (3, None),
         };
@@ -97,9 +114,10 @@ fn show(report: &ApplyReport, mask: &Mask, dry_run: bool) -> Result<String> {
     }
     output::print(&lines)?;
     report.notes.iter().for_each(|note| output::note(&mask.text(note)));
-    let [created, changed, removed, unchanged] = tally;
+    let [created, changed, removed, unchanged, hooks] = tally;
+    let hooks = if hooks == 0 { String::new() } else { format!(", {}", count(hooks, "hook")) };
     let (created, would) = (count(created, "object"), if dry_run { "would be " } else { "" });
     Ok(format!(
-        "{created} {would}created, {changed} changed, {removed} removed, {unchanged} unchanged"
+        "{created} {would}created, {changed} changed, {removed} removed, {unchanged} unchanged{hooks}"
     ))
 }

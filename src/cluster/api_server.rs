@@ -1,5 +1,5 @@
-//! The few requests that a node sends to its API server directly, since a worker may have no
-//! kubectl: the server's version, the state of the node and its static pods, and a master's label.
+//! The few requests that a node sends about itself: the server's version, the state of the node and
+//! its static pods, and a master's label.
 
 use std::time::Duration;
 

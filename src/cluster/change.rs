@@ -3,26 +3,39 @@
 
 use serde_json::Value as Json;
 
+use super::ownership::OwnershipClaim;
 use crate::kube::ObjectId;
 
 #[derive(Default)]
 pub struct ApplyReport {
     pub changes: Vec<(ObjectId, ObjectEffect)>,
     pub notes: Vec<String>,
+    /// The workloads that were not ready when the apply ended, each with the reason.
+    pub unready: Vec<(ObjectId, String)>,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub enum ObjectEffect {
     Created,
     /// Holds the paths of the changed fields.
     Changed(Vec<String>),
     Adopted,
+    /// Deleted and created again.
+    Replaced,
+    /// Created as a Helm hook for this event.
+    Hook(&'static str),
     Unchanged,
     Removed,
 }
 
 impl ObjectEffect {
-    pub(super) fn between(old: &Json, new: &Json) -> Self {
+    /// `old` is null if the object did not exist.
+    pub(super) fn of_write(claim: OwnershipClaim, old: &Json, new: &Json) -> Self {
+        if old.is_null() {
+            return Self::Created;
+        } else if claim == OwnershipClaim::Foreign {
+            return Self::Adopted;
+        }
         let mut fields = Vec::new();
         differences(old, new, "", &mut fields);
         if fields.is_empty() { Self::Unchanged } else { Self::Changed(fields) }
@@ -30,10 +43,25 @@ impl ObjectEffect {
 
     /// Predicts the effect locally, for an object that the server cannot dry-run. The prediction
     /// misses fields that would be removed.
-    pub(super) fn predicted(old: &Json, wanted: &Json) -> Self {
+    pub(super) fn predicted(claim: OwnershipClaim, old: &Json, wanted: &Json) -> Self {
         let mut new = old.clone();
-        overlay(&mut new, wanted);
-        Self::between(old, &new)
+        if !contains(old, wanted) {
+            overlay(&mut new, wanted);
+        }
+        Self::of_write(claim, old, &new)
+    }
+}
+
+/// True if `live` has all that `wanted` sets. It may have more, such as defaults.
+pub(super) fn contains(live: &Json, wanted: &Json) -> bool {
+    match (live, wanted) {
+        (_, Json::Null) => true,
+        (_, Json::Object(fields)) => fields.iter().all(|(key, it)| contains(&live[key], it)),
+        (Json::Null, Json::Array(items)) => items.is_empty(),
+        (Json::Array(live), Json::Array(wanted)) => {
+            live.len() == wanted.len() && live.iter().zip(wanted).all(|(a, b)| contains(a, b))
+        }
+        _ => live == wanted,
     }
 }
 

@@ -5,15 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value as Json, json};
 
-use super::Kubectl;
-use super::kinds::{Kinds, text};
-use super::kubectl::STATE_NAMESPACE;
+use super::client::{ClusterClient, STATE_NAMESPACE};
+use super::kinds::{Kinds, items, text};
+use super::request::ApiRequest;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::kube::ObjectId;
 use crate::sys::fs;
 
 const FORMAT: &str = "1";
 const LABEL: &str = "kubekiln/inventory";
+const HOOKS: &str = "kubekiln/hooks";
 const FROM_BUNDLE: &str = "kubekiln/from-addon-bundle";
 
 /// Inventories by addon name.
@@ -33,21 +34,41 @@ pub struct Inventory {
     /// addon.
     pub requires: Vec<String>,
     pub excludes: Vec<String>,
+    /// How far the addon's Helm hooks have got. Empty if it has never had any.
+    pub hooks: String,
 }
 
-pub fn read(kubectl: &Kubectl, kinds: &Kinds) -> Result<Inventories> {
-    let stored = kubectl.list("configmaps", &format!("{LABEL}=true"))?;
-    stored.iter().map(|config_map| decode(config_map, kinds)).collect()
+fn collection() -> String {
+    format!("/api/v1/namespaces/{STATE_NAMESPACE}/configmaps")
 }
 
-/// Writes the `new` inventories that differ from the `old` ones. An empty inventory is deleted.
-pub fn write(kubectl: &Kubectl, old: &Inventories, new: &Inventories) -> Result<()> {
-    let changed = new.iter().filter(|(addon, inventory)| old.get(*addon) != Some(inventory));
-    let (empty, others): (Vec<_>, Vec<_>) = changed.partition(|(_, it)| it.objects.is_empty());
-    let [empty, others] =
-        [empty, others].map(|all| Vec::from_iter(all.iter().map(|(addon, it)| encode(addon, it))));
-    kubectl.apply(&others, true, false)?;
-    kubectl.delete(&empty, false)
+pub fn read(client: &ClusterClient, kinds: &Kinds) -> Result<Inventories> {
+    let request = ApiRequest::get(&collection()).with("labelSelector", &format!("{LABEL}=true"));
+    let stored = client.send(&request).map_err(|it| it.cannot("read the addons' inventories"))?;
+    items(&stored["items"]).iter().map(|config_map| decode(config_map, kinds)).collect()
+}
+
+/// Writes the `new` inventories that differ from the `stored` ones, and updates `stored`. An empty
+/// inventory is deleted.
+pub fn write(client: &ClusterClient, stored: &mut Inventories, new: &Inventories) -> Result<()> {
+    let changed = Vec::from_iter(new.iter().filter(|(addon, it)| stored.get(*addon) != Some(it)));
+    let request = |(addon, inventory): &(&String, &Inventory)| {
+        let path = format!("{}/{}", collection(), name_for(addon));
+        match inventory.objects.is_empty() {
+            true => ApiRequest::delete(&path),
+            false => ApiRequest::apply(&path, &encode(addon, inventory), true),
+        }
+    };
+    let answers = client.send_all(&Vec::from_iter(changed.iter().map(request)));
+    for ((addon, inventory), answer) in changed.into_iter().zip(answers) {
+        if let Err(failure) = answer
+            && !(failure.is_missing() && inventory.objects.is_empty())
+        {
+            return failure.cannot(&format!("write the inventory of {addon}")).into();
+        }
+        stored.insert(addon.clone(), inventory.clone());
+    }
+    Ok(())
 }
 
 fn encode(addon: &str, inventory: &Inventory) -> Json {
@@ -56,6 +77,9 @@ fn encode(addon: &str, inventory: &Inventory) -> Json {
         json!({"name": name_for(addon), "namespace": STATE_NAMESPACE, "labels": {LABEL: "true"}});
     if inventory.is_from_bundle {
         metadata["annotations"] = json!({FROM_BUNDLE: "true"});
+    }
+    if !inventory.hooks.is_empty() {
+        metadata["annotations"][HOOKS] = inventory.hooks.as_str().into();
     }
     json!({
         "apiVersion": "v1",
@@ -74,7 +98,8 @@ fn encode(addon: &str, inventory: &Inventory) -> Json {
 }
 
 fn decode(config_map: &Json, kinds: &Kinds) -> Result<(String, Inventory)> {
-    let (data, id) = (&config_map["data"], ObjectId::of_json(config_map));
+    let data = &config_map["data"];
+    let id = ObjectId { kind: "ConfigMap".into(), ..ObjectId::of_json(config_map) };
     let addon = text(&data["addon"]);
     if data["format"].is_string() && data["format"] != FORMAT {
         return Diagnostic::error(format!("the inventory {id} is not of format {FORMAT}"))
@@ -92,9 +117,10 @@ fn decode(config_map: &Json, kinds: &Kinds) -> Result<(String, Inventory)> {
     let (release, is_removed) = (text(&data["kubernetes"]).into(), data["removed"] == "true");
     let [requires, excludes] = ["requires", "excludes"].map(|key| list(key).unwrap_or_default());
     let is_from_bundle = config_map["metadata"]["annotations"][FROM_BUNDLE] == "true";
+    let hooks = text(&config_map["metadata"]["annotations"][HOOKS]).into();
     Ok((
         addon.into(),
-        Inventory { release, objects, is_removed, is_from_bundle, requires, excludes },
+        Inventory { release, objects, is_removed, is_from_bundle, requires, excludes, hooks },
     ))
 }
 

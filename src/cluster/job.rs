@@ -29,6 +29,8 @@ pub struct Job<'a> {
     pub adopt: bool,
     pub delete_data: bool,
     pub dry_run: bool,
+    /// Whether to wait until the workloads are ready.
+    pub wait: bool,
 }
 
 /// An addon and its rendered objects.
@@ -83,6 +85,19 @@ impl<'a> Job<'a> {
                 || known.is_some_and(|other| it.is_exclusive_with(other))
         };
         self.addons.values().map(|it| it.addon).find(conflicts).map(|it| it.name.as_str())
+    }
+
+    /// The addons in this job that `addon` requires, directly or through others.
+    pub(super) fn requirements_of(&self, addon: &str) -> BTreeSet<&'a str> {
+        let (mut found, mut next) = (BTreeSet::new(), Vec::from_iter(self.addons.get(addon)));
+        while let Some(Rendered { addon, .. }) = next.pop() {
+            let required = addon
+                .requires
+                .iter()
+                .filter_map(|(name, _)| self.addons.get_key_value(name.as_str()));
+            next.extend(required.filter(|(name, _)| found.insert(**name)).map(|(_, it)| it));
+        }
+        found
     }
 
     /// The objects that `--delete-data` allows to be deleted even though they hold data. With

@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 use serde_json::{Value as Json, json};
 use time::OffsetDateTime;
 
+use super::client::{ClusterClient, STATE_NAMESPACE};
 use super::kinds::text;
-use super::kubectl::{Kubectl, STATE_NAMESPACE, mentions};
+use super::request::ApiRequest;
 use crate::diagnostic::{Diagnostic, Result};
 
 const NAME: &str = "kubekiln-apply";
@@ -17,14 +18,14 @@ const RENEWAL_INTERVAL: Duration = Duration::from_secs(4);
 const LIFETIME: Duration = Duration::from_secs(20);
 
 pub struct Lock<'a> {
-    kubectl: &'a Kubectl,
+    client: &'a ClusterClient,
     holder: String,
 }
 
 /// Runs `work` while holding the lock. A background thread renews the Lease.
-pub fn holding(kubectl: &Kubectl, work: impl FnOnce(&Lock) -> Result<()>) -> Result<()> {
+pub fn holding<T>(client: &ClusterClient, work: impl FnOnce(&Lock) -> Result<T>) -> Result<T> {
     let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
-    let lock = &Lock { kubectl, holder: format!("{host} since {}", now()) };
+    let lock = &Lock { client, holder: format!("{host} since {}", now()) };
     lock.take()?;
     let outcome = std::thread::scope(|scope| {
         let (_working, done) = mpsc::channel::<()>();
@@ -32,22 +33,22 @@ pub fn holding(kubectl: &Kubectl, work: impl FnOnce(&Lock) -> Result<()>) -> Res
         // and fails if the lock was lost.
         _ = std::thread::Builder::new().spawn_scoped(scope, move || {
             while done.recv_timeout(RENEWAL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                _ = lock.renew();
+                _ = client.send_once(&lock.set("renewTime", &now()));
             }
         });
         work(lock)
     });
     // If the release fails, the Lease expires by itself.
-    _ = lock.set("holderIdentity", "");
+    _ = client.send_once(&lock.set("holderIdentity", ""));
     outcome
 }
 
 impl Lock<'_> {
     /// Renews the Lease. Fails if another run has taken it.
     pub fn renew(&self) -> Result<()> {
-        self.set("renewTime", &now()).map_err(|failure| {
+        self.client.send(&self.set("renewTime", &now())).map(drop).map_err(|failure| {
             Diagnostic::error("this apply has lost its lock on the cluster")
-                .notes(failure.iter().flat_map(|it| it.notes.clone()))
+                .notes([failure.message])
                 .hint("run it again")
                 .into()
         })
@@ -64,27 +65,32 @@ impl Lock<'_> {
                 "renewTime": now(),
             },
         });
-        let (mut seen, mut announced) = ((Json::Null, Instant::now()), false);
+        let (since, mut seen) = (Instant::now(), (Json::Null, Instant::now()));
         loop {
-            let lease = self.kubectl.get(&[&own])?.into_values().next().unwrap_or_default();
+            let lease = match self.client.send(&ApiRequest::get(&path())) {
+                Err(failure) if failure.is_missing() => Json::Null,
+                answer => answer.map_err(|it| it.cannot("read the cluster's lock"))?,
+            };
             let (holder, version) =
                 (text(&lease["spec"]["holderIdentity"]), &lease["metadata"]["resourceVersion"]);
             if seen.0 != *version {
                 seen = (version.clone(), Instant::now());
             }
-            if holder.is_empty() || seen.1.elapsed() > LIFETIME {
+            if holder.is_empty() || holder == self.holder || seen.1.elapsed() > LIFETIME {
                 own["metadata"]["resourceVersion"] = version.clone();
-                let verb = if lease.is_null() { "create" } else { "replace" };
-                match self.kubectl.call(&[verb], &[&own]) {
-                    Err(lost)
-                        if mentions(&lost, "(AlreadyExists)") || mentions(&lost, "(Conflict)") => {}
-                    outcome => return outcome.map(drop),
+                let request = match lease.is_null() {
+                    true => ApiRequest::create(&collection(), &own),
+                    false => ApiRequest::update(&path(), &own),
+                };
+                match self.client.send(&request) {
+                    Ok(_) => return Ok(()),
+                    Err(lost) if lost.is_conflict() => {}
+                    Err(failure) => return failure.cannot("lock the cluster").into(),
                 }
             } else {
-                self.kubectl
-                    .announce_wait_once(&mut announced, &format!("the apply running on {holder}"));
+                self.client.announce(&format!("the apply running on {holder}"));
             }
-            if !self.kubectl.pause() {
+            if !self.client.pause(since) {
                 return Diagnostic::error("another apply did not finish in time")
                     .hint(format!("`--timeout` waits longer; the Lease {STATE_NAMESPACE}/{NAME} names the holder"))
                     .into();
@@ -92,13 +98,21 @@ impl Lock<'_> {
         }
     }
 
-    fn set(&self, field: &str, value: &str) -> Result<()> {
+    fn set(&self, field: &str, value: &str) -> ApiRequest {
         let patch = json!([
             {"op": "test", "path": "/spec/holderIdentity", "value": self.holder},
             {"op": "add", "path": format!("/spec/{field}"), "value": value},
         ]);
-        self.kubectl.patch(&format!("leases.coordination.k8s.io/{NAME}"), &patch)
+        ApiRequest::patch(&path(), &patch)
     }
+}
+
+fn collection() -> String {
+    format!("/apis/coordination.k8s.io/v1/namespaces/{STATE_NAMESPACE}/leases")
+}
+
+fn path() -> String {
+    format!("{}/{NAME}", collection())
 }
 
 fn now() -> String {

@@ -3,14 +3,16 @@
 use serde_json::{Value as Json, json};
 
 use super::change::overlay;
+use super::fields;
 use super::kinds::{NAMESPACE, text};
-use super::kubectl::MANAGER;
+use super::request::MANAGER;
+use crate::diagnostic::Diagnostic;
+use crate::kube::ObjectId;
 use crate::kube::object::{CREATE_ONCE, MODE_LABEL};
 
 /// Ownership is an annotation. `managedFields` will not do: empty objects have none, and a failed
 /// adoption leaves ours behind.
 const MANAGED_ANNOTATION: &str = "kubekiln/managed";
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// How an apply treats a rendered object, depending on who owns the live one.
 #[derive(Clone, Copy, PartialEq)]
@@ -48,9 +50,19 @@ pub fn is_filled_by_others(live: &Json) -> bool {
 
 /// The field managers other than kubekiln that wrote to the object. Writes to subresources such as
 /// status and scale do not count.
-pub fn other_managers(live: &Json) -> impl Iterator<Item = &str> {
-    let direct = managed_fields(live).iter().filter(|it| it["subresource"].is_null());
-    direct.map(|it| text(&it["manager"])).filter(|name| *name != MANAGER)
+fn other_managers(live: &Json) -> impl Iterator<Item = &str> {
+    fields::managers(live).map(|it| text(&it["manager"])).filter(|name| *name != MANAGER)
+}
+
+pub fn made_by(id: &ObjectId, live: &Json) -> String {
+    format!("{id} was made by {}", other_managers(live).next().unwrap_or("another tool"))
+}
+
+/// The error for objects that belong to others. `owners` has a line for each object.
+pub fn refusal(owners: Vec<String>) -> Diagnostic {
+    Diagnostic::error("this would change objects that belong to others, so nothing was applied")
+        .notes(owners)
+        .hint("take them over with `--adopt`, rename your objects, or turn their addon off")
 }
 
 /// Returns a copy of `wanted` with kubekiln's ownership annotation.
@@ -60,43 +72,6 @@ pub fn marked(wanted: &Json) -> Json {
     object
 }
 
-/// Returns the live object with its `managedFields` rewritten for adoption. kubekiln takes over all
-/// the fields of every manager that set one of the `wanted` fields. Otherwise the next apply would
-/// merge with those managers' fields instead of replacing them.
-pub fn handed_over(live: &Json, wanted: &Json) -> Json {
-    let is_overlapping =
-        |entry: &&Json| entry["subresource"].is_null() && overlaps(&entry["fieldsV1"], wanted);
-    let (overlapping, others): (Vec<_>, Vec<_>) =
-        managed_fields(live).iter().partition(is_overlapping);
-    let mut fields = json!({});
-    overlapping.iter().for_each(|entry| overlay(&mut fields, &entry["fieldsV1"]));
-    let own = json!({
-        "manager": MANAGER,
-        "operation": "Apply",
-        "apiVersion": overlapping.first().map_or(&live["apiVersion"], |entry| &entry["apiVersion"]),
-        "fieldsType": "FieldsV1",
-        "fieldsV1": fields,
-    });
-    let mut object = live.clone();
-    object["metadata"]["managedFields"] = others.into_iter().cloned().chain([own]).collect();
-    // Drop the last-applied annotation, or kubectl would keep a copy of the entire object in it.
-    if let Some(Json::Object(annotations)) = object.pointer_mut("/metadata/annotations") {
-        annotations.remove(LAST_APPLIED);
-    }
-    object
-}
-
 fn is_created_once(object: &Json) -> bool {
     object["metadata"]["labels"][MODE_LABEL] == CREATE_ONCE
-}
-
-fn managed_fields(live: &Json) -> &[Json] {
-    live["metadata"]["managedFields"].as_array().map_or(&[], Vec::as_slice)
-}
-
-fn overlaps(fields: &Json, wanted: &Json) -> bool {
-    let Json::Object(wanted) = wanted else { return true };
-    let is_shared =
-        |(key, value)| fields.get(format!("f:{key}")).is_some_and(|it| overlaps(it, value));
-    wanted.iter().any(is_shared)
 }

@@ -6,9 +6,11 @@ use std::collections::BTreeSet;
 use serde_json::Value as Json;
 
 use super::change::{ApplyReport, ObjectEffect};
-use super::kinds::{DEFINITION, Kinds, Live, needs};
+use super::kinds::{DEFINITION, Kinds, needs, text};
+use super::request::ApiRequest;
+use super::view::{ClusterView, Live};
 use super::wanted::WantedObject;
-use super::{Job, Kubectl, ownership};
+use super::{Job, ownership};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::kube::{ObjectId, object};
 
@@ -35,6 +37,7 @@ impl<'a> Leftovers<'a> {
         for (id, object) in live.iter().filter(|(id, _)| !claimed.contains(id)) {
             let is_data = object::holds_data(&id.kind)
                 || id.kind == DEFINITION
+                || object["metadata"]["annotations"]["helm.sh/resource-policy"] == "keep"
                 || ownership::is_filled_by_others(object);
             let reason = match claimed.iter().find(|other| needs(other, object)) {
                 _ if !ownership::is_ours(object) => {
@@ -61,7 +64,7 @@ impl<'a> Leftovers<'a> {
     /// addon's Deployments are available too.
     pub fn await_successors(
         &self,
-        kubectl: &Kubectl,
+        view: &mut ClusterView,
         replaced: &BTreeSet<ObjectId>,
         successors: &[&WantedObject],
     ) -> Result<()> {
@@ -72,31 +75,61 @@ impl<'a> Leftovers<'a> {
         };
         let Some((old, _)) = self.to_delete.iter().find(is_needed) else { return Ok(()) };
         let new = successors.iter().filter(|it| is_deployment(&it.id));
-        let pending = kubectl.await_all(
-            &Vec::from_iter(new.map(|it| &it.object)),
+        let pending = view.await_all(
+            &Vec::from_iter(new.map(|it| it.address())),
             |live| live["spec"]["replicas"] != 0 && !is_available(live),
             |id| format!("{id} to become available before removing {old}"),
-        )?;
-        let Some((id, _)) = pending else { return Ok(()) };
+        );
+        let Some(id) = pending.first() else { return Ok(()) };
         Diagnostic::error(format!("{id} has no ready pod yet, so {old} stays"))
-            .hint("see why with `kubectl describe`, and run this again; if the two cannot run side by side, delete the old one")
+            .notes(super::ready::pod_problems(view, view.object(id)))
+            .hint("fix the cause, and run this again; if the two cannot run side by side, delete the old one")
             .into()
     }
 
-    pub fn delete(&self, kubectl: &Kubectl, job: &Job, report: &mut ApplyReport) -> Result<()> {
-        // Wait for custom resources to disappear, because their finalizers may need a controller
-        // that is deleted next.
-        let is_awaited = |object: &Json| job.rank(object) >= object::CUSTOM_RANK;
+    pub fn delete(
+        &self,
+        view: &mut ClusterView,
+        job: &Job,
+        report: &mut ApplyReport,
+    ) -> Result<()> {
         // Discover the kinds again, because a CRD may just have stopped serving a version.
-        let is_real = !job.dry_run && !self.to_delete.is_empty();
-        let kinds = if is_real { Kinds::discover(kubectl)? } else { Kinds::default() };
-        for run in self.to_delete.chunk_by(|(_, a), (_, b)| is_awaited(a) == is_awaited(b)) {
-            if is_real {
-                kubectl
-                    .delete(&kinds.stubs(run.iter().map(|(id, _)| *id)), is_awaited(run[0].1))?;
+        if !job.dry_run && !self.to_delete.is_empty() {
+            view.kinds = Kinds::discover(view.client)?;
+        }
+        for run in self.to_delete.chunk_by(|(_, a), (_, b)| job.rank(a) == job.rank(b)) {
+            if !job.dry_run {
+                // Wait for custom resources to disappear, because their finalizers may need a
+                // controller that is deleted next.
+                delete_all(view, run, job.rank(run[0].1) >= object::CUSTOM_RANK)?;
             }
             report.changes.extend(run.iter().map(|(id, _)| ((*id).clone(), ObjectEffect::Removed)));
         }
         Ok(())
     }
+}
+
+fn delete_all(view: &mut ClusterView, objects: &[(&ObjectId, &Json)], wait: bool) -> Result<()> {
+    let addresses = Vec::from_iter(objects.iter().map(|(id, it)| (*id, text(&it["apiVersion"]))));
+    let (mut asked, mut requests) = (Vec::new(), Vec::new());
+    for &(id, version) in &addresses {
+        if let Some(path) =
+            view.kinds.versions(id, version).first().and_then(|it| view.kinds.path(id, it))
+        {
+            asked.push(id);
+            requests.push(ApiRequest::delete(&path));
+        }
+    }
+    for (id, answer) in asked.into_iter().zip(view.client.send_all(&requests)) {
+        if let Some(failure) = answer.err().filter(|it| !it.is_missing()) {
+            return failure.cannot(&format!("remove {id}")).into();
+        }
+    }
+    let awaited = if wait { addresses.as_slice() } else { &[] };
+    let left = view.await_all(awaited, |live| !live.is_null(), |id| format!("{id} to go"));
+    let Some(id) = left.first() else { return Ok(()) };
+    Diagnostic::error(format!("{id} did not go in time"))
+        .notes([format!("its finalizers are {}", view.object(id)["metadata"]["finalizers"])])
+        .hint("check that its controller runs; `--timeout` waits longer")
+        .into()
 }

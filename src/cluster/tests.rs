@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use serde_json::{Value as Json, json};
 
 use super::inventory::{Inventories, Inventory};
-use super::kinds::Live;
 use super::ownership::{self, OwnershipClaim};
 use super::prune::Leftovers;
+use super::view::Live;
 use super::wanted::WantedObject;
 use super::{ApplyReport, Job, Prune, Rendered};
 use crate::catalog::Addon;
@@ -38,6 +38,7 @@ fn job<'a>(known: &'a [Addon], on: &[&str], prune: Option<Prune>) -> Job<'a> {
         adopt: false,
         delete_data: false,
         dry_run: false,
+        wait: false,
     }
 }
 
@@ -160,8 +161,12 @@ fn an_inventory_keeps_listing_the_data_of_a_removed_addon() {
     let (data, service, new) =
         (ours("Namespace", "a"), ours("Service", "a/b"), ours("Service", "a/c"));
     let known = [addon("new", &[])];
-    let wanted =
-        WantedObject { id: ObjectId::of_json(&new), object: new.clone(), addons: vec!["new"] };
+    let wanted = WantedObject {
+        id: ObjectId::of_json(&new),
+        object: new.clone(),
+        addons: vec!["new"],
+        hook: None,
+    };
     let old = inventories([("old", inventory_of(&[&data, &service]))]);
     let next =
         job(&known, &["new"], None).inventories(&[wanted], &old, |id| id.kind == "Namespace");

@@ -6,7 +6,9 @@ use base64::prelude::BASE64_STANDARD;
 use indexmap::IndexMap;
 use serde_json::Value as Json;
 
-use super::kinds::{DEFINITION, Kinds, text};
+use super::hook::HelmHook;
+use super::kinds::{DEFINITION, Kinds, NAMESPACE, text};
+use super::view::ObjectAddress;
 use super::{ApplyReport, Job};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::format::yaml::to_json;
@@ -17,6 +19,36 @@ pub struct WantedObject<'a> {
     pub object: Json,
     /// The names of the addons that render this object.
     pub addons: Vec<&'a str>,
+    pub hook: Option<HelmHook>,
+}
+
+impl WantedObject<'_> {
+    pub fn api_version(&self) -> &str {
+        text(&self.object["apiVersion"])
+    }
+
+    pub fn address(&self) -> ObjectAddress<'_> {
+        (&self.id, self.api_version())
+    }
+
+    /// True for a Namespace or a CRD, which other objects need in order to exist.
+    pub fn is_foundation(&self) -> bool {
+        matches!(self.id.kind.as_str(), NAMESPACE | DEFINITION)
+    }
+
+    /// True for an admission webhook or policy.
+    pub fn is_gate(&self) -> bool {
+        self.id.group == "admissionregistration.k8s.io"
+    }
+
+    pub fn is_workload(&self) -> bool {
+        matches!(
+            (self.id.group.as_str(), self.id.kind.as_str()),
+            ("apps", "Deployment" | "DaemonSet" | "StatefulSet" | "ReplicaSet")
+                | ("batch", "Job")
+                | ("", "Pod" | "ReplicationController")
+        )
+    }
 }
 
 /// Returns the job's objects in apply order. If an object is rendered twice, the later one wins.
@@ -31,9 +63,13 @@ pub fn collect<'a>(
     rendered.sort_by_cached_key(|(_, _, object)| job.rank(object));
     let mut wanted = IndexMap::<ObjectId, WantedObject>::new();
     for (addon, node, mut object) in rendered {
-        if is_removal_hook(&object) {
+        // Helm would delete a Namespace that is a hook, with everything in it.
+        let is_foundation = matches!(object::kind(node), NAMESPACE | DEFINITION);
+        let hook = HelmHook::of(&object);
+        let is_old_style_crd = object["metadata"]["annotations"]["helm.sh/hook"] == "crd-install";
+        if hook.as_ref().is_some_and(|it| it.events.is_empty()) && !is_old_style_crd {
             report.notes.push(format!(
-                "{} is left out: it is a Helm hook for deletion or rollback",
+                "{} is left out: it is a Helm hook for tests, deletion or rollback",
                 ObjectId::of_json(&object)
             ));
             continue;
@@ -55,21 +91,20 @@ pub fn collect<'a>(
         let others =
             wanted.get(&id).into_iter().flat_map(|duplicate| duplicate.addons.iter().copied());
         let addons = others.chain([addon]).collect();
-        wanted.insert(id.clone(), WantedObject { id, object, addons });
+        let hook = hook.filter(|_| !is_foundation && !is_old_style_crd);
+        wanted.insert(id.clone(), WantedObject { id, object, addons, hook });
     }
     Ok(wanted.into_values().collect())
 }
 
-/// True for a Helm hook that runs only on uninstall or rollback. Applying such a hook could destroy
-/// something.
-fn is_removal_hook(object: &Json) -> bool {
-    let mut hooks =
-        text(&object["metadata"]["annotations"]["helm.sh/hook"]).split(',').map(str::trim);
-    hooks.all(|hook| hook.ends_with("-delete") || hook.ends_with("-rollback"))
-}
-
 /// Rewrites the fields that server-side apply would handle wrongly.
 fn adapt_for_server_side_apply(id: &ObjectId, object: &mut Json) {
+    // A manifest that was exported from a cluster has these.
+    const SET_BY_SERVER: [&str; 6] =
+        ["creationTimestamp", "generation", "managedFields", "resourceVersion", "selfLink", "uid"];
+    if let Some(Json::Object(metadata)) = object.get_mut("metadata") {
+        metadata.retain(|key, _| !SET_BY_SERVER.contains(&key.as_str()));
+    }
     let Some(fields) = object.as_object_mut() else { return };
     match (id.group.as_str(), id.kind.as_str()) {
         // Move stringData into data. Server-side apply can never remove a key set through

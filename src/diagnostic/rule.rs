@@ -123,7 +123,7 @@ rules! {
         MISSING_IMAGE "missing-image" Error false;
         /// a change to the issuer, port, service range or data folder of a pod or unit that kubekiln did not write
         TAKEOVER "takeover" Error false;
-        /// with `SERVICE_MANAGER=systemd`, a unit whose program is missing, which is only a warning with `--root`; with `--start`, a missing kubelet, kubectl or runtime
+        /// with `SERVICE_MANAGER=systemd`, a unit whose program is missing, which is only a warning with `--root`; with `--start`, a missing kubelet or runtime
         MISSING_PROGRAM "missing-program" Error false;
         /// with `SERVICE_MANAGER=systemd`, a unit whose user or group does not exist
         MISSING_ACCOUNT "missing-account" Error false;

@@ -9,7 +9,7 @@ use super::{NodePlan, PlanRequest, trust};
 use crate::bundle::BundleStack;
 use crate::catalog::Addon;
 use crate::check::Policy;
-use crate::cluster::{self, ApiServer, ApplyReport, Job, Kubectl, Prune, Rendered};
+use crate::cluster::{self, ApiServer, ApplyReport, ClusterClient, Job, Prune, Rendered};
 use crate::diagnostic::{Diagnostic, Result, rule};
 use crate::host::{Root, WriteItem, systemd};
 use crate::pipeline::boot::{self, Invocation, RolledBackBoot};
@@ -31,6 +31,7 @@ pub struct ApplyOptions {
     pub delete_data: bool,
     pub adopt: bool,
     pub dry_run: bool,
+    pub wait: bool,
     pub kubeconfig: Option<PathBuf>,
     pub timeout: Duration,
 }
@@ -126,35 +127,27 @@ impl AddonApply {
             adopt: options.adopt,
             delete_data: options.delete_data,
             dry_run: options.dry_run,
+            wait: options.wait,
         };
         let kubeconfig =
             options.kubeconfig.clone().map_or_else(|| on_node(&options.root, KUBECONFIG), Ok)?;
-        let folder = context.setting(known::KUBE_BIN_DIR).text()?;
-        let bundled =
-            folder.map(|it| on_node(&options.root, &format!("{it}/kubectl"))).transpose()?;
-        let program = bundled.filter(|path| path.exists()).unwrap_or("kubectl".into());
-        let kubectl = Kubectl::new(&program, &kubeconfig, options.timeout, note)?;
-        kubectl.await_api_server()?;
+        let client = ClusterClient::new(&kubeconfig, options.timeout, note)?;
+        client.await_api_server()?;
+        // A hook or an awaited workload may select this label. `label_master` reports a failure.
+        if let Some((name, server)) = self.own_master()? {
+            _ = server.label_master(&name);
+        }
         let mut report = ApplyReport::default();
-        let outcome = cluster::apply(&kubectl, job, &mut report);
+        let outcome = cluster::apply(&client, job, &mut report);
         Ok((report, outcome))
     }
 
     /// On a booted master, gives its node the control plane's label. A kubelet may not do that itself.
     /// Waits for the node to register, unless its kubelet is not running.
     pub fn label_master(&self, note: fn(&str)) -> Result<()> {
-        let ApplyOptions { root, kubeconfig, dry_run, timeout, .. } = &self.options;
-        if kubeconfig.is_some() || *dry_run || !self.applies_all_addons() {
-            return Ok(());
-        }
-        let root = Root::unlocked(root)?;
-        let name = boot::recorded_settings(&root)?
-            .get(known::NODE_NAME)
-            .map(|it| it.value.to_ascii_lowercase());
-        let Some((name, server)) = name.zip(ApiServer::of_kubeconfig(&root, KUBECONFIG)) else {
-            return Ok(());
-        };
-        let (deadline, mut is_announced) = (Instant::now() + *timeout, false);
+        let Some((name, server)) = self.own_master()? else { return Ok(()) };
+        let root = Root::unlocked(&self.options.root)?;
+        let (deadline, mut is_announced) = (Instant::now() + self.options.timeout, false);
         while let Err(cause) = server.label_master(&name) {
             if !root.is_live() || !systemd::state(KUBELET).is_some_and(|it| it.is_started()) {
                 log::info!(
@@ -171,6 +164,19 @@ impl AddonApply {
             std::thread::sleep(Duration::from_secs(1));
         }
         Ok(())
+    }
+
+    /// The name and the API server of the master that this run labels, if there is one.
+    fn own_master(&self) -> Result<Option<(String, ApiServer)>> {
+        let ApplyOptions { root, kubeconfig, dry_run, .. } = &self.options;
+        if kubeconfig.is_some() || *dry_run || !self.applies_all_addons() {
+            return Ok(None);
+        }
+        let root = Root::unlocked(root)?;
+        let name = boot::recorded_settings(&root)?
+            .get(known::NODE_NAME)
+            .map(|it| it.value.to_ascii_lowercase());
+        Ok(name.zip(ApiServer::of_kubeconfig(&root, KUBECONFIG)))
     }
 
     fn applies_all_addons(&self) -> bool {

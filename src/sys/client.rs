@@ -1,4 +1,4 @@
-//! Runs external command-line clients, such as `ctr`, `docker` and `kubectl`, and turns their
+//! Runs external command-line clients, such as `ctr` and `docker`, and turns their
 //! failures into diagnostics.
 
 use std::io::{self, Write};

@@ -7,7 +7,6 @@ use std::io::Write;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::process::Command;
 
 use rustix::fs::{MemfdFlags, memfd_create};
 use serde::{Deserialize, Serialize};
@@ -15,8 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::Programs;
 use crate::bundle::Sink;
 use crate::diagnostic::Result;
-use crate::host::{Body, Root};
-use crate::kube::Version;
+use crate::host::{Body, Root, machine};
 use crate::kube::mounts::clean;
 use crate::pipeline::inputs::Inputs;
 use crate::render::RenderOutput;
@@ -102,11 +100,8 @@ pub fn versions(
 }
 
 fn query_version(name: &str, program: &str, stamp: String) -> Option<(String, ProgramVersion)> {
-    log::info!("running {program} --version to get the version of {name}");
-    let printed =
-        String::from_utf8(Command::new(program).arg("--version").output().ok()?.stdout).ok()?;
-    let version = printed.split_whitespace().find(|word| Version::parse(word).is_some())?;
-    Some((name.into(), ProgramVersion { version: version.trim_start_matches('v').into(), stamp }))
+    let version = machine::version_of_program(program)?.to_string();
+    Some((name.into(), ProgramVersion { version, stamp }))
 }
 
 impl Sink for Unpacked<'_> {

@@ -7,7 +7,6 @@ use crate::catalog::Group;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::host::{self, Root, machine, systemd};
 use crate::kube::object;
-use crate::pipeline::inputs::Role;
 use crate::render::{RenderedFile, STATIC_POD_DIR};
 use crate::settings::known;
 use crate::sys::fs::Disk;
@@ -69,26 +68,13 @@ pub(super) fn find(preflight: &Preflight) -> Result<Diagnostics> {
     Ok(found.map(|problem| problem.rule(rule::DOUBTFUL_HOST)))
 }
 
-/// Checks for what `--start` runs besides the kubelet: the runtime's unit, and kubectl on a master.
+/// Checks for what `--start` runs besides the kubelet: the runtime's unit.
 fn check_start(preflight: &Preflight) -> Result<Diagnostics> {
     let (context, mut found) = (&preflight.plan.context, Diagnostics::default());
     let runtime = context.setting(known::CONTAINER_RUNTIME_UNIT).text()?.unwrap_or_default();
     if systemd::state(&runtime).is_some_and(|unit| !unit.exists) {
         let hint = "install the container runtime, or set CONTAINER_RUNTIME to the one that this machine has";
         found.push(Diagnostic::error(format!("this machine has no {runtime}")).hint(hint));
-    }
-    let folder = context.setting(known::KUBE_BIN_DIR).text()?.unwrap_or_default();
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    if Role::of(context) == Role::Master
-        && !context.setting(known::ENABLE_ADDON_MANAGER).is_on()
-        && !preflight.will_have(&format!("{folder}/kubectl"))
-        && std::env::split_paths(&path).all(|folder| !folder.join("kubectl").exists())
-    {
-        let hint = "build the bundle with `--binary kubectl=PATH`, or put kubectl on the PATH";
-        found.push(
-            Diagnostic::error("there is no kubectl, which a master needs to apply the addons")
-                .hint(hint),
-        );
     }
     Ok(found.map(|problem| problem.rule(rule::MISSING_PROGRAM)))
 }
