@@ -10,7 +10,7 @@ use super::ready::{self, Readiness};
 use super::request::ApiRequest;
 use super::view::ClusterView;
 use super::wanted::WantedObject;
-use super::{ownership, write};
+use super::{fields, ownership, write};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::kube::object;
 
@@ -154,7 +154,7 @@ impl<'a> HookRun<'a> {
             write::delete(view, &path)?;
         }
         let request = if stays {
-            ApiRequest::apply(&path, &object, true)
+            ApiRequest::patch(&path, &fields::merge_patch(&object, live))
         } else {
             ApiRequest::create(&collection, &object)
         };

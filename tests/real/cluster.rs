@@ -41,6 +41,12 @@ impl Host {
         self.shell(&format!("kubekiln apply {INPUTS} -c mine {arguments}"))
     }
 
+    /// Writes an addon into `mine` and applies it. Only the API server checks it.
+    pub fn addon(&self, name: &str, objects: &[&str]) -> Outcome {
+        self.sandbox.write(&format!("mine/addons/{name}/all.yaml"), objects.concat());
+        self.apply(&format!("{name} --no-check --timeout 30s"))
+    }
+
     pub fn field(&self, object: &str, path: &str) -> String {
         self.shell(&format!("kubectl get {object} -o jsonpath='{{{path}}}'")).ok()
     }

@@ -145,14 +145,13 @@ fn an_addon_is_shipped_alone_upgraded_and_removed() {
         host.apply("shop").fails(&["NO_SUCH_SETTING"]);
         std::fs::remove_dir_all(host.sandbox.path("mine/addons")).unwrap();
         let refused = ship(&[WIDGETS, &claim.replace("Once", "Many"), &config_map("passing", "1")]);
-        assert_eq!(refused.stdout, "+ ConfigMap widgets/passing\n");
-        refused.exits(2, &["immutable", "delete that object"]);
+        refused.fails(&["immutable field: spec.accessModes", "delete that object"]);
         assert!(host.has("-n widgets configmap old"));
 
         assert_eq!(
             ship(&[WIDGETS, claim, &new, &config_map("stock", "2")]).ok(),
             "+ ConfigMap widgets/new\n~ ConfigMap widgets/stock: data.a\n\
-             - ConfigMap widgets/old\n- ConfigMap widgets/passing\n- ClusterRole shop\n"
+             - ConfigMap widgets/old\n- ClusterRole shop\n"
         );
         assert_eq!(host.apply("coredns --prune").ok(), "");
         host.apply("").warns(&["`--prune=dashboard` removes it", "`--prune=shop` removes it"]);
