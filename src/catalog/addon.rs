@@ -10,7 +10,7 @@ use crate::template::Snippet;
 
 /// The fields of an `addon.yaml`. `yields` has no effect, but is accepted because existing bundles
 /// and catalogs contain it.
-pub const ADDON_FIELDS: [&str; 11] = [
+pub const ADDON_FIELDS: [&str; 12] = [
     "summary",
     "when",
     "requires",
