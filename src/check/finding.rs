@@ -138,7 +138,7 @@ impl Check<'_> {
     pub(super) fn has_example(&self, node: &Node, text: &str) -> bool {
         let settings = &self.context.settings;
         let is_in_text = |key: &str| {
-            let example = settings.get(key).text().ok().flatten();
+            let example = self.context.setting(key).text().ok().flatten();
             example.is_some_and(|it| !it.is_empty() && text.contains(&it))
         };
         !settings.are_loose()
