@@ -99,10 +99,7 @@ fn command_lines_are_read_as_their_programs_read_them() {
                 ),
                 "",
             ),
-            (
-                running("kube-apiserver, --v=$(LEVEL), --tls-sni-cert-key=a, --tls-sni-cert-key=b"),
-                "",
-            ),
+            (running("kube-apiserver, --v=$(LEVEL), --api-audiences=a, --api-audiences=b"), ""),
             (running("kube-apiserver, --v=1, --v=2"), "warning repeated-flag"),
             (running("kube-apiserver, --profiling, 'false'"), "error bad-flag-value"),
             (running("kube-apiserver, --event-ttl"), "error bad-flag-value"),
@@ -173,8 +170,10 @@ fn static_pods_are_held_to_what_the_kubelet_does() {
         broken(&[("a.yaml", &plain), ("a.yaml.bak", &plain)], "generic"),
         "error duplicate-pod"
     );
-    let etcd =
-        pod("command: [etcd, '--listen-client-urls=http://127.0.0.1:2379']", "hostNetwork: true");
+    let etcd = pod(
+        "command: [etcd, '--listen-client-urls=http://127.0.0.1:2379', '--advertise-client-urls=http://127.0.0.1:2379']",
+        "hostNetwork: true",
+    );
     for (port, expected) in
         [("", "error host-port-clash"), ("protocol: UDP", ""), ("hostIP: 192.0.2.1", "")]
     {

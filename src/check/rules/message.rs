@@ -33,6 +33,7 @@ impl<'a> Evaluator<'a> {
             _ if let Some(id) = body.id => id,
             Requirement::Required if !value.is_flag() => rule::MISSING_FIELD,
             Requirement::Requires(_) | Requirement::Excludes(_) => rule::CONFLICTING_OPTIONS,
+            Requirement::Written(false) if !body.when.is_empty() => rule::CONFLICTING_OPTIONS,
             Requirement::Compare(_, Comparand::Path { .. }) => rule::CONFLICTING_OPTIONS,
             _ if !std::ptr::eq(blamed, value) => rule::CONFLICTING_OPTIONS,
             _ if value.is_flag() => rule::BAD_FLAG_VALUE,
