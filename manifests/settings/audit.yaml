@@ -4,6 +4,10 @@ ENABLE_APISERVER_ADVANCED_AUDIT:
   default: false
 ADVANCED_AUDIT_POLICY:
   meaning: The text of an audit Policy, which replaces the built-in policy.
+  warn:
+    when: KUBERNETES_MASTER and not ENABLE_APISERVER_ADVANCED_AUDIT
+    because: auditing is off, so the policy has no effect
+    hint: set ENABLE_APISERVER_ADVANCED_AUDIT=true
 ADVANCED_AUDIT_BACKEND:
   meaning: Where audit events go. The log is /var/log/kubernetes/audit/audit.log.
   type: list of text

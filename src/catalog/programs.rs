@@ -23,6 +23,9 @@ pub enum FlagRole {
     Binds,
     Port,
     Listens,
+    /// Like `Listens`, for the URLs that a flag with the role `Connects` has to match.
+    Serves,
+    Connects,
     /// The flag needs none of the checks that the other roles bring.
     Plain,
     ServiceRanges,
@@ -31,7 +34,7 @@ pub enum FlagRole {
     NodeLabels,
 }
 
-const ROLES: [(&str, FlagRole); 15] = [
+const ROLES: [(&str, FlagRole); 17] = [
     ("reads", FlagRole::Reads),
     ("writes", FlagRole::Writes),
     ("runs", FlagRole::Runs),
@@ -41,6 +44,8 @@ const ROLES: [(&str, FlagRole); 15] = [
     ("binds", FlagRole::Binds),
     ("port", FlagRole::Port),
     ("listens", FlagRole::Listens),
+    ("serves", FlagRole::Serves),
+    ("connects", FlagRole::Connects),
     ("advertises", FlagRole::Plain),
     ("plain", FlagRole::Plain),
     ("service-ranges", FlagRole::ServiceRanges),

@@ -9,9 +9,11 @@ use ipnet::IpNet;
 
 use super::command::Word;
 use super::finding::{finding, shown};
+use super::static_pods::is_static;
 use super::{Check, Object, Pod};
 use crate::catalog::FlagRole;
 use crate::diagnostic::rule;
+use crate::kube::address::split_authority;
 use crate::kube::object;
 use crate::model::Node;
 use crate::settings::known;
@@ -32,6 +34,14 @@ impl Check<'_> {
             self.set_subject(object);
             self.members(members);
         }
+        let listeners: Vec<_> = given(FlagRole::Serves)
+            .filter(|it| is_static(it.0.file) || it.0.file.pod.is_some())
+            .map(|it| it.1)
+            .collect();
+        for (object, servers) in given(FlagRole::Connects).filter(|_| !listeners.is_empty()) {
+            self.set_subject(object);
+            self.local_etcd(servers, &listeners);
+        }
         let services = given(FlagRole::ServiceRanges)
             .find(|(it, _)| object::kind(it.node) == "Pod")
             .map(|(_, value)| value);
@@ -49,6 +59,41 @@ impl Check<'_> {
                 ("ConfigMap", _) => self.corefile(object.node),
                 _ => {}
             }
+        }
+    }
+
+    /// Reports a client whose servers are all on loopback, where no etcd of this node listens.
+    fn local_etcd(&self, servers: Word, listeners: &[Word]) {
+        let is_local = |url: Word| {
+            let host = split_authority(url.text).0;
+            host == "localhost" || host.parse::<IpAddr>().is_ok_and(|it| it.is_loopback())
+        };
+        let serves = |listener: Word, url: Word| {
+            let ((host, port), wanted) =
+                (split_authority(listener.text), split_authority(url.text));
+            let is_elsewhere =
+                host.parse::<IpAddr>().is_ok_and(|it| !it.is_unspecified() && !it.is_loopback());
+            !is_elsewhere
+                && port == wanted.1
+                && listener.text.split(':').next() == url.text.split(':').next()
+        };
+        let is_served = |url| listeners.iter().flat_map(|it| it.items()).any(|it| serves(it, url));
+        if servers.text.contains("://")
+            && servers.items().all(|url| is_local(url) && !is_served(url))
+        {
+            let changed =
+                listeners.iter().find(|it| self.setting_place(it.node, it.text).is_some());
+            let (blamed, other) = changed.map_or((servers, listeners[0]), |it| (*it, servers));
+            let message = format!(
+                "the API server connects to {}, but this node's etcd does not listen there",
+                shown(servers.node, servers.text)
+            );
+            self.add(
+                finding(rule::UNREACHABLE_ETCD, blamed.node, message)
+                    .about(blamed.text)
+                    .related(other.node, "the other side is at")
+                    .hint("give --etcd-servers and etcd's --listen-client-urls the same scheme, address and port"),
+            );
         }
     }
 

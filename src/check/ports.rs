@@ -142,12 +142,15 @@ impl Check<'_> {
             if let Some((_, value)) = command.values(FlagRole::Port).last() {
                 claim(value.node, bound, value.text.parse().ok(), "TCP");
             }
-            for url in command.values(FlagRole::Listens).flat_map(|(_, value)| value.items()) {
+            let listeners =
+                command.values(FlagRole::Listens).chain(command.values(FlagRole::Serves));
+            for url in listeners.flat_map(|(_, value)| value.items()) {
                 if let Some((host, port)) = address::host_and_port(url.text) {
                     claim(url.node, specific(host), Some(port.into()), "TCP");
                 }
             }
-            let moves_port = |role| matches!(role, Some(FlagRole::Port | FlagRole::Listens));
+            let moves_port =
+                |role| matches!(role, Some(FlagRole::Port | FlagRole::Listens | FlagRole::Serves));
             if !command.flags.iter().any(|flag| moves_port(flag.role)) {
                 let defaults =
                     self.notes.default_ports.get(&command.program.name).into_iter().flatten();

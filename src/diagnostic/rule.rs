@@ -65,7 +65,7 @@ rules! {
         REMOVED_GATE "removed-gate" Error true;
         /// a locked feature gate that is set to the other value, unless an older release is emulated
         LOCKED_GATE "locked-gate" Error true;
-        /// an admission plugin that the release does not have
+        /// an admission or scheduler plugin that the release does not have
         UNKNOWN_PLUGIN "unknown-plugin" Error true;
         /// an admission plugin that has been removed
         REMOVED_PLUGIN "removed-plugin" Error true;
@@ -109,6 +109,8 @@ rules! {
         ADDRESS_FAMILIES "address-families" Error false;
         /// a kubelet's `resolvConf` or a Corefile that sends DNS queries to a loopback address; `boot` also reads the host's file
         RESOLVER_LOOP "resolver-loop" Error false;
+        /// an API server that connects to a loopback URL on which the node's etcd does not listen
+        UNREACHABLE_ETCD "unreachable-etcd" Error false;
         /// an even number of etcd members
         EVEN_ETCD_MEMBERS "even-etcd-members" Warning false;
     }

@@ -48,7 +48,7 @@ pub fn may_contain_secret(path: &str, text: &str) -> bool {
     let has_any = |words: &[&str]| words.iter().any(|word| text.contains(word));
     let mut words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
     let is_secret_key = |word: &str| !word.contains(char::is_lowercase) && is_secret_name(word);
-    has_any(&["Secret", "secret:", "stringData"])
+    has_any(&["Secret", "secret:", "stringData", "EncryptionConfig"])
         || is_secret_value(text)
         || is_token_list(path, text)
         || fields(text).any(|(field, value)| field == "name" && is_secret_name(value))

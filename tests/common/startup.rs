@@ -161,11 +161,20 @@ fn child<'a>(parent: &'a mut Value, step: &str) -> &'a mut Value {
     &mut parent[index]
 }
 
-/// The errors of `check`, each as `RULE: MESSAGE`.
-pub fn errors_of_check(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
+/// The errors of `check`, each as `RULE: MESSAGE`. It leaves out those about a cluster that cannot
+/// work although the program runs.
+pub fn errors_of_check(sandbox: &Sandbox, program: &str, arguments: &str) -> Vec<String> {
     let outcome = sandbox.run(&format!("check {arguments} --format json"));
     let report: Value = serde_json::from_str(&outcome.stdout).expect(&outcome.stderr);
     let errors = items(&report["findings"]).iter().filter(|it| it["severity"] == "error");
     let text = |it: &Value, key: &str| it[key].as_str().unwrap().to_owned();
-    errors.map(|it| format!("{}: {}", text(it, "rule"), text(it, "message"))).collect()
+    let mut others = vec![
+        "overlapping-ranges",
+        "dns-address",
+        "resolver-loop",
+        "address-families: Services have",
+    ];
+    others.extend((program == "etcd").then_some("unreachable-etcd"));
+    let errors = errors.map(|it| format!("{}: {}", text(it, "rule"), text(it, "message")));
+    errors.filter(|error| !others.iter().any(|it| error.starts_with(it))).collect()
 }

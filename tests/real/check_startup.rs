@@ -17,9 +17,6 @@ use crate::starter::{rendered, start};
 const QUICK: (usize, usize) = (8, 4);
 /// From this many changes for each program, the share that `check` catches must reach its goal.
 const FULL: usize = 100;
-/// These rules find a cluster that cannot work although each of its programs runs.
-const NOT_ABOUT_STARTING: [&str; 4] =
-    ["overlapping-ranges", "dns-address", "resolver-loop", "address-families: Services have"];
 
 fn number(variable: &str) -> Option<u64> {
     std::env::var(variable).ok().map(|it| it.parse().expect(variable))
@@ -59,7 +56,7 @@ impl Bench<'_> {
     fn run(&self, program: &'static str) {
         let (sandbox, root) = (self.sandbox, &format!("{program}/root"));
         let arguments = self.render(program, &Case::default()).unwrap();
-        assert_eq!(errors_of_check(sandbox, &arguments), [""; 0]);
+        assert_eq!(errors_of_check(sandbox, program, &arguments), [""; 0]);
         let unchanged = start(sandbox, program, root, Duration::from_secs(180), Duration::ZERO);
         assert!(
             unchanged.stays_up && unchanged.time.as_secs() < 180,
@@ -101,8 +98,7 @@ impl Bench<'_> {
                 continue;
             }
             started += 1;
-            let mut errors = errors_of_check(sandbox, &arguments);
-            errors.retain(|error| !NOT_ABOUT_STARTING.iter().any(|it| error.starts_with(it)));
+            let errors = errors_of_check(sandbox, program, &arguments);
             // A refusal counts as false only after the program has had more time to exit.
             let is_doubted = !errors.is_empty() || (is_example && !case.runs);
             let grace = if is_doubted { patience / 2 } else { Duration::from_millis(700) };

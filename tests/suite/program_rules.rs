@@ -235,3 +235,45 @@ fn an_old_bundle_gets_the_built_in_rules() {
         .run(&format!("{check} --set APISERVER_EXTRA_ARGS=--authorization-mode=RBAC,RBAC"))
         .reports(1, &["twice"]);
 }
+
+#[test]
+fn a_misspelled_field_does_not_show_an_encryption_key_either() {
+    for key in ["secrets: canary", "secret:canary"] {
+        let config = format!(
+            "apiVersion: apiserver.config.k8s.io/v1\nkind: EncryptionConfiguration\n\
+             resources: [{{resources: [pods], providers: [{{aescbc: {{keys: [{{name: a, {key}}}]}}}}]}}]\n"
+        );
+        let outcome = Sandbox::new()
+            .write("a.yaml", config)
+            .run("check -f a.yaml --set KUBERNETES_VERSION=1.34.3");
+        assert!(!outcome.reports(1, &["[unknown-field]"]).contains("canary"));
+    }
+}
+
+#[test]
+fn a_scheduler_other_than_the_nodes_own_may_have_further_plugins() {
+    let config = "apiVersion: kubescheduler.config.k8s.io/v1\nkind: KubeSchedulerConfiguration\n\
+        profiles: [{plugins: {multiPoint: {enabled: [{name: Gangs}], disabled: [{name: PrioritySort}]}}}]\n";
+    let sandbox = Sandbox::new();
+    sandbox.write("a.yaml", config);
+    assert_eq!(
+        sandbox.run(&format!("check -f a.yaml {LOOSE}")).findings(),
+        ["warning unknown-plugin a.yaml:3"]
+    );
+    let setting = format!("KUBE_SCHEDULER_CONFIG={config}");
+    sandbox.run_with("check -e kube-env", &[&setting]).reports(1, &["[unknown-plugin]"]);
+    sandbox.run_with("check -e kube-env --allow unknown-plugin", &[&setting]).ok();
+}
+
+#[test]
+fn the_api_server_must_reach_the_nodes_own_etcd() {
+    let check = |setting| Sandbox::new().run_with("check -e kube-env", &[setting]);
+    check("ETCD_EXTRA_ARGS=--listen-client-urls=https://0.0.0.0:2379").ok();
+    for setting in [
+        "ETCD_EXTRA_ARGS=--listen-client-urls=https://192.0.2.10:2379",
+        "APISERVER_EXTRA_ARGS=--etcd-servers=http://127.0.0.1:2379",
+        "APISERVER_EXTRA_ARGS=--etcd-servers=https://localhost:2380",
+    ] {
+        check(setting).reports(1, &["[unreachable-etcd]"]);
+    }
+}

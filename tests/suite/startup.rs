@@ -12,7 +12,7 @@ fn agrees_with_the_examples(program: &str) {
     for release in RELEASES.into_iter().rev() {
         prepare(&sandbox, release);
         for case in examples(program, release).iter().filter(|it| seen.insert(it.line())) {
-            let errors = errors_of_check(&sandbox, &case.write(&sandbox, program, "case"));
+            let errors = errors_of_check(&sandbox, program, &case.write(&sandbox, program, "case"));
             if errors.is_empty() != case.runs {
                 wrong.push(format!("{} # {}: {}", case.line(), release.0, errors.join("; ")));
             }

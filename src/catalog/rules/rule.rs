@@ -32,6 +32,8 @@ pub struct RuleBody {
     pub unless: Vec<Clause>,
     pub hint: Option<String>,
     pub only_warns: bool,
+    /// Whether the rule only warns outside the node's own pods and units.
+    pub only_warns_elsewhere: bool,
     /// The id to report, in place of the usual one for the requirement.
     pub id: Option<Rule>,
     pub requirements: Vec<Requirement>,
@@ -189,7 +191,12 @@ impl RuleReader {
                     body.id = Some(choice(value, &ids)?);
                 }
                 "severity" => {
-                    body.only_warns = choice(value, &[("error", false), ("warning", true)])?
+                    let choices = [
+                        ("error", (false, false)),
+                        ("warning", (true, true)),
+                        ("error on the node", (false, true)),
+                    ];
+                    (body.only_warns, body.only_warns_elsewhere) = choice(value, &choices)?;
                 }
                 name if name.starts_with('.') => body.nested.push(self.rule(key, value)?),
                 _ => self.add_requirement(&mut body.requirements, (key, value), field)?,

@@ -240,11 +240,15 @@ impl<'a> Evaluator<'a> {
         if values.is_empty() { vec![unknown] } else { values }
     }
 
+    /// Whether the program is one of the node's own static pods or units.
+    pub(super) fn is_on_the_node(&self) -> bool {
+        !self.check.context.settings.are_loose()
+            && self.start.pod.is_none_or(|it| it.object.file.static_pod().is_some())
+    }
+
     fn setting(&self, key: &str) -> OptionValue<'a> {
-        let context = self.check.context;
-        let is_for_node = !context.settings.are_loose()
-            && self.start.pod.is_none_or(|it| it.object.file.static_pod().is_some());
-        let setting = is_for_node.then(|| context.setting(key)).filter(|it| !it.binding.secret);
+        let setting = self.is_on_the_node().then(|| self.check.context.setting(key));
+        let setting = setting.filter(|it| !it.binding.secret);
         let content = match setting.map(|it| it.text()) {
             Some(Ok(Some(text))) => OptionContent::Text(text.into()),
             Some(Ok(None)) => OptionContent::Absent,

@@ -44,7 +44,8 @@ impl<'a> Evaluator<'a> {
         let draft = finding(rule, blamed.node, message)
             .about(if blamed.is_written { blamed.text() } else { "" })
             .hint(body.hint.clone().unwrap_or(hint))
-            .warning_if(body.only_warns || is_uncertain);
+            .warning_if(body.only_warns || is_uncertain)
+            .warning_if(body.only_warns_elsewhere && !self.is_on_the_node());
         let draft = match other {
             Some(other) => draft.related(other.node, &format!("{} is at", other.label())),
             None => draft,
@@ -146,7 +147,14 @@ impl<'a> Evaluator<'a> {
         let first = self.values(path, scope).into_iter().next();
         let whole = path.text().split(".*").next().and_then(|it| it.split(".@").next());
         let whole = whole.unwrap_or_default().trim_start_matches(['$', '.']);
-        first.map_or_else(|| format!("an item of `{whole}`"), |value| value.label())
+        match first {
+            Some(value) if value.is_flag() || !path.text().contains(".*") => value.label(),
+            _ if whole.starts_with("--") => format!("an item of {whole}"),
+            _ => format!(
+                "an item of `{}`",
+                path.text().trim_start_matches(['$', '.']).replace(".*", "[]")
+            ),
+        }
     }
 
     fn all_wanted(&self, all: &[Requirement], scope: RuleScope<'_, 'a>) -> String {
@@ -180,7 +188,9 @@ impl<'a> Evaluator<'a> {
 
     fn choices(&self, list: &[Comparand], scope: RuleScope<'_, 'a>) -> String {
         let is_table = |it: &Comparand| matches!(it, Comparand::Path { path, .. } if matches!(path.root(), PathRoot::Table(_)));
-        if list.len() > LISTED_VALUES || list.iter().any(is_table) {
+        if list.iter().any(is_table) {
+            return "one that this release has".into();
+        } else if list.len() > LISTED_VALUES {
             return "one of a fixed set of values".into();
         }
         Vec::from_iter(list.iter().map(|it| self.comparand(it, scope))).join(" or ")

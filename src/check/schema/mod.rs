@@ -66,7 +66,7 @@ impl Check<'_> {
             .schema
             .kinds()
             .any(|(known_version, _)| object::group_of(known_version).unwrap_or_default() == group);
-        let is_config_file = kind == "Config"
+        let is_config_file = (kind == "Config" || kind == "EncryptionConfig")
             || (group.ends_with(".config.k8s.io") && kind != "KubeletConfiguration");
         if self.schema.kinds().next().is_none()
             || is_config_file

@@ -180,6 +180,11 @@ impl<'a> Check<'a> {
         is_uncertain: bool,
     ) {
         let hint = did_you_mean(key, known).unwrap_or("remove it, or check its indentation".into());
+        // Without a space after the colon, the value becomes part of the key, and it may be a secret.
+        let (key, hint) = match key.find(':') {
+            Some(colon) => (&key[..=colon], "put a space after the colon".into()),
+            None => (key, hint),
+        };
         let message = format!("{owner} has no field {}", shown_key(node, key));
         self.add(
             finding(rule::UNKNOWN_FIELD, node, message)

@@ -17,65 +17,89 @@ rules:
     .score.enabled.*.name: {until: "1.34", none_of: [DynamicResources]}
     # The scheduler takes a negative running total of the weights for an overflow.
     .score.enabled.@first.weight: {unless: {.multiPoint.disabled.*.name: "*", .score.disabled.*.name: "*"}, min: 0}
+    # A later release, or a second scheduler with an image of its own, may have further plugins.
+    .:
+      until: "1.36"
+      .multiPoint.enabled.*.name:
+        one_of: &stock [AzureDiskLimits, CinderLimits, DefaultBinder, DefaultPreemption, DynamicResources, EBSLimits, GCEPDLimits,
+          GangScheduling, ImageLocality, InterPodAffinity, NodeAffinity, NodeDeclaredFeatures, NodeName, NodePorts,
+          NodeResourcesBalancedAllocation, NodeResourcesFit, NodeUnschedulable, NodeVolumeLimits, PodGroupPodsCount,
+          PodTopologySpread, PrioritySort, SchedulingGates, TaintToleration, TopologyPlacementGenerator, VolumeBinding,
+          VolumeRestrictions, VolumeZone]
+        id: unknown-plugin
+        severity: error on the node
+        hint: fix the name; a custom scheduler needs `--allow unknown-plugin`
+      .preEnqueue.enabled.*.name:
+        one_of: [DefaultPreemption, DynamicResources, GangScheduling, SchedulingGates]
+        id: unknown-plugin
+        severity: error on the node
+        hint: fix the name or the extension point; a custom scheduler needs `--allow unknown-plugin`
+      .queueSort.enabled.*.name:
+        one_of: [PrioritySort]
+        id: unknown-plugin
+        severity: error on the node
+        hint: fix the name or the extension point; a custom scheduler needs `--allow unknown-plugin`
+      .preFilter.enabled.*.name:
+        one_of: [DynamicResources, InterPodAffinity, NodeAffinity, NodeDeclaredFeatures, NodePorts, NodeResourcesFit,
+          NodeVolumeLimits, PodTopologySpread, VolumeBinding, VolumeRestrictions, VolumeZone]
+        id: unknown-plugin
+        severity: error on the node
+        hint: fix the name or the extension point; a custom scheduler needs `--allow unknown-plugin`
+      .filter.enabled.*.name:
+        one_of: [DynamicResources, InterPodAffinity, NodeAffinity, NodeDeclaredFeatures, NodeName, NodePorts, NodeResourcesFit,
+          NodeUnschedulable, NodeVolumeLimits, PodTopologySpread, TaintToleration, VolumeBinding, VolumeRestrictions, VolumeZone]
+        id: unknown-plugin
+        severity: error on the node
+        hint: fix the name or the extension point; a custom scheduler needs `--allow unknown-plugin`
+      .postFilter.enabled.*.name:
+        one_of: [DefaultPreemption, DynamicResources]
+        id: unknown-plugin
+        severity: error on the node
+        hint: fix the name or the extension point; a custom scheduler needs `--allow unknown-plugin`
+      .preScore.enabled.*.name:
+        one_of: [DynamicResources, InterPodAffinity, NodeAffinity, NodeResourcesBalancedAllocation, NodeResourcesFit,
+          PodTopologySpread, TaintToleration, VolumeBinding]
+        id: unknown-plugin
+        severity: error on the node
+        hint: fix the name or the extension point; a custom scheduler needs `--allow unknown-plugin`
+      .score.enabled.*.name:
+        one_of: [DynamicResources, ImageLocality, InterPodAffinity, NodeAffinity, NodeResourcesBalancedAllocation,
+          NodeResourcesFit, PodTopologySpread, TaintToleration, VolumeBinding]
+        id: unknown-plugin
+        severity: error on the node
+        hint: fix the name or the extension point; a custom scheduler needs `--allow unknown-plugin`
+      .reserve.enabled.*.name .preBind.enabled.*.name:
+        one_of: [DynamicResources, VolumeBinding]
+        id: unknown-plugin
+        severity: error on the node
+        hint: fix the name or the extension point; a custom scheduler needs `--allow unknown-plugin`
+      .permit.enabled.*.name:
+        one_of: [GangScheduling]
+        id: unknown-plugin
+        severity: error on the node
+        hint: fix the name or the extension point; a custom scheduler needs `--allow unknown-plugin`
+      .bind.enabled.*.name:
+        one_of: [DefaultBinder]
+        id: unknown-plugin
+        severity: error on the node
+        hint: fix the name or the extension point; a custom scheduler needs `--allow unknown-plugin`
+      .postBind.enabled.*.name:
+        one_of: [DynamicResources]
+        id: unknown-plugin
+        severity: error on the node
+        hint: fix the name or the extension point; a custom scheduler needs `--allow unknown-plugin`
     .queueSort.enabled:
       - {when: {.queueSort.disabled.*.name: ["*", PrioritySort]}, required: true, hint: enable PrioritySort}
       - when: {.multiPoint.disabled.*.name: ["*", PrioritySort]}
-        unless: {.multiPoint.enabled.*.name: PrioritySort}
+        unless: {.multiPoint.enabled.*.name: {any_of: [PrioritySort, {none_of: *stock}]}}
         required: true
         hint: enable PrioritySort
     .bind.enabled:
       - {when: {.bind.disabled.*.name: ["*", DefaultBinder]}, required: true, hint: enable DefaultBinder}
       - when: {.multiPoint.disabled.*.name: ["*", DefaultBinder]}
-        unless: {.multiPoint.enabled.*.name: DefaultBinder}
+        unless: {.multiPoint.enabled.*.name: {any_of: [DefaultBinder, {none_of: *stock}]}}
         required: true
         hint: enable DefaultBinder
-    # A later release may have further plugins.
-    .:
-      until: "1.36"
-      .multiPoint.enabled.*.name:
-        one_of: [AzureDiskLimits, CinderLimits, DefaultBinder, DefaultPreemption, DynamicResources, EBSLimits, GCEPDLimits,
-          GangScheduling, ImageLocality, InterPodAffinity, NodeAffinity, NodeDeclaredFeatures, NodeName, NodePorts,
-          NodeResourcesBalancedAllocation, NodeResourcesFit, NodeUnschedulable, NodeVolumeLimits, PodGroupPodsCount,
-          PodTopologySpread, PrioritySort, SchedulingGates, TaintToleration, TopologyPlacementGenerator, VolumeBinding,
-          VolumeRestrictions, VolumeZone]
-        hint: fix the name; a custom scheduler needs `--allow bad-enum`
-      .preEnqueue.enabled.*.name:
-        one_of: [DefaultPreemption, DynamicResources, GangScheduling, SchedulingGates]
-        hint: fix the name or the extension point; a custom scheduler needs `--allow bad-enum`
-      .queueSort.enabled.*.name:
-        one_of: [PrioritySort]
-        hint: fix the name or the extension point; a custom scheduler needs `--allow bad-enum`
-      .preFilter.enabled.*.name:
-        one_of: [DynamicResources, InterPodAffinity, NodeAffinity, NodeDeclaredFeatures, NodePorts, NodeResourcesFit,
-          NodeVolumeLimits, PodTopologySpread, VolumeBinding, VolumeRestrictions, VolumeZone]
-        hint: fix the name or the extension point; a custom scheduler needs `--allow bad-enum`
-      .filter.enabled.*.name:
-        one_of: [DynamicResources, InterPodAffinity, NodeAffinity, NodeDeclaredFeatures, NodeName, NodePorts, NodeResourcesFit,
-          NodeUnschedulable, NodeVolumeLimits, PodTopologySpread, TaintToleration, VolumeBinding, VolumeRestrictions, VolumeZone]
-        hint: fix the name or the extension point; a custom scheduler needs `--allow bad-enum`
-      .postFilter.enabled.*.name:
-        one_of: [DefaultPreemption, DynamicResources]
-        hint: fix the name or the extension point; a custom scheduler needs `--allow bad-enum`
-      .preScore.enabled.*.name:
-        one_of: [DynamicResources, InterPodAffinity, NodeAffinity, NodeResourcesBalancedAllocation, NodeResourcesFit,
-          PodTopologySpread, TaintToleration, VolumeBinding]
-        hint: fix the name or the extension point; a custom scheduler needs `--allow bad-enum`
-      .score.enabled.*.name:
-        one_of: [DynamicResources, ImageLocality, InterPodAffinity, NodeAffinity, NodeResourcesBalancedAllocation,
-          NodeResourcesFit, PodTopologySpread, TaintToleration, VolumeBinding]
-        hint: fix the name or the extension point; a custom scheduler needs `--allow bad-enum`
-      .reserve.enabled.*.name .preBind.enabled.*.name:
-        one_of: [DynamicResources, VolumeBinding]
-        hint: fix the name or the extension point; a custom scheduler needs `--allow bad-enum`
-      .permit.enabled.*.name:
-        one_of: [GangScheduling]
-        hint: fix the name or the extension point; a custom scheduler needs `--allow bad-enum`
-      .bind.enabled.*.name:
-        one_of: [DefaultBinder]
-        hint: fix the name or the extension point; a custom scheduler needs `--allow bad-enum`
-      .postBind.enabled.*.name:
-        one_of: [DynamicResources]
-        hint: fix the name or the extension point; a custom scheduler needs `--allow bad-enum`
 
   .pluginConfig.*.name: {unique: true, none_of: [AzureDiskLimits, CinderLimits, EBSLimits, GCEPDLimits]}
   .pluginConfig.*:

@@ -5,7 +5,10 @@ sources:
   --node-cidr-mask-size-ipv4: {default: 24}
   --node-cidr-mask-size-ipv6: {default: 64}
 rules:
-  --controllers.*: {required: true, none_of: ["-*"], .@trim(-): {one_of: ["*", table.controllers]}}
+  --controllers.*:
+    required: true
+    none_of: ["-*"]
+    .@trim(-): {one_of: ["*", table.controllers]}
   --leader-elect-resource-name --leader-elect-resource-namespace:
     {when: [--leader-elect], required: true, form: subdomain, severity: warning, hint: no controller runs without a valid Lease}
   --leader-migration-config: {when: [--enable-leader-migration], file: leader-migration}

@@ -259,7 +259,11 @@ rules:
       - {any_of: [{above: 0}, {pattern: ".*%", wanted: "`0%`"}], hint: "`0%` turns a threshold off"}
       - {any_of: [{form: quantity}, {max: 100%}]}
   # A threshold of 0% or 100% is off, and needs no grace period.
-  .evictionSoftGracePeriod: {required: true, when: [.evictionSoft.@keys], unless: {.evictionSoft.@values: [0%, 100%]}}
+  .evictionSoftGracePeriod:
+    required: true
+    when: [.evictionSoft.@keys]
+    unless: {.evictionSoft.@values: [0%, 100%]}
+    hint: give each soft threshold a grace period, as in --eviction-soft-grace-period=memory.available=1m
   .evictionSoft.@keys:
     one_of: [.evictionSoftGracePeriod.@keys]
     unless: {.evictionSoft.@values: [0%, 100%], .evictionSoftGracePeriod: unset}

@@ -13,3 +13,4 @@ rules:
     when: [.leaderElection.leaderElect]
     above: 1.2 * .leaderElection.retryPeriod
     below: .leaderElection.leaseDuration
+    hint: keep the retry period well below the renew deadline, and that deadline below the lease duration
