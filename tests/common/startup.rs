@@ -174,7 +174,14 @@ pub fn errors_of_check(sandbox: &Sandbox, program: &str, arguments: &str) -> Vec
         "resolver-loop",
         "address-families: Services have",
     ];
-    others.extend((program == "etcd").then_some("unreachable-etcd"));
+    if program == "etcd" {
+        // etcd reads a revocation list only for a connection, which then fails.
+        others.extend([
+            "unreachable-etcd",
+            "unmounted-file: --peer-crl",
+            "unmounted-file: --client-crl",
+        ]);
+    }
     let errors = errors.map(|it| format!("{}: {}", text(it, "rule"), text(it, "message")));
     errors.filter(|error| !others.iter().any(|it| error.starts_with(it))).collect()
 }

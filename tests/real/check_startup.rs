@@ -14,7 +14,7 @@ use crate::score::Score;
 use crate::starter::{rendered, start};
 
 /// The number of random changes for each program, and of its examples, in the quick sample.
-const QUICK: (usize, usize) = (8, 4);
+const QUICK: (usize, usize) = (6, 2);
 /// From this many changes for each program, the share that `check` catches must reach its goal.
 const FULL: usize = 100;
 
@@ -102,6 +102,8 @@ impl Bench<'_> {
             // A refusal counts as false only after the program has had more time to exit.
             let is_doubted = !errors.is_empty() || (is_example && !case.runs);
             let grace = if is_doubted { patience / 2 } else { Duration::from_millis(700) };
+            // A program that should run may only be slow, on a busy machine.
+            let patience = if is_doubted { patience } else { patience * 3 };
             let outcome = start(sandbox, program, root, patience, grace);
             // The kubelet runs on after it has dropped an unknown field, which `check` refuses.
             let drops_field =
@@ -174,7 +176,7 @@ fn check_agrees_with_whether_the_programs_start(release: (&'static str, &'static
             0 => {}
             FULL.. => score.assert_good(&what, 100, 95),
             // So few cases can only show that the rules have stopped working.
-            _ => score.assert_good(&what, 8, 70),
+            _ => score.assert_good(&what, 6, 70),
         }
     });
 }

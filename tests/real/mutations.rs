@@ -307,8 +307,8 @@ impl Mutator {
             document["apiVersion"].as_str().unwrap(),
             document["kind"].as_str().unwrap()
         );
-        if self.random.bool() {
-            let (pointer, value) = self.new_field(document, &self.types[&kind].clone());
+        if let Some(name) = self.types.get(&kind).cloned().filter(|_| self.random.bool()) {
+            let (pointer, value) = self.new_field(document, &name);
             case.edit.insert(pointer, value);
             return;
         }

@@ -4,6 +4,7 @@ kinds:
   - controllermanager.config.k8s.io/v1/LeaderMigrationConfiguration
   - controllermanager.config.k8s.io/v1beta1/LeaderMigrationConfiguration
   - controllermanager.config.k8s.io/v1alpha1/LeaderMigrationConfiguration
+unknown_fields: ignored until 1.31
 rules:
   .leaderName .controllerLeaders.*.name .controllerLeaders.*.component: {required: true}
   .resourceLock:

@@ -2,7 +2,7 @@ format: 1
 rules:
   .apiVersion: {one_of: [v1]}
   .kind: {one_of: [Config]}
-  .clusters: {required: true}
+  .clusters: {required: true, requires: [.clusters.*.cluster.server], hint: give the webhook's URL there}
   .clusters.*.name .contexts.*.name .users.*.name: {unique: true}
   # A cluster or a context with no name is the default one.
   .current-context:
