@@ -166,7 +166,7 @@ fn require_no_refusal(
         sender.refusals(|it| starts_program || listed(touched).any(|id| *id == it.id));
     let rehearsal = sender.rehearsal();
     for (hook, _) in hooks {
-        let refusal = rehearsal.validate(hook).err();
+        let refusal = rehearsal.hook_refusal(hook);
         refusals.extend(refusal.map(|it| it.cannot(&format!("run the hook {}", hook.id))));
     }
     if !refusals.is_empty() {

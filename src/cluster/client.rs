@@ -34,11 +34,16 @@ pub struct ClusterClient {
 }
 
 impl ClusterClient {
-    pub fn new(kubeconfig: &Path, timeout: Duration, notify: fn(&str)) -> Result<Self> {
+    pub fn new(
+        kubeconfig: &Path,
+        allows_proxy: bool,
+        timeout: Duration,
+        notify: fn(&str),
+    ) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime =
             runtime.map_err(|error| Diagnostic::io("connect with", kubeconfig, &error))?;
-        let client = runtime.block_on(kubeconfig::client(kubeconfig))?;
+        let client = runtime.block_on(kubeconfig::client(kubeconfig, allows_proxy))?;
         let (announced, warnings) = Default::default();
         Ok(Self {
             client,

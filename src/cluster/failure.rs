@@ -81,9 +81,11 @@ impl ApiFailure {
     }
 
     /// True if the server is unreachable or busy. The cache of a kind whose conversion webhook is
-    /// down answers as if it were busy, but does not recover by itself.
+    /// down answers as if it were busy. Such an object is tried again after the others, as one of
+    /// those may bring the webhook back.
     pub fn is_momentary(&self) -> bool {
-        self.code == UNANSWERED || (self.code == 429 && !self.message.contains("initializing"))
+        self.code == UNANSWERED
+            || (self.code == 429 && !self.message.contains("conversion webhook"))
     }
 
     pub fn is_missing(&self) -> bool {
@@ -96,6 +98,17 @@ impl ApiFailure {
 
     pub fn is_invalid(&self) -> bool {
         self.code == 422
+    }
+
+    /// True if a dry run of creating an object has failed because of the object itself. The one that
+    /// it will replace still holds its addresses and its share of a quota.
+    pub fn refuses_content(&self) -> bool {
+        let says = |words| self.message.contains(words);
+        matches!(self.code, 400 | 403 | 422)
+            && self.awaited().is_none()
+            && !["does not support dry run", "exceeded quota", "failed quota", "already allocated"]
+                .into_iter()
+                .any(says)
     }
 
     pub fn is_immutable(&self) -> bool {

@@ -15,7 +15,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::kube::object;
 
 const EVENTS: [&str; 4] = ["pre-install", "post-install", "pre-upgrade", "post-upgrade"];
-/// Marks a hook's object with the event and the manifests that it was created for.
+/// Marks a hook's object with the event and the run that it was created for.
 const RUN_ANNOTATION: &str = "kubekiln/hook-run";
 /// A finished Job must stay for long enough that its result can be read.
 const SHORTEST_TTL: u64 = 60;
@@ -48,36 +48,23 @@ pub struct HookRun<'a> {
     pub event: &'static str,
     /// In the order to run them.
     pub hooks: Vec<&'a WantedObject<'a>>,
-    /// The value of [`RUN_ANNOTATION`].
-    mark: String,
-    /// True if an earlier apply began this run. Its hooks are awaited, and not started again.
-    resumes: bool,
+    /// Names one install or upgrade. An apply that resumes it keeps the id, and awaits the hooks
+    /// that carry it instead of starting them again.
+    pub id: String,
     finished: usize,
     is_started: bool,
 }
 
 impl<'a> HookRun<'a> {
     /// `objects` are the addon's, in apply order.
-    pub fn new(
-        event: &'static str,
-        objects: &[&'a WantedObject<'a>],
-        digest: &str,
-        resumes: bool,
-    ) -> Self {
+    pub fn new(event: &'static str, objects: &[&'a WantedObject<'a>], id: &str) -> Self {
         let is_due =
             |it: &&WantedObject| it.hook.as_ref().is_some_and(|it| it.events.contains(&event));
         let mut hooks = Vec::from_iter(objects.iter().copied().filter(is_due));
         // An account and its role must exist before a Job of the same weight can finish.
         hooks
             .sort_by_key(|it| (it.hook.as_ref().map(|it| it.weight), runs(it), it.id.name.clone()));
-        Self {
-            event,
-            hooks,
-            mark: format!("{event} {digest}"),
-            resumes,
-            finished: 0,
-            is_started: false,
-        }
+        Self { event, hooks, id: id.to_owned(), finished: 0, is_started: false }
     }
 
     /// Runs hooks until one has to be awaited. Returns what is awaited, and the error to report if
@@ -129,8 +116,7 @@ impl<'a> HookRun<'a> {
         if let Some(failure) = view.unread.get(id) {
             return Err(failure.clone());
         }
-        self.is_started |= self.resumes
-            && live["metadata"]["annotations"][RUN_ANNOTATION] == self.mark
+        self.is_started |= is_from(live, self.event, &self.id)
             && !(runs(hook) && matches!(ready::completion(live), Readiness::Failed(_)));
         if self.is_started {
             return Ok(());
@@ -142,7 +128,8 @@ impl<'a> HookRun<'a> {
         let (path, collection) =
             paths.ok_or_else(|| ApiFailure::local("the cluster does not have its kind"))?;
         let mut object = ownership::marked(&hook.object);
-        overlay(&mut object, &json!({"metadata": {"annotations": {RUN_ANNOTATION: self.mark}}}));
+        let mark = format!("{} {}", self.event, self.id);
+        overlay(&mut object, &json!({"metadata": {"annotations": {RUN_ANNOTATION: mark}}}));
         if let Some(ttl) =
             object.pointer_mut("/spec/ttlSecondsAfterFinished").filter(|it| it.is_u64())
         {
@@ -164,6 +151,19 @@ impl<'a> HookRun<'a> {
         self.is_started = true;
         Ok(())
     }
+}
+
+/// The `pre-` and the `post-` event of the install or upgrade that `event` belongs to.
+pub fn events_around(event: &str) -> [&'static str; 2] {
+    match event.ends_with("install") {
+        true => ["pre-install", "post-install"],
+        false => ["pre-upgrade", "post-upgrade"],
+    }
+}
+
+/// True if `live` was written as a hook for this event of this run.
+pub fn is_from(live: &Json, event: &str, run: &str) -> bool {
+    text(&live["metadata"]["annotations"][RUN_ANNOTATION]).split_once(' ') == Some((event, run))
 }
 
 /// True if the hook is a program that has to finish.

@@ -6,11 +6,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value as Json;
 
 use super::ApplyReport;
+use super::hook::HelmHook;
 use super::inventory::{Inventories, Inventory};
 use super::kinds::text;
 use super::wanted::WantedObject;
 use crate::catalog::Addon;
 use crate::diagnostic::{Diagnostic, Result, one_of, quoted, rule};
+use crate::format::yaml::to_json;
 use crate::kube::{ObjectId, Schema, Version, object};
 use crate::model::Node;
 
@@ -52,6 +54,13 @@ pub enum Prune {
 }
 
 impl<'a> Job<'a> {
+    /// True if the apply may wait for a pod: with `--wait`, or for a hook.
+    pub fn may_await_pods(&self) -> bool {
+        let mut objects = self.addons.values().flat_map(|it| &it.objects);
+        self.wait
+            || objects.any(|it| HelmHook::of(&to_json(it)).is_some_and(|it| !it.events.is_empty()))
+    }
+
     /// The position of an object in the apply order. Lower ranks are applied first and deleted
     /// last.
     pub(super) fn rank(&self, object: &Json) -> u8 {

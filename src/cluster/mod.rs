@@ -17,6 +17,8 @@ mod kinds;
 mod kubeconfig;
 mod lock;
 mod ownership;
+mod progress;
+mod proxy;
 mod prune;
 mod ready;
 mod rehearse;

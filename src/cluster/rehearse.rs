@@ -50,6 +50,8 @@ pub struct Rehearsal<'a> {
     pub missing: Vec<&'a Json>,
     /// The admission webhooks and policies that this run changes, by name. Their refusals may end.
     pub changing_gates: &'a [String],
+    /// The Namespaces that this run has yet to change. Their labels set the level of Pod Security.
+    pub changing_namespaces: Vec<&'a str>,
 }
 
 impl Rehearsal<'_> {
@@ -69,16 +71,36 @@ impl Rehearsal<'_> {
         wanted.iter().zip(objects).zip(decided).filter_map(step).collect()
     }
 
-    /// Fails if the object would be invalid even as a new one.
+    /// Fails if the object would be refused even as a new one.
     pub fn validate(&self, wanted: &WantedObject) -> Result<(), ApiFailure> {
         let Some(path) = self.view.kinds.collection(&wanted.id, wanted.api_version()) else {
             return Ok(());
         };
         match self.view.client.send(&ApiRequest::create(&path, &wanted.object).dry_run()) {
             // The server validates before it finds that the name is taken.
-            Err(it) if it.is_invalid() && !it.message.contains("already allocated") => Err(it),
+            Err(it) if it.refuses_content() => Err(it),
             _ => Ok(()),
         }
+    }
+
+    /// Why the server would refuse a hook, unless this run may change the answer.
+    pub fn hook_refusal(&self, hook: &WantedObject) -> Option<ApiFailure> {
+        if self.missing.iter().any(|other| needs(&hook.id, other)) {
+            return None;
+        }
+        self.validate(hook).err().filter(|it| self.changing_gate(hook, it).is_none())
+    }
+
+    /// The webhook, policy or Namespace that has refused the object, if this run changes it.
+    fn changing_gate(&self, wanted: &WantedObject, failure: &ApiFailure) -> Option<String> {
+        let namespace = wanted.id.namespace.as_str();
+        if failure.message.contains("violates PodSecurity")
+            && self.changing_namespaces.contains(&namespace)
+        {
+            return Some(format!("Namespace {namespace}"));
+        }
+        let names = |gate: &&String| failure.message.split(['"', '\'']).any(|it| it == **gate);
+        self.changing_gates.iter().find(names).cloned()
     }
 
     fn claim(&self, wanted: &WantedObject) -> OwnershipClaim {
@@ -209,8 +231,7 @@ impl Rehearsal<'_> {
     pub fn fail(&self, wanted: &WantedObject, failure: &ApiFailure) -> NextStep {
         let error =
             failure.refusal(&wanted.id, &wanted.object, self.view.object(&wanted.id)).into();
-        let names = |gate: &&String| failure.message.split(['"', '\'']).any(|it| it == **gate);
-        match (failure.awaited(), self.changing_gates.iter().find(names)) {
+        match (failure.awaited(), self.changing_gate(wanted, failure)) {
             (Some(awaited), _) => NextStep::Wait(awaited.into(), error),
             (_, Some(gate)) => NextStep::Wait(format!("the new {gate} to accept it"), error),
             _ => NextStep::Refused(error),

@@ -4,18 +4,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
-use super::change::{ApplyReport, ObjectEffect, contains};
-use super::hook::HookRun;
-use super::inventory::{Inventories, Inventory};
-use super::ownership::OwnershipClaim;
-use super::ready;
+use super::change::ApplyReport;
+use super::hook::{self, HookRun};
+use super::inventory::Inventories;
 use super::send::Sender;
 use super::wanted::WantedObject;
+use super::{progress, ready};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
-use crate::sys::fs;
-
-/// In an inventory's record of hooks, this stands in place of the next event.
-const DONE: &str = "done";
 
 pub struct Rollouts<'a> {
     all: Vec<AddonRollout<'a>>,
@@ -32,6 +27,8 @@ struct AddonRollout<'a> {
     before_objects: Option<HookRun<'a>>,
     objects: Vec<usize>,
     after_objects: Option<HookRun<'a>>,
+    /// True if hooks run between the dry run and the objects' turn.
+    needs_new_plan: bool,
     has_objects_applied: bool,
     is_finished: bool,
     has_failed: bool,
@@ -40,20 +37,19 @@ struct AddonRollout<'a> {
 impl<'a> Rollouts<'a> {
     pub fn plan(sender: &Sender<'a>, wanted: &'a [WantedObject<'a>], stored: &Inventories) -> Self {
         let (mut all, mut digests) = (vec![AddonRollout::default()], BTreeMap::new());
+        let new_run = progress::new_run_id();
         for &addon in sender.job.addons.keys() {
             let objects = Vec::from_iter(wanted.iter().filter(|it| it.addons.contains(&addon)));
             if objects.iter().all(|it| it.hook.is_none()) {
                 continue;
             }
-            let digest = digest(&objects);
+            let digest = progress::digest(&objects);
             let inventory = stored.get(addon).filter(|it| !it.is_removed);
-            if let Some((event, resumes)) = next_event(sender, addon, &objects, inventory, &digest)
+            if let Some((event, resumed)) =
+                progress::next_event(sender, addon, &objects, inventory, &digest)
             {
-                let [pre, post] = match event.ends_with("install") {
-                    true => ["pre-install", "post-install"],
-                    false => ["pre-upgrade", "post-upgrade"],
-                };
-                let run = |own| HookRun::new(own, &objects, &digest, resumes && own == event);
+                let [pre, post] = hook::events_around(event);
+                let run = |own| HookRun::new(own, &objects, resumed.unwrap_or(&new_run));
                 let (before_objects, after_objects) =
                     ((event == pre).then(|| run(pre)), Some(run(post)));
                 all.push(AddonRollout {
@@ -81,6 +77,10 @@ impl<'a> Rollouts<'a> {
             let first = it.addons.iter().map(owner).min_by_key(|it| (all[*it].after.len(), *it));
             all[first.filter(|_| !it.is_foundation()).unwrap_or(0)].objects.push(index);
         }
+        for it in &mut all {
+            it.needs_new_plan = !it.after.is_empty()
+                || it.before_objects.as_ref().is_some_and(|it| !it.hooks.is_empty());
+        }
         Self { all, digests }
     }
 
@@ -90,14 +90,17 @@ impl<'a> Rollouts<'a> {
         runs.flat_map(|run| run.hooks.iter().map(move |it| (*it, run.event))).collect()
     }
 
-    /// Notes in the inventories how far each addon's hooks have got, as `NEXT-EVENT DIGEST`.
+    /// Notes in the inventories how far each addon's hooks have got.
     pub fn record(&self, inventories: &mut Inventories) {
         for (addon, digest) in &self.digests {
             let rollout = self.all.iter().find(|it| it.addon == *addon);
             let next =
                 rollout.and_then(|it| it.before_objects.as_ref().or(it.after_objects.as_ref()));
             if let Some(inventory) = inventories.get_mut(*addon) {
-                inventory.hooks = format!("{} {digest}", next.map_or(DONE, |it| it.event));
+                inventory.hooks = match next {
+                    Some(next) => format!("{} {digest} {}", next.event, next.id),
+                    None => format!("{} {digest}", progress::DONE),
+                };
             }
         }
     }
@@ -152,6 +155,12 @@ impl AddonRollout<'_> {
             return Ok(vec![wait]);
         }
         self.before_objects = None;
+        if std::mem::take(&mut self.needs_new_plan) {
+            // A hook may also have touched the addon's Namespaces, CRDs and shared objects.
+            let is_own = |index: &usize| sender.wanted[*index].addons.contains(&self.addon);
+            self.objects = (0..sender.wanted.len()).filter(is_own).collect();
+            sender.plan_again(&self.objects);
+        }
         if !self.has_objects_applied {
             let mut waits = sender.advance(&self.objects)?;
             // As with Helm's `--wait`, the later hooks find the workloads ready.
@@ -175,59 +184,4 @@ impl AddonRollout<'_> {
         self.after_objects = None;
         Ok(Vec::new())
     }
-}
-
-/// The event whose hooks run first, and whether an earlier apply has begun it. `None` if the addon
-/// has not changed since its hooks last ran.
-fn next_event(
-    sender: &Sender,
-    addon: &str,
-    objects: &[&WantedObject],
-    inventory: Option<&Inventory>,
-    digest: &str,
-) -> Option<(&'static str, bool)> {
-    let own = sender.wanted.iter().enumerate().filter(|(_, it)| it.addons.contains(&addon));
-    let changed = Vec::from_iter(
-        own.filter(|(index, _)| sender.effect(*index) != ObjectEffect::Unchanged)
-            .map(|(_, it)| *it),
-    );
-    let Some(inventory) = inventory else {
-        // An addon that is adopted from Helm has been installed already.
-        let is_adopted = changed
-            .iter()
-            .any(|it| !it.is_foundation() && sender.claim(it) == OwnershipClaim::Foreign);
-        return Some((if is_adopted { "pre-upgrade" } else { "pre-install" }, false));
-    };
-    let Some((next, recorded)) = inventory.hooks.split_once(' ') else {
-        // The addon had no hooks, or a release that applied them as ordinary objects wrote this.
-        let is_new = |it: &&WantedObject| {
-            let live = sender.view.live.get(&it.id).filter(|_| it.id.kind != "Secret");
-            it.hook.is_some()
-                && (!inventory.objects.contains(&it.id)
-                    || live.is_some_and(|live| !contains(live, &it.object)))
-        };
-        return (!changed.is_empty() || objects.iter().any(is_new))
-            .then_some(("pre-upgrade", false));
-    };
-    // The digest leaves out the data of Secrets.
-    let is_same = recorded == digest;
-    let has_new_secret = changed.iter().any(|it| it.id.kind == "Secret");
-    match next {
-        "pre-install" => Some(("pre-install", is_same)),
-        "pre-upgrade" => Some(("pre-upgrade", is_same)),
-        "post-install" if is_same => Some(("post-install", true)),
-        "post-install" => Some(("pre-install", false)),
-        "post-upgrade" if is_same => Some(("post-upgrade", true)),
-        _ => (!is_same || has_new_secret).then_some(("pre-upgrade", false)),
-    }
-}
-
-/// Identifies an addon's manifests. Secrets count without their data, since a digest in a ConfigMap
-/// would let its readers test guesses of a password.
-fn digest(objects: &[&WantedObject]) -> String {
-    let shown = |it: &&WantedObject| match it.id.kind.as_str() {
-        "Secret" => format!("{}\n", it.object["metadata"]),
-        _ => format!("{}\n", it.object),
-    };
-    fs::sha256(objects.iter().map(shown).collect::<String>().as_bytes())[..16].to_owned()
 }

@@ -1,13 +1,14 @@
 //! Tracks each rendered object from its dry run to its write. Nothing is written while the server
 //! refuses any object that it can already judge.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use serde_json::Value as Json;
 
 use super::change::{ApplyReport, ObjectEffect};
-use super::kinds::{DEFINITION, Kinds, condition, items, needs, text};
+use super::failure::ApiFailure;
+use super::kinds::{DEFINITION, Kinds, NAMESPACE, condition, items, needs, text};
 use super::ownership::{self, OwnershipClaim};
 use super::rehearse::{NextStep, PlannedWrite, Rehearsal};
 use super::view::ClusterView;
@@ -28,6 +29,8 @@ pub struct Sender<'a> {
     /// The effects of the writes so far.
     written: BTreeMap<usize, ObjectEffect>,
     changing_gates: Vec<String>,
+    /// The objects that a hook has deleted, and that a finalizer still held afterwards.
+    leaving: BTreeSet<usize>,
 }
 
 impl<'a> Sender<'a> {
@@ -39,8 +42,15 @@ impl<'a> Sender<'a> {
     ) -> Self {
         let wanted = Vec::from_iter(wanted.iter().filter(|it| it.hook.is_none()));
         let steps = wanted.iter().map(|_| NextStep::Nothing).collect();
-        let mut sender =
-            Self { view, job, wanted, steps, written: BTreeMap::new(), changing_gates: Vec::new() };
+        let mut sender = Self {
+            view,
+            job,
+            wanted,
+            steps,
+            written: BTreeMap::new(),
+            changing_gates: Vec::new(),
+            leaving: BTreeSet::new(),
+        };
         let (first, rest): (Vec<_>, Vec<_>) = (0..sender.wanted.len())
             .partition(|it| sender.wanted[*it].is_foundation() || sender.wanted[*it].is_gate());
         sender.try_out(&first);
@@ -67,7 +77,14 @@ impl<'a> Sender<'a> {
         };
         let missing =
             (0..self.wanted.len()).filter(is_missing).map(|it| &self.wanted[it].object).collect();
+        let changing_namespaces = (0..self.wanted.len())
+            .filter(|it| {
+                self.wanted[*it].id.kind == NAMESPACE && self.effect(*it) != ObjectEffect::Unchanged
+            })
+            .map(|it| self.wanted[it].id.name.as_str())
+            .collect();
         Rehearsal {
+            changing_namespaces,
             view: &self.view,
             adopt: self.job.adopt,
             missing,
@@ -93,6 +110,30 @@ impl<'a> Sender<'a> {
     fn try_again(&mut self, indices: &[usize]) {
         self.view.read(&Vec::from_iter(indices.iter().map(|it| self.wanted[*it].address())));
         self.try_out(indices);
+        self.await_leaving(indices);
+    }
+
+    /// Reads and dry-runs the objects again, since hooks may have created, changed or deleted them.
+    pub fn plan_again(&mut self, indices: &[usize]) {
+        let whole =
+            Vec::from_iter(indices.iter().copied().filter(|it| !self.is_being_deleted(*it)));
+        self.try_again(indices);
+        let leaving = Vec::from_iter(whole.into_iter().filter(|it| self.is_being_deleted(*it)));
+        self.leaving.extend(leaving);
+        self.await_leaving(indices);
+    }
+
+    fn await_leaving(&mut self, indices: &[usize]) {
+        for &index in indices {
+            if self.leaving.contains(&index) && self.is_being_deleted(index) {
+                self.steps[index] =
+                    self.rehearsal().fail(self.wanted[index], &ApiFailure::still_there());
+            }
+        }
+    }
+
+    fn is_being_deleted(&self, index: usize) -> bool {
+        !self.view.object(&self.wanted[index].id)["metadata"]["deletionTimestamp"].is_null()
     }
 
     pub fn claim(&self, wanted: &WantedObject) -> OwnershipClaim {
@@ -264,7 +305,7 @@ impl<'a> Sender<'a> {
                 .cloned()
                 .or_else(|| is_settled.then(|| self.effect(index)));
             report.changes.extend(effect.map(|effect| (it.id.clone(), effect)));
-            if !self.view.object(&it.id)["metadata"]["deletionTimestamp"].is_null() {
+            if self.is_being_deleted(index) {
                 report
                     .notes
                     .push(format!("{} is being deleted; apply again once it has gone", it.id));

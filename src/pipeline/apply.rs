@@ -131,11 +131,16 @@ impl AddonApply {
         };
         let kubeconfig =
             options.kubeconfig.clone().map_or_else(|| on_node(&options.root, KUBECONFIG), Ok)?;
-        let client = ClusterClient::new(&kubeconfig, options.timeout, note)?;
+        // A master reaches its own API server directly.
+        let allows_proxy = options.kubeconfig.is_some();
+        let client = ClusterClient::new(&kubeconfig, allows_proxy, options.timeout, note)?;
         client.await_api_server()?;
-        // A hook or an awaited workload may select this label. `label_master` reports a failure.
-        if let Some((name, server)) = self.own_master()? {
-            _ = server.label_master(&name);
+        // A hook or an awaited workload may select the master's label, and cannot start without it.
+        if let Some((name, server)) = self.own_master()?
+            && server.label_master(&name).is_err()
+            && job.may_await_pods()
+        {
+            self.label_master(note)?;
         }
         let mut report = ApplyReport::default();
         let outcome = cluster::apply(&client, job, &mut report);

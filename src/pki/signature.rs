@@ -1,9 +1,9 @@
 //! Verifies a certificate's signature for `trust_path`, with the algorithms that Go accepts.
 
-use p256::ecdsa::signature::hazmat::PrehashVerifier;
-use sha2::{Digest, Sha256, Sha384, Sha512};
 use x509_parser::oid_registry as oid;
 use x509_parser::prelude::X509Certificate;
+
+use crate::sys::ecdsa::{Ecdsa, EcdsaCurve, EcdsaHash};
 
 pub fn is_signed_by(certificate: &X509Certificate, issuer: &X509Certificate) -> bool {
     certificate.issuer().as_raw() == issuer.subject().as_raw()
@@ -23,23 +23,17 @@ pub fn uses_sha1(certificate: &X509Certificate) -> bool {
 fn has_ecdsa_signature(certificate: &X509Certificate, issuer: &X509Certificate) -> Option<()> {
     let signed = certificate.tbs_certificate.as_ref();
     let hash = match &certificate.signature_algorithm.algorithm {
-        it if *it == oid::OID_SIG_ECDSA_WITH_SHA256 => Sha256::digest(signed).to_vec(),
-        it if *it == oid::OID_SIG_ECDSA_WITH_SHA384 => Sha384::digest(signed).to_vec(),
-        it if *it == oid::OID_SIG_ECDSA_WITH_SHA512 => Sha512::digest(signed).to_vec(),
+        it if *it == oid::OID_SIG_ECDSA_WITH_SHA256 => EcdsaHash::Sha256,
+        it if *it == oid::OID_SIG_ECDSA_WITH_SHA384 => EcdsaHash::Sha384,
+        it if *it == oid::OID_SIG_ECDSA_WITH_SHA512 => EcdsaHash::Sha512,
         _ => return None,
     };
     let (key, signature) = (issuer.public_key(), &certificate.signature_value.data);
-    macro_rules! verify {
-        ($curve:ident) => {{
-            let key =
-                $curve::ecdsa::VerifyingKey::from_sec1_bytes(&key.subject_public_key.data).ok()?;
-            key.verify_prehash(&hash, &$curve::ecdsa::Signature::from_der(signature).ok()?).ok()
-        }};
-    }
-    match key.algorithm.parameters.as_ref()?.as_oid().ok()? {
-        curve if curve == oid::OID_EC_P256 => verify!(p256),
-        curve if curve == oid::OID_NIST_EC_P384 => verify!(p384),
-        curve if curve == oid::OID_NIST_EC_P521 => verify!(p521),
-        _ => None,
-    }
+    let curve = match key.algorithm.parameters.as_ref()?.as_oid().ok()? {
+        it if it == oid::OID_EC_P256 => EcdsaCurve::P256,
+        it if it == oid::OID_NIST_EC_P384 => EcdsaCurve::P384,
+        it if it == oid::OID_NIST_EC_P521 => EcdsaCurve::P521,
+        _ => return None,
+    };
+    Ecdsa(curve, hash).verifies(&key.subject_public_key.data, signed, signature).then_some(())
 }

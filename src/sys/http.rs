@@ -85,10 +85,17 @@ impl HttpClient {
     }
 }
 
+/// The cryptography of every TLS connection. It verifies the same signatures as `boot` does.
+pub fn crypto_provider() -> rustls::crypto::CryptoProvider {
+    let mut provider = ring_provider();
+    provider.signature_verification_algorithms = *super::ecdsa::TLS_ALGORITHMS;
+    provider
+}
+
 #[allow(
     deprecated,
     reason = "ring lacks post-quantum key exchange, but is small and links statically"
 )]
-pub fn crypto_provider() -> rustls::crypto::CryptoProvider {
+pub(super) fn ring_provider() -> rustls::crypto::CryptoProvider {
     rustls::crypto::ring::default_provider()
 }

@@ -3,6 +3,7 @@
 
 pub mod bytes;
 pub mod client;
+pub mod ecdsa;
 pub mod fs;
 pub mod http;
 pub mod parallel;

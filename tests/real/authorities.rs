@@ -38,6 +38,7 @@ fn the_control_plane_starts_and_signs_under_an_intermediate_ca_with_its_chain() 
         ))
         .ok();
         host.start_control_plane();
+        host.shell("kubekiln apply --again --timeout 20s").ok();
         host.shell(
             r#"request=$(openssl req -new -key api.key -subj /CN=somebody | base64 -w0)
                echo "{apiVersion: certificates.k8s.io/v1, kind: CertificateSigningRequest, metadata: {name: a}, spec: {request: $request,
@@ -116,7 +117,7 @@ fn what_the_api_server_cannot_use_is_refused_before_it_is_written() {
         let ca = format!("make k8s - /CN=k8s \"$ca\" \"$rsa\"; {GIVE_CA}");
         let below = |extensions: &str| {
             format!(
-                "make low k8s /CN=low \"{extensions}\"; make api low /CN=api \"$server\"; cat low.crt >>api.crt; {GIVE_SERVER}"
+                "make low k8s /CN=low \"{extensions}\" '-algorithm EC -pkeyopt ec_paramgen_curve:P-521'; make api low /CN=api \"$server\"; cat low.crt >>api.crt; {GIVE_SERVER}"
             )
         };
         for (script, cause) in [
@@ -152,6 +153,7 @@ fn what_the_api_server_cannot_use_is_refused_before_it_is_written() {
         }
         host.shell(&format!("{MAKE} {ca}; {}; {BOOT}", below("$ca"))).ok();
         ["etcd", "kube-apiserver"].into_iter().for_each(|name| host.start_pod(name));
-        host.shell("kubectl get namespace default").ok();
+        host.shell("kubectl get namespace default; kubekiln apply --again --dry-run --timeout 20s")
+            .ok();
     });
 }

@@ -89,6 +89,9 @@ fn hooks_run_in_order_once_for_each_change_and_wait_names_the_pod() {
         }
         assert_eq!(apply().ok(), "~ ConfigMap default/main: data.a\n");
 
+        a_changed_secret_starts_a_new_run(host);
+        objects_are_planned_again_after_the_hooks(host);
+
         host.apply("coredns").warns(&["Deployment kube-system/coredns is not ready yet"]);
         let stuck = r#"{"status": {"containerStatuses": [{"name": "dns", "state": {"waiting": {"reason": "ImagePullBackOff"}}}]}}"#;
         host.shell(&format!(
@@ -105,4 +108,58 @@ fn hooks_run_in_order_once_for_each_change_and_wait_names_the_pod() {
         .ok();
         assert!(!host.apply("coredns --wait").warns(&[]).contains("not ready"));
     });
+}
+
+fn a_changed_secret_starts_a_new_run(host: &Host) {
+    let both = "helm.sh/hook: 'pre-install,pre-upgrade'";
+    let secret = |metadata: &str, data: &str| {
+        format!(
+            "--- {{apiVersion: v1, kind: Secret, metadata: {{name: {metadata}}}, stringData: {{{data}}}}}\n"
+        )
+    };
+    let apply = |hook: &str, plain: &str| {
+        let hook = secret(&format!("login, annotations: {{{both}}}"), hook);
+        let objects = [hook, job("migrate", both, "1"), secret("plain", plain)];
+        host.sandbox.write("mine/addons/vault/all.yaml", objects.concat());
+        host.apply("vault --timeout 1s")
+    };
+    let started = |event: &str| {
+        format!("+ Secret default/login: {event} hook\n+ Job default/migrate: {event} hook\n")
+    };
+    assert_eq!(apply("a: wrong", "a: one").stdout, started("pre-install"));
+    assert_eq!(apply("a: right, b: extra", "a: one").stdout, started("pre-install"));
+    finish(host, "migrate", true);
+    assert_eq!(apply("a: right, b: extra", "a: one").ok(), "+ Secret default/plain\n");
+
+    assert_eq!(apply("a: right", "a: one").stdout, started("pre-upgrade"));
+    assert_eq!(host.field("secret login", ".data"), r#"{"a":"cmlnaHQ="}"#);
+    finish(host, "migrate", true);
+    assert_eq!(apply("a: right", "a: one").ok(), "");
+
+    // This run ends before it reaches the finished Job of the last upgrade.
+    host.shell(r#"kubectl patch secret login -p '{"metadata": {"finalizers": ["a.test/a"]}}'"#)
+        .ok();
+    apply("a: right", "a: two").exits(2, &["still being deleted"]);
+    host.shell(r#"kubectl patch secret login -p '{"metadata": {"finalizers": null}}'"#).ok();
+    assert_eq!(apply("a: right", "a: two").stdout, started("pre-upgrade"));
+    finish(host, "migrate", true);
+    assert_eq!(apply("a: right", "a: two").ok(), "~ Secret default/plain: data.a\n");
+    assert_eq!(apply("a: right", "a: two").ok(), "");
+}
+
+fn objects_are_planned_again_after_the_hooks(host: &Host) {
+    let kept = [config_map("gone", "1"), config_map("held, finalizers: [a.test/a]", "1")].concat();
+    host.addon("late", &[&kept]).ok();
+    let once = config_map("once, labels: {addonmanager.kubernetes.io/mode: EnsureExists}", "1");
+    let objects = [kept, once, job("prepare", "helm.sh/hook: pre-upgrade", "1")];
+    host.sandbox.write("mine/addons/late/all.yaml", objects.concat());
+    let script = format!("kubekiln apply {INPUTS} -c mine late; echo ended $?; sleep infinity");
+    host.start("late", &["bash", "-c", &script], &[]);
+    host.until("grep 'waiting for the pre-upgrade hook' late.log");
+    host.shell("kubectl delete configmap gone held --wait=false; kubectl create configmap once --from-literal a=hook").ok();
+    finish(host, "prepare", true);
+    host.until("grep 'waiting for the old object to go' late.log");
+    host.shell(r#"kubectl patch configmap held -p '{"metadata": {"finalizers": null}}'"#).ok();
+    host.until("grep 'ended 0' late.log");
+    assert_eq!(host.field("configmap gone held once", ".items[*].data.a"), "1 1 hook");
 }

@@ -18,6 +18,8 @@ fn workload(kind: &str, name: &str, more: &str) -> String {
 fn apply_takes_what_kubectl_takes_and_otherwise_changes_nothing() {
     with_api_server(|host| {
         a_refusal_changes_nothing(host);
+        a_refused_hook_changes_nothing(host);
+        proxies_are_chosen_as_by_kubectl(host);
         defaults_repeats_and_nulls_are_no_obstacle(host);
         a_kind_that_is_down_stops_no_other(host);
         a_credential_plugin_works_and_stays_private(host);
@@ -50,6 +52,65 @@ fn a_refusal_changes_nothing(host: &Host) {
     assert!(
         !host.field("statefulset theirs --show-managed-fields", ".metadata").contains("kubekiln")
     );
+}
+
+fn a_refused_hook_changes_nothing(host: &Host) {
+    let namespace = |level: &str| {
+        format!(
+            "--- {{apiVersion: v1, kind: Namespace, metadata: {{name: strict, labels: {{pod-security.kubernetes.io/enforce: {level}}}}}}}\n"
+        )
+    };
+    let account = "--- {apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: strict}}\n";
+    host.addon("strict", &[&namespace("restricted"), account]).ok();
+    let hook = "annotations: {helm.sh/hook: post-upgrade}";
+    let pod = format!(
+        "--- {{apiVersion: v1, kind: Pod, metadata: {{name: a, namespace: strict, {hook}}}, \
+         spec: {{containers: [{{name: a, image: 'a.test/a:1'}}]}}}}\n"
+    );
+    let misspelt = config_map(&format!("misspelt, {hook}"), "1").replace(" data:", " dada:");
+    host.addon(
+        "strict",
+        &[&namespace("restricted"), account, &config_map("early", "1"), &pod, &misspelt],
+    )
+    .fails(&["violates PodSecurity", "unknown field"]);
+    assert!(!host.has("configmap early"));
+
+    // The run itself lifts the restriction.
+    host.sandbox.write("mine/addons/strict/all.yaml", namespace("privileged") + account + &pod);
+    assert!(host.apply("strict --no-check --dry-run").ok().contains("Pod strict/a"));
+}
+
+fn proxies_are_chosen_as_by_kubectl(host: &Host) {
+    let apply = |variables: &str, more: &str| {
+        host.shell(&format!("{variables} kubekiln apply {INPUTS} db --no-check -c plain --dry-run --timeout 1s {more}"))
+    };
+    host.sandbox
+        .write("plain/catalog.yaml", "format: 1")
+        .write("plain/addons/db/a.yaml", config_map("db", "1"));
+    let socks = "HTTPS_PROXY=socks5://me:hunter2@127.0.0.1:9";
+    apply(&format!("{socks} NO_PROXY=a,,"), "").ok();
+
+    // The CA is read after the proxy is chosen. It is broken, so no run gets as far as connecting.
+    let (direct, proxied) = ("is not base64", "HTTPS_PROXY names a SOCKS proxy with a login");
+    for (server, variables, message) in [
+        ("127.0.0.1", "NO_PROXY=a,", direct),
+        ("api.corp.example", "NO_PROXY=a,,corp.example", direct),
+        ("api.corp.example", "NO_PROXY=orp.example,.api.corp.example,corp.example:1,", proxied),
+        ("[2001:db8::1]", "NO_PROXY=2001:db8:0::1", direct),
+        ("[2001:db8::1]", "NO_PROXY= no_proxy=2001:db8::/64", direct),
+        ("192.0.2.10", "NO_PROXY= no_proxy= HTTPS_PROXY=me:hunter2@127.0.0.1:9", direct),
+    ] {
+        host.sandbox.write(
+            "far.conf",
+            format!(
+                "current-context: a\ncontexts: [{{name: a, context: {{cluster: a}}}}]\n\
+                 clusters: [{{name: a, cluster: {{server: 'https://{server}:6443', certificate-authority-data: '?'}}}}]"
+            ),
+        );
+        let said =
+            apply(&format!("{socks} {variables}"), "--kubeconfig far.conf").fails(&[message]);
+        assert!(!said.contains("hunter2"), "{said}");
+    }
 }
 
 fn defaults_repeats_and_nulls_are_no_obstacle(host: &Host) {
