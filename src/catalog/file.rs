@@ -134,7 +134,7 @@ impl CatalogFile {
         if self.layer_kind() != LayerKind::BuiltIn {
             source = source.with_line_feeds().confidential_if(may_hold_secrets);
         }
-        Ok(Arc::clone(self.source.get_or_init(|| Arc::new(source))))
+        Ok(Arc::clone(self.source.get_or_init(|| Arc::new(source.in_catalog()))))
     }
 }
 

@@ -16,6 +16,7 @@ pub struct Source {
     /// Decides whether the text may contain secrets. It runs only when a line is about to be shown.
     may_hold_secrets: fn(&Self) -> bool,
     confidential: OnceLock<bool>,
+    is_in_catalog: bool,
     line_breaks: OnceLock<Vec<usize>>,
 }
 
@@ -26,6 +27,7 @@ impl Source {
             text: text.into(),
             may_hold_secrets: |_| false,
             confidential: OnceLock::new(),
+            is_in_catalog: false,
             line_breaks: OnceLock::new(),
         }
     }
@@ -65,6 +67,11 @@ impl Source {
 
     pub fn confidential_if(self, may_hold_secrets: fn(&Self) -> bool) -> Self {
         Self { may_hold_secrets, ..self }
+    }
+
+    /// Marks the text as a file of a catalog, as opposed to a kube-env or a setting's value.
+    pub fn in_catalog(self) -> Self {
+        Self { is_in_catalog: true, ..self }
     }
 
     pub fn is_confidential(&self) -> bool {
@@ -143,6 +150,11 @@ impl Place {
 
     pub fn file_contains(&self, text: &str) -> bool {
         self.source.text().contains(text)
+    }
+
+    /// The text of the span, if it is in a file of a catalog.
+    pub fn catalog_text(&self) -> Option<&str> {
+        self.source.is_in_catalog.then(|| &self.source.text[self.span.clone()])
     }
 
     pub fn is_in(&self, source: &Arc<Source>) -> bool {

@@ -187,7 +187,7 @@ rules! {
         UNKNOWN_RELEASE "unknown-release" Warning false;
         /// any other problem that keeps a file from rendering
         BAD_TEMPLATE "bad-template" Error false;
-        /// a patch that renames an object, adds a container with no image, or has a `target` that matches nothing
+        /// a patch that renames an object, adds a container with no image, or has a `target` or a container pattern that matches nothing
         LOST_PATCH "lost-patch" Warning false;
         /// shell syntax in a value that ends up in `sh -c`
         SHELL_SYNTAX "shell-syntax" Warning false;

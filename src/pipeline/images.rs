@@ -7,6 +7,7 @@ use super::{NodePlan, PlanRequest};
 use crate::bundle::oci::ImageName;
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, quoted, rule};
+use crate::kube::image;
 use crate::pipeline::inputs::{Inputs, Role};
 use crate::render::{ImageEvidence, ImageUse, RenderCache};
 use crate::settings::{NodeContext, Provenance};
@@ -65,12 +66,22 @@ pub fn to_bundle(
 pub fn doubt(image: &ImageUse) -> Option<Diagnostic> {
     let ImageEvidence::Doubtful(reason) = image.evidence else { return None };
     let (text, addon) = (image.origin.shown(&image.name), image.addon.as_deref()?);
-    let hint = format!(
-        "in addons/{addon}/addon.yaml, put the image's full name under `images:`, or this text under `not_images:`"
-    );
+    let hint = match image.origin.secret {
+        true => secret_image_hint(addon),
+        false => format!(
+            "in addons/{addon}/addon.yaml, put the image's full name under `images:`, or this text under `not_images:`"
+        ),
+    };
     let warning =
         Diagnostic::warning(format!("{text} may name an image, but is left out: {reason}"));
     Some(warning.rule(rule::DOUBTFUL_IMAGE).at(image.origin.place.clone()).hint(hint))
+}
+
+/// The next step for an image whose name is in a secret, and so is not shown.
+pub(super) fn secret_image_hint(addon: &str) -> String {
+    format!(
+        "look up the image's name in the secret value; in addons/{addon}/addon.yaml, put it under `images:` if it is needed, or else under `not_images:`"
+    )
 }
 
 /// Says where the search found each of the images that `failure` names, and how to leave it out.
@@ -94,9 +105,17 @@ pub fn explain_missing(
 /// Returns a warning if the kubelet would need a registry for an image that the node already has.
 pub(super) fn always_pulled(image: &ImageUse) -> Option<Diagnostic> {
     let name = if image.origin.secret { "this image" } else { &image.name };
+    // The program that starts a found image decides its pull policy.
+    let is_found = image.evidence == ImageEvidence::Found;
+    let verb = if is_found { "may" } else { "will" };
     let message =
-        format!("the kubelet will contact a registry for {name} even if the node has the image");
-    let hint = "set its pull policy, such as a container's `imagePullPolicy`, to `IfNotPresent`";
+        format!("the kubelet {verb} contact a registry for {name} even if the node has the image");
+    let hint = match is_found && image::is_always_pulled(&image.name, None) {
+        true => {
+            "use a fixed tag in place of `latest`; or, if its pods get another pull policy than `Always`, pass `--allow always-pulled`"
+        }
+        false => "set its pull policy, such as a container's `imagePullPolicy`, to `IfNotPresent`",
+    };
     let warning = Diagnostic::warning(message).rule(rule::ALWAYS_PULLED).hint(hint);
     image.is_always_pulled.then(|| warning.at(image.origin.place.clone()))
 }

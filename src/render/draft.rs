@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::rendering::Removal;
+use super::targeted::TargetOutcome;
 use crate::diagnostic::{Diagnostics, Place, Result};
 use crate::kube::patch::Miss;
 use crate::model::{Node, Origin, Reads};
@@ -17,8 +18,8 @@ pub struct FileDraft {
     pub secrets: Reads,
     pub removals: Vec<Removal>,
     pub misses: Vec<Miss>,
-    /// The place of each `target` whose patch applied to an object.
-    pub matched_targets: Vec<Place>,
+    /// What each patch with a `target` found.
+    pub target_outcomes: Vec<TargetOutcome>,
     pub warnings: Diagnostics,
 }
 

@@ -8,11 +8,12 @@ use super::draft::FileDraft;
 use super::extra_flags::same_container;
 use super::probes::ProbeMove;
 use super::secrecy::FileSecrecy;
+use super::targeted::TargetOutcome;
 use super::{
     ADDON_DIR, RenderedFile, delivery, extra_flags, objects, patch, service, targeted, unfilled,
 };
 use crate::catalog::{CatalogFile, FileFormat, Group, Header, ResolvedTemplate};
-use crate::diagnostic::{Diagnostic, Diagnostics, Place, Result, Source};
+use crate::diagnostic::{Diagnostic, Diagnostics, Result, Source};
 use crate::format::yaml::{emit, emit_json};
 use crate::kube::flags::FlagRules;
 use crate::kube::patch::Patcher;
@@ -30,8 +31,8 @@ pub struct FileRenderer<'a> {
 #[derive(Clone, Default)]
 pub struct RenderedTemplate {
     pub files: Vec<RenderedFile>,
-    /// The place of each `target` whose patch applied to an object, which it may have deleted.
-    pub matched_targets: Vec<Place>,
+    /// What each patch with a `target` found.
+    pub target_outcomes: Vec<TargetOutcome>,
 }
 
 impl FileRenderer<'_> {
@@ -71,8 +72,8 @@ impl FileRenderer<'_> {
         if let Some(original) = original {
             self.move_probes(&mut draft, &original)?;
         }
-        let matched_targets = std::mem::take(&mut draft.matched_targets);
-        Ok(RenderedTemplate { files: self.files(draft, resolved, path, format)?, matched_targets })
+        let target_outcomes = std::mem::take(&mut draft.target_outcomes);
+        Ok(RenderedTemplate { files: self.files(draft, resolved, path, format)?, target_outcomes })
     }
 
     /// `original` is the main container as the template wrote it.
@@ -195,16 +196,17 @@ impl FileRenderer<'_> {
             let expansion = self.expand(&template, file)?;
             let mut warnings = self.unfilled(file)?;
             let by = Origin { reads: expansion.reads().union(&condition), ..source.start().into() };
-            let mut has_applied = false;
+            let mut outcome = None;
             draft.change(by, |objects| match target {
                 Some(target) => {
                     let patch = (&expansion, &condition);
-                    has_applied = targeted::apply(objects, target, patch, &patcher, &mut warnings)?;
+                    outcome =
+                        Some(targeted::apply(objects, target, patch, &patcher, &mut warnings)?);
                     Ok(())
                 }
                 None => patch::apply(objects, &expansion, &condition, &patcher, &mut warnings),
             })?;
-            draft.matched_targets.extend(target.filter(|_| has_applied).map(|it| it.place.clone()));
+            draft.target_outcomes.extend(outcome);
             draft.warnings.append(warnings);
             draft.secrets = draft.secrets.union(&expansion.secrets);
         }

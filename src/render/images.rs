@@ -5,7 +5,8 @@ use super::{RenderOutput, RenderedFile};
 use crate::catalog::Addon;
 use crate::kube::image_search::{self, ImageDoubt, ImageMention};
 use crate::kube::{image, object};
-use crate::model::{Node, Origin};
+use crate::model::{Node, Origin, Reads};
+use crate::secret;
 use crate::sys::bytes;
 
 /// A reference to a container image, with the place where it is written.
@@ -73,6 +74,20 @@ impl RenderOutput {
         }
         found
     }
+
+    /// Whether an image of this name is packed with the addon, or is ruled out by `not_images:`.
+    pub fn settles(&self, addon: &Addon, name: &str) -> bool {
+        let is_it = |other: &str| image::fully_qualified(other) == image::fully_qualified(name);
+        let is_packed = |it: ImageUse| match &it.evidence {
+            _ if it.addon.as_ref() != Some(&addon.name) => false,
+            ImageEvidence::Doubtful(_) => false,
+            ImageEvidence::Declared { written } => is_it(written),
+            _ => is_it(&it.name),
+        };
+        let found = self.found_images(std::slice::from_ref(addon));
+        addon.not_images.iter().any(|pattern| matches(name, pattern))
+            || self.images().into_iter().chain(found).any(is_packed)
+    }
 }
 
 /// The nodes that one setting fills in share their place, so the texts must overlap too.
@@ -118,17 +133,27 @@ fn of_containers(object: &Node, file: &RenderedFile) -> Vec<ImageUse> {
 /// A clear image in a secret value becomes a doubt. A doubtful one is dropped, since a password
 /// can have the same form.
 fn of_mention(mention: ImageMention, object: &Node, file: &RenderedFile) -> Option<ImageUse> {
-    let ImageMention { text, doubt, mut field, mut origin, is_always_pulled } = mention;
+    let is_beside_secret =
+        mention.origin.secret && !file.origin.secret && is_written_openly(&mention, object);
+    let ImageMention { text, doubt, mut field, mut origin, is_always_pulled, .. } = mention;
     origin.secret |= file.origin.secret;
+    if origin.secret {
+        // The keys and the rest of the line may hold the secret.
+        (field, origin.place) = (String::new(), origin.place.without_quoting());
+    }
+    if is_beside_secret {
+        origin.secret = false;
+        if origin.place.narrowed_to(&text).is_some() {
+            origin.reads = Reads::default();
+        }
+    }
     let evidence = match (doubt, origin.secret) {
         (Some(_), true) => return None,
         (None, true) => ImageEvidence::Doubtful(IN_SECRET),
         (Some(doubt), false) => ImageEvidence::Doubtful(doubt),
         (None, false) => ImageEvidence::Found,
     };
-    if origin.secret {
-        (field, origin.place) = (String::new(), origin.place.without_quoting());
-    } else {
+    if !origin.secret {
         let repository = image::repository_of(&text);
         let pieces = [&text, repository, bytes::last_part(repository, b'/')];
         let narrowed = pieces.iter().find_map(|piece| origin.place.narrowed_to(piece));
@@ -137,6 +162,24 @@ fn of_mention(mention: ImageMention, object: &Node, file: &RenderedFile) -> Opti
     let addon = file.template.group.addon().map(str::to_owned);
     let object = Some(title(object));
     Some(ImageUse { name: text, origin, is_always_pulled, addon, object, field, evidence })
+}
+
+/// Whether the template itself spells out a mention, outside any Secret and not as a password. Such
+/// a text is public, even if another part of its string is secret.
+fn is_written_openly(mention: &ImageMention, object: &Node) -> bool {
+    let ImageMention { text, origin: Origin { place, .. }, .. } = mention;
+    let Some(written) = place.catalog_text() else { return false };
+    let mut is_in_secret = false;
+    object.walk(&mut |node| {
+        if object::kind(node) == "Secret" {
+            node.walk(&mut |inner| is_in_secret |= inner.origin.place == *place);
+        }
+    });
+    let is_password = mention.has_secret_key
+        || secret::password_values(written).any(|it| it.contains(text.as_str()));
+    // The parts of a name may be written under separate keys.
+    let mut parts = text.split(['/', ':', '@']);
+    !is_in_secret && !is_password && parts.all(|part| place.narrowed_to(part).is_some())
 }
 
 fn title(object: &Node) -> String {

@@ -82,14 +82,14 @@ pub fn attempt(context: &NodeContext, request: &Request) -> Result<RenderOutput>
         let renderer = FileRenderer { context, schema, flags };
         render_template(&renderer, id, *is_named, request)
     });
-    let (mut matched_targets, mut failed_addons) = (Vec::new(), Vec::new());
+    let (mut target_outcomes, mut failed_addons) = (Vec::new(), Vec::new());
     for ((id, is_named), outcome) in templates.into_iter().zip(outcomes) {
         rendering.named.extend(is_named.then(|| id.clone()));
         failed_addons.extend(id.group.addon().filter(|_| outcome.is_err()));
         match outcome {
             Ok((rendered, images)) => {
                 rendering.files.extend(rendered.files);
-                matched_targets.extend(rendered.matched_targets);
+                target_outcomes.extend(rendered.target_outcomes);
                 rendering.declared_images.extend(images);
             }
             Err(failure) => match failure.only_missing_settings() {
@@ -106,7 +106,7 @@ pub fn attempt(context: &NodeContext, request: &Request) -> Result<RenderOutput>
         // A template that did not render may hold the objects that a patch is meant for.
         if !failed_addons.contains(&addon.name.as_str()) {
             let (Ok(lost) | Err(lost)) =
-                targeted::unmatched(&addon.name, &matched_targets, context);
+                targeted::unmatched(&addon.name, &target_outcomes, context);
             found.append(lost);
         }
         rendering.addons.push(addon.name.clone());

@@ -162,3 +162,13 @@ fn a_patch_follows_a_kustomizations_generated_names() {
     let data = &sandbox.run("render shop -c site").object()["data"];
     assert_eq!([&data["a"], &data["b"]], ["new", "mine"]);
 }
+
+#[test]
+fn a_chart_without_its_dependencies_gets_a_hint() {
+    let sandbox = Sandbox::new();
+    let chart =
+        "{apiVersion: v2, name: a, version: 1.0.0, dependencies: [{name: b, version: 1.0.0}]}";
+    sandbox.write("chart/Chart.yaml", chart);
+    workstation(&sandbox)("kubekiln addon add a -c site -e kube-env --helm chart")
+        .fails(&["fetch the chart's dependencies with `helm dependency build`"]);
+}

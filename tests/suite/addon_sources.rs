@@ -194,3 +194,62 @@ fn a_stray_kustomization_or_chart_gets_a_hint() {
         sandbox.run("list addons -c site").warns(&["kubekiln addon add", flag]);
     }
 }
+
+#[test]
+fn an_update_stops_when_a_container_pattern_no_longer_matches() {
+    let sandbox = added();
+    let patch = "# kubekiln:\n#   target: {kind: Pod}\nmetadata: {labels: {a: b}}\n$podSpec: {containers: [{name: 'a*', tty: true}]}";
+    sandbox.write("site/addons/shop/all.patch.yaml", patch).run("addon update -c site").ok();
+    sandbox.write("release.yaml", RELEASE.replace("name: a,", "name: b,"));
+    sandbox.run("addon update -c site").fails(&["`a*` matches no container", "no longer applies"]);
+}
+
+#[test]
+fn an_image_that_moves_into_a_setting_is_reported_until_it_is_settled() {
+    let config = "helperImage: quay.io/a/canary:1\n";
+    for data in
+        [format!("stringData: {{a: {config:?}}}"), format!("data: {{a: {}}}", base64(config))]
+    {
+        let sandbox = Sandbox::new();
+        sandbox.write(
+            "a.yaml",
+            format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: s}}\n{data}"),
+        );
+        let add = "addon add shop -c site -e kube-env --file a.yaml --secrets shop.env";
+        let said = sandbox.run(add).warns(&["doubtful-image", "Secret s", "setting SHOP_S_A"]);
+        assert!(!said.contains("canary"), "{said}");
+        let catalog = sandbox.tree("site");
+        assert!(catalog.values().all(|it| !String::from_utf8_lossy(it).contains("canary")));
+        let description = sandbox.read("site/addons/shop/addon.yaml");
+        let update = |more| {
+            sandbox.write("site/addons/shop/addon.yaml", format!("{description}{more}"));
+            sandbox.run("addon update -c site --strict")
+        };
+        update("images: [quay.io/a/canary:0]").fails(&["doubtful-image"]);
+        update("images: [quay.io/a/canary:1]").ok();
+        update("not_images: [quay.io/a/canary]").ok();
+    }
+}
+
+#[test]
+fn the_image_warnings_of_a_bundle_are_given() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.yaml", RELEASE.replace("a:1", "a:latest").replace("old", "'redis:7.2'"));
+    let (add, rules) =
+        ("addon add shop -c site --file a.yaml", ["doubtful-image", "always-pulled"]);
+    let said = sandbox.run(&format!("{add} --strict")).fails(&rules);
+    assert!(said.contains("without `--strict`") && !sandbox.path("site").exists(), "{said}");
+    sandbox.run(add).warns(&rules);
+    sandbox.run("addon update -c site --strict").fails(&rules);
+    sandbox.run("addon update -c site --strict --allow doubtful-image --allow always-pulled").ok();
+}
+
+#[test]
+fn an_error_names_a_file_by_a_path_from_the_current_folder() {
+    let sandbox = added();
+    sandbox.write("release.yaml", "a: 'b' c");
+    let said =
+        sandbox.run("addon add other -c site --file release.yaml").fails(&["release.yaml:1"]);
+    assert!(!said.contains("../"), "{said}");
+    sandbox.run("addon update -c site").fails(&["site/../release.yaml:1"]);
+}

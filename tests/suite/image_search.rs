@@ -212,8 +212,8 @@ fn an_image_in_a_secret_is_reported_without_its_name() {
         let settings = ["APP_PASSWORD=quay.io/a/canary:1", "APP_TOKEN=canary"];
         let outcome = sandbox.run_with(&format!("{LIST} --format json"), &settings);
         assert_eq!(outcome.stdout, "[]\n");
-        let said = outcome.warns(&["doubtful-image", "a secret value"]);
-        assert!(!said.contains("canary"), "{said}");
+        let said = outcome.warns(&["doubtful-image", "a secret value", "look up the image's name"]);
+        assert!(!said.contains("canary") && !said.contains("this text"), "{said}");
     }
 }
 
@@ -240,4 +240,37 @@ fn a_bundle_without_the_found_images_still_boots() {
     let missing = ["`a/c:1` is in neither the bundle nor the runtime"];
     boot("{image: 'a/c:1'}").warns(&missing);
     boot("{containers: [{image: 'a/c:1'}]}").fails(&missing);
+}
+
+#[test]
+fn an_image_that_is_written_beside_a_secret_is_public() {
+    let sandbox = Sandbox::new();
+    let spec = "
+  config: |
+    token: {{ APP_TOKEN }}
+    {{ APP_TOKEN }}: {image: 'quay.io/a/clear:1'}
+    helperImage: quay.io/a/helper
+    cache: redis:7.2
+    proxy: {repository: quay.io/a/split, tag: v2}
+    other: {{ APP_PASSWORD }}
+    password: canary:1.0
+  script: login --password=quay.io/canary:2 {{ APP_TOKEN }}
+  inner: {kind: Secret, stringData: {a: 'quay.io/a/canary:3'} }";
+    sandbox.write("mine/addons/app/w.yaml.tera", widget("w", spec));
+    let settings = ["APP_TOKEN=canary", "APP_PASSWORD=quay.io/a/canary:1"];
+    assert_eq!(sandbox.run_with(LIST, &settings).ok(), "quay.io/a/clear:1\nquay.io/a/split:v2\n");
+    let outcome = sandbox.run_with(&format!("{LIST} --format json"), &settings);
+    assert!(!format!("{outcome:?}").contains("canary"), "{outcome:?}");
+    outcome.warns(&["`quay.io/a/helper`", "`redis:7.2`", "w.yaml.tera:9", "a secret value"]);
+}
+
+#[test]
+fn a_found_image_without_a_pull_policy_is_told_to_fix_its_tag() {
+    let sandbox = Sandbox::new();
+    let spec = "{env: [{name: HELPER_IMAGE, value: 'quay.io/a/b:latest'}]}";
+    sandbox.write("mine/addons/app/w.yaml", widget("w", spec));
+    Layout::of(&["quay.io/a/b:latest"]).write(&sandbox, "images");
+    let outcome = sandbox.run(&format!("{BUILD_APP} --images images"));
+    let said = outcome.warns(&["may contact", "fixed tag", "--allow always-pulled"]);
+    assert!(!said.contains("imagePullPolicy"), "{said}");
 }

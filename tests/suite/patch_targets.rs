@@ -150,3 +150,21 @@ fn a_distro_s_patch_changes_only_that_distro() {
     assert!(differences.contains("image.patch.yaml"), "{differences}");
     assert!(!sandbox.run(&format!("{RENDER} -d debian")).ok().contains("c:2"));
 }
+
+#[test]
+fn each_container_pattern_must_match_in_some_file() {
+    let sandbox = addon();
+    let strict = format!("{RENDER} --strict");
+    let body = "$podSpec: {containers: [{name: 'we*', tty: true}, {name: 'back*', tty: true}]}";
+    patch(&sandbox, "{}", body).run(&strict).ok();
+    patch(&sandbox, "{kind: Pod}", PULL_POLICY).run(&strict).ok();
+    for (target, lost) in [
+        ("{}", "$podSpec: {containers: [{name: 'x*', tty: true}, {name: '*', tty: true}]}"),
+        ("{}", "$podSpec: {containers: [{name: x, $patch: delete}]}"),
+        ("{}", "spec: {containers: [{name: 'x*', tty: true}]}"),
+        ("{kind: Service}", "$podSpec: {initContainers: [{name: 'x*', tty: true}]}"),
+    ] {
+        patch(&sandbox, target, &format!("metadata: {{labels: {{a: b}} }}\n{lost}"));
+        sandbox.run(&strict).fails(&["lost-patch", "matches no container", "all.patch.yaml:4"]);
+    }
+}

@@ -16,6 +16,7 @@ use base64::engine::general_purpose::STANDARD;
 
 use super::{image, object};
 use crate::model::{Node, Origin, Value};
+use crate::secret;
 use key::{KeyHint, KeyWords, ReferencePart};
 use split::SharedParts;
 pub use word::ImageDoubt;
@@ -34,6 +35,8 @@ pub struct ImageMention {
     pub doubt: Option<ImageDoubt>,
     /// The keys that lead to the text, joined with dots.
     pub field: String,
+    /// Whether the last of those keys is one for a password or a token.
+    pub has_secret_key: bool,
     pub origin: Origin,
     pub is_always_pulled: bool,
 }
@@ -207,6 +210,15 @@ impl ObjectScan {
         let JudgedWord { text, doubt } = word;
         let is_always_pulled = image::is_always_pulled(&text, pull_policy);
         let field = self.path.join(".");
-        self.found.push(ImageMention { text, doubt, field, origin, is_always_pulled });
+        let is_secret = |key: &String| secret::is_secret_name(key) || secret::is_password_name(key);
+        let has_secret_key = self.path.last().is_some_and(is_secret);
+        self.found.push(ImageMention {
+            text,
+            doubt,
+            field,
+            has_secret_key,
+            origin,
+            is_always_pulled,
+        });
     }
 }

@@ -123,7 +123,13 @@ pub fn addon(
     let new_inputs = workspace.load(assumed.as_deref())?;
     let plan = review::plan(&new_inputs, name, policy)?;
     let mut warnings = Policy::without_allowed(warnings, &plan.context);
-    warnings.append(review::verdict(options, name, old_plan.as_ref(), &plan)?);
+    warnings.append(review::verdict(
+        options,
+        name,
+        old_plan.as_ref(),
+        &plan,
+        &harvest.hidden_images,
+    )?);
     let versions = [old_source.resolved.version, source.resolved.version];
     let sides = match &versions {
         [Some(old), Some(new)] if old != new => [old, new].map(|it| format!("{name} {it}")),

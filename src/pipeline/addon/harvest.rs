@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::description::Description;
 use super::helm::{self, Chart, HelmRelease};
+use super::hidden_images::{self, HiddenImage};
 use super::secrets::SecretExtractor;
 use super::setting::SecretSetting;
 use super::source::{ResolvedSource, is_local};
@@ -24,6 +25,7 @@ pub struct Harvest {
     /// The text of each kept values file.
     pub values: Vec<String>,
     pub summary: Option<String>,
+    pub hidden_images: Vec<HiddenImage>,
 }
 
 /// The cluster that an addon is made for.
@@ -49,7 +51,7 @@ pub fn run(
     let mut values = ChartValues::read(name, given, source, workspace, known)?;
     let mut harvest = Harvest::default();
     let renders = if let Some(location) = source.helm.clone() {
-        let chart = Chart::open(&location, source, workspace)?;
+        let chart = Chart::open(&location, options.change.helm.as_deref(), source, workspace)?;
         let added = cluster.apis.iter().chain(&source.api_versions).cloned();
         let release = HelmRelease {
             name,
@@ -66,7 +68,8 @@ pub fn run(
         harvest.summary = chart.summary;
         renders
     } else {
-        let (renders, digest) = upstream::of_manifests(source, workspace, cluster.schema)?;
+        let (renders, digest) =
+            upstream::of_manifests(source, &options.change.files, workspace, cluster.schema)?;
         source.resolved = ResolvedSource { version: None, digest: Some(digest), kubernetes };
         renders
     };
@@ -94,8 +97,10 @@ pub fn run(
     let has_real_values = values.unknown().is_empty();
     harvest.values = values.texts(&BTreeMap::new());
     harvest.given.extend(values.settings.keys().cloned());
+    let images = hidden_images::clear_images(renders.real.as_ref().unwrap_or(&renders.first));
     let extractor = SecretExtractor::new(name, renders, values.settings.into_values().collect());
     (harvest.objects, harvest.settings) = extractor.run(leaves, earlier)?;
+    harvest.hidden_images = hidden_images::find(images, &harvest.objects, &harvest.settings);
     // A generated value may have been computed from a stand-in, and must then not be saved.
     harvest
         .settings

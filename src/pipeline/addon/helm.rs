@@ -36,7 +36,13 @@ pub struct HelmRelease<'a> {
 }
 
 impl Chart {
-    pub fn open(location: &str, source: &AddonSource, workspace: &Workspace) -> Result<Self> {
+    /// `typed` is the location as the command line gave it, if it did.
+    pub fn open(
+        location: &str,
+        typed: Option<&str>,
+        source: &AddonSource,
+        workspace: &Workspace,
+    ) -> Result<Self> {
         let scratch = Scratch::new(&std::env::temp_dir(), 0o700)?;
         let path = match is_local(location) && source.repo.is_none() {
             true => workspace.locate(location, "--helm")?,
@@ -55,6 +61,7 @@ impl Chart {
         if let (true, Some(wanted), Some(actual)) = (is_fixed, &source.version, &version)
             && wanted.trim_start_matches('v') != actual.trim_start_matches('v')
         {
+            let location = workspace.shown(location, typed);
             let message =
                 format!("{location} is version {actual} of its chart, and not {}", quoted(wanted));
             return Diagnostic::error(message)
@@ -82,7 +89,17 @@ impl Chart {
             helm.arg("--values").arg(path);
         }
         let hint = "fix the chart or its values; if it needs an API that a CRD adds, pass `--api-versions`";
-        objects::read("Helm's output", &program::output(&mut helm, mask, hint)?, release.schema)
+        let explain = |failure: Diagnostic| match failure
+            .notes
+            .iter()
+            .any(|it| it.contains("missing in charts/"))
+        {
+            true => failure
+                .hint("fetch the chart's dependencies with `helm dependency build` in its folder"),
+            false => failure,
+        };
+        let output = program::output(&mut helm, mask, hint).map_err(|it| it.map(explain))?;
+        objects::read("Helm's output", &output, release.schema)
     }
 }
 

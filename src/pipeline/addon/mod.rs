@@ -12,6 +12,7 @@ mod download;
 mod generate;
 mod harvest;
 mod helm;
+mod hidden_images;
 mod holes;
 mod leaves;
 mod objects;

@@ -61,9 +61,11 @@ pub fn of_chart(
     Ok(Renders { first, second, real: values.unknown().is_empty().then_some(given), stand_ins })
 }
 
-/// Builds a kustomization or reads files. Also returns the digest of their text.
+/// Builds a kustomization or reads files. Also returns the digest of their text. `typed` are the
+/// files as the command line gave them, if it did.
 pub fn of_manifests(
     source: &AddonSource,
+    typed: &[String],
     workspace: &Workspace,
     schema: &Schema,
 ) -> Result<(Renders, String)> {
@@ -76,18 +78,21 @@ pub fn of_manifests(
         let mut kubectl = Command::new("kubectl");
         kubectl.args(["kustomize", "--"]).arg(folder);
         let hint = "name a folder with a kustomization.yaml that `kubectl kustomize` can build";
-        texts.push(("kustomize's output", program::output(&mut kubectl, &Mask::default(), hint)?));
+        texts.push((
+            "kustomize's output".to_owned(),
+            program::output(&mut kubectl, &Mask::default(), hint)?,
+        ));
     }
-    for location in &source.files {
+    for (at, location) in source.files.iter().enumerate() {
         let bytes = match is_local(location) {
             true => fs::read(&workspace.locate(location, "--file")?)?,
             false => download::get(location)?,
         };
-        texts.push((location, bytes));
+        texts.push((workspace.shown(location, typed.get(at).map(String::as_str)), bytes));
     }
     let (mut first, mut all) = (Vec::new(), Vec::new());
     for (name, bytes) in texts {
-        let mut own = objects::read(name, &bytes, schema)?;
+        let mut own = objects::read(&name, &bytes, schema)?;
         own.retain(|object| !first.contains(object));
         first.extend(own);
         all.extend(bytes);

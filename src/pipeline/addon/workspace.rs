@@ -4,6 +4,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::changeset::{Changeset, read_if_present};
+use super::source::is_local;
 use crate::catalog::{Catalog, Layer, LayerKind, Part, Slot};
 use crate::diagnostic::{Diagnostic, Result, quoted};
 use crate::format::yaml::Field;
@@ -111,6 +112,15 @@ impl Workspace {
         let up = "../".repeat(self.root.components().count() - shared);
         let down = PathBuf::from_iter(path.components().skip(shared));
         Ok(format!("{}{}", if up.is_empty() { "./" } else { &up }, down.display()))
+    }
+
+    /// How a message names a source: as it was `typed`, or else by a path from the current folder.
+    pub fn shown(&self, recorded: &str, typed: Option<&str>) -> String {
+        match typed {
+            Some(typed) => typed.to_owned(),
+            None if is_local(recorded) => self.folder.join(recorded).display().to_string(),
+            None => recorded.to_owned(),
+        }
     }
 
     /// The reverse of [`Self::recorded_path`]. `flag` is the flag that names another path.
