@@ -47,8 +47,8 @@ fields:
       - PodSpec.subdomain
       - RuntimeClass.handler
       - IngressServiceBackend.name
-      - StatefulSetSpec.serviceName
     form: label
+  - {of: [StatefulSetSpec.serviceName], form: label, since: "1.34"}
   - of:
       - PodSpec.serviceAccountName
       - PodSpec.priorityClassName

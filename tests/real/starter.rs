@@ -9,11 +9,12 @@ use serde_json::Value;
 use crate::common::*;
 
 /// Lays the rendered tree `$0` over the box's files, for this one process. The kubelet gets no
-/// static pods, and etcd an empty data folder.
+/// static pods, etcd gets an empty data folder, and two pods have no mount of the keys.
 const START: &str = r#"set -e
     mount -t overlay overlay -o "lowerdir=$0/etc/kubernetes:/etc/kubernetes" /etc/kubernetes
     mount --bind "$0/var/lib/kubelet" /var/lib/kubelet
     for folder in /etc/kubernetes/manifests /var/lib/etcd /var/lib/other; do mount -t tmpfs tmpfs $folder; done
+    case $1 in kube-scheduler | kube-proxy) mount -t tmpfs tmpfs /etc/kubernetes/pki ;; esac
     cd "$0"; exec "$@""#;
 
 pub struct Start {

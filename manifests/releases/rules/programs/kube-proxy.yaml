@@ -71,6 +71,11 @@ rules:
   # From 1.34 on, kube-proxy answers no probe until it has listed the nodes.
   .clientConnection.kubeconfig:
     - {file: any}
+    - until: "1.33"
+      when: {--master.@scheme: https}
+      required: true
+      severity: warning
+      hint: without a kubeconfig it cannot read Services; beside --config, only clientConnection.kubeconfig counts
     - since: "1.34"
       when: {--master.@scheme: https}
       required: true

@@ -11,7 +11,7 @@ rules:
     - {unless: {--master: set, setting.KUBERNETES_MASTER: unset}, required: true}
   .clientConnection.burst: {when: {.clientConnection.qps: {above: 0}}, min: 1}
   --master:
-    pattern: '\w+://(\S*@)?([^\s/:]*|\[.*\])(:\d*)?(/.*)?|([^\s/:]*|\[.*\])(:\d*)?/?'
+    pattern: '\w+://(\S*@)?(([^\s/:]+|\[.*\])(:\d*)?|:\d*)(/.*)?|([^\s/:]*|\[.*\])(:\d*)?/?'
     wanted: a URL or HOST:PORT
   --authentication-kubeconfig --authorization-kubeconfig: {when: [--secure-port], file: any}
   --authorization-always-allow-paths.*: {pattern: '[^*]*\*?', wanted: a path with no `*` before its end}
