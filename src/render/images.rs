@@ -142,10 +142,7 @@ fn of_mention(mention: ImageMention, object: &Node, file: &RenderedFile) -> Opti
         (field, origin.place) = (String::new(), origin.place.without_quoting());
     }
     if is_beside_secret {
-        origin.secret = false;
-        if origin.place.narrowed_to(&text).is_some() {
-            origin.reads = Reads::default();
-        }
+        (origin.secret, origin.reads) = (false, Reads::default());
     }
     let evidence = match (doubt, origin.secret) {
         (Some(_), true) => return None,
@@ -175,11 +172,11 @@ fn is_written_openly(mention: &ImageMention, object: &Node) -> bool {
             node.walk(&mut |inner| is_in_secret |= inner.origin.place == *place);
         }
     });
-    let is_password = mention.has_secret_key
-        || secret::password_values(written).any(|it| it.contains(text.as_str()));
-    // The parts of a name may be written under separate keys.
-    let mut parts = text.split(['/', ':', '@']);
-    !is_in_secret && !is_password && parts.all(|part| place.narrowed_to(part).is_some())
+    // `password_values` gives a value only up to its first colon.
+    let overlaps =
+        |it: &str| it.contains(text.as_str()) || (!it.is_empty() && text.starts_with(it));
+    let is_password = mention.has_secret_key || secret::password_values(written).any(overlaps);
+    !is_in_secret && !is_password && place.narrowed_to(text).is_some()
 }
 
 fn title(object: &Node) -> String {

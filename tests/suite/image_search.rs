@@ -258,7 +258,7 @@ fn an_image_that_is_written_beside_a_secret_is_public() {
   inner: {kind: Secret, stringData: {a: 'quay.io/a/canary:3'} }";
     sandbox.write("mine/addons/app/w.yaml.tera", widget("w", spec));
     let settings = ["APP_TOKEN=canary", "APP_PASSWORD=quay.io/a/canary:1"];
-    assert_eq!(sandbox.run_with(LIST, &settings).ok(), "quay.io/a/clear:1\nquay.io/a/split:v2\n");
+    assert_eq!(sandbox.run_with(LIST, &settings).ok(), "quay.io/a/clear:1\n");
     let outcome = sandbox.run_with(&format!("{LIST} --format json"), &settings);
     assert!(!format!("{outcome:?}").contains("canary"), "{outcome:?}");
     outcome.warns(&["`quay.io/a/helper`", "`redis:7.2`", "w.yaml.tera:9", "a secret value"]);
