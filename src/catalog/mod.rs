@@ -52,7 +52,7 @@ pub use programs::{FlagRole, ProbedListener, ProgramChange, ProgramNotes};
 pub use release::Release;
 pub use rules::{
     Clause, Comparand, Comparison, FILE_RULES, OptionPath, OptionSource, PROGRAM_RULES, PathRoot,
-    PathStep, Requirement, RuleBody, RuleSet, SubjectRule,
+    PathStep, Requirement, RuleBody, RuleSet,
 };
 pub use runtimes::RuntimePaths;
 pub use scopes::Scopes;

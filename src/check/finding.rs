@@ -141,7 +141,7 @@ impl Check<'_> {
             let example = self.context.setting(key).text().ok().flatten();
             example.is_some_and(|it| !it.is_empty() && text.contains(&it))
         };
-        !settings.are_loose()
+        settings.has_example_values()
             && node.origin.reads.settings().any(|key| settings.is_example(key) && is_in_text(key))
     }
 

@@ -205,13 +205,15 @@ impl<'a> NodePlan<'a> {
     }
 }
 
-/// Reading the programs' rules takes longer than all other checks, so a second thread does it
-/// meanwhile, for each template that is named after a program.
+/// Reading the checks' data takes longer than the checks, so a second thread does it meanwhile. It
+/// reads the rules of each program that has a template of its name on this node.
 fn render_and_load_rules(context: &NodeContext, request: Request) -> Result<RenderOutput> {
     let (catalog, (sender, started)) = (context.catalog, mpsc::channel::<TemplateId>());
+    let version = context.settings.release().ok().and_then(|release| release.version);
+    // The checks ask again, and report any error.
     let load = move || {
-        for id in started.iter().filter(|id| id.group.addon().is_none()) {
-            // The checks ask again, and report any error.
+        _ = (catalog.limits(version), catalog.program_notes());
+        for id in started {
             _ = catalog.rule_set(PROGRAM_RULES, id.stem.trim_end_matches(".service"));
         }
     };

@@ -55,7 +55,7 @@ pub struct Request<'a> {
     pub leave_out_incomplete: bool,
     /// A cache to share among similar renders, such as one for each distro.
     pub cache: Option<&'a RenderCache>,
-    /// Gets each template that is on, just before it is rendered.
+    /// Gets each of the node's own templates that is on, just before it is rendered.
     pub progress: Option<&'a Sender<TemplateId>>,
 }
 
@@ -146,7 +146,10 @@ fn render_template(
     let files = || request.cache.map_or_else(render, |cache| cache.files(context, id, render));
     match select::is_on(&resolved, context)? {
         true => {
-            _ = request.progress.map(|it| it.send(id.clone()));
+            _ = request
+                .progress
+                .filter(|_| id.group.addon().is_none())
+                .map(|it| it.send(id.clone()));
             let patches =
                 resolved.patches.iter().map(|(_, patch)| format!(" and {}", patch.name()));
             log::info!(

@@ -128,6 +128,11 @@ impl<'a> Settings<'a> {
         self.loose
     }
 
+    /// Whether a missing setting of a catalog gets its example value.
+    pub fn has_example_values(&self) -> bool {
+        self.example_values && !self.loose
+    }
+
     /// Returns a key's raw text in the kube-env, and its place.
     pub fn as_written(&self, key: &str) -> Option<(String, Place)> {
         let (_, entry) = self.latest([key])?;

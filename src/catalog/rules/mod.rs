@@ -15,7 +15,8 @@ use crate::kube::Version;
 use crate::sys::bytes;
 pub use path::{OptionPath, PathRoot, PathStep};
 use rule::RuleReader;
-pub use rule::{Clause, Comparand, Comparison, Requirement, RuleBody, SubjectRule};
+use rule::SubjectRule;
+pub use rule::{Clause, Comparand, Comparison, Requirement, RuleBody};
 
 /// The folders under `rules/`.
 pub const PROGRAM_RULES: &str = "programs";

@@ -5,7 +5,11 @@ use crate::sys::bytes;
 
 /// A path whose syntax has been checked.
 #[derive(Clone)]
-pub struct OptionPath(Box<str>);
+pub struct OptionPath {
+    text: Box<str>,
+    /// Where the steps start in `text`.
+    steps_start: usize,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum PathRoot<'a> {
@@ -53,19 +57,25 @@ impl OptionPath {
 
     pub fn parse(text: &str) -> Option<Self> {
         let (_, rest) = split_root(text).filter(|_| !text.contains(' '))?;
-        words(rest).all(|word| step(word).is_some()).then(|| Self(text.into()))
+        let path = || Self { text: text.into(), steps_start: text.len() - rest.len() };
+        words(rest).all(|word| step(word).is_some()).then(path)
     }
 
     pub fn text(&self) -> &str {
-        &self.0
+        &self.text
     }
 
     pub fn root(&self) -> PathRoot<'_> {
-        split_root(&self.0).map_or(PathRoot::Scope, |(root, _)| root)
+        // The checks ask this thousands of times, mostly of flags and fields.
+        match self.text.as_bytes() {
+            [b'.', ..] => PathRoot::Scope,
+            [b'-', ..] => PathRoot::Flag(self.text[2..self.steps_start].trim_end_matches('.')),
+            _ => split_root(&self.text).map_or(PathRoot::Scope, |(root, _)| root),
+        }
     }
 
     pub fn steps(&self) -> impl Iterator<Item = PathStep<'_>> {
-        words(split_root(&self.0).map_or("", |(_, rest)| rest)).filter_map(step)
+        words(&self.text[self.steps_start..]).filter_map(step)
     }
 }
 

@@ -108,29 +108,29 @@ impl TextPattern {
     }
 }
 
-impl SubjectRule {
-    /// Whether the rule can fail although its subject is not written: because it requires the
-    /// subject, or because it reads another path for which `is_written` is true.
-    pub fn reads_other(&self, is_written: &impl Fn(&OptionPath) -> bool) -> bool {
-        self.bodies.iter().any(|body| {
-            let mut conditions = body.when.iter().chain(&body.unless);
-            conditions.any(|clause| clause.reads(is_written))
-                || body.requirements.iter().any(|it| it.reads(is_written))
-                || (body.when.is_empty()
-                    && body.requirements.iter().any(|it| matches!(it, Requirement::Required)))
-                || body.nested.iter().any(|rule| rule.reads_other(is_written))
-        })
+impl RuleBody {
+    /// Whether the rule reads a path, other than its subject, for which `is_written` is true.
+    pub fn reads(&self, is_written: &dyn Fn(&OptionPath) -> bool) -> bool {
+        // In a nested rule, a path that starts with `.` is a part of the subject.
+        let is_other = |path: &OptionPath| path.root() != PathRoot::Scope && is_written(path);
+        self.when.iter().chain(&self.unless).any(|clause| clause.reads(is_written))
+            || self.requirements.iter().any(|it| it.reads(is_written))
+            || self.nested.iter().flat_map(|rule| &rule.bodies).any(|body| body.reads(&is_other))
+    }
+
+    pub fn has(&self, is_it: fn(&Requirement) -> bool) -> bool {
+        self.requirements.iter().any(is_it)
     }
 }
 
 impl Clause {
-    fn reads(&self, is_written: &impl Fn(&OptionPath) -> bool) -> bool {
+    fn reads(&self, is_written: &dyn Fn(&OptionPath) -> bool) -> bool {
         is_written(&self.subject) || self.requirements.iter().any(|it| it.reads(is_written))
     }
 }
 
 impl Requirement {
-    fn reads(&self, is_written: &impl Fn(&OptionPath) -> bool) -> bool {
+    fn reads(&self, is_written: &dyn Fn(&OptionPath) -> bool) -> bool {
         let is_read =
             |it: &Comparand| matches!(it, Comparand::Path { path, .. } if is_written(path));
         match self {

@@ -5,9 +5,7 @@ use foldhash::HashSet;
 
 use super::Evaluator;
 use super::value::{OptionContent, OptionValue};
-use crate::catalog::{
-    Clause, Comparand, Comparison, OptionPath, Requirement, RuleBody, SubjectRule,
-};
+use crate::catalog::{Clause, Comparand, Comparison, OptionPath, PathStep, Requirement, RuleBody};
 use crate::diagnostic::Result;
 use crate::kube::{Version, go};
 
@@ -25,10 +23,25 @@ impl<'a> Evaluator<'a> {
         let is_written = |path: &OptionPath| self.is_written(path);
         // Only a program has defaults that are known to be sound. A file may lack what it needs.
         let is_file = !self.rules.kinds.is_empty() && self.rules.config.is_none() || self.depth > 0;
+        let mut bodies = Vec::new();
         for rule in self.rules.with_included().flat_map(|set| &set.rules) {
-            let always_runs = is_file || rule.reads_other(&is_written);
-            for subject in rule.subjects.iter().filter(|it| always_runs || is_written(it)) {
-                self.apply(rule, subject, None)?;
+            for subject in &rule.subjects {
+                let has_value = is_file || is_written(subject);
+                // The items of a default cannot be missing, but the value itself can.
+                let may_lack = |body: &RuleBody| {
+                    body.when.is_empty()
+                        && body.has(|it| matches!(it, Requirement::Required))
+                        && subject.steps().all(|step| matches!(step, PathStep::Field(_)))
+                };
+                let can_fail =
+                    |body: &&RuleBody| has_value || may_lack(body) || body.reads(&is_written);
+                bodies.clear();
+                bodies.extend(
+                    rule.bodies.iter().filter(|it| self.is_for_release(it)).filter(can_fail),
+                );
+                if !bodies.is_empty() {
+                    self.apply(subject, &mut bodies.iter().copied(), None)?;
+                }
             }
         }
         Ok(())
@@ -36,19 +49,27 @@ impl<'a> Evaluator<'a> {
 
     fn apply(
         &self,
-        rule: &SubjectRule,
         subject: &OptionPath,
+        bodies: &mut dyn Iterator<Item = &RuleBody>,
         scope: RuleScope<'_, 'a>,
     ) -> Result<()> {
-        let values = self.values(subject, scope);
-        for body in rule.bodies.iter().filter(|it| !values.is_empty() && self.is_for_release(it)) {
+        let mut values = self.values(subject, scope);
+        values.retain(|value| value.content != OptionContent::Unknown);
+        let has_content = values.iter().any(|value| !value.is_empty());
+        let applies_to_empty: fn(&Requirement) -> bool = |it| {
+            matches!(it, Requirement::Required | Requirement::Set(_) | Requirement::Written(_))
+        };
+        for body in
+            bodies.filter(|it| has_content || (!values.is_empty() && it.has(applies_to_empty)))
+        {
             let known = self.consulted.borrow().len();
             if body.when.iter().all(|it| self.holds(it, scope) == Some(true))
                 && body.unless.iter().all(|it| self.holds(it, scope) == Some(false))
             {
+                let must_differ = body.has(|it| matches!(it, Requirement::Unique));
                 let mut seen = HashSet::default();
-                for value in values.iter().filter(|it| it.content != OptionContent::Unknown) {
-                    self.apply_to(value, body, scope, seen.insert(value.text()))?;
+                for value in &values {
+                    self.apply_to(value, body, scope, !must_differ || seen.insert(value.text()))?;
                 }
             }
             self.consulted.borrow_mut().truncate(known);
@@ -95,7 +116,8 @@ impl<'a> Evaluator<'a> {
             }
         }
         for rule in body.nested.iter().filter(|_| !value.is_empty()) {
-            rule.subjects.iter().try_for_each(|subject| self.apply(rule, subject, Some(value)))?;
+            let bodies = || rule.bodies.iter().filter(|it| self.is_for_release(it));
+            rule.subjects.iter().try_for_each(|it| self.apply(it, &mut bodies(), Some(value)))?;
         }
         Ok(())
     }

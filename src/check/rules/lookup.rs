@@ -87,7 +87,7 @@ impl<'a> Evaluator<'a> {
                 return (OptionValue::unwritten(name, OptionContent::Unknown, near), keys.len());
             }
             FieldSource::Flags => {
-                name = flag.map_or(name, |flag| format!("--{flag}"));
+                name = flag.map_or(name, |flag| ["--", flag].concat());
                 None
             }
             FieldSource::Documents(documents) => {
@@ -110,7 +110,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn flag(&self, name: &str) -> OptionValue<'a> {
-        let label = format!("--{name}");
+        let label = ["--", name].concat();
         let source = self.rules.source(&label);
         let default = || match source.and_then(|it| it.default.as_deref()) {
             _ if self.start.command.is_none() => OptionContent::Unknown,
@@ -124,7 +124,7 @@ impl<'a> Evaluator<'a> {
     /// The value of a flag that is, or may be, on the command line. The values of a repeatable flag
     /// are joined with commas.
     fn given_flag(&self, name: &str) -> Option<OptionValue<'a>> {
-        let (label, start) = (|| format!("--{name}"), self.start);
+        let (label, start) = (|| ["--", name].concat(), self.start);
         let Some(last) = start.flags.get(name).copied() else {
             let unknown = || OptionValue::unwritten(label(), OptionContent::Unknown, start.anchor);
             return start.has_hidden_flags.then(unknown);
@@ -148,23 +148,31 @@ impl<'a> Evaluator<'a> {
 
     fn default_of_flag(&self, name: &str) -> OptionContent<'a> {
         let line = |topic| self.start.program?.words(topic);
+        let default = line("defaults").map(|defaults| defaults.get(name));
+        if let Some(Some(default)) = default {
+            return if default == "?" {
+                OptionContent::Unknown
+            } else {
+                OptionContent::Text(default.into())
+            };
+        }
         let details = match line("flags").map(|flags| flags.get(name)) {
             Some(Some(details)) => details,
             None if self.rules.needs_table => return OptionContent::Unknown,
             _ => return OptionContent::Absent,
         };
-        match line("defaults").map(|defaults| defaults.get(name)) {
-            None | Some(Some("?")) => OptionContent::Unknown,
-            Some(Some(default)) => OptionContent::Text(default.into()),
-            Some(None) => match details.split(';').next() {
-                Some("boolean") => OptionContent::Text("false".into()),
-                Some("text" | "ip" | "urls") => OptionContent::Absent,
-                _ => OptionContent::Text("0".into()),
-            },
+        match details.split(';').next() {
+            _ if default.is_none() => OptionContent::Unknown,
+            Some("boolean") => OptionContent::Text("false".into()),
+            Some("text" | "ip" | "urls") => OptionContent::Absent,
+            _ => OptionContent::Text("0".into()),
         }
     }
 
     fn written_gate(&self, name: &str) -> Option<OptionValue<'a>> {
+        if !self.start.has_gate_flag && self.start.gate_maps.as_ref().is_none_or(Vec::is_empty) {
+            return None;
+        }
         let obeys_flags = !matches!(self.fields, FieldSource::Documents(_))
             || self
                 .rules

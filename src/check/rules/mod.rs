@@ -15,7 +15,7 @@ use foldhash::HashMap;
 
 use super::command::{ContainerCommand, GivenFlag, KnownProgram};
 use super::{Check, Object, Pod};
-use crate::catalog::{Group, PROGRAM_RULES, RuleSet};
+use crate::catalog::{FlagRole, Group, PROGRAM_RULES, RuleSet};
 use crate::diagnostic::Result;
 use crate::kube::{Shape, object};
 use crate::model::Node;
@@ -34,6 +34,7 @@ struct ProgramStart<'a> {
     flags: HashMap<&'a str, &'a GivenFlag<'a>>,
     /// Whether the program may get further flags, from a variable.
     has_hidden_flags: bool,
+    has_gate_flag: bool,
     /// `None` for a systemd unit.
     pod: Option<&'a Pod<'a>>,
     files: &'a FileIndex<'a>,
@@ -93,6 +94,7 @@ impl Check<'_> {
             command: Some(command),
             flags: command.flags.iter().map(|flag| (flag.name.as_str(), flag)).collect(),
             has_hidden_flags: command.has_hidden_flags || reads_variables,
+            has_gate_flag: command.values(FlagRole::Gates).next().is_some(),
             pod,
             files,
             gate_maps: Some(Vec::new()),
@@ -132,6 +134,7 @@ impl Check<'_> {
                 command: None,
                 flags: HashMap::default(),
                 has_hidden_flags: false,
+                has_gate_flag: false,
                 pod: None,
                 files,
                 gate_maps: None,
