@@ -95,7 +95,9 @@ def main() -> None:
 
     api = ApiTable(read(arguments.openapi), read(arguments.borrow or arguments.openapi))
     kubelet = GoSchema(arguments.kubelet, lambda _: "kubelet")
-    if not kubelet.add_kind("kubelet.config.k8s.io/v1beta1/KubeletConfiguration", "k8s.io/kubelet/"):
+    if not kubelet.add_kind(
+        "kubelet.config.k8s.io/v1beta1/KubeletConfiguration", "k8s.io/kubelet/"
+    ):
         raise ValueError(f"{arguments.kubelet} has no KubeletConfiguration")
 
     print("kubekiln-schema 1")
