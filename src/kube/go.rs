@@ -35,6 +35,12 @@ pub fn integer(text: &str) -> Option<i128> {
 /// Parses anything that a rule can compare: an integer, a decimal, a duration in seconds, a
 /// quantity, or a percentage.
 pub fn number(text: &str) -> Option<f64> {
+    // Most values are plain decimal numbers.
+    if let Ok(whole) = text.parse::<u32>()
+        && (text.len() == 1 || !text.starts_with(['0', '+']))
+    {
+        return Some(whole.into());
+    }
     let size = text.strip_prefix(['-', '+']).unwrap_or(text).trim_end_matches('%');
     let size = (integer(size).map(|it| it as f64))
         .or_else(|| size.parse().ok().filter(|it: &f64| it.is_finite()))

@@ -15,6 +15,7 @@ use crate::render::{self, RenderCache, RenderOutput, RenderedFile, Request};
 use crate::secret::Mask;
 use crate::settings::{NodeContext, known};
 use crate::sys::fs::{self, Disk};
+use crate::sys::parallel;
 
 /// A node's files, credentials and findings. The files do not change after they have been checked.
 pub struct NodePlan<'a> {
@@ -212,9 +213,12 @@ fn render_and_load_rules(context: &NodeContext, request: Request) -> Result<Rend
     let version = context.settings.release().ok().and_then(|release| release.version);
     // The checks ask again, and report any error.
     let load = move || {
+        parallel::grow_heap();
         _ = (catalog.limits(version), catalog.program_notes());
         for id in started {
-            _ = catalog.rule_set(PROGRAM_RULES, id.stem.trim_end_matches(".service"));
+            let name = id.stem.trim_end_matches(".service");
+            _ = catalog.rule_set(PROGRAM_RULES, name);
+            _ = catalog.has_own_releases(name).then(|| catalog.changes(name));
         }
     };
     std::thread::scope(move |scope| {

@@ -9,6 +9,10 @@ pub fn cut(text: &str, separator: u8) -> Option<(&str, &str)> {
 
 /// Whether `text` equals `pattern`, in which each `*` stands for any text.
 pub fn has_pattern(text: &str, pattern: &str) -> bool {
+    // Most patterns in a list already differ in their first byte.
+    if pattern.bytes().next().is_some_and(|it| it != b'*' && text.bytes().next() != Some(it)) {
+        return false;
+    }
     let Some((start, rest)) = cut(pattern, b'*') else { return text == pattern };
     let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
     let inner = text.strip_prefix(start).and_then(|text| text.strip_suffix(end));

@@ -9,6 +9,14 @@ pub fn threads(wanted: usize) -> usize {
     if wanted <= 1 { 1 } else { thread::available_parallelism().map_or(1, usize::from).min(wanted) }
 }
 
+/// Gives the calling thread about 2 MB of heap. The C library grows a new thread's heap by one page
+/// at a time, and each of those system calls stalls the other threads.
+pub fn grow_heap() {
+    // A larger block would be mapped on its own, outside the heap.
+    const BLOCK: usize = 120_000;
+    drop(std::hint::black_box([BLOCK; 16].map(Vec::<u8>::with_capacity)));
+}
+
 /// Waits for a thread and returns its result. If the thread panicked, the panic resumes here.
 pub fn join<T>(thread: thread::ScopedJoinHandle<T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))

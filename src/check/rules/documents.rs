@@ -146,11 +146,18 @@ impl<'a> Evaluator<'a> {
         value: &OptionValue<'a>,
         rules: Option<&(String, Place)>,
     ) -> Result<()> {
-        let path = self.path_of(value);
         let Some((name, place)) = rules else {
-            _ = self.open(value, &path);
+            // Without the node's disk, nothing more can be said of an absolute path in a flag that
+            // the checks of the host cover.
+            let flag = value.name.strip_prefix("--").and_then(|it| self.start.flags.get(it));
+            let is_covered = flag.is_some_and(|it| it.role == Some(FlagRole::Reads))
+                && value.text().starts_with('/');
+            if !is_covered || self.start.files.node.credentials.is_some() {
+                self.open(value, &self.path_of(value));
+            }
             return Ok(());
         };
+        let path = self.path_of(value);
         match self.read(value, &path)? {
             Some(document) => self.apply_file_rules(&document, name, place, parent(&path)),
             None => Ok(()),
@@ -208,17 +215,20 @@ impl<'a> Evaluator<'a> {
         let (location, text) = (self.start.locate(path), value.text());
         let notes = self.check.notes;
         // The checks of the host report this kind of flag.
-        let is_reported = text.starts_with('/')
-            && value.name.strip_prefix("--").and_then(|it| notes.role(it)) == Some(FlagRole::Reads);
-        let is_in_image = notes.in_containers.iter().any(|known| path.starts_with(known));
+        let is_reported = || {
+            text.starts_with('/')
+                && value.name.strip_prefix("--").and_then(|it| notes.role(it))
+                    == Some(FlagRole::Reads)
+        };
+        let is_in_image = || notes.in_containers.iter().any(|known| path.starts_with(known));
         let (rule, problem, hint) = match &location {
             _ if !value.is_written => return location,
-            FileLocation::Unmounted if !is_reported && !is_in_image => (
+            FileLocation::Unmounted if !is_reported() && !is_in_image() => (
                 rule::UNMOUNTED_FILE,
                 "no mount provides".into(),
                 "write an absolute path under one of the pod's mounts, or add a mount",
             ),
-            FileLocation::Missing(on_host) if !is_in_image => (
+            FileLocation::Missing(on_host) if !is_in_image() => (
                 rule::MISSING_FILE,
                 match on_host == path {
                     true => "this node does not have".into(),

@@ -5,7 +5,9 @@ use foldhash::HashSet;
 
 use super::Evaluator;
 use super::value::{OptionContent, OptionValue};
-use crate::catalog::{Clause, Comparand, Comparison, OptionPath, PathStep, Requirement, RuleBody};
+use crate::catalog::{
+    Clause, Comparand, Comparison, OptionPath, PathRoot, PathStep, Requirement, RuleBody,
+};
 use crate::diagnostic::Result;
 use crate::kube::{Version, go};
 
@@ -188,6 +190,14 @@ impl<'a> Evaluator<'a> {
     fn equals(&self, text: &str, other: &Comparand, scope: RuleScope<'_, 'a>) -> Option<bool> {
         match other {
             Comparand::Literal(literal) => Some(is_same(text, literal)),
+            // A table is long, so search it without making a value of each name.
+            Comparand::Path { path, .. }
+                if let PathRoot::Table(line) = path.root()
+                    && path.steps().next().is_none()
+                    && self.start.program.and_then(|it| it.words(line)?.get(text)).is_some() =>
+            {
+                Some(true)
+            }
             Comparand::Path { path, .. } => any(self.consult(path, scope).iter().map(|other| {
                 (other.content != OptionContent::Unknown).then(|| is_same(text, other.text()))
             })),
@@ -207,10 +217,11 @@ impl<'a> Evaluator<'a> {
 
 /// Numbers are compared by value, so that `60s` equals `1m`.
 fn is_same(left: &str, right: &str) -> bool {
-    let number = |text: &str| {
-        text.starts_with(|first: char| first.is_ascii_digit()).then(|| go::number(text))?
-    };
-    left == right || number(right).is_some_and(|right| number(left) == Some(right))
+    let is_numeric = |text: &str| text.starts_with(|first: char| first.is_ascii_digit());
+    left == right
+        || (is_numeric(left)
+            && is_numeric(right)
+            && go::number(left).is_some_and(|it| go::number(right) == Some(it)))
 }
 
 fn any(answers: impl Iterator<Item = Option<bool>>) -> Option<bool> {

@@ -147,8 +147,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn default_of_flag(&self, name: &str) -> OptionContent<'a> {
-        let line = |topic| self.start.program?.words(topic);
-        let default = line("defaults").map(|defaults| defaults.get(name));
+        let default = self.start.default_table.map(|defaults| defaults.get(name));
         if let Some(Some(default)) = default {
             return if default == "?" {
                 OptionContent::Unknown
@@ -156,7 +155,7 @@ impl<'a> Evaluator<'a> {
                 OptionContent::Text(default.into())
             };
         }
-        let details = match line("flags").map(|flags| flags.get(name)) {
+        let details = match self.start.flag_table.map(|flags| flags.get(name)) {
             Some(Some(details)) => details,
             None if self.rules.needs_table => return OptionContent::Unknown,
             _ => return OptionContent::Absent,

@@ -17,6 +17,7 @@ use super::command::{ContainerCommand, GivenFlag, KnownProgram};
 use super::{Check, Object, Pod};
 use crate::catalog::{FlagRole, Group, PROGRAM_RULES, RuleSet};
 use crate::diagnostic::Result;
+use crate::kube::programs::Words;
 use crate::kube::{Shape, object};
 use crate::model::Node;
 use documents::ConfigDocument;
@@ -28,6 +29,8 @@ use value::OptionValue;
 struct ProgramStart<'a> {
     name: &'a str,
     program: Option<&'a KnownProgram>,
+    flag_table: Option<Words<'a>>,
+    default_table: Option<Words<'a>>,
     /// `None` for a file that no command line names.
     command: Option<&'a ContainerCommand<'a>>,
     /// The last occurrence of each flag.
@@ -91,6 +94,8 @@ impl Check<'_> {
         let start = ProgramStart {
             name,
             program: Some(&command.program),
+            flag_table: command.program.words("flags"),
+            default_table: command.program.words("defaults"),
             command: Some(command),
             flags: command.flags.iter().map(|flag| (flag.name.as_str(), flag)).collect(),
             has_hidden_flags: command.has_hidden_flags || reads_variables,
@@ -131,6 +136,8 @@ impl Check<'_> {
             let start = ProgramStart {
                 name: if program.is_some() { name } else { "the program" },
                 program: program.as_ref(),
+                flag_table: program.as_ref().and_then(|it| it.words("flags")),
+                default_table: program.as_ref().and_then(|it| it.words("defaults")),
                 command: None,
                 flags: HashMap::default(),
                 has_hidden_flags: false,
