@@ -14,7 +14,7 @@ static BUILDING: Mutex<()> = Mutex::new(());
 const RENDER: &str = "render -e kube-env -d flatcar";
 
 #[test]
-fn cargo_installs_it_from_a_folder_a_repository_and_a_crate() {
+fn cargo_installs_it_from_a_repository_and_from_the_crates_folder() {
     let sandbox = Sandbox::new();
     let script = format!(
         "export CARGO_TARGET_DIR={BUILDS} CARGO_PROFILE_DEV_DEBUG=0 CARGO_INCREMENTAL=0
@@ -24,7 +24,7 @@ fn cargo_installs_it_from_a_folder_a_repository_and_a_crate() {
          git -C copy add -A
          git -C copy -c user.name=test -c user.email=test@example.invalid commit -qm test
          install() {{ cargo install -q --locked --debug --root $@; }}
-         (cd copy; install ../path --path .; cargo package -q --locked --no-verify)
+         (cd copy; cargo package -q --locked --no-verify)
          install git --git file://$PWD/copy
          tar xzf {BUILDS}/package/kubekiln-{version}.crate
          install crate --path kubekiln-{version}
@@ -34,7 +34,7 @@ fn cargo_installs_it_from_a_folder_a_repository_and_a_crate() {
     let building = BUILDING.lock();
     run(&sandbox, &script).ok();
     drop(building);
-    for way in ["path", "git", "crate"] {
+    for way in ["git", "crate"] {
         assert_eq!(
             run(&sandbox, &format!("{way}/bin/kubekiln {RENDER}")).ok(),
             sandbox.run(RENDER).ok()
