@@ -19,7 +19,7 @@ fn a_full_disk_changes_nothing() {
         )
         .ok();
         let before = host.sandbox.tree("out");
-        host.kubekiln("render", "-o out --set FEATURE_GATES=AllBeta=true")
+        host.kubekiln("render", "-o out --set FEATURE_GATES=ImageVolume=true")
             .fails(&["No space left", "free some space"]);
         assert!(host.sandbox.tree("out") == before);
     });
