@@ -53,7 +53,7 @@ needs:
   - for: flannel
     when: ENABLE_FLANNEL or "flannel" in ENABLED_ADDONS | default(value=[])
     cni_plugins: [bridge, host-local, loopback, portmap]
-    hint: build the bundle with `--binary cni=FOLDER`, where FOLDER has the plugins of the CNI project
+    hint: build the bundle with `--pull-programs`, or with `--binary cni=FOLDER`, where FOLDER has the plugins of the CNI project
 
   - for: the cluster's DNS
     when: ENABLE_CLUSTER_DNS and not DNS_UPSTREAM_NAMESERVERS

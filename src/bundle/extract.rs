@@ -54,7 +54,7 @@ pub fn extract(bundle: Bundle, destination: &Path) -> Result<Index> {
 
 fn unpack(bundle: Bundle, within: &Path) -> Result<(Scratch, Index)> {
     let staging = Scratch::new(within, 0o755)?;
-    let mut folder = Folder { root: staging.path(), is_private: bundle.is_private };
+    let mut folder = Folder { root: staging.path(), is_private: bundle.entries.is_private };
     let index = bundle.read_all("extracting", &mut folder)?;
     Ok((staging, index))
 }

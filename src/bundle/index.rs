@@ -68,11 +68,18 @@ pub struct LeftOut {
     pub reason: String,
 }
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FileEntry {
     pub path: String,
     pub size: u64,
     pub sha256: String,
+}
+
+impl FileEntry {
+    /// What two files have in common if their bytes are the same.
+    pub fn contents(&self) -> (&str, u64) {
+        (&self.sha256, self.size)
+    }
 }
 
 /// The reason that a `bundle.json` cannot be used.
@@ -137,6 +144,13 @@ impl Index {
 
     pub fn to_json(&self) -> String {
         format!("{:#}\n", serde_json::json!(self))
+    }
+
+    /// The entry that `SHA256SUMS` would have, if the index listed it.
+    pub fn checksums_entry(&self) -> FileEntry {
+        let text = self.checksums();
+        let (size, sha256) = (text.len() as u64, fs::sha256(text.as_bytes()));
+        FileEntry { path: CHECKSUMS.into(), size, sha256 }
     }
 
     /// The text of `SHA256SUMS`.

@@ -2,13 +2,17 @@
 //! catalog, the files rendered from that catalog, programs and images.
 //!
 //! [`BundleBuilder`] builds a bundle, [`Bundle`] reads and verifies one, and [`BundleStack`] turns the
-//! bundles on a command line into catalog layers. docs/bundle-format.md describes the format.
+//! bundles on a command line into catalog layers. A [`Delta`] is the difference between two bundles.
+//! docs/bundle-format.md describes the format.
 
 mod archive;
 mod contents;
+mod delta;
+mod entries;
 mod extract;
 mod gzip;
 mod index;
+mod merge;
 pub mod oci;
 mod pack;
 mod parts;
@@ -20,8 +24,10 @@ mod stack;
 mod tar;
 mod verify;
 
+pub use delta::{BundleOrDelta, Delta};
 pub use extract::extract;
 pub use index::{BundleKind, Index};
+pub use merge::merge;
 pub use pack::{BundleBuilder, Options};
 pub use reader::{Bundle, Sink};
 pub use secrets::entry_matches;

@@ -3,13 +3,15 @@
 
 use std::path::{Path, PathBuf};
 
+use super::archive::ArchiveWriter;
 use super::index::{
-    AddonLeftOut, BundleKind, CATALOG, FORMAT, FileEntry, INDEX, Index, LeftOut, RENDERED,
+    AddonLeftOut, BundleKind, CATALOG, CHECKSUMS, FORMAT, FileEntry, INDEX, Index, LeftOut,
+    RENDERED, SIGNATURE,
 };
 use super::parts::MAX_CATALOG_SIZE;
 use super::secrets::LiteralSecret;
 use super::signature::Signer;
-use super::{archive, contents, programs, secrets};
+use super::{contents, programs, secrets};
 use crate::bundle::oci::{self, ImageCollector, Platform};
 use crate::catalog::{CATALOG_FORMAT, Group};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
@@ -18,6 +20,7 @@ use crate::model::Input;
 use crate::render::{RenderOutput, RenderedFile};
 use crate::settings::{NodeContext, known};
 use crate::sys::fs::{self, Staged};
+use crate::sys::progress;
 use crate::sys::stream::Slice;
 use crate::template::Scope;
 
@@ -146,7 +149,8 @@ impl BundleBuilder {
 
     /// Writes the bundle atomically, so a failure never leaves a partial file at `output`.
     pub fn write(self, output: &Path, signer: Option<&Signer>) -> Result<Index> {
-        if self.index.to_json().len() as u64 > fs::MAX_FILE_SIZE {
+        let json = self.index.to_json();
+        if json.len() as u64 > fs::MAX_FILE_SIZE {
             let limit = fs::MAX_FILE_SIZE >> 20;
             return Diagnostic::error(format!(
                 "the bundle's {INDEX} would be larger than {limit} MiB"
@@ -154,7 +158,24 @@ impl BundleBuilder {
             .hint("split its images and files among several addon bundles")
             .into();
         }
-        let fill = |file: &_| archive::write(file, output, &self.index, &self.contents, signer);
+        let signature = signer.map(|signer| signer.sign(json.as_bytes())).transpose()?;
+        let texts = [
+            (INDEX, Some(json)),
+            (SIGNATURE, signature),
+            (CHECKSUMS, Some(self.index.checksums())),
+        ];
+        let fill = |file: &_| {
+            let mut archive = ArchiveWriter::new(file, output)?;
+            for (path, text) in texts.iter().filter_map(|(path, text)| Some((path, text.as_ref()?)))
+            {
+                archive.add_text(path, text.as_bytes())?;
+            }
+            let bar = progress::bar("packing", self.index.size());
+            for (listed, data) in self.index.files.iter().zip(&self.contents) {
+                archive.add(listed, data, &bar)?;
+            }
+            archive.finish()
+        };
         Staged::write(output, self.mode, fill)?.commit()?;
         Ok(self.index)
     }

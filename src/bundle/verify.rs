@@ -79,7 +79,7 @@ fn require_trusted(signature: Option<&Signature>, trust: &Trust, path: &Path) ->
 }
 
 pub(super) fn damaged(path: &Path, cause: String) -> Diagnostics {
-    Diagnostic::error(format!("the bundle {} is damaged or altered: {cause}", path.display()))
+    Diagnostic::error(format!("{} is damaged or altered: {cause}", path.display()))
         .hint("copy it again from where it was built")
         .into()
 }

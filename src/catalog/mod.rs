@@ -8,6 +8,7 @@
 mod addon;
 mod credential;
 mod distro;
+mod downloads;
 mod file;
 mod folder;
 mod header;
@@ -39,6 +40,7 @@ use crate::kube::flags::FlagRules;
 pub use addon::{ADDON_FIELDS, Addon};
 pub use credential::{Credential, CredentialKind, Usage};
 pub use distro::{Distro, Fact, GENERIC};
+pub use downloads::ProgramDownload;
 pub use file::CatalogFile;
 pub use header::{FileFormat, Header};
 pub use hosts::{HostFeature, HostNeed, HostRules};

@@ -21,7 +21,9 @@ pub(super) const HOSTS: DataFile =
     ("hosts.yaml", include_str!("../../manifests/releases/hosts.yaml"));
 pub(super) const FOREIGN_KEYS: DataFile =
     ("foreign-keys.yaml", include_str!("../../manifests/releases/foreign-keys.yaml"));
-pub(super) const ALL: [DataFile; 5] = [SCOPES, LIMITS, RUNTIMES, HOSTS, FOREIGN_KEYS];
+pub(super) const DOWNLOADS: DataFile =
+    ("downloads.yaml", include_str!("../../manifests/releases/downloads.yaml"));
+pub(super) const ALL: [DataFile; 6] = [SCOPES, LIMITS, RUNTIMES, HOSTS, FOREIGN_KEYS, DOWNLOADS];
 
 impl Catalog {
     /// Calls `read` on each layer's copy of the file, lowest first. The built-in copy is read first

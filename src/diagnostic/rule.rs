@@ -131,7 +131,7 @@ rules! {
         MISSING_PROGRAM "missing-program" Error false;
         /// with `SERVICE_MANAGER=systemd`, a unit whose user or group does not exist
         MISSING_ACCOUNT "missing-account" Error false;
-        /// a unit whose program is from a different minor release than the one being booted
+        /// a unit whose program is from a different minor release than the one being booted; in `bundle build`, such a program for the bundle
         WRONG_PROGRAM "wrong-program" Error false;
         /// an apply for an older Kubernetes version than the one that the cluster's addons were applied for
         OLDER_RELEASE "older-release" Error false;

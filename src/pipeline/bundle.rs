@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{NodePlan, PlanRequest, images};
+use super::{NodePlan, PlanRequest, downloads, images, program_releases};
 use crate::bundle::oci::{ImageCollector, Platform};
 use crate::bundle::{BundleBuilder, Index, Options, Signer};
 use crate::check::Policy;
@@ -20,6 +20,8 @@ pub struct BundleBuild<'a> {
     pub options: Options<'a>,
     pub policy: Policy,
     pub programs: &'a [(String, PathBuf)],
+    /// With `--pull-programs`, the folder that caches the downloads.
+    pub program_cache: Option<&'a Path>,
     pub platforms: &'a [Platform],
     /// `None` for a bundle without images.
     pub gather: Option<GatherImages<'a>>,
@@ -46,7 +48,13 @@ impl BundleBuild<'_> {
         let signer = self.signing_key.map(Signer::load).transpose()?;
         let out = fs::output_file(self.out)?;
         refuse_non_bundle(&out)?;
-        check_policy(packing.add_programs(self.programs, self.platforms)?)?;
+        let architectures = Vec::from_iter(self.platforms.iter().map(|it| it.architecture.clone()));
+        let pull = |cache| downloads::pull(&plan.context, &architectures, self.programs, cache);
+        let pulled = self.program_cache.map(pull).transpose()?;
+        let mut programs = self.programs.to_vec();
+        programs.extend(pulled.iter().flat_map(|it| it.programs.clone()));
+        program_releases::check(&programs, &plan.context)?;
+        check_policy(packing.add_programs(&programs, self.platforms)?)?;
         if let Some(gather) = self.gather {
             let (needed, found) = images::to_bundle(inputs, &self.options.names_of_addons())?;
             check_policy(found)?;
@@ -97,7 +105,7 @@ impl BundleBuild<'_> {
 
 /// Refuses to overwrite a file that does not look like a bundle. Otherwise a wrong tab completion
 /// could destroy a cluster's keys.
-fn refuse_non_bundle(out: &Path) -> Result<()> {
+pub(super) fn refuse_non_bundle(out: &Path) -> Result<()> {
     let start = Slice::of_path(out, 2).start(2).unwrap_or_default();
     if start.is_empty()
         || start == GZIP

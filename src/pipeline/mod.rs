@@ -5,16 +5,20 @@
 
 pub mod addon;
 pub mod apply;
+pub mod bill_of_materials;
 pub mod boot;
 pub mod bundle;
 pub mod check;
+pub mod delta;
 pub mod diff;
+mod downloads;
 pub mod health;
 pub mod images;
 pub mod init;
 pub mod inputs;
 mod plan;
 mod pod_hash;
+mod program_releases;
 mod redirect_flags;
 pub mod render;
 pub mod renew;

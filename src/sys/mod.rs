@@ -3,6 +3,7 @@
 
 pub mod bytes;
 pub mod client;
+pub mod download;
 pub mod ecdsa;
 pub mod fs;
 pub mod http;

@@ -9,3 +9,11 @@ pub fn bar(label: &'static str, bytes: u64) -> ProgressBar {
         ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
     ProgressBar::new(bytes).with_style(style.progress_chars("=> ")).with_message(label)
 }
+
+/// Wraps `take`, so that each chunk that it gets also advances the bar.
+pub fn counting<T>(bar: &ProgressBar, mut take: impl FnMut(&[u8]) -> T) -> impl FnMut(&[u8]) -> T {
+    move |chunk| {
+        bar.inc(chunk.len() as u64);
+        take(chunk)
+    }
+}

@@ -143,11 +143,15 @@ pub fn compression(start: &[u8]) -> Option<&'static str> {
     known.into_iter().find(|(magic, _)| start.starts_with(magic)).map(|(_, name)| name)
 }
 
+/// The length of each chunk of `size` bytes.
+pub fn chunk_lengths(size: u64) -> impl Iterator<Item = usize> {
+    (0..size).step_by(CHUNK).map(move |at| (size - at).min(CHUNK as u64) as usize)
+}
+
 /// Calls `fill` to produce `size` bytes, one chunk at a time, and returns their SHA-256. For large
 /// data, a second thread hashes one chunk while the next is being filled.
 pub fn hash_chunks(size: u64, mut fill: impl FnMut(&mut [u8]) -> Result<()>) -> Result<String> {
     const AHEAD: usize = 8;
-    let lengths = (0..size).step_by(CHUNK).map(|at| (size - at).min(CHUNK as u64) as usize);
     thread::scope(|scope| {
         let (filled, to_hash) = mpsc::sync_channel::<Vec<u8>>(AHEAD);
         let (hashed, spare) = mpsc::channel();
@@ -163,7 +167,7 @@ pub fn hash_chunks(size: u64, mut fill: impl FnMut(&mut [u8]) -> Result<()>) -> 
             .then(|| thread::Builder::new().spawn_scoped(scope, hash_all).ok())
             .flatten();
         let (mut hash, mut chunk) = (Sha256::new(), Vec::new());
-        for length in lengths {
+        for length in chunk_lengths(size) {
             chunk.resize(length, 0);
             fill(&mut chunk)?;
             if helper.is_some() {

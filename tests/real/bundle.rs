@@ -2,7 +2,7 @@
 
 use crate::common::images::*;
 use crate::common::*;
-use crate::host::{NEWEST, tools};
+use crate::host::{NEWEST, OLDEST, tools};
 
 fn bash(sandbox: &Sandbox, script: &str) -> Outcome {
     let mut bash = sandbox.command("bash");
@@ -170,4 +170,67 @@ fn a_terminal_shows_the_rate_and_the_time_left() {
             bash(&sandbox, &format!("TERM=xterm script -qec '$KUBEKILN {command}' /dev/null")).ok();
         assert!(shown.contains("B/s, ") && shown.contains(" left"), "{shown}");
     }
+}
+
+#[test]
+fn real_programs_tell_their_release_without_being_run() {
+    let sandbox = Sandbox::new();
+    for version in [OLDEST, NEWEST] {
+        for name in ["kubelet", "kubectl"] {
+            let script = format!(
+                "install -m 644 {}/conda/bin/{name} .
+                 $KUBEKILN bundle build --set KUBERNETES_VERSION=1.33.4 --binary {name}={name} -o b.tar.gz",
+                tools(version).display()
+            );
+            bash(&sandbox, &script).fails(&[&format!("{name} is version {version}")]);
+        }
+    }
+}
+
+#[test]
+fn the_cyclonedx_library_validates_the_bill_of_materials() {
+    let (sandbox, mut layout) = (Sandbox::new(), Layout::of(&["localhost:5000/team/b:2"]));
+    let index = layout.index("a");
+    let pinned = format!("quay.io/a/a@{}", index["digest"].as_str().unwrap());
+    layout.name(&pinned, index.clone());
+    layout.write(sandbox.with_app(&[&pinned, "localhost:5000/team/b:2"]), "images");
+    let source = "{helm: app, repo: 'https://charts.example/x', resolved: {version: 1.2.3, digest: 'sha256:12'}}";
+    sandbox.write("mine/addons/app/addon.yaml", format!("requires: [plain]\nsource: {source}"));
+    let plain = "{apiVersion: v1, kind: ConfigMap, metadata: {name: plain}}";
+    sandbox.write("mine/addons/plain/all.yaml", plain).write("tool", elf(62, "a"));
+    sandbox.run(&format!("{BUILD_APP} --images images --binary tool=tool")).ok();
+    sandbox.run("bundle build -e kube-env -o whole.tar.gz").ok();
+
+    let bill = |bundle: &str| {
+        let inspect = format!("bundle inspect {bundle} --format cyclonedx");
+        let text = sandbox.run(&inspect).warns(&["does not look inside images"]);
+        sandbox.write("bom.json", &text);
+        let validate = "import json
+from cyclonedx.model.bom import Bom
+from cyclonedx.schema import SchemaVersion
+from cyclonedx.validation.json import JsonStrictValidator
+text = open('bom.json').read()
+error = JsonStrictValidator(SchemaVersion.V1_6).validate_str(text)
+assert error is None, error
+assert Bom.from_json(json.loads(text)).validate()";
+        let python = tools(NEWEST).join("../python/bin/python");
+        Outcome::of(sandbox.command(python).args(["-c", validate]), "").ok();
+        serde_json::from_str::<serde_json::Value>(&text).unwrap()
+    };
+    let (app, whole) = (bill("app.tar.gz"), bill("whole.tar.gz"));
+    let component = |bill: &serde_json::Value, reference: &str| {
+        items(&bill["components"]).iter().find(|it| it["bom-ref"] == reference).unwrap().clone()
+    };
+    let hash =
+        |it: serde_json::Value| format!("sha256:{}", it["hashes"][0]["content"].as_str().unwrap());
+    assert_eq!(items(&app["components"]).len(), 5);
+    assert_eq!(hash(component(&app, &format!("image:{pinned}"))), index["digest"]);
+    assert_eq!(hash(component(&app, "program:amd64/tool")), digest(&elf(62, "a")));
+    let chart = component(&app, "addon:app");
+    assert_eq!(chart["version"], "1.2.3");
+    assert_eq!(chart["externalReferences"][0]["url"], "https://charts.example/x");
+    assert_eq!(component(&app, "addon:plain")["properties"][1]["value"], "catalog");
+    let scopes =
+        ["addon:coredns", "addon:dashboard"].map(|it| component(&whole, it)["scope"].clone());
+    assert_eq!(scopes, ["required", "optional"]);
 }

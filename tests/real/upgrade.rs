@@ -1,11 +1,12 @@
-//! One master through its life: the next bundle, units in place of pods, and back.
+//! One master through its life: the next bundle by a delta, units in place of pods, and back.
 
 use crate::common::*;
 use crate::host::*;
 use crate::machine::*;
 
 const PREVIOUS: &str = "1.33.4";
-const INPUTS: &str = "-e cluster/kube-env -e cluster/kube-master-certs --strict";
+const INPUTS: &str =
+    "-e cluster/kube-env -e cluster/kube-master-certs --trust release.pub --strict";
 const CONTROL_PLANE: &str = "etcd kube-apiserver kube-controller-manager kube-scheduler";
 
 fn build_bundle(sandbox: &Sandbox, version: &str, programs: &str) {
@@ -13,7 +14,7 @@ fn build_bundle(sandbox: &Sandbox, version: &str, programs: &str) {
         "{TESTBED}/images {0} images $(kubekiln list images -e cluster/kube-env --set KUBERNETES_VERSION={version})
          mkdir -p cni; cp {0}/debian/usr/lib/cni/{{ptp,host-local,loopback}} cni/
          kubekiln bundle build -e cluster/kube-env --set KUBERNETES_VERSION={version} --images images -o {version}.tar.gz \
-           --binary cni=cni \
+           --binary cni=cni --sign release \
            $(for it in {programs}; do echo --binary $it={0}/conda/bin/$it; done)
          rm -r images",
         tools(version).display()
@@ -39,12 +40,22 @@ fn a_master_keeps_its_objects_through_an_upgrade_and_a_change_of_service_manager
              sed -i /^KUBERNETES_VERSION/d cluster/kube-env"
         );
         run(sandbox, &init).ok();
+        sandbox.key("release", 1);
         build_bundle(sandbox, PREVIOUS, "kubelet");
         build_bundle(sandbox, NEWEST, &format!("kubelet {CONTROL_PLANE}"));
+        // Only the delta reaches the node.
+        let delta = format!(
+            "kubekiln bundle delta {NEWEST}.tar.gz --base {PREVIOUS}.tar.gz -o update.tar.gz
+             rm {NEWEST}.tar.gz; tar tzf update.tar.gz >listed; grep -x delta.json listed; sed -n /cni.ptp/p listed | wc -l"
+        );
+        assert_eq!(run(sandbox, &delta).ok(), "delta.json\n0\n");
         let master = Machine::start(sandbox, "master-1", "192.0.2.10");
         master
             .shell(&format!("kubekiln boot -b {PREVIOUS}.tar.gz {INPUTS} --start"))
             .warns(&["master-1 is up"]);
+        master.shell(&format!("kubekiln boot -b update.tar.gz {INPUTS}")).fails(&["bundle merge"]);
+        let merge = format!("update.tar.gz --base {PREVIOUS}.tar.gz --trust release.pub");
+        master.shell(&format!("kubekiln bundle merge {merge} -o {NEWEST}.tar.gz")).ok();
         master.shell("kubectl create configmap kept --from-literal a=b").ok();
         await_release(&master, PREVIOUS);
         master

@@ -12,6 +12,8 @@ mod boot_credentials;
 mod boot_host;
 mod bundle;
 mod bundle_damage;
+mod bundle_deltas;
+mod bundle_downloads;
 mod bundle_images;
 mod bundle_programs;
 mod bundle_secrets;

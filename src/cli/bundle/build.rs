@@ -17,10 +17,11 @@ use crate::sys::fs;
 /// Pack the catalog, the files rendered from this kube-env, programs and images; secrets are left
 /// out
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("downloads").multiple(true))]
 #[command(after_help = "\
 Examples:
   kubekiln bundle build -e kube-env --distro flatcar -o cluster.tar.gz
-  kubekiln bundle build -e kube-env --pull --binary kubelet=kubelet --sign key -o cluster.tar.gz
+  kubekiln bundle build -e kube-env --pull --pull-programs --sign key -o cluster.tar.gz
   kubekiln bundle build -c my-catalog --addon grafana --images grafana.tar -o grafana.tar.gz")]
 pub struct Build {
     #[command(flatten)]
@@ -38,6 +39,9 @@ pub struct Build {
     /// Include a program, or a folder of programs, under this name; repeatable
     #[arg(long, value_name = "NAME=PATH", value_parser = named_path)]
     binary: Vec<(String, PathBuf)>,
+    /// Download the kubelet, kubectl and the CNI plugins, unless --binary gives them
+    #[arg(long, group = "downloads")]
+    pull_programs: bool,
     /// Sign the bundle with this SSH key
     #[arg(long, value_name = "KEYFILE")]
     sign: Option<PathBuf>,
@@ -59,6 +63,7 @@ impl Build {
         let gather = |gathering: &mut ImageCollector, out: &Path| {
             self.images.gather(gathering, out, &inputs.trust)
         };
+        let program_cache = self.pull_programs.then(|| self.images.cache()).transpose()?;
         let build = BundleBuild {
             options: Options {
                 addons: &self.addon,
@@ -66,6 +71,7 @@ impl Build {
             },
             policy,
             programs: &self.binary,
+            program_cache: program_cache.as_deref(),
             platforms: &self.platform,
             gather: self.images.has_source().then_some(&gather),
             signing_key: self.sign.as_deref(),

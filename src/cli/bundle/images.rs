@@ -16,7 +16,7 @@ pub struct ImageArguments {
     images: Vec<PathBuf>,
     /// Pull the images that --images does not provide from their registries, using Docker's
     /// credentials
-    #[arg(long)]
+    #[arg(long, group = "downloads")]
     pull: bool,
     /// An extra CA certificate to trust for --pull; repeatable
     #[arg(long, value_name = "FILE", requires = "pull")]
@@ -24,8 +24,8 @@ pub struct ImageArguments {
     /// Pull from this registry without TLS; repeatable
     #[arg(long, value_name = "HOST[:PORT]", requires = "pull")]
     plain_http: Vec<String>,
-    /// The folder in which --pull caches downloads [default: ~/.cache/kubekiln]
-    #[arg(long, value_name = "DIR", requires = "pull")]
+    /// The folder in which --pull and --pull-programs cache downloads [default: ~/.cache/kubekiln]
+    #[arg(long, value_name = "DIR", requires = "downloads")]
     cache: Option<PathBuf>,
 }
 
@@ -73,16 +73,20 @@ impl ImageArguments {
         gathering.require_all("add them with `--images PATH`, or fetch them with `--pull`")
     }
 
-    #[cfg(feature = "pull")]
-    fn pull_the_rest(&self, gathering: &mut ImageCollector) -> Result<()> {
+    pub fn cache(&self) -> Result<PathBuf> {
         let caches =
             std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
         let caches = caches.or_else(|| Some(std::env::home_dir()?.join(".cache")));
-        let Some(cache) = self.cache.clone().or_else(|| Some(caches?.join("kubekiln"))) else {
-            return Diagnostic::error("there is no home folder in which to cache pulled images")
+        self.cache.clone().or_else(|| Some(caches?.join("kubekiln"))).ok_or_else(|| {
+            Diagnostic::error("there is no home folder in which to cache downloads")
                 .hint("name a folder with `--cache DIR`")
-                .into();
-        };
+                .into()
+        })
+    }
+
+    #[cfg(feature = "pull")]
+    fn pull_the_rest(&self, gathering: &mut ImageCollector) -> Result<()> {
+        let cache = self.cache()?;
         let access =
             oci::Access { authorities: &self.registry_ca, plain_http: &self.plain_http, cache };
         oci::Registries::complete(gathering, &access)

@@ -1,20 +1,52 @@
-//! Formats a bundle's index and signer as text or JSON, for `kubekiln bundle inspect`.
+//! Prints a bundle's index and signer, or its bill of materials, for `kubekiln bundle inspect`.
 
 use indicatif::HumanBytes;
 use serde_json::json;
 
 use crate::bundle::oci::Platform;
-use crate::bundle::{Bundle, BundleKind, Signature};
-use crate::cli::arguments::OutputFormat;
+use crate::bundle::{Bundle, BundleKind, BundleOrDelta, Signature};
 use crate::cli::output;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::pipeline::bill_of_materials;
 
-pub fn show(bundle: &Bundle, format: OutputFormat) -> String {
-    if format == OutputFormat::Text {
-        return describe(bundle);
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum InspectFormat {
+    #[default]
+    Text,
+    Json,
+    /// A bill of materials; it names each image, but does not look inside images
+    Cyclonedx,
+}
+
+pub fn show(opened: BundleOrDelta, format: InspectFormat) -> Result<()> {
+    let bundle = opened.bundle();
+    let delta = if let BundleOrDelta::Delta(it) = &opened { Some(&it.description) } else { None };
+    match format {
+        InspectFormat::Text => {
+            let delta = delta.map(|it| format!("A delta from {}, to this bundle:\n\n", it.base));
+            output::print(&(delta.unwrap_or_default() + &describe(bundle)))
+        }
+        InspectFormat::Json => {
+            let mut fields = json!(bundle.index);
+            fields["id"] = json!(bundle.id());
+            fields["signer"] = json!(bundle.signature);
+            delta.into_iter().for_each(|it| fields["delta"] = json!(it));
+            output::print(&format!("{fields:#}\n"))
+        }
+        InspectFormat::Cyclonedx => {
+            let name = bundle.path().display().to_string();
+            let BundleOrDelta::Bundle(bundle) = opened else {
+                return Diagnostic::error(format!(
+                    "{name} is a delta, which lacks the addons' sources"
+                ))
+                .hint("inspect the bundle that `kubekiln bundle merge` makes from it")
+                .into();
+            };
+            output::print(&format!("{:#}\n", bill_of_materials::cyclonedx(bundle)?))?;
+            output::note(bill_of_materials::SCOPE);
+            Ok(())
+        }
     }
-    let mut fields = json!(bundle.index);
-    fields["signer"] = json!(bundle.signature);
-    format!("{fields:#}\n")
 }
 
 pub fn signer(Signature { key_type, fingerprint, trusted }: &Signature) -> String {
@@ -22,11 +54,12 @@ pub fn signer(Signature { key_type, fingerprint, trusted }: &Signature) -> Strin
     format!("{key_type} {fingerprint} ({status})")
 }
 
-fn describe(Bundle { index, signature, .. }: &Bundle) -> String {
+fn describe(bundle @ Bundle { index, signature, .. }: &Bundle) -> String {
     let or_none = |text: String| if text.is_empty() { "none".to_owned() } else { text };
     let kind = if index.kind == BundleKind::Whole { "whole" } else { "addon" };
     let rows = [
         ("kind", format!("{kind} bundle, format {}", index.format)),
+        ("id", bundle.id().to_string()),
         ("Kubernetes", or_none(index.kubernetes_version.clone().unwrap_or_default())),
         ("distro", index.distro.clone()),
         ("addons", or_none(index.addons.join(", "))),

@@ -2,15 +2,16 @@
 //! import bundles.
 
 mod build;
+mod delta;
 mod images;
 mod inspect;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::arguments::{OutputFormat, TrustArguments};
+use super::arguments::TrustArguments;
 use super::output::{self, count};
-use crate::bundle::{self, Bundle, Index};
+use crate::bundle::{self, Bundle, BundleOrDelta, Index, Signature};
 use crate::catalog::Catalog;
 use crate::diagnostic::Result;
 use crate::host::runtime_config::ImageSettings;
@@ -31,11 +32,13 @@ pub enum BundleAction {
         bundle: BundleArguments,
         /// The output format
         #[arg(long, value_enum, default_value_t)]
-        format: OutputFormat,
+        format: inspect::InspectFormat,
     },
-    /// Check every file of a bundle; exit 1 if it is damaged, altered or not trusted
+    /// Check every file of a bundle or a delta; exit 1 if it is damaged, altered or not trusted
     #[command(after_help = "Example:\n  kubekiln bundle verify cluster.tar.gz --trust release.pub")]
     Verify(BundleArguments),
+    Delta(delta::DeltaCommand),
+    Merge(delta::MergeCommand),
     /// Check a bundle and unpack it
     #[command(after_help = "Example:\n  kubekiln bundle extract cluster.tar.gz -o unpacked/")]
     Extract {
@@ -69,8 +72,11 @@ impl BundleAction {
         match self {
             Self::Build(build) => build.run()?,
             Self::Inspect { bundle, format } => {
-                output::print(&inspect::show(&bundle.open()?, format))?
+                let (trust, file) = (bundle.trust.load()?, Bundle::file(&bundle.file)?);
+                inspect::show(BundleOrDelta::of_file(file, &bundle.file, &trust)?, format)?
             }
+            Self::Delta(delta) => delta.run()?,
+            Self::Merge(merge) => merge.run()?,
             Self::Verify(bundle) => return bundle.verify(),
             Self::Extract { bundle, out } => {
                 let files = files(&bundle::extract(bundle.open()?, &out)?);
@@ -98,10 +104,14 @@ impl BundleArguments {
 
     fn verify(&self) -> Result<ExitCode> {
         let (trust, file) = (self.trust.load()?, Bundle::file(&self.file)?);
-        let verified = Bundle::of_file(file, &self.file, &trust).and_then(|bundle| {
-            let signer = bundle.signature.as_ref().map(inspect::signer);
-            let signer = signer.map(|signer| format!(", signed by {signer}")).unwrap_or_default();
-            let files = files(&bundle.read_all("verifying", &mut std::io::sink())?);
+        let verified = BundleOrDelta::of_file(file, &self.file, &trust).and_then(|opened| {
+            let signer = signed_by(opened.bundle().signature.as_ref());
+            let files = match opened {
+                BundleOrDelta::Bundle(it) => {
+                    files(&it.read_all("verifying", &mut std::io::sink())?)
+                }
+                BundleOrDelta::Delta(it) => count(it.verify()?, "file") + " of a delta",
+            };
             Ok(format!("{}: {files} verified{signer}", self.file.display()))
         });
         verified.as_deref().map_or_else(output::report, output::note);
@@ -111,4 +121,8 @@ impl BundleArguments {
 
 fn files(index: &Index) -> String {
     count(index.files.len(), "file")
+}
+
+fn signed_by(signature: Option<&Signature>) -> String {
+    signature.map(|it| format!(", signed by {}", inspect::signer(it))).unwrap_or_default()
 }

@@ -8,7 +8,6 @@
 mod changeset;
 mod checksums;
 mod description;
-mod download;
 mod generate;
 mod harvest;
 mod helm;
@@ -35,7 +34,7 @@ use crate::diff::DiffReport;
 use crate::kube::forms;
 use crate::pipeline::inputs::Sources;
 use secrets_file::SecretsFile;
-pub use source::SourceChange;
+pub use source::{AddonSource, SourceChange};
 use workspace::Workspace;
 
 /// The options that `addon add` and `addon update` share.

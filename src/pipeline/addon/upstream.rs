@@ -8,12 +8,12 @@ use super::helm::{Chart, HelmRelease};
 use super::source::{AddonSource, is_local};
 use super::values::ChartValues;
 use super::workspace::Workspace;
-use super::{download, objects, program};
+use super::{objects, program};
 use crate::diagnostic::Result;
 use crate::kube::Schema;
 use crate::model::Node;
 use crate::secret::Mask;
-use crate::sys::fs;
+use crate::sys::{download, fs};
 
 /// The objects of a source, from up to three runs.
 pub struct Renders {
