@@ -203,7 +203,9 @@ fn the_cyclonedx_library_validates_the_bill_of_materials() {
 
     let bill = |bundle: &str| {
         let inspect = format!("bundle inspect {bundle} --format cyclonedx");
-        let text = sandbox.run(&inspect).warns(&["does not look inside images"]);
+        let outcome = sandbox.run(&inspect);
+        assert!(outcome.stderr.contains("does not look inside images"), "{}", outcome.stderr);
+        let text = outcome.ok();
         sandbox.write("bom.json", &text);
         let validate = "import json
 from cyclonedx.model.bom import Bom
@@ -231,6 +233,6 @@ assert Bom.from_json(json.loads(text)).validate()";
     assert_eq!(chart["externalReferences"][0]["url"], "https://charts.example/x");
     assert_eq!(component(&app, "addon:plain")["properties"][1]["value"], "catalog");
     let scopes =
-        ["addon:coredns", "addon:dashboard"].map(|it| component(&whole, it)["scope"].clone());
+        ["addon:kube-dns", "addon:dashboard"].map(|it| component(&whole, it)["scope"].clone());
     assert_eq!(scopes, ["required", "optional"]);
 }
