@@ -22,6 +22,7 @@ Examples:
   kubekiln diff --all-distros --format html >distros.html
   kubekiln diff --templates -c my-catalog
   kubekiln diff --from kube-env.old --to kube-env -d flatcar
+  kubekiln diff --from old/kube-env --from old/catalog --to kube-env --to catalog
   kubekiln diff --from / --to kube-env -d flatcar"
 )]
 #[command(group = clap::ArgGroup::new("what").args(["distros", "all_distros", "templates", "from"]).multiple(true).required(true))]
@@ -36,12 +37,13 @@ pub struct DiffCommand {
     #[arg(long, conflicts_with = "from")]
     templates: bool,
     /// The old side: a kube-env, a catalog folder, a bundle, or a root folder that kubekiln has
-    /// written
+    /// written. Repeat it to combine kube-envs, catalogs and bundles; later ones override earlier
+    /// ones
     #[arg(long, value_name = "PATH", requires = "to")]
-    from: Option<PathBuf>,
-    /// The new side, of any kind that --from accepts
+    from: Vec<PathBuf>,
+    /// The new side, given in the same way as --from
     #[arg(long, value_name = "PATH", requires = "from")]
-    to: Option<PathBuf>,
+    to: Vec<PathBuf>,
     #[command(flatten)]
     inputs: InputArguments,
     /// The output format
@@ -58,12 +60,12 @@ impl DiffCommand {
         let options =
             DiffOptions { all_distros: self.all_distros, show_secrets: self.show_secrets };
         let warnings = &mut Diagnostics::default();
-        let report = match self.from.zip(self.to) {
-            Some((from, to)) => diff::compare_pair(&sources, [&from, &to], options, warnings),
-            None if self.templates => {
-                diff::compare_templates(sources, &self.distros, options, warnings)
-            }
-            None => diff::compare_distros(sources, &self.distros, options, warnings),
+        let report = if !self.from.is_empty() {
+            diff::compare_pair(&sources, [&self.from, &self.to], options, warnings)
+        } else if self.templates {
+            diff::compare_templates(sources, &self.distros, options, warnings)
+        } else {
+            diff::compare_distros(sources, &self.distros, options, warnings)
         };
         output::report(warnings);
         let report = report?;

@@ -1,4 +1,4 @@
-//! Compares the images and programs of two bundles by digest, for `diff --from --to`.
+//! Compares the images and programs of two sides' bundles by digest, for `diff --from --to`.
 
 use std::collections::BTreeMap;
 
@@ -10,9 +10,10 @@ use crate::model::{Node, Value};
 
 /// Adds a row for each program, and each platform of an image, whose digest differs between the
 /// bundles.
-pub fn with_payloads(mut report: DiffReport, bundles: [&Index; 2]) -> DiffReport {
+pub fn with_payloads(mut report: DiffReport, bundles: [&[Index]; 2]) -> DiffReport {
     let mut digests = BTreeMap::<(String, String), [Option<Digest>; 2]>::new();
-    for (side, index) in bundles.into_iter().enumerate() {
+    let of_side = |side: usize| bundles[side].iter().map(move |index| (side, index));
+    for (side, index) in of_side(0).chain(of_side(1)) {
         let mut note =
             |object, path, digest| digests.entry((object, path)).or_default()[side] = Some(digest);
         for image in &index.images {

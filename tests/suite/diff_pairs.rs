@@ -90,7 +90,39 @@ fn two_catalogs_are_compared_on_every_distro_in_both_roles_and_in_addons_that_ar
         report["pods"],
         json!([{"name": "kube-proxy", "effect": "restart", "only_in": workers}])
     );
-    assert_eq!(diff(&sandbox, "--from old --to new -d ubuntu")["same"], true);
+    let on_ubuntu = diff(&sandbox, "--from old --to new -d ubuntu");
+    assert_eq!(paths(&on_ubuntu), ["ConfigMap a metadata.generation"]);
+}
+
+#[test]
+fn one_diff_covers_several_kube_envs_and_a_catalog() {
+    let sandbox = Sandbox::new();
+    let cluster = sandbox.read("kube-env");
+    sandbox
+        .write("old/kube-env", &cluster)
+        .write("old/node", "HOST_DISTRO: flatcar\nSCHEDULER_EXTRA_ARGS: --v=3")
+        .write("old/catalog/manifests/etcd.patch.yaml", "spec: {hostPID: true}")
+        .write("new/kube-env", cluster + "\nSCHEDULER_EXTRA_ARGS: --v=9\nDNS_REPLICAS: 5")
+        .write("new/node", "HOST_DISTRO: flatcar\nSCHEDULER_EXTRA_ARGS: --v=4")
+        .write("new/catalog/manifests/etcd.patch.yaml", "spec: {hostIPC: true}");
+    let sides = "--from old/kube-env --from old/node --from old/catalog \
+                 --to new/kube-env --to new/node --to new/catalog";
+    let report = diff(&sandbox, sides);
+    assert_eq!(report["sides"][0], "old/kube-env + old/node + old/catalog");
+    assert_eq!(report["cases"], json!([{"distro": "flatcar", "role": null}]));
+    assert_eq!(pods(&report), ["restart etcd", "restart kube-scheduler"]);
+    assert_eq!(difference(&report, "[--v]")["values"][1]["value"], "4");
+    assert_eq!(difference(&report, "spec.replicas")["values"][1]["value"], 5);
+
+    // Without a distro, every distro is compared. The kube-envs still decide the role.
+    sandbox.write("old/node", "").write("new/node", "KUBERNETES_MASTER: false");
+    let report = diff(&sandbox, sides);
+    assert!(items(&report["cases"]).len() > 10 && pods(&report).contains(&"stop etcd".into()));
+
+    sandbox.run("render -e kube-env -o tree").ok();
+    sandbox
+        .run("diff --from tree --from old/catalog --to kube-env")
+        .fails(&["cannot share a side"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Implements `kubekiln diff`. It builds the sides from plans, bundles and trees on disk, and
 //! passes them to `crate::diff` for comparison.
 
+mod cases;
 mod distros;
 mod forecast;
 mod operand;

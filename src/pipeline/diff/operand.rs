@@ -1,8 +1,8 @@
-//! Classifies a `--from` or `--to` path by its contents, and turns it into the inputs for one side
-//! of the diff.
+//! Classifies the `--from` or `--to` paths by their contents, and turns them into the inputs for one
+//! side of the diff.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::bundle::{Bundle, BundleKind};
 use crate::diagnostic::{Diagnostic, Result};
@@ -11,8 +11,7 @@ use crate::pipeline::inputs::{EnvSource, Sources};
 use crate::sys::fs::{self, IoContext};
 use crate::sys::stream::GZIP;
 
-#[derive(Clone)]
-pub enum Operand<'a> {
+enum Operand<'a> {
     KubeEnv(EnvSource),
     Catalog(&'a Path),
     /// An empty folder, which means that this side adds no catalog.
@@ -22,7 +21,7 @@ pub enum Operand<'a> {
 }
 
 impl<'a> Operand<'a> {
-    pub fn of(path: &'a Path) -> Result<Self> {
+    fn of(path: &'a Path) -> Result<Self> {
         if path == "-" {
             return Ok(Self::KubeEnv(EnvSource::StandardInput.preloaded()?));
         }
@@ -49,36 +48,73 @@ impl<'a> Operand<'a> {
             Ok(Self::Catalog(path))
         }
     }
+}
 
-    /// Returns the inputs for this side: the `common` inputs with this operand on top. A side
-    /// without a kube-env uses the kube-env of `other`, or else the example kube-env.
+/// The operands of one side. Later operands override earlier ones of the same kind.
+pub struct Operands<'a>(Vec<Operand<'a>>);
+
+impl<'a> Operands<'a> {
+    pub fn of(paths: &'a [PathBuf]) -> Result<Self> {
+        let operands = paths.iter().map(|path| Operand::of(path)).collect::<Result<_>>()?;
+        let operands = Self(operands);
+        match operands.tree() {
+            Some(tree) if paths.len() > 1 => Diagnostic::error(format!(
+                "{} is a node's tree, so it cannot share a side with other paths",
+                tree.display()
+            ))
+            .hint("give the tree alone, and put the kube-envs and catalogs on the other side")
+            .into(),
+            _ => Ok(operands),
+        }
+    }
+
+    /// Returns the inputs for this side: the `common` inputs with the operands on top. A side
+    /// without a kube-env uses the kube-envs of `other`, or else the example kube-env.
     pub fn sources(&self, common: &Sources, other: &Self) -> Result<Sources> {
         let mut sources = common.clone();
-        match self {
-            Self::KubeEnv(env) => sources.env.push(env.clone()),
-            Self::Catalog(path) if is_complete_catalog(path) => sources.base = Some(path.into()),
-            Self::Catalog(path) => sources.catalogs.push(path.into()),
-            Self::Bundle(path) => {
-                let kind =
-                    |path: &Path| Bundle::open(path, &common.trust).map(|bundle| bundle.index.kind);
-                if kind(path)? == BundleKind::Whole {
+        let kind = |path: &Path| Bundle::open(path, &common.trust).map(|bundle| bundle.index.kind);
+        for operand in &self.0 {
+            match *operand {
+                Operand::Catalog(path) if is_complete_catalog(path) && sources.base.is_none() => {
+                    sources.base = Some(path.into());
+                }
+                Operand::Catalog(path) => sources.catalogs.push(path.into()),
+                Operand::Bundle(path) if kind(path)? == BundleKind::Whole => {
                     sources
                         .bundles
                         .retain(|path| kind(path).is_ok_and(|kind| kind == BundleKind::Addon));
                 }
-                sources.bundles.push(path.into());
+                _ => {}
             }
-            Self::Nothing | Self::Tree(_) => {}
         }
-        if let (true, Self::KubeEnv(env)) = (sources.env.is_empty(), other) {
-            sources.env.push(env.clone());
+        sources.bundles.extend(self.bundles().map(PathBuf::from));
+        sources.env.extend(self.kube_envs().cloned());
+        if sources.env.is_empty() {
+            sources.env.extend(other.kube_envs().cloned());
         }
         sources.sample = sources.env.is_empty();
         Ok(sources)
     }
 
-    pub fn is_catalog(&self) -> bool {
-        matches!(self, Self::Catalog(_) | Self::Nothing)
+    pub fn kube_envs(&self) -> impl Iterator<Item = &EnvSource> {
+        self.0.iter().filter_map(|it| if let Operand::KubeEnv(env) = it { Some(env) } else { None })
+    }
+
+    pub fn bundles(&self) -> impl Iterator<Item = &'a Path> {
+        self.0.iter().filter_map(|it| if let Operand::Bundle(at) = it { Some(*at) } else { None })
+    }
+
+    pub fn tree(&self) -> Option<&'a Path> {
+        self.0.iter().find_map(|it| if let Operand::Tree(root) = it { Some(*root) } else { None })
+    }
+
+    /// The side's bundle, if the side has no other operand.
+    pub fn lone_bundle(&self) -> Option<&'a Path> {
+        self.bundles().next().filter(|_| self.0.len() == 1)
+    }
+
+    pub fn has_catalog(&self) -> bool {
+        self.0.iter().any(|it| matches!(it, Operand::Catalog(_) | Operand::Nothing))
     }
 }
 

@@ -1,85 +1,97 @@
-//! Implements `diff --from X --to Y`, where each side is a kube-env, a catalog, a bundle or a tree
-//! on disk.
+//! Implements `diff --from X --to Y`, where each side is a tree on disk, or any mix of kube-envs,
+//! catalogs and bundles.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::forecast::{self, PlannedSide};
-use super::operand::Operand;
+use super::cases::Coverage;
+use super::forecast;
+use super::operand::Operands;
 use super::{DiffOptions, for_each, plan, side};
 use crate::bundle::{Bundle, Trust};
 use crate::check;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::diff::{self, Case, Context, DiffReport, Side};
 use crate::host::Root;
-use crate::pipeline::inputs::{EnvSource, Inputs, Role, Sources};
+use crate::pipeline::inputs::{EnvSource, Inputs, Sources};
 use crate::pipeline::{Target, boot};
 use crate::render::RenderCache;
-use crate::settings::RenderTarget;
+use crate::settings::{RenderTarget, known};
 use crate::sys::fs;
 
 pub fn compare(
     common: &Sources,
-    paths: [&Path; 2],
+    paths: [&[PathBuf]; 2],
     options: DiffOptions,
     warnings: &mut Diagnostics,
 ) -> Result<DiffReport> {
     let env = common.env.iter().map(|source| source.preloaded()).collect::<Result<_>>()?;
     let common = &Sources { env, ..common.clone() };
-    let operands = [Operand::of(paths[0])?, Operand::of(paths[1])?];
+    let operands = [Operands::of(paths[0])?, Operands::of(paths[1])?];
     let mut sources =
         [operands[0].sources(common, &operands[1])?, operands[1].sources(common, &operands[0])?];
     for (side, other) in [(0, 1), (1, 0)] {
-        if let (Operand::Tree(root), false) =
-            (&operands[other], matches!(operands[side], Operand::Tree(_)))
-        {
+        if let (Some(root), None) = (operands[other].tree(), operands[side].tree()) {
             let host_env = fs::resolve_under(root, Path::new(boot::HOST_ENV))?;
             sources[side].env.splice(..0, host_env.exists().then_some(EnvSource::File(host_env)));
         }
     }
     let mut inputs = [sources[0].load()?, sources[1].load()?];
-    let has_tree = operands.iter().any(|operand| matches!(operand, Operand::Tree(_)));
+    let has_tree = operands.iter().any(|operand| operand.tree().is_some());
     let assumes_master = !has_tree && !inputs.iter().any(Inputs::has_role);
     if assumes_master {
         inputs.iter_mut().try_for_each(Inputs::default_to_master)?;
     }
-    let names = paths.map(|path| path.display().to_string());
-    let pair =
-        Pair { operands, inputs: &inputs, names, options, trust: &common.trust, assumes_master };
-    // A catalog change can affect any distro, so compare all of them unless one is named.
-    let everywhere = options.all_distros
-        || (common.distro.is_none() && pair.operands.iter().any(Operand::is_catalog));
+    let names = paths.map(|paths| {
+        paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(" + ")
+    });
+    let has_catalog = operands.iter().any(Operands::has_catalog);
+    let has_kube_env = operands.iter().any(|side| side.kube_envs().next().is_some());
+    // A catalog change can affect any node, so compare every kind of node that the command does not
+    // rule out. A kube-env that is itself compared keeps its distro and role, as they may change.
+    let names_distro =
+        common.distro.is_some() || (has_kube_env && inputs.iter().any(records_distro));
+    let every_distro = options.all_distros || (has_catalog && !names_distro);
+    let coverage = Coverage {
+        every_distro,
+        both_roles: options.all_distros || (every_distro && (assumes_master || !has_kube_env)),
+        changed_addons: options.all_distros || has_catalog,
+        assumes_master,
+    };
+    let pair = Pair { operands, inputs: &inputs, names, options, trust: &common.trust };
     let as_built = sources[0].sample && common.set.is_empty() && common.distro.is_none();
     let mut found = Diagnostics::default();
     let report = match has_tree {
         true => pair.with_tree(sources[0].sample, &mut found),
-        false => pair.rendered(everywhere, as_built, &mut found),
+        false => pair.rendered(coverage, as_built, &mut found),
     };
     // Skip the bundle version warning, which the report already lists as a refusal.
     warnings.extend(found.iter().filter(|it| it.rule_id() != rule::BUNDLE_VERSION.id).cloned());
     report
 }
 
+fn records_distro(inputs: &Inputs) -> bool {
+    let recorded = inputs.context().settings.as_written(known::HOST_DISTRO);
+    recorded.is_some_and(|(name, _)| !name.is_empty())
+}
+
 struct Pair<'a> {
-    operands: [Operand<'a>; 2],
+    operands: [Operands<'a>; 2],
     inputs: &'a [Inputs; 2],
     names: [String; 2],
     options: DiffOptions,
     trust: &'a Trust,
-    /// True if neither side sets a role, so that both are rendered as masters.
-    assumes_master: bool,
 }
 
-impl<'a> Pair<'a> {
-    /// Compares two sides that are both rendered. `everywhere` selects all distros and roles.
-    /// `as_built` is true if the command gives no kube-env, `--set` or distro.
+impl Pair<'_> {
+    /// Compares two sides that are both rendered. `as_built` is true if the command gives no
+    /// kube-env, `--set` or distro.
     fn rendered(
         &self,
-        everywhere: bool,
+        coverage: Coverage,
         as_built: bool,
         warnings: &mut Diagnostics,
     ) -> Result<DiffReport> {
-        let mut planned = if everywhere { self.every_case()? } else { vec![self.own_case()?] };
+        let mut planned = coverage.cases(self.inputs)?;
         for (_, render_target) in planned.iter_mut().flat_map(|(_, pair)| pair) {
             // A node's sides stand for boots, so they need the files that only a boot writes.
             if render_target.names.is_none() {
@@ -103,7 +115,8 @@ impl<'a> Pair<'a> {
             }
             Ok(Case { context, sides, forecast: None })
         })?;
-        if let (true, [Operand::Bundle(old), Operand::Bundle(new)]) = (as_built, &self.operands) {
+        let lone_bundles = self.operands.each_ref().map(Operands::lone_bundle);
+        if let (true, [Some(old), Some(new)]) = (as_built, lone_bundles) {
             // A bundle does not contain the kube-env that it was built from, so compare the
             // bundles' stored output as well.
             let [old, new] = [old, new].map(|path| Bundle::open(path, self.trust)?.rendered());
@@ -115,74 +128,23 @@ impl<'a> Pair<'a> {
         }
         let catalogs = self.inputs.each_ref().map(|inputs| &inputs.catalog);
         let mut report = self.report(&cases)?;
-        if everywhere {
+        if coverage.every_distro {
             report = diff::with_distros(report, catalogs);
         }
-        if let [Operand::Bundle(old), Operand::Bundle(new)] = &self.operands {
-            let [old, new] = [old, new].map(|path| Bundle::open(path, self.trust));
-            report = diff::with_payloads(report, [&old?.index, &new?.index]);
+        if self.operands.iter().all(|side| side.bundles().next().is_some()) {
+            let [old, new] = self.operands.each_ref().map(|side| {
+                let index = |path| Ok(Bundle::open(path, self.trust)?.index);
+                side.bundles().map(index).collect::<Result<Vec<_>>>()
+            });
+            report = diff::with_payloads(report, [&old?, &new?]);
         }
         warnings.append(diff::warn_of_ineffective_changes(catalogs, &report));
         Ok(report)
     }
 
-    /// Returns the single case for the distro and role that the inputs select.
-    fn own_case(&self) -> Result<(Context, [PlannedSide<'a>; 2])> {
-        let [old, new] =
-            self.inputs.each_ref().map(|inputs| inputs.render_target(&inputs.distro.name, None));
-        let [old, new] = [old?, new?];
-        let distro = (old.distro.name == new.distro.name).then(|| new.distro.name.clone());
-        let role = self.assumes_master.then(|| Role::Master.name().into());
-        Ok((Context { distro, role }, [(&self.inputs[0], old), (&self.inputs[1], new)]))
-    }
-
-    /// Returns the cases for each distro that both sides have: one per role, and one per changed
-    /// addon, even if that addon is disabled.
-    fn every_case(&self) -> Result<Vec<(Context, [PlannedSide<'a>; 2])>> {
-        let [old, new] = self.inputs;
-        let changed =
-            old.catalog.files_not_in(&new.catalog).chain(new.catalog.files_not_in(&old.catalog));
-        let changed: BTreeSet<_> = changed.filter_map(|(slot, _)| slot.part.addon()).collect();
-        let mut planned = Vec::new();
-        for distro in new
-            .catalog
-            .distro_names()
-            .filter(|name| old.catalog.distro_names().any(|known| known == *name))
-        {
-            let mut plan = |label: String, role, addon: Option<&str>| -> Result<()> {
-                let render_target = |inputs: &'a Inputs| -> Result<RenderTarget<'a>> {
-                    let has_addon = |addon: &&str| inputs.catalog.addon_names().contains(addon);
-                    let names = addon.map(|addon| {
-                        Some(addon)
-                            .filter(has_addon)
-                            .map(|addon| format!("addons/{addon}"))
-                            .into_iter()
-                            .collect()
-                    });
-                    Ok(RenderTarget { names, ..inputs.render_target(distro, Some(role))? })
-                };
-                planned.push((
-                    Context { distro: Some(distro.to_owned()), role: Some(label) },
-                    [(old, render_target(old)?), (new, render_target(new)?)],
-                ));
-                Ok(())
-            };
-            [Role::Master, Role::Worker]
-                .into_iter()
-                .try_for_each(|role| plan(role.name().into(), role, None))?;
-            changed
-                .iter()
-                .try_for_each(|addon| plan(format!("addon {addon}"), Role::Master, Some(addon)))?;
-        }
-        Ok(planned)
-    }
-
     /// Compares two sides of which at least one is a tree on disk.
     fn with_tree(&self, has_no_env: bool, warnings: &mut Diagnostics) -> Result<DiffReport> {
-        let root = |operand: &Operand| match operand {
-            Operand::Tree(path) => Root::unlocked(path).map(Some),
-            _ => Ok(None),
-        };
+        let root = |side: &Operands| side.tree().map(Root::unlocked).transpose();
         let roots = [root(&self.operands[0])?, root(&self.operands[1])?];
         let rendered = roots.iter().position(Option::is_none);
         if self.options.all_distros || (rendered.is_some() && has_no_env) {
