@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test program uses its own part")]
 
 pub mod addons;
+pub mod guide;
 pub mod images;
 mod inputs;
 pub mod node;

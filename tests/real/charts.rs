@@ -77,11 +77,25 @@ fn a_chart_is_added_bundled_applied_updated_and_applied_again() {
     });
 }
 
-/// Runs a script with Helm, kubectl and kubekiln on the PATH.
-fn workstation(sandbox: &Sandbox) -> impl Fn(&str) -> Outcome {
+/// A PATH with Helm, kubectl and kubekiln.
+fn workstation_path() -> String {
     let own = std::path::Path::new(KUBEKILN).parent().unwrap().display();
-    let path =
-        format!("{0}/../helm/bin:{0}/conda/bin:{own}:/usr/bin:/bin", tools(NEWEST).display());
+    format!("{0}/../helm/bin:{0}/conda/bin:{own}:/usr/bin:/bin", tools(NEWEST).display())
+}
+
+#[test]
+fn the_guides_that_need_helm_or_stock_tools_work() {
+    let pages = guide::pages().into_iter().map(|page| std::fs::read_to_string(page).unwrap());
+    let pages = Vec::from_iter(pages.filter(|page| guide::needs_real_tools(page)));
+    assert!(pages.iter().any(|page| page.contains("--helm")));
+    for page in pages {
+        assert!(guide::follow(&page, Some(&workstation_path())) > guide::follow(&page, None));
+    }
+}
+
+/// Runs a script with those programs.
+fn workstation(sandbox: &Sandbox) -> impl Fn(&str) -> Outcome {
+    let path = workstation_path();
     move |script| {
         let mut bash = sandbox.command("bash");
         bash.env_clear().env("PATH", &path).env("HOME", sandbox.path("home"));

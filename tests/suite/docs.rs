@@ -1,80 +1,52 @@
 //! The docs agree with the program.
 
-use std::path::{Path, PathBuf};
+use std::panic::catch_unwind;
+use std::path::Path;
 
-use crate::common::*;
-
-const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+use crate::common::guide::{ROOT, follow, pages};
 
 fn read(page: impl AsRef<Path>) -> String {
     std::fs::read_to_string(Path::new(ROOT).join(page)).unwrap()
 }
 
-fn pages() -> Vec<PathBuf> {
-    let docs =
-        std::fs::read_dir(format!("{ROOT}/docs")).unwrap().map(|entry| entry.unwrap().path());
-    docs.chain([Path::new(ROOT).join("README.md")]).collect()
-}
+/// The pages whose blocks say what they need.
+const MARKED: &str = "README CONTRIBUTING addons apply boot bundle-format catalog charts checks commands distros \
+    getting-started hosts install kube-env migrating node oidc program-rules recovery releases templates troubleshooting";
 
-/// The language and the text of each fenced block.
-fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
-    page.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap())
-}
-
-/// Runs a page's blocks in order, and returns how many commands they have.
-fn follow(page: &str) -> usize {
-    let sandbox = Sandbox::new();
-    sandbox.write("examples/kube-env", sandbox.read("kube-env"));
-    // The real suite installs it, and this is the test.
-    let prelude = format!(
-        "kubekiln() {{ {KUBEKILN} \"$@\"; }}
-         cargo() {{ case $* in 'install --locked --path .' | test) ;; *) [ \"${{*:1:3}}\" = 'run --release --' ] && kubekiln \"${{@:4}}\" ;; esac; }}"
-    );
-    let bash = |script: String| {
-        let mut bash = sandbox.command("bash");
-        Outcome::of(bash.args(["-euo", "pipefail", "-c", &format!("{prelude}\n{script}")]), "")
-    };
-    let mut commands = 0;
-    for (language, block) in blocks(&read(page)) {
-        if language == "sh" {
-            bash(block.into()).ok();
-            commands += block.lines().count();
+#[test]
+fn the_commands_of_every_page_work_and_print_what_it_shows() {
+    let (mut commands, mut failed) = (0, Vec::new());
+    for page in pages() {
+        if !MARKED.split_whitespace().any(|name| page.file_stem().unwrap() == name) {
             continue;
         }
-        assert_eq!(language, "console");
-        for step in format!("\n{block}").split("\n$ ").skip(1) {
-            let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
-            let said = bash(format!("exec 2>&1; {command}")).stdout;
-            assert_eq!(said.trim_end(), shown.trim_end(), "{command}");
-            commands += 1;
+        match catch_unwind(|| follow(&read(&page), None)) {
+            Ok(count) => commands += count,
+            Err(_) => failed.push(page),
         }
     }
-    commands
+    assert!(failed.is_empty(), "{failed:?}");
+    assert!(commands > 70, "only {commands} commands ran");
 }
 
 #[test]
-fn the_readmes_commands_work_and_print_what_it_shows() {
-    assert!(follow("README.md") >= 8);
-}
-
-#[test]
-fn so_do_those_of_the_first_guides() {
-    assert!(follow("docs/getting-started.md") >= 10);
-    assert!(follow("docs/migrating.md") >= 3);
-}
-
-#[test]
-fn the_commands_of_all_other_pages_parse() {
-    let (sandbox, mut commands) = (Sandbox::new(), 0);
-    for page in pages().iter().map(read).map(|page| page.replace("\\\n", "")) {
-        let scripts = blocks(&page).filter(|(language, _)| *language == "sh");
-        let lines = scripts.flat_map(|(_, block)| block.lines());
-        for line in lines.filter_map(|line| line.strip_prefix("kubekiln ")) {
-            sandbox.parses(line.split(['#', '>', '|']).next().unwrap());
-            commands += 1;
-        }
+fn a_page_with_a_mistake_fails() {
+    assert_eq!(follow("```console\n$ kubekiln list distros\n...\n```", None), 1);
+    for (page, message) in [
+        ("```sh\nkubekiln render -e missing\n```", "exited with Some(1)"),
+        ("```console\n$ kubekiln list distros\n...\nplan9\n```", "and printed"),
+        ("```sh\nkubekiln status\n```", "must have a `<!-- needs"),
+        ("<!-- needs: a node -->\n```sh\nkubekiln status --colour\n```", "--colour"),
+        ("<!-- needs: a node -->\n```sh\nkubekiln list distros\n```", "does not need a node"),
+        ("<!-- needs: luck -->\n```sh\nkubekiln status\n```", "`luck` is none of"),
+        ("```text\nkubekiln list distros\n```", "use `sh` or `console`"),
+        ("```yaml\n# values.yaml\na: b\n```", "no later command uses"),
+        ("```yaml\n# manifests/etcd.patch.yaml\nspek: {}\n```", "unknown-field"),
+    ] {
+        let panic = catch_unwind(|| follow(page, None)).expect_err(page);
+        let said = panic.downcast_ref::<String>().unwrap();
+        assert!(said.contains(message), "{page}\n{said}");
     }
-    assert!(commands > 50, "{commands}");
 }
 
 #[test]
@@ -94,6 +66,9 @@ fn every_link_leads_somewhere_and_the_readme_lists_every_page() {
             assert!(target.exists() && (part.is_empty() || has_part()), "{link} in {page:?}");
         }
         let listed = format!("(docs/{})", page.file_name().unwrap().display());
-        assert!(page.ends_with("README.md") || read("README.md").contains(&listed), "{listed}");
+        assert!(
+            page.parent() == Some(Path::new(ROOT)) || read("README.md").contains(&listed),
+            "{listed}"
+        );
     }
 }

@@ -1,0 +1,2 @@
+replicas: 1
+image: docker.io/library/nginx:1.27
