@@ -6,6 +6,8 @@
 //! docs/bundle-format.md describes the format.
 
 mod archive;
+#[cfg(feature = "pull")]
+mod blobs;
 mod contents;
 mod delta;
 mod entries;
@@ -24,6 +26,8 @@ mod stack;
 mod tar;
 mod verify;
 
+#[cfg(feature = "pull")]
+pub use blobs::BlobReader;
 pub use delta::{BundleOrDelta, Delta};
 pub use extract::extract;
 pub use index::{BundleKind, Index};

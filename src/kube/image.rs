@@ -13,6 +13,13 @@ pub fn fully_qualified(image: &str) -> String {
     format!("{host}/{library}{rest}{tag}")
 }
 
+/// The folder of a mirror that holds a registry's images. A repository's path cannot have a colon,
+/// a bracket or a capital letter.
+pub fn mirror_folder(registry: &str) -> String {
+    let parts = registry.split([':', '[', ']']).filter(|part| !part.is_empty());
+    Vec::from_iter(parts).join("-").to_ascii_lowercase()
+}
+
 /// The image's tag, without any digest that follows it.
 pub fn tag_of(image: &str) -> Option<&str> {
     let name = image.split('@').next()?.rsplit('/').next()?;

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{NodePlan, PlanRequest, downloads, images, program_releases};
-use crate::bundle::oci::{ImageCollector, Platform};
+use crate::bundle::oci::{ImageCollector, PlatformChoice};
 use crate::bundle::{BundleBuilder, Index, Options, Signer};
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
@@ -22,7 +22,7 @@ pub struct BundleBuild<'a> {
     pub programs: &'a [(String, PathBuf)],
     /// With `--pull-programs`, the folder that caches the downloads.
     pub program_cache: Option<&'a Path>,
-    pub platforms: &'a [Platform],
+    pub platforms: &'a PlatformChoice,
     /// `None` for a bundle without images.
     pub gather: Option<GatherImages<'a>>,
     pub signing_key: Option<&'a Path>,
@@ -48,13 +48,14 @@ impl BundleBuild<'_> {
         let signer = self.signing_key.map(Signer::load).transpose()?;
         let out = fs::output_file(self.out)?;
         refuse_non_bundle(&out)?;
-        let architectures = Vec::from_iter(self.platforms.iter().map(|it| it.architecture.clone()));
+        let platforms = self.platforms.expanded(&inputs.catalog.downloads()?.architectures);
+        let architectures = Vec::from_iter(platforms.iter().map(|it| it.architecture.clone()));
         let pull = |cache| downloads::pull(&plan.context, &architectures, self.programs, cache);
         let pulled = self.program_cache.map(pull).transpose()?;
         let mut programs = self.programs.to_vec();
         programs.extend(pulled.iter().flat_map(|it| it.programs.clone()));
         program_releases::check(&programs, &plan.context)?;
-        check_policy(packing.add_programs(&programs, self.platforms)?)?;
+        check_policy(packing.add_programs(&programs, &platforms)?)?;
         if let Some(gather) = self.gather {
             let (needed, found) = images::to_bundle(inputs, &self.options.names_of_addons())?;
             check_policy(found)?;

@@ -19,6 +19,8 @@ pub mod inputs;
 mod plan;
 mod pod_hash;
 mod program_releases;
+#[cfg(feature = "pull")]
+pub mod push;
 mod redirect_flags;
 pub mod render;
 pub mod renew;

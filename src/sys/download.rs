@@ -32,7 +32,7 @@ pub fn stream<T>(
         Diagnostic::error(format!("cannot download {shown}: {cause}"))
             .hint("check the URL, HTTPS_PROXY and SSL_CERT_FILE; or download the file yourself, and name your copy")
     };
-    let (is_secure, authorities) = (url.starts_with("https://"), authorities());
+    let (is_secure, authorities) = (url.starts_with("https://"), system_authorities());
     if !is_secure && !url.starts_with("http://") {
         return failure("only https:// and http:// are supported").into();
     } else if is_secure && authorities.is_empty() {
@@ -81,12 +81,12 @@ pub fn without_login(url: &str) -> String {
 }
 
 #[cfg(feature = "pull")]
-fn authorities() -> Vec<Certificate<'static>> {
+pub fn system_authorities() -> Vec<Certificate<'static>> {
     let found = rustls_native_certs::load_native_certs().certs;
     found.iter().map(|it| Certificate::from_der(it).to_owned()).collect()
 }
 
 #[cfg(not(feature = "pull"))]
-fn authorities() -> Vec<Certificate<'static>> {
+fn system_authorities() -> Vec<Certificate<'static>> {
     Vec::new()
 }

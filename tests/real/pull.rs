@@ -1,7 +1,7 @@
-//! `bundle build --pull`, from a real registry.
+//! `bundle build --pull` and `bundle push`, with a real registry.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -55,6 +55,12 @@ fn with_image(host: &Host) -> Value {
 fn pull(host: &Host, images: &[&str], arguments: &str) -> Outcome {
     host.sandbox.with_app(images);
     host.shell(&format!("env -i HOME=$PWD $(command -v kubekiln) {BUILD_APP} --pull {arguments}"))
+}
+
+fn push(host: &Host, arguments: &str) -> Outcome {
+    host.shell(&format!(
+        "env -i HOME=$PWD $(command -v kubekiln) bundle push app.tar.gz {arguments}"
+    ))
 }
 
 fn log_in(host: &Host, port: u16, password: &str) {
@@ -135,9 +141,17 @@ fn basic_auth_a_private_ca_and_an_index_of_several_platforms() {
             "127.0.0.1:5001/other:1",
             "127.0.0.1:5009/down:1",
             "127.0.0.1:5000/team/app:1",
+            "127.0.0.1:5006/moved:1",
         ];
-        let causes = ["does not have it", "cannot be reached", "--plain-http 127.0.0.1:5000"];
-        pull(host, &absent, trusting).fails(&[&absent[..], &causes].concat());
+        serve(5006, |_| response("307 Moved\r\nLocation: https://127.0.0.1:5008/v2/", ""));
+        let causes = [
+            "does not have it",
+            "127.0.0.1:5009 cannot be reached",
+            "--plain-http 127.0.0.1:5000",
+            "127.0.0.1:5008, to which 127.0.0.1:5006 redirects, cannot be reached",
+        ];
+        pull(host, &absent, &format!("{trusting} --plain-http 127.0.0.1:5006"))
+            .fails(&[&absent[..], &causes].concat());
         pull(host, &[app], &format!("{trusting} --platform riscv64"))
             .fails(&["has it for linux/amd64"]);
     });
@@ -149,7 +163,10 @@ fn a_token_service_and_a_credential_helper() {
         with_image(host);
         host.shell("openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=issuer -keyout issuer.key -out issuer.crt").ok();
         let certificate = host.shell("openssl x509 -in issuer.crt -outform der | base64 -w0").ok();
-        let access = json!([{"type": "repository", "name": "team/app", "actions": ["pull"]}]);
+        let access = json!([
+            {"type": "repository", "name": "team/app", "actions": ["pull"]},
+            {"type": "repository", "name": "site/127.0.0.1-5002/team/app", "actions": ["pull", "push"]},
+        ]);
         let parts = [
             json!({"alg": "RS256", "typ": "JWT", "x5c": [certificate]}),
             json!({"iss": "issuer", "aud": "registry", "sub": "user", "exp": u32::MAX, "access": access}),
@@ -180,9 +197,12 @@ fn a_token_service_and_a_credential_helper() {
         let helper =
             "#!/bin/sh\nread -r server\necho '{\"Username\": \"user\", \"Secret\": \"canary\"}'";
         host.shell_with("install /dev/stdin /usr/bin/docker-credential-test", helper).ok();
-        pull(host, &[app], "--registry-ca ca.crt").warns(&["with 1 image"]);
-        pull(host, &["127.0.0.1:5002/team/docker:1"], "--registry-ca ca.crt")
-            .fails(&["refuses access"]);
+        pull(host, &[app], "--registry-ca ca.crt").fails(&["token service", "does not use TLS"]);
+        let access = "--registry-ca ca.crt --plain-http 127.0.0.1:5003";
+        pull(host, &[app], access).warns(&["with 1 image"]);
+        push(host, &format!("127.0.0.1:5002/site {access}")).warns(&["1 image in"]);
+        push(host, &format!("127.0.0.1:5002/other {access}")).fails(&["refuses access"]);
+        pull(host, &["127.0.0.1:5002/team/docker:1"], access).fails(&["refuses access"]);
     });
 }
 
@@ -224,9 +244,9 @@ fn a_broken_pull_resumes_and_a_damaged_cache_heals() {
         };
         host.sandbox.write(".docker/config.json", "");
         pull(6, 0).0.fails(&[
-            "returned HTTP 503",
+            "HTTP 503",
             "of 127.0.0.1:5004/team/app:1",
-            "the download will resume",
+            "the transfer will resume",
         ]);
         assert!(!host.sandbox.path("app.tar.gz").exists());
         let (outcome, carried) = pull(100, 2);
@@ -240,5 +260,81 @@ fn a_broken_pull_resumes_and_a_damaged_cache_heals() {
             .ok();
         pull(100, 0).0.ok();
         assert!(host.sandbox.bytes("app.tar.gz") == expected);
+    });
+}
+
+/// Forwards a port to the registry on `target`, and cuts the first connection that sends `most` bytes.
+fn forward_with_one_cut(port: u16, target: u16, most: u64) -> Arc<AtomicBool> {
+    let (listener, has_cut) = (TcpListener::bind(("127.0.0.1", port)).unwrap(), Arc::default());
+    let shared: Arc<AtomicBool> = Arc::clone(&has_cut);
+    std::thread::spawn(move || {
+        for client in listener.incoming().flatten() {
+            let (server, has_cut) =
+                (TcpStream::connect(("127.0.0.1", target)).unwrap(), shared.clone());
+            std::thread::spawn(move || {
+                std::thread::scope(|scope| {
+                    scope.spawn(|| std::io::copy(&mut &server, &mut &client));
+                    let sent = std::io::copy(&mut (&client).take(most), &mut &server);
+                    if sent.is_ok_and(|it| it == most) && has_cut.swap(true, Ordering::Relaxed) {
+                        _ = std::io::copy(&mut &client, &mut &server);
+                    }
+                    _ = [&server, &client].map(|it| it.shutdown(Shutdown::Both));
+                })
+            });
+        }
+    });
+    has_cut
+}
+
+#[test]
+fn a_push_with_tls_and_a_login_keeps_the_digests() {
+    in_box(NEWEST, |host| {
+        let index = with_image(host);
+        host.shell("htpasswd -Bbc users user canary; mkdir certs; cp ca.crt certs").ok();
+        start_registry(host, 5001, true, json!({"htpasswd": {"realm": "test", "path": "users"}}));
+        let has_cut = forward_with_one_cut(5007, 5001, LAYER_SIZE as u64 / 2);
+        let pinned = format!("127.0.0.1:5000/team/app@{}", index["digest"].as_str().unwrap());
+        let names = ["127.0.0.1:5000/team/app:1", "127.0.0.1:5000/team/docker:1", &pinned];
+        let build = |names: &[&str], platform: &str| {
+            pull(host, names, &format!("--plain-http 127.0.0.1:5000 --platform {platform}")).ok()
+        };
+        let to =
+            |prefix: &str| push(host, &format!("127.0.0.1:5007/{prefix} --registry-ca ca.crt"));
+        let skopeo = |arguments: String| {
+            host.shell(&format!("skopeo {arguments}").replace("SITE", "docker://127.0.0.1:5001"))
+                .ok()
+        };
+        let copy = "copy -q --src-cert-dir certs --src-creds user:canary";
+
+        build(&names, "amd64");
+        push(host, "127.0.0.1:5007/all").fails(&["--registry-ca"]);
+        to("all").fails(&["refuses access", "docker login 127.0.0.1:5007"]);
+        log_in(host, 5007, "canary");
+        to("all").fails(&[&pinned, "linux/arm64, linux/s390x", "--platform all"]);
+        host.shell("test ! -e storage/docker/registry/v2/repositories/all").ok();
+
+        build(&names, "all");
+        // The two repositories share a layer of 4 MiB.
+        to("all").warns(&["3 images in", "4.0"]);
+        assert!(has_cut.load(Ordering::Relaxed));
+        to("all").warns(&["kept", "0 B uploaded"]);
+        for image in host.sandbox.images_of("app.tar.gz") {
+            let name = image["name"].as_str().unwrap().replace(":5000", "-5000");
+            // skopeo checks each blob against its digest.
+            skopeo(format!("{copy} --all --preserve-digests SITE/all/{name} dir:copy"));
+            assert_eq!(image["digest"], digest(&host.sandbox.bytes("copy/manifest.json")));
+        }
+
+        for platform in ["amd64", "arm64"] {
+            build(&names[..2], platform);
+            to("some").warns(&["a different digest"]);
+        }
+        for (name, platform) in [("app", "amd64"), ("app", "arm64"), ("docker", "amd64")] {
+            let image = format!("SITE/some/127.0.0.1-5000/team/{name}:1");
+            skopeo(format!("--override-arch {platform} {copy} {image} dir:copy"));
+            let config: Value =
+                serde_json::from_str(&skopeo("inspect --config dir:copy".into())).unwrap();
+            assert_eq!(config["architecture"], platform);
+        }
     });
 }

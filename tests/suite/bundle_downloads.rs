@@ -37,7 +37,7 @@ fn program(machine: u8, version: &str) -> Vec<u8> {
 /// Returns the site, and a command line that builds from it.
 fn serve() -> (Arc<Mutex<Site>>, String) {
     let mut site = Site::default();
-    for (architecture, machine) in [("amd64", 62), ("arm64", 183)] {
+    for (architecture, machine) in [("amd64", 62), ("arm64", 183), ("ppc64le", 21), ("s390x", 22)] {
         for name in ["kubelet", "kubectl"] {
             let bytes = [program(machine, "1.34.3"), name.into()].concat();
             site.publish(&format!("/k8s/v1.34.3/bin/linux/{architecture}/{name}"), bytes);
@@ -150,4 +150,14 @@ fn a_given_program_of_another_release_stops_the_build_on_any_platform() {
     }
     sandbox.run(&format!("{BUILD} --binary etcd=etcd --set ETCD_VERSION=3.4.37")).ok();
     sandbox.run(&format!("{BUILD} --platform arm64 --binary own-tool=arm")).ok();
+}
+
+#[test]
+fn platform_all_fetches_the_programs_of_the_catalogs_architectures() {
+    let (sandbox, (_, build)) = (Sandbox::new(), serve());
+    sandbox.run(&format!("{build} --platform all --strict")).ok();
+    sandbox.run("bundle extract cluster.tar.gz -o out").ok();
+    let kubelets = sandbox.tree("out/bin").into_keys().filter(|it| it.ends_with("/kubelet"));
+    assert!(kubelets.eq(["amd64", "arm64", "ppc64le", "s390x"].map(|it| format!("{it}/kubelet"))));
+    sandbox.run(&format!("{build} --platform all,riscv64")).fails(&["riscv64", "status 404"]);
 }

@@ -10,12 +10,14 @@ use super::assemble::{describe, unify_root};
 use super::files::ImageFiles;
 use super::local::Local;
 use super::store::{Blob, BlobStore, FoundImage, ImageLookup, look_up};
-use super::{Image, ImageName, Platform};
+use super::{Digest, Image, ImageName, Platform, PlatformChoice};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
+#[cfg(feature = "pull")]
+use crate::sys::parallel;
 
 /// The images that a bundle needs, and the sources in which they have been found so far.
 pub struct ImageCollector {
-    platforms: Vec<Platform>,
+    platforms: PlatformChoice,
     images: BTreeMap<ImageName, WantedImage>,
     /// Notes about the sources that may explain why an image is missing.
     remarks: Vec<String>,
@@ -24,16 +26,19 @@ pub struct ImageCollector {
 
 #[derive(Default)]
 struct WantedImage {
-    /// The image found for each platform, with the name of its source.
-    found: BTreeMap<Platform, (FoundImage, String)>,
+    /// The image found for each platform, with the name of its source. Manifests that are not for
+    /// Linux may share a platform, so their key has the manifest's digest too.
+    found: BTreeMap<(Platform, Option<Digest>), (FoundImage, String)>,
+    /// Whether some source had the image with every platform that it lists.
+    is_whole: bool,
     /// Notes for the error if the image stays missing, such as similar names or other platforms.
     remarks: BTreeSet<String>,
 }
 
 impl ImageCollector {
-    pub fn new(names: impl IntoIterator<Item = ImageName>, platforms: &[Platform]) -> Self {
+    pub fn new(names: impl IntoIterator<Item = ImageName>, platforms: &PlatformChoice) -> Self {
         Self {
-            platforms: platforms.to_vec(),
+            platforms: platforms.clone(),
             images: names.into_iter().map(|name| (name, WantedImage::default())).collect(),
             remarks: Vec::new(),
             warnings: Diagnostics::default(),
@@ -51,15 +56,15 @@ impl ImageCollector {
         known.iter().for_each(|name| by_last_part.entry(last_part(name)).or_default().push(name));
         for (name, wanted) in &mut self.images {
             let mut lookup = look_up(&mut local, name, &self.platforms)?;
-            for platform in &self.platforms {
+            for platform in &self.platforms.expanded(&Platform::architectures()) {
                 // Kubernetes release archives add the architecture to the name, as in
                 // `kube-proxy-amd64`.
                 let path = format!("{}-{}", name.path, platform.architecture);
                 let alias = ImageName { path, ..name.clone() };
                 if known.contains(&alias) && lookup.found.iter().all(|it| it.platform != *platform)
                 {
-                    let platform = std::slice::from_ref(platform);
-                    lookup.found.extend(look_up(&mut local, &alias, platform)?.found);
+                    let only = PlatformChoice { named: vec![platform.clone()], all: false };
+                    lookup.found.extend(look_up(&mut local, &alias, &only)?.found);
                 }
             }
             let similar =
@@ -78,16 +83,23 @@ impl ImageCollector {
         Ok(true)
     }
 
-    /// Looks up the images that are still missing in a remote store. A failed lookup is not an
+    /// Looks up the images that are still missing, on several threads. A failed lookup is not an
     /// error here: `require_all` reports it with the other missing images.
-    #[cfg_attr(not(feature = "pull"), expect(dead_code))]
-    pub(super) fn add_remote(&mut self, store: &mut dyn BlobStore) {
-        for (name, wanted) in &mut self.images {
-            let needed = wanted.missing_platforms(&self.platforms);
-            if needed.is_empty() {
-                continue;
-            }
-            match look_up(store, name, &needed) {
+    #[cfg(feature = "pull")]
+    pub(super) fn add_remote(
+        &mut self,
+        threads: usize,
+        look_up: impl Fn(&ImageName, &PlatformChoice) -> Result<ImageLookup> + Sync,
+    ) {
+        let needed =
+            self.images.iter().map(|(name, it)| (name, it.missing_platforms(&self.platforms)));
+        let lookups =
+            parallel::map(&mut vec![(); threads], &Vec::from_iter(needed), |(), (name, it)| {
+                (!it.is_empty()).then(|| look_up(name, it))
+            });
+        for ((name, wanted), lookup) in self.images.iter_mut().zip(lookups) {
+            let Some(lookup) = lookup else { continue };
+            match lookup {
                 Ok(lookup) => self.warnings.extend(wanted.record(name, lookup, &name.registry)),
                 Err(failure) => {
                     wanted.remarks.extend(failure.iter().map(|found| match &found.hint {
@@ -108,9 +120,8 @@ impl ImageCollector {
         let line = |(name, wanted): (&ImageName, &WantedImage)| {
             let needed = wanted.missing_platforms(&self.platforms);
             let remarks = wanted.remarks.iter().map(|remark| format!("; {remark}"));
-            (!needed.is_empty()).then(|| {
-                format!("{name} for {}{}", Platform::list(&needed), remarks.collect::<String>())
-            })
+            (!needed.is_empty())
+                .then(|| format!("{name} for {needed}{}", remarks.collect::<String>()))
         };
         let missing: Vec<_> = self.images.iter().filter_map(line).collect();
         if missing.is_empty() {
@@ -144,8 +155,10 @@ impl ImageCollector {
 }
 
 impl WantedImage {
-    fn missing_platforms(&self, platforms: &[Platform]) -> Vec<Platform> {
-        platforms.iter().filter(|platform| !self.found.contains_key(platform)).cloned().collect()
+    fn missing_platforms(&self, wanted: &PlatformChoice) -> PlatformChoice {
+        let is_missing = |it: &&Platform| !self.found.contains_key(&((*it).clone(), None));
+        let named = wanted.named.iter().filter(is_missing).cloned().collect();
+        PlatformChoice { named, all: wanted.all && !self.is_whole }
     }
 
     /// Records the result of looking in `source`. Warns if a different image with the same name was
@@ -157,11 +170,13 @@ impl WantedImage {
         }
         self.remarks
             .extend(lookup.problems.iter().map(|problem| format!("in {source}, {problem}")));
+        self.is_whole |= !lookup.found.is_empty() && !lookup.lacks_blobs;
         let mut warnings = Vec::new();
         for found in lookup.found {
             let id = found.config.digest.clone();
-            if let Some((old, other)) =
-                self.found.insert(found.platform.clone(), (found, source.to_owned()))
+            let manifest = found.documents.last().map(|(_, manifest)| manifest.digest.clone());
+            let key = (found.platform.clone(), manifest.filter(|_| !found.platform.is_linux()));
+            if let Some((old, other)) = self.found.insert(key, (found, source.to_owned()))
                 && old.config.digest != id
             {
                 let clash = format!("{other} and {source} have different images named {name}");

@@ -22,7 +22,9 @@ pub use files::ImageFiles;
 pub use gather::ImageCollector;
 pub use image::{Image, LAYOUT, LAYOUT_FILE, LAYOUT_INDEX, Variant, layout_index};
 pub use name::{Digest, ImageName};
-pub use platform::Platform;
+pub use platform::{Platform, PlatformChoice};
 #[cfg(feature = "pull")]
-pub use registry::{Access, Registries};
+pub use registry::{Access, PushDestination, PushPlan, PushReport, TagChange, pull_missing};
 pub use sources::archives;
+#[cfg(feature = "pull")]
+pub use store::Blob;

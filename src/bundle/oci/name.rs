@@ -90,6 +90,12 @@ impl ImageName {
         is_valid.then(|| Self { registry: registry.into(), path: path.into(), tag, digest })
     }
 
+    /// What to ask a registry for: the digest, or else the tag.
+    #[cfg(feature = "pull")]
+    pub fn reference(&self) -> &str {
+        self.digest.as_ref().map(Digest::as_str).or(self.tag.as_deref()).unwrap_or_default()
+    }
+
     /// The name that a container runtime looks up. Runtimes ignore the tag if there is a digest.
     pub fn for_runtime(&self) -> String {
         let tag = self.tag.clone().filter(|_| self.digest.is_none());

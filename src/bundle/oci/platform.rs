@@ -1,6 +1,7 @@
 //! The operating system and CPU architecture that an image or a program is built for. Bundles use
 //! platforms to choose images and to sort programs into `bin/ARCH/`.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -28,6 +29,37 @@ pub struct Platform {
     pub variant: Option<String>,
 }
 
+/// The platforms that a bundle is built for.
+#[derive(Clone)]
+pub struct PlatformChoice {
+    /// The platforms that every image must have.
+    pub named: Vec<Platform>,
+    /// Whether to take every other manifest of an image too.
+    pub all: bool,
+}
+
+impl PlatformChoice {
+    pub fn is_empty(&self) -> bool {
+        self.named.is_empty() && !self.all
+    }
+
+    /// The named platforms, and with `all`, Linux on each of `architectures`.
+    pub fn expanded(&self, architectures: &[impl AsRef<str>]) -> Vec<Platform> {
+        let others = architectures.iter().filter(|_| self.all);
+        let others = others.map(|it| Platform::new("linux", it.as_ref(), None));
+        Vec::from_iter(BTreeSet::from_iter(self.named.iter().cloned().chain(others)))
+    }
+}
+
+impl fmt::Display for PlatformChoice {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.named[..] {
+            [] => formatter.write_str("all its platforms"),
+            _ => formatter.write_str(&Platform::list(&self.named)),
+        }
+    }
+}
+
 impl Platform {
     pub fn new(os: &str, architecture: &str, variant: Option<&str>) -> Self {
         let known = ARCHITECTURES.iter().find(|(_, uname, _)| *uname == architecture);
@@ -44,7 +76,7 @@ impl Platform {
     /// rejected, to catch typos.
     pub fn parse_argument(text: &str) -> Result<Self, String> {
         let full = if text.contains('/') { text.to_owned() } else { format!("linux/{text}") };
-        let names = ARCHITECTURES.map(|(name, ..)| name);
+        let names = Self::architectures();
         // Only arm may have a variant. containerd would never choose one such as amd64/v3.
         let is_known = |it: &Self| {
             it.os == "linux"
@@ -53,7 +85,10 @@ impl Platform {
         };
         let platform = Self::try_from(full).ok().filter(is_known);
         platform.ok_or_else(|| {
-            format!("write linux/ARCH, with one of {}; only arm takes a variant", names.join(", "))
+            format!(
+                "write `all`, or linux/ARCH with one of {}; only arm takes a variant",
+                names.join(", ")
+            )
         })
     }
 
@@ -64,6 +99,19 @@ impl Platform {
             other => other,
         };
         Self::new("linux", architecture, None)
+    }
+
+    pub fn architectures() -> [&'static str; 8] {
+        ARCHITECTURES.map(|(name, ..)| name)
+    }
+
+    pub fn is_linux(&self) -> bool {
+        self.os == "linux"
+    }
+
+    /// True for `unknown/unknown`, under which an index lists a build's provenance and SBOM.
+    pub fn is_attestation(&self) -> bool {
+        self.os == "unknown"
     }
 
     pub fn may_run_on(&self, host: &Self) -> bool {

@@ -77,6 +77,11 @@ impl Descriptor {
         let (media_type, digest) = (media_type.to_owned(), digest.clone());
         Self { media_type, digest, size, platform: None, annotations: None }
     }
+
+    /// True for a layer that is downloaded from its vendor instead of from the registry.
+    pub fn is_foreign(&self) -> bool {
+        [".foreign.", ".nondistributable."].iter().any(|it| self.media_type.contains(it))
+    }
 }
 
 impl Document {

@@ -6,14 +6,14 @@ use std::collections::BTreeSet;
 use serde::de::DeserializeOwned;
 
 use super::spec::{CONFIGS, Config, DOCUMENTS, Descriptor, Document};
-use super::{Digest, ImageName, Platform};
+use super::{Digest, ImageName, Platform, PlatformChoice};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::sys::fs;
 use crate::sys::stream::Slice;
 
 /// Registries are not required to accept a larger manifest. The same limit is applied to image
 /// configurations.
-const MAX_DOCUMENT_SIZE: u64 = 4 << 20;
+pub const MAX_DOCUMENT_SIZE: u64 = 4 << 20;
 /// The limit on documents read for one image, which bounds the work on nested indexes.
 const MAX_DOCUMENTS: usize = 256;
 
@@ -50,12 +50,14 @@ pub struct ImageLookup {
     pub other_platforms: BTreeSet<Platform>,
     /// The reasons that candidates in the store could not be used.
     pub problems: BTreeSet<String>,
+    /// Whether the store lacks a blob of a requested platform.
+    pub lacks_blobs: bool,
 }
 
 pub fn look_up(
     store: &mut dyn BlobStore,
     name: &ImageName,
-    platforms: &[Platform],
+    platforms: &PlatformChoice,
 ) -> Result<ImageLookup> {
     let roots = store.roots(name)?;
     let mut search =
@@ -67,7 +69,7 @@ pub fn look_up(
 struct ImageSearch<'a> {
     store: &'a mut dyn BlobStore,
     name: &'a ImageName,
-    platforms: &'a [Platform],
+    platforms: &'a PlatformChoice,
     lookup: ImageLookup,
     documents_read: usize,
 }
@@ -91,6 +93,8 @@ impl ImageSearch<'_> {
         let document: Document = blob.parse()?;
         let is_known = document.schema_version == 2 && DOCUMENTS.contains(&document.media_type());
         documents.push((document.media_type().to_owned(), blob));
+        // A manifest that no node runs, such as an attestation, may have any kind of configuration.
+        let is_extra = listed.as_ref().is_some_and(|it| !it.is_linux());
         match (is_known, document.manifests, document.config) {
             (true, Some(children), None) => {
                 for child in children.iter().filter(|child| DOCUMENTS.contains(&&*child.media_type))
@@ -103,13 +107,17 @@ impl ImageSearch<'_> {
                     }
                 }
             }
-            (true, None, Some(config)) if CONFIGS.contains(&&*config.media_type) => {
+            (true, None, Some(config)) if CONFIGS.contains(&&*config.media_type) || is_extra => {
                 let Some(config) = self.blob(&config)? else { return Ok(()) };
-                let own = Platform::from(&config.parse::<Config>()?.platform);
-                let platform = listed.unwrap_or(own);
+                let platform = match listed {
+                    Some(listed) if is_extra => listed,
+                    _ => listed.unwrap_or(Platform::from(&config.parse::<Config>()?.platform)),
+                };
                 if self.still_needs(&platform) {
-                    let layers = document.layers.iter().flatten().map(|layer| self.blob(layer));
-                    if let Some(layers) = layers.collect::<Result<_>>()? {
+                    // Registries do not hold the base layers of older Windows images.
+                    let layers = document.layers.iter().flatten();
+                    let layers = layers.filter(|it| platform.is_linux() || !it.is_foreign());
+                    if let Some(layers) = layers.map(|it| self.blob(it)).collect::<Result<_>>()? {
                         self.lookup.found.push(FoundImage { platform, documents, config, layers });
                     }
                 }
@@ -125,19 +133,24 @@ impl ImageSearch<'_> {
     }
 
     /// Whether `platform` was requested and has not been found yet. If two manifests match a
-    /// platform, the OCI specification says to use the first. Also records unrequested platforms.
+    /// platform, the OCI specification says to use the first. That does not hold for attestations and
+    /// for the releases of Windows, which share a platform. Also records unrequested platforms.
     fn still_needs(&mut self, platform: &Platform) -> bool {
-        let is_asked_for = self.platforms.contains(platform);
-        if !is_asked_for && platform.os != "unknown" {
+        let is_valid = || Platform::try_from(platform.to_string()).is_ok();
+        let is_asked_for =
+            self.platforms.named.contains(platform) || (self.platforms.all && is_valid());
+        if !is_asked_for && !platform.is_attestation() {
             self.lookup.other_platforms.insert(platform.clone());
         }
-        is_asked_for && self.lookup.found.iter().all(|found| found.platform != *platform)
+        let is_found = self.lookup.found.iter().any(|found| found.platform == *platform);
+        is_asked_for && !(is_found && platform.is_linux())
     }
 
     fn blob(&mut self, descriptor: &Descriptor) -> Result<Option<Blob>> {
         let Descriptor { digest, size, .. } = descriptor;
         let Some(data) = self.store.data(self.name, descriptor)? else {
             self.lookup.problems.insert(format!("the blob {digest} is missing"));
+            self.lookup.lacks_blobs = true;
             return Ok(None);
         };
         if data.size != *size {

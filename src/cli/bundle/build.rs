@@ -1,13 +1,14 @@
 //! Implements `kubekiln bundle build`, which writes a bundle through `pipeline::bundle` and reports
 //! what was packed or left out.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use indicatif::HumanBytes;
 
 use super::images::ImageArguments;
 use crate::bundle::Options;
-use crate::bundle::oci::{ImageCollector, Platform};
+use crate::bundle::oci::{ImageCollector, Platform, PlatformChoice};
 use crate::cli::arguments::{GateArguments, InputArguments};
 use crate::cli::output::{self, count};
 use crate::diagnostic::Result;
@@ -33,9 +34,9 @@ pub struct Build {
     addon: Vec<String>,
     #[command(flatten)]
     images: ImageArguments,
-    /// The platform of the images and programs; repeatable
-    #[arg(long, value_name = "OS/ARCH", default_value = "linux/amd64", value_delimiter = ',', value_parser = Platform::parse_argument)]
-    platform: Vec<Platform>,
+    /// The platform of the images and programs, or `all`; repeatable
+    #[arg(long, value_name = "OS/ARCH", default_value = "linux/amd64", value_delimiter = ',', value_parser = PlatformArgument::parse)]
+    platform: Vec<PlatformArgument>,
     /// Include a program, or a folder of programs, under this name; repeatable
     #[arg(long, value_name = "NAME=PATH", value_parser = named_path)]
     binary: Vec<(String, PathBuf)>,
@@ -53,10 +54,21 @@ pub struct Build {
     out: PathBuf,
 }
 
+/// One `--platform`. `None` stands for `all`.
+#[derive(Clone)]
+struct PlatformArgument(Option<Platform>);
+
+impl PlatformArgument {
+    fn parse(text: &str) -> Result<Self, String> {
+        (text != "all").then(|| Platform::parse_argument(text)).transpose().map(Self)
+    }
+}
+
 impl Build {
-    pub fn run(mut self) -> Result<()> {
-        self.platform.sort();
-        self.platform.dedup();
+    pub fn run(self) -> Result<()> {
+        let named = BTreeSet::from_iter(self.platform.iter().filter_map(|it| it.0.clone()));
+        let all = self.platform.iter().any(|it| it.0.is_none());
+        let platforms = PlatformChoice { named: Vec::from_iter(named), all };
         let (sources, policy) = self.gate.sources(self.inputs)?;
         let mut inputs = sources.load()?;
         inputs.default_to_master()?;
@@ -72,7 +84,7 @@ impl Build {
             policy,
             programs: &self.binary,
             program_cache: program_cache.as_deref(),
-            platforms: &self.platform,
+            platforms: &platforms,
             gather: self.images.has_source().then_some(&gather),
             signing_key: self.sign.as_deref(),
             out: &self.out,

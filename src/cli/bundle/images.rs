@@ -14,8 +14,8 @@ pub struct ImageArguments {
     /// sources win
     #[arg(long, value_name = "PATH")]
     images: Vec<PathBuf>,
-    /// Pull the images that --images does not provide from their registries, using Docker's
-    /// credentials
+    /// Pull the images that --images does not provide from their registries, with Docker's or
+    /// Podman's logins
     #[arg(long, group = "downloads")]
     pull: bool,
     /// An extra CA certificate to trust for --pull; repeatable
@@ -86,10 +86,8 @@ impl ImageArguments {
 
     #[cfg(feature = "pull")]
     fn pull_the_rest(&self, gathering: &mut ImageCollector) -> Result<()> {
-        let cache = self.cache()?;
-        let access =
-            oci::Access { authorities: &self.registry_ca, plain_http: &self.plain_http, cache };
-        oci::Registries::complete(gathering, &access)
+        let access = oci::Access { authorities: &self.registry_ca, plain_http: &self.plain_http };
+        oci::pull_missing(gathering, &access, &self.cache()?)
     }
 
     #[cfg(not(feature = "pull"))]

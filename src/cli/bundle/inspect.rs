@@ -77,7 +77,8 @@ fn describe(bundle @ Bundle { index, signature, .. }: &Bundle) -> String {
         .chain(left_out)
         .map(|(label, text)| [label.to_owned(), text]);
     let images = index.images.iter().map(|image| {
-        let platforms = Platform::list(image.platforms.iter().map(|variant| &variant.platform));
+        let platforms = image.platforms.iter().map(|variant| &variant.platform);
+        let platforms = Platform::list(platforms.filter(|it| !it.is_attestation()));
         let digest = image.digest.hex()[..12].to_owned();
         [image.name.to_string(), digest, HumanBytes(image.size).to_string(), platforms]
     });

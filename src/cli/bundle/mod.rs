@@ -1,10 +1,11 @@
-//! Implements `kubekiln bundle` and its subcommands, which build, inspect, verify, extract and
-//! import bundles.
+//! Implements `kubekiln bundle` and its subcommands, which build, inspect, verify, extract, push
+//! and import bundles.
 
 mod build;
 mod delta;
 mod images;
 mod inspect;
+mod push;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -39,6 +40,7 @@ pub enum BundleAction {
     Verify(BundleArguments),
     Delta(delta::DeltaCommand),
     Merge(delta::MergeCommand),
+    Push(push::PushCommand),
     /// Check a bundle and unpack it
     #[command(after_help = "Example:\n  kubekiln bundle extract cluster.tar.gz -o unpacked/")]
     Extract {
@@ -77,6 +79,7 @@ impl BundleAction {
             }
             Self::Delta(delta) => delta.run()?,
             Self::Merge(merge) => merge.run()?,
+            Self::Push(push) => push.run()?,
             Self::Verify(bundle) => return bundle.verify(),
             Self::Extract { bundle, out } => {
                 let files = files(&bundle::extract(bundle.open()?, &out)?);

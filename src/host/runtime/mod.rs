@@ -147,8 +147,10 @@ fn for_this_machine(bundle: &Bundle) -> Result<Vec<Needed>> {
             .into();
     }
     let needed = |image: &Image| {
-        let fitting =
-            image.platforms.iter().filter(|it| it.platform.architecture == host.architecture);
+        let fitting = image
+            .platforms
+            .iter()
+            .filter(|it| it.platform.is_linux() && it.platform.architecture == host.architecture);
         let Some(variant) = fitting.min_by_key(|it| it.platform != host) else {
             let has = Platform::list(image.platforms.iter().map(|variant| &variant.platform));
             return Diagnostic::error(format!(

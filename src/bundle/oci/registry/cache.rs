@@ -2,18 +2,20 @@
 //! be partial or damaged, so it is always hashed before use.
 
 use std::fs::{DirBuilder, File};
-use std::io::Write;
+use std::io::{Read, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
+use sha2::{Digest as _, Sha256};
 
-use super::client::{RegistryClient, retry};
-use super::failure::RegistryFailure;
-use crate::bundle::oci::{Digest, ImageName};
+use super::failure::{Attempt, RETRY_HINT, RegistryFailure};
+use super::repository::Repository;
+use super::transfer::TransferProgress;
+use crate::bundle::oci::Digest;
 use crate::diagnostic::Result;
-use crate::sys::fs::IoContext;
-use crate::sys::stream::Slice;
+use crate::sys::fs::{self, IoContext};
+use crate::sys::stream::CHUNK;
 
 pub struct Cache(PathBuf);
 
@@ -33,24 +35,17 @@ impl Cache {
     /// Downloads the part of the blob that is not cached yet, and verifies the blob's digest.
     pub fn fill(
         &self,
-        client: &RegistryClient,
-        name: &ImageName,
+        repository: Repository,
         digest: &Digest,
         size: u64,
         bar: &ProgressBar,
     ) -> Result<()> {
-        let path = self.path(digest);
-        let file = File::options().append(true).create(true).open(&path).cannot("write", &path)?;
-        // Another build may be downloading the same blob.
-        file.lock().cannot("lock", &path)?;
-        let length = file.metadata().cannot("read", &path)?.len();
-        bar.inc(length);
-        let mut part = PartialBlob { file, path, length, bar };
-        let complete = || -> Result<(), RegistryFailure> {
+        let mut part = PartialBlob::open(self.path(digest), TransferProgress::new(bar, size))?;
+        repository.retry(|| {
             // Reconnect any number of times, as long as each attempt makes progress.
             while part.length < size {
                 let before = part.length;
-                match part.extend(client, name, digest, size) {
+                match part.extend(repository, digest, size) {
                     Err(failure) if !failure.is_transient || part.length <= before => {
                         return Err(failure);
                     }
@@ -58,53 +53,66 @@ impl Cache {
                     _ => {}
                 }
             }
-            if part.length != size || Slice::of_path(&part.path, size).sha256()? != digest.hex() {
+            if part.length != size || fs::hex(&part.hash.clone().finalize()) != digest.hex() {
                 part.clear()?;
-                return Err(RegistryFailure::transient(format!(
-                    "{} sends damaged data",
-                    name.registry
-                )));
+                let message = format!("{} sends damaged data", repository.registry);
+                return Err(RegistryFailure::new(message, RETRY_HINT).transient());
             }
             Ok(())
-        };
-        let place = || [format!("while fetching the blob {digest} of {name}")];
-        retry(complete).map_err(|failure| failure.diagnostic.map(|found| found.notes(place())))
+        })
     }
 }
 
-struct PartialBlob<'a> {
+struct PartialBlob {
     file: File,
     path: PathBuf,
     length: u64,
-    bar: &'a ProgressBar,
+    /// The hash of the file's `length` bytes.
+    hash: Sha256,
+    progress: TransferProgress,
 }
 
-impl PartialBlob<'_> {
-    fn extend(
-        &mut self,
-        client: &RegistryClient,
-        name: &ImageName,
-        digest: &Digest,
-        size: u64,
-    ) -> Result<(), RegistryFailure> {
-        let download = client.blob(name, digest, self.length)?;
-        if download.offset != self.length {
+impl PartialBlob {
+    fn open(path: PathBuf, progress: TransferProgress) -> Result<Self> {
+        let file = File::options().read(true).append(true).create(true).open(&path);
+        let file = file.cannot("write", &path)?;
+        // Another build may be downloading the same blob.
+        file.lock().cannot("lock", &path)?;
+        let mut part = Self { file, path, length: 0, hash: Sha256::new(), progress };
+        let mut chunk = vec![0; CHUNK];
+        while let length @ 1.. = part.file.read(&mut chunk).cannot("read", &part.path)? {
+            part.count(&chunk[..length]);
+        }
+        Ok(part)
+    }
+
+    fn extend(&mut self, repository: Repository, digest: &Digest, size: u64) -> Attempt<()> {
+        let (offset, mut response) = repository.blob(digest, self.length)?;
+        if offset != self.length {
             self.clear()?;
         }
-        for chunk in download.chunks {
-            let chunk = chunk?;
-            self.file.write_all(&chunk).cannot("write", &self.path)?;
-            self.length += chunk.len() as u64;
-            self.bar.inc(chunk.len() as u64);
-            if self.length > size {
-                break;
-            }
+        let mut chunk = vec![0; CHUNK];
+        while self.length <= size {
+            let length = match response.body.read(&mut chunk) {
+                Ok(0) => break,
+                Ok(length) => length,
+                Err(it) => return Err(RegistryFailure::dropped(&response.server, &it.to_string())),
+            };
+            self.file.write_all(&chunk[..length]).cannot("write", &self.path)?;
+            self.count(&chunk[..length]);
         }
         Ok(())
     }
 
+    fn count(&mut self, chunk: &[u8]) {
+        self.hash.update(chunk);
+        self.length += chunk.len() as u64;
+        self.progress.set_position(self.length);
+    }
+
     fn clear(&mut self) -> Result<()> {
-        self.bar.dec(std::mem::take(&mut self.length));
+        (self.length, self.hash) = (0, Sha256::new());
+        self.progress.set_position(0);
         self.file.set_len(0).cannot("write", &self.path)
     }
 }

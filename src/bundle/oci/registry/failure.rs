@@ -1,112 +1,90 @@
-//! Turns `oci-client` errors into diagnostics that never contain a token. It also decides which
-//! errors the registry client retries.
+//! The failures of registry requests, and which of them are worth a retry. No message has a URL,
+//! because a redirect's URL may hold a token.
 
-use std::error::Error;
+use std::io::ErrorKind;
 
-use oci_client::errors::{OciDistributionError, OciErrorCode};
+use super::transport::RegistryRequest;
+use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 
-use crate::diagnostic::{Diagnostic, Diagnostics};
+pub const RETRY_HINT: &str = "run the command again; the transfer will resume";
 
-const RETRY_HINT: &str = "run the command again; the download will resume";
+/// The outcome of one attempt, which `Transport::retry` may repeat.
+pub type Attempt<T> = Result<T, RegistryFailure>;
 
+#[derive(Clone)]
 pub struct RegistryFailure {
     pub diagnostic: Diagnostics,
     /// Whether a retry may succeed.
     pub is_transient: bool,
-    /// Whether the failure would also affect the registry's other images.
-    pub is_registry_wide: bool,
+    /// The host, if every other request to it would fail in the same way.
+    pub host: Option<String>,
 }
 
 impl RegistryFailure {
-    /// `advice` is the hint to show if the registry refuses access.
-    pub fn new(registry: &str, error: OciDistributionError, advice: &str) -> Self {
-        use OciDistributionError::*;
-        let registry_error = |what: &str, hint: &str| {
-            Self::from(Diagnostics::from(
-                Diagnostic::error(format!("{registry} {what}")).hint(hint),
-            ))
-        };
-        let transient =
-            |what: &str| Self { is_transient: true, ..registry_error(what, RETRY_HINT) };
-        let refused = || registry_error("refuses access", advice);
-        let absent = || registry_error("does not have it", "check the name and the tag");
-        let busy = || transient("is rate-limiting pulls");
-        match error {
-            // oci-client keeps only the body of a token service's response, and not its status.
-            AuthenticationFailure(text) if looks_transient(&text) => {
-                transient("cannot issue a token at the moment")
-            }
-            UnauthorizedError { .. } | AuthenticationFailure(_) => refused(),
-            RegistryError { envelope, .. } => match envelope.errors.first().map(|it| &it.code) {
-                Some(OciErrorCode::Denied | OciErrorCode::Unauthorized) => refused(),
-                Some(OciErrorCode::Toomanyrequests) => busy(),
-                _ => absent(),
-            },
-            ServerError { code: 403, .. } => refused(),
-            ServerError { code: 404, .. } => absent(),
-            ServerError { code: 429, .. } => busy(),
-            ServerError { code: code @ (408 | 500..), .. } => {
-                transient(&format!("returned HTTP {code}"))
-            }
-            ServerError { code, .. } => registry_error(
-                &format!("returned HTTP {code}"),
-                "check that the host is a registry; use --plain-http only if it has no TLS",
-            ),
-            DigestError(_) => {
-                registry_error("sent content that does not match its digest", RETRY_HINT)
-            }
-            IoError(error) => transient(&format!("dropped the connection: {}", root_cause(&error))),
-            RequestError(error) => {
-                let cause = root_cause(&error.without_url());
-                let failure = if cause.contains("CaUsedAsEndEntity") {
-                    let hint =
-                        "issue its certificate again with `-addext basicConstraints=CA:FALSE`";
-                    registry_error("uses a CA certificate as its server certificate", hint)
-                } else if cause.contains("certificate") {
-                    registry_error(
-                        &format!("has an {cause}"),
-                        "check the certificate's names and dates, and pass its CA with `--registry-ca FILE`",
-                    )
-                } else if cause.contains("corrupt message") {
-                    let hint = format!("if that is intended, pass `--plain-http {registry}`");
-                    registry_error("does not speak TLS", &hint)
-                } else {
-                    let hint = "check the network, and HTTPS_PROXY";
-                    Self {
-                        is_transient: true,
-                        ..registry_error(&format!("cannot be reached: {cause}"), hint)
-                    }
-                };
-                Self { is_registry_wide: true, ..failure }
-            }
-            _ => registry_error("sent an invalid response", "check that it is a registry"),
-        }
+    pub fn new(message: String, hint: &str) -> Self {
+        Diagnostics::from(Diagnostic::error(message).hint(hint)).into()
     }
 
-    pub fn transient(message: String) -> Self {
-        Self {
-            is_transient: true,
-            ..Diagnostics::from(Diagnostic::error(message).hint(RETRY_HINT)).into()
+    pub fn transient(self) -> Self {
+        Self { is_transient: true, ..self }
+    }
+
+    pub fn of_host(self, host: &str) -> Self {
+        Self { host: Some(host.to_owned()), ..self }
+    }
+
+    pub fn dropped(server: &str, cause: &str) -> Self {
+        Self::new(format!("{server} dropped the connection: {cause}"), RETRY_HINT).transient()
+    }
+
+    /// Explains why a request got no response.
+    pub fn of_connection(request: &RegistryRequest, error: &ureq::Error) -> Self {
+        use ureq::Error::{BadUri, Http, Io, Protocol, Timeout};
+        let (server, host) = (&request.server, &request.url.origin.host);
+        let failure = |what: &str, hint: &str| Self::new(format!("{server} {what}"), hint);
+        let cause = match error {
+            Io(error) => error.to_string(),
+            other => other.to_string(),
+        };
+        match error {
+            BadUri(_) | Http(_) => failure("has an invalid address", "check the registry's name"),
+            Protocol(_) => failure(
+                "does not answer in HTTP",
+                "check that the host is a registry; use --plain-http only if it has no TLS",
+            ),
+            _ if cause.contains("CaUsedAsEndEntity") => failure(
+                "uses a CA certificate as its server certificate",
+                "issue its certificate again with `-addext basicConstraints=CA:FALSE`",
+            ),
+            _ if cause.contains("peer certificate") => failure(
+                &format!("has an {cause}"),
+                "check the certificate's names and dates, and pass its CA with `--registry-ca FILE`",
+            ),
+            _ if cause.contains("corrupt message") => failure(
+                "does not speak TLS",
+                &format!("if that is intended, pass `--plain-http {host}`"),
+            ),
+            Timeout(ureq::Timeout::PerRead | ureq::Timeout::PerWrite) => {
+                failure("stopped answering", RETRY_HINT).transient().of_host(host)
+            }
+            Io(error) if is_cut(error.kind()) => Self::dropped(server, &cause),
+            _ => failure(
+                &format!("cannot be reached: {cause}"),
+                &format!("check that the network, the firewall and HTTPS_PROXY allow {host}"),
+            )
+            .transient()
+            .of_host(host),
         }
     }
 }
 
 impl From<Diagnostics> for RegistryFailure {
     fn from(diagnostic: Diagnostics) -> Self {
-        Self { diagnostic, is_transient: false, is_registry_wide: false }
+        Self { diagnostic, is_transient: false, host: None }
     }
 }
 
-fn looks_transient(text: &str) -> bool {
-    let text = text.to_ascii_lowercase();
-    ["unavailable", "gateway", "internal server", "too many", "toomany"]
-        .iter()
-        .any(|words| text.contains(words))
-}
-
-/// Returns only the innermost error's message. The outer errors include the URL, which may contain
-/// a token after a redirect.
-fn root_cause(error: &(dyn Error + 'static)) -> String {
-    let chain = std::iter::successors(Some(error), |&error| error.source());
-    chain.last().unwrap_or(error).to_string()
+fn is_cut(kind: ErrorKind) -> bool {
+    use ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, UnexpectedEof};
+    matches!(kind, BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof)
 }
