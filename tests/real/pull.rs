@@ -315,7 +315,7 @@ fn a_push_with_tls_and_a_login_keeps_the_digests() {
 
         build(&names, "all");
         // The two repositories share a layer of 4 MiB.
-        to("all").warns(&["3 images in", "4.0"]);
+        to("all").warns(&["3 images in", "all, 4.2"]);
         assert!(has_cut.load(Ordering::Relaxed));
         to("all").warns(&["kept", "0 B uploaded"]);
         for image in host.sandbox.images_of("app.tar.gz") {

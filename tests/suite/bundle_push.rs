@@ -48,7 +48,7 @@ fn images_keep_their_digests_and_no_blob_is_sent_twice() {
     let names = [APP, "docker.io/library/busybox:latest", "registry.example:5000/a:v2"];
     let layout = layout_of(&names, 2 << 20);
     build(&sandbox, &layout, &[APP, "busybox", names[2]], "");
-    push(&sandbox, &registry, "").warns(&["pushed", "3 images in", "2.00 MiB uploaded"]);
+    push(&sandbox, &registry, "").warns(&["pushed", "3 images in", "site, 2.1"]);
     let places = [
         (REPOSITORY, "1"),
         ("site/docker.io/library/busybox", "latest"),
@@ -71,7 +71,7 @@ fn images_keep_their_digests_and_no_blob_is_sent_twice() {
     assert_eq!(bytes_sent(&registry.take_requests()), 0);
     lose_base();
     registry.hook(|it| refusal(403, "DENIED", "").filter(|_| !it.field("mount").is_empty()));
-    push(&sandbox, &registry, "").warns(&["2.00 MiB uploaded"]);
+    push(&sandbox, &registry, "").warns(&["site, 2.1"]);
     assert_eq!(registry.store().blobs.len(), all);
 }
 
