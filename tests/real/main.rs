@@ -30,6 +30,7 @@ mod kubectl;
 mod machine;
 mod masters;
 mod mutations;
+mod oidc;
 mod owners;
 mod preflight;
 mod prune;

@@ -21,7 +21,7 @@ pub(super) fn find(preflight: &Preflight) -> Result<Diagnostics> {
         let is_remounted =
             context.distro.texts("executable_dirs").any(|it| Path::new(&kubelet).starts_with(it));
         if !will_have(&kubelet) {
-            let hint = "build the bundle with `--binary kubelet=PATH`, or set KUBELET_PATH";
+            let hint = "build the bundle with `--pull-programs` or `--binary kubelet=PATH`, or set KUBELET_PATH";
             let missing = Diagnostic::error(format!("there is no kubelet at {kubelet}")).hint(hint);
             // Without `--start`, the operator may still install it before starting it.
             found.push(if preflight.starts {

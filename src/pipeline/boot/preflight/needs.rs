@@ -29,7 +29,7 @@ pub(super) fn find(preflight: &Preflight, planned: &InstalledNode) -> Result<Dia
         }
     }
     if let Some((path, plugins)) = pod_network(planned.disk, context) {
-        let hint = "build the bundle with `--binary cni=FOLDER`, or set CNI_BIN_DIR to the folder that has the plugins";
+        let hint = "build the bundle with `--pull-programs` or `--binary cni=FOLDER`, or set CNI_BIN_DIR to the folder that has the plugins";
         let problem =
             missing_plugins(preflight, planned, &format!("the pod network in /{path}"), &plugins)?;
         found.extend(problem.map(|it| it.hint(hint)));
