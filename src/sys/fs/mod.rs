@@ -4,6 +4,7 @@
 mod disk;
 mod paths;
 mod staged;
+mod write_behind;
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -17,6 +18,7 @@ use crate::diagnostic::{Diagnostic, Result};
 pub use disk::{Disk, EmptyDisk, from_root};
 pub use paths::{folder_of, is_plain_relative, output_file, relative_name, resolve_under};
 pub use staged::{Staged, TEMPORARY_PREFIX, UnfinishedFile, replace};
+pub use write_behind::WriteBehind;
 
 pub const MAX_FILE_SIZE: u64 = 64 << 20;
 pub const PUBLIC: u32 = 0o644;
