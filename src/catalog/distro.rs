@@ -149,6 +149,16 @@ impl Catalog {
         lowest.and_then(|file| Field::read(&file.source().ok()?, names).ok()).unwrap_or_default()
     }
 
+    /// Returns the comment above a fact in the lowest layer's `generic` distro, which explains it.
+    pub fn fact_comment(&self, fact: &str) -> Option<String> {
+        let source = self.stack(Some(GENERIC), Part::Distro).first()?.source().ok()?;
+        let (above, _) = source.text().split_once(&format!("\n  {fact}:"))?;
+        let lines = above.lines().rev().map_while(|line| line.trim().strip_prefix("# "));
+        let mut lines = Vec::from_iter(lines);
+        lines.reverse();
+        (!lines.is_empty()).then(|| lines.join(" "))
+    }
+
     pub fn distro_source(&self, name: &str) -> Option<Arc<Source>> {
         self.top_source(Some(name), Part::Distro).ok().flatten()
     }

@@ -12,7 +12,7 @@ use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::format::env::EnvSyntax;
 use crate::kube::quantity;
-use crate::pipeline::boot::{Invocation, SavedInput};
+use crate::pipeline::boot::{self, Invocation, SavedInput};
 use crate::pipeline::inputs::{EnvSource, Inputs, Sources};
 use crate::template::Syntax;
 
@@ -96,9 +96,10 @@ pub struct NodeArguments {
     inputs: InputArguments,
     #[command(flatten)]
     gate: GateArguments,
-    /// Reuse the files and settings that were passed to the last boot
+    /// Reuse the files and settings that were passed to the last boot; a bundle that is given too
+    /// is added, or replaces its older version
     #[arg(long, conflicts_with_all = [
-        "env", "env_format", "set", "distro", "catalog", "bundle", "trust", "strict", "no_check",
+        "env", "env_format", "set", "distro", "catalog", "trust", "strict", "no_check",
     ])]
     pub again: bool,
     /// The node's root folder
@@ -151,12 +152,15 @@ impl NodeArguments {
     }
 
     /// Converts the flags into an `Invocation`. With `--again`, returns the last boot's invocation
-    /// plus any new `--allow` rules.
+    /// plus any new `--allow` rules and bundles.
     pub fn invocation(self) -> Result<Invocation> {
         if self.again {
             let mut last = Invocation::last(&self.root)?;
             for rule in self.gate.checks.allow {
                 last.allow.extend((!last.allow.contains(&rule)).then_some(rule));
+            }
+            for (old, new) in boot::add_bundles(&mut last, &self.inputs.bundle, &self.root)? {
+                output::note(&format!("{} takes the place of {}", new.display(), old.display()));
             }
             return Ok(last);
         }
@@ -190,6 +194,10 @@ impl InputArguments {
         &self.env.env
     }
 
+    pub fn catalogs(&self) -> &[PathBuf] {
+        &self.catalog
+    }
+
     /// Loads the inputs, and reports their warnings.
     pub fn load(self) -> Result<Inputs> {
         let inputs = self.sources()?.load()?;
@@ -206,6 +214,10 @@ impl TrustArguments {
 }
 
 impl LooseArguments {
+    pub fn files(&self) -> &[PathBuf] {
+        &self.file
+    }
+
     /// Loads the loose files, or returns `None` without `--file`. The kube-env files and `out` are
     /// skipped, because they may be inside a folder that is loaded.
     pub fn load(

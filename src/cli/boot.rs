@@ -22,6 +22,7 @@ Examples:
   kubekiln boot -b cluster.tar.gz -e kube-env -e kube-master-certs --start
   kubekiln boot -b cluster.tar.gz -e kube-env -e kube-node-certs --trust release.pub --start
   kubekiln boot --again --dry-run
+  kubekiln boot --again -b cluster-2.tar.gz --start
   kubekiln boot --rollback --start")]
 pub struct BootCommand {
     #[command(flatten)]
@@ -31,7 +32,7 @@ pub struct BootCommand {
     #[arg(long)]
     no_import: bool,
     /// Only renew the certificates that are due, and restart the pods and services that read them
-    #[arg(long, requires = "again", conflicts_with = "dry_run")]
+    #[arg(long, requires = "again", conflicts_with_all = ["dry_run", "bundle"])]
     renew: bool,
     /// Also reload systemd, start or restart the services that need it, apply a master's addons, and
     /// wait until the node is healthy

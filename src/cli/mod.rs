@@ -18,6 +18,7 @@ mod man_pages;
 mod output;
 mod render;
 mod reset;
+mod schema;
 mod status;
 mod stray_secrets;
 
@@ -79,6 +80,7 @@ enum Command {
     Diff(diff::DiffCommand),
     Env(env::EnvCommand),
     List(list::ListCommand),
+    Schema(schema::SchemaCommand),
     Completions(completions::CompletionsCommand),
     ManPages(man_pages::ManPagesCommand),
 }
@@ -131,6 +133,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Diff(diff) => return diff.run(),
         Command::Env(env) => env.run()?,
         Command::List(list) => list.run()?,
+        Command::Schema(schema) => schema.run()?,
         Command::Completions(completions) => completions.run()?,
         Command::ManPages(pages) => pages.run()?,
     }

@@ -6,6 +6,7 @@ mod place;
 mod quote;
 mod report;
 pub mod rule;
+mod sarif;
 mod suggest;
 
 use std::hash::{Hash, Hasher};
@@ -15,6 +16,7 @@ pub use list::Diagnostics;
 pub use place::{Place, Source};
 pub use quote::{printable, quoted};
 pub use rule::Rule;
+pub use sarif::SarifLog;
 pub use suggest::{did_you_mean, nearest, one_of};
 
 pub type Result<T, E = Diagnostics> = std::result::Result<T, E>;

@@ -18,7 +18,6 @@ macro_rules! rules {
         $($(pub const $name: Rule = Rule { id: $id, severity: $severity, needs_release: $needs_release };)*)*
         pub const ALL: &[Rule] = &[$($($name,)*)*];
         /// The rules and their descriptions, grouped by topic.
-        #[cfg(test)]
         pub const TOPICS: &[(&str, &[(Rule, &str)])] = &[$(($topic, &[$(($name, $finds)),*])),*];
     };
 }

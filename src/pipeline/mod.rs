@@ -16,6 +16,7 @@ pub mod health;
 pub mod images;
 pub mod init;
 pub mod inputs;
+pub mod json_schema;
 mod plan;
 mod pod_hash;
 mod program_releases;

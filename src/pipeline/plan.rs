@@ -214,7 +214,8 @@ fn render_and_load_rules(context: &NodeContext, request: Request) -> Result<Rend
     // The checks ask again, and report any error.
     let load = move || {
         parallel::grow_heap();
-        _ = (catalog.limits(version), catalog.program_notes());
+        _ = (catalog.limits(version), catalog.program_notes(), catalog.changes(""));
+        _ = version.map(|version| catalog.config_schema(version));
         for id in started {
             let name = id.stem.trim_end_matches(".service");
             _ = catalog.rule_set(PROGRAM_RULES, name);

@@ -18,7 +18,7 @@ use crate::model::Reads;
 use crate::secret::is_secret_name;
 use crate::template::Snippet;
 
-const FIELDS: [&str; 16] = [
+pub const DECLARATION_FIELDS: [&str; 16] = [
     "meaning", "type", "values", "min", "max", "default", "derive", "required", "example",
     "aliases", "secret", "scope", "retired", "refuse", "warn", "group",
 ];
@@ -229,7 +229,7 @@ impl Declaration {
     }
 
     fn read(&mut self, declared: Field) -> Result<()> {
-        for (key, field) in declared.fields(&FIELDS)?.iter() {
+        for (key, field) in declared.fields(&DECLARATION_FIELDS)?.iter() {
             let bound =
                 || field.text()?.parse().map(Some).or_else(|_| field.expected("a whole number"));
             match key {

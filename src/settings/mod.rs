@@ -29,8 +29,10 @@ use crate::template::{Binding, BindingState};
 pub use addons::{enabled_addons, named_addons};
 use allowed::AllowedRules;
 pub use context::NodeContext;
+#[cfg(test)]
+pub use declaration::DECLARATION_FIELDS;
 pub use declaration::{Declaration, Declarations, Fallback};
-pub use kind::decode_base64;
+pub use kind::{KINDS, Plurality, decode_base64};
 pub use placeholders::Placeholders;
 pub use render_target::RenderTarget;
 pub use threads::map_on_threads;

@@ -19,6 +19,7 @@ mod cluster;
 mod control_plane;
 mod credentials;
 mod diff_views;
+mod editors;
 mod env_readers;
 mod hooks;
 mod host;

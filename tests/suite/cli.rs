@@ -84,7 +84,7 @@ fn check_says_what_it_has_left_out() {
         .warns(&["a worker on generic", "--all-distros"]);
     sandbox
         .write("mine/addons/app/a.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: a}}");
-    sandbox.run("check --all-distros -c mine").warns(&["only if you name them: app\n"]);
+    sandbox.run("check --all-distros -c mine").warns(&["or pass `--all-addons`: app\n"]);
     assert!(
         !sandbox.run("check --all-distros -c mine --set ADDONS=app").warns(&[]).contains("off")
     );

@@ -95,9 +95,13 @@ impl Build {
             let (addon, reason) = (&left_out.addon, &left_out.reason);
             output::note(&format!("left out of the bundle: the addon {addon}, as {reason}"));
         }
+        if !index.left_out.is_empty() {
+            output::note(
+                "these templates are in the bundle, and each node renders them at boot, but rendered/ has no preview of them:",
+            );
+        }
         for left_out in &index.left_out {
-            let (template, reason) = (&left_out.template, &left_out.reason);
-            output::note(&format!("left out of rendered/: {template}, as {reason}"));
+            output::note(&format!("  {}, as {}", left_out.template, left_out.reason));
         }
         let images = match (index.images.len(), self.images.has_source()) {
             (0, false) => "and no images; `--images PATH` or `--pull` adds them".to_owned(),

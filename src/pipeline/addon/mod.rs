@@ -34,6 +34,8 @@ use crate::diff::DiffReport;
 use crate::kube::forms;
 use crate::pipeline::inputs::Sources;
 use secrets_file::SecretsFile;
+#[cfg(test)]
+pub use source::SOURCE_FIELDS;
 pub use source::{AddonSource, SourceChange};
 use workspace::Workspace;
 

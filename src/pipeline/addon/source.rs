@@ -11,7 +11,7 @@ use crate::sys::fs;
 
 /// The folder of an addon for the files that `addon update` needs. Catalogs and bundles ignore it.
 pub const KEPT: &str = ".source/";
-const FIELDS: [&str; 10] = [
+pub const SOURCE_FIELDS: [&str; 10] = [
     "helm",
     "kustomize",
     "file",
@@ -71,9 +71,9 @@ pub fn is_local(location: &str) -> bool {
 
 impl AddonSource {
     pub fn read(field: Field) -> Result<Self> {
-        let fields = field.fields(&FIELDS)?;
+        let fields = field.fields(&SOURCE_FIELDS)?;
         let texts = |name| fields.get(name).map_or(Ok(Vec::new()), |it| it.texts());
-        if FIELDS[..3].iter().filter(|name| fields.get(name).is_some()).count() != 1 {
+        if SOURCE_FIELDS[..3].iter().filter(|name| fields.get(name).is_some()).count() != 1 {
             return field.expected("exactly one of `helm`, `kustomize` and `file`");
         }
         for file in fields.items("values") {

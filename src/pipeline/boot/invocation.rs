@@ -25,6 +25,10 @@ pub struct Invocation {
     pub distro: Option<String>,
     pub catalogs: Vec<PathBuf>,
     pub bundles: Vec<PathBuf>,
+    /// For each of `bundles`, the addons that it was built for, which are none for a whole bundle.
+    /// This tells which bundle a newer one replaces, even after the file is gone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub built_for: Vec<Vec<String>>,
     pub trust: Vec<SavedInput>,
     pub allow: Vec<String>,
     /// Not saved, because a warning must not stop an unattended reboot.

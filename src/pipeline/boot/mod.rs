@@ -9,6 +9,7 @@ mod detect;
 mod follow_up;
 mod images;
 mod invocation;
+mod next_bundles;
 mod preflight;
 mod programs;
 mod resolver;
@@ -23,6 +24,7 @@ pub use detect::{PATH as HOST_ENV, detect, recorded as recorded_settings, was_ma
 pub use follow_up::{FollowUp, FollowUpOptions};
 pub use images::{missing as missing_images, runtime};
 pub use invocation::{Invocation, PATH as INVOCATION, SavedInput};
+pub use next_bundles::add_bundles;
 pub use programs::Programs;
 pub use rollback::{Rollback, RollbackRequest};
 pub use rolled_back::{PATH as ROLLED_BACK, RolledBackBoot};

@@ -58,6 +58,7 @@ impl<'a> Boot<'a> {
                 .hint("build it again with this kubekiln; `kubekiln render --out /` can still write the old bundle's files")
                 .into();
         }
+        invocation.built_for = inputs.bundles.iter().map(|it| it.built_for.clone()).collect();
         let programs = Programs::of(&inputs.bundles)?;
         log::info!("detecting the distro, name and address of the host");
         let host_env = boot::detect(&mut inputs, root, invocation.distro.as_deref(), &programs)?;

@@ -1,0 +1,4 @@
+KUBERNETES_MASTER: false
+NODE_NAME: worker-1
+NODE_IP: 192.0.2.21
+NODE_LABELS: example.com/rack=1
