@@ -25,6 +25,8 @@ timed() {
 
 registry_rounds() {
   local key=(-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes)
+  # The newest skopeo. Debian's opens a connection for each request, and is much slower.
+  local skopeo=("$tools/../skopeo/bin/skopeo" --insecure-policy)
   ip link set lo up
   # skopeo keeps a cache there.
   mount -t tmpfs tmpfs /var/lib
@@ -40,11 +42,11 @@ registry_rounds() {
   for _ in $(seq "$ROUNDS"); do
     rm -rf storage pulled cache
     timed push-skopeo xargs -a names -I{} \
-      skopeo copy --dest-cert-dir certs oci:images:{} docker://127.0.0.1:5001/skopeo/{}
+      "${skopeo[@]}" copy --dest-cert-dir certs oci:images:{} docker://127.0.0.1:5001/skopeo/{}
     rm -r storage
     timed push-kubekiln kubekiln bundle push local.tar.gz 127.0.0.1:5001/kubekiln --registry-ca certs/ca.crt
     timed pull-skopeo xargs -a names -I{} \
-      skopeo copy --src-cert-dir certs docker://127.0.0.1:5001/kubekiln/{} oci:pulled:{}
+      "${skopeo[@]}" copy --src-cert-dir certs docker://127.0.0.1:5001/kubekiln/{} oci:pulled:{}
     timed pull-kubekiln kubekiln bundle build -c catalog --addon remote --pull --registry-ca certs/ca.crt \
       --cache cache -o remote.tar.gz
     diff <(ls images/blobs/sha256) <(ls pulled/blobs/sha256) >&2

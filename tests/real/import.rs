@@ -137,6 +137,10 @@ fn containerd(folder: &str, version: &str) {
         );
         host.shell(&script).ok();
         host.shell("kubekiln bundle import app.tar.gz").warns(&["1 image imported"]);
+        // With every platform, the index keeps its digest, and the node still loads only its own.
+        host.sandbox.run(&format!("{BUILD_APP} --images images --platform all")).ok();
+        host.shell("kubekiln bundle import app.tar.gz").warns(&["1 image imported"]);
+        host.shell("kubekiln bundle import app.tar.gz").warns(&["0 images imported"]);
 
         follows_the_image_settings_of_cri(host);
     });

@@ -204,6 +204,10 @@ fn a_proxy_is_used_unless_no_proxy_covers_the_registry() {
     assert!(registry.take_requests().is_empty() && !proxy.take_requests().is_empty());
     pull_with(&sandbox, &images, &[("HTTP_PROXY", &address), ("NO_PROXY", "127.0.0.0/8")]).ok();
     pull_with(&sandbox, &images, &[("HTTPS_PROXY", &address)]).ok();
+    let socks = ("ALL_PROXY", &*format!("socks5://user:canary@{}", proxy.host));
+    pull_with(&sandbox, &images, &[socks])
+        .fails(&["ALL_PROXY is not the address of an HTTP proxy"]);
+    pull_with(&sandbox, &images, &[socks, ("no_proxy", "127.0.0.1")]).ok();
     assert!(proxy.take_requests().is_empty());
 }
 

@@ -62,8 +62,9 @@ impl RegistryRequest {
 
 pub struct Transport {
     direct: Agent,
-    through_http_proxy: Agent,
-    through_https_proxy: Agent,
+    /// An invalid proxy variable is an error only for a request that would use it.
+    through_http_proxy: Result<Agent>,
+    through_https_proxy: Result<Agent>,
     hosts: Mutex<HashMap<String, HostState>>,
 }
 
@@ -101,8 +102,8 @@ impl Transport {
         };
         Ok(Self {
             direct: agent(None),
-            through_http_proxy: agent(proxy::named_by("HTTP_PROXY")?),
-            through_https_proxy: agent(proxy::named_by("HTTPS_PROXY")?),
+            through_http_proxy: proxy::named_by("HTTP_PROXY").map(agent),
+            through_https_proxy: proxy::named_by("HTTPS_PROXY").map(agent),
             hosts: Mutex::default(),
         })
     }
@@ -174,8 +175,10 @@ impl Transport {
     fn send_once(&self, request: &RegistryRequest) -> Attempt<RegistryResponse> {
         let agent = match &request.url.origin {
             origin if proxy::is_bypassed(origin) => &self.direct,
-            origin if origin.is_secure => &self.through_https_proxy,
-            _ => &self.through_http_proxy,
+            origin if origin.is_secure => {
+                self.through_https_proxy.as_ref().map_err(Clone::clone)?
+            }
+            _ => self.through_http_proxy.as_ref().map_err(Clone::clone)?,
         };
         let mut head = Request::builder().method(request.method.clone()).uri(request.url.text());
         for (name, value) in &request.headers {
