@@ -35,11 +35,12 @@ pub struct RegistrySession {
     logins: LoginFiles,
     /// How each server last asked for a login.
     challenges: Mutex<HashMap<UrlOrigin, Challenge>>,
-    /// The token for each server, registry and list of scopes. A slot stays locked while its token is
-    /// fetched, so that other threads wait for that token.
-    tokens: Mutex<HashMap<(UrlOrigin, String, Vec<String>), TokenSlot>>,
+    /// A slot stays locked while its token is fetched, so that other threads wait for that token.
+    tokens: Mutex<HashMap<TokenKey, TokenSlot>>,
 }
 
+/// The server that takes a token, the registry that the request began at, and the scopes.
+type TokenKey = (UrlOrigin, String, Vec<String>);
 /// An `Authorization` header, and when to renew it.
 type TokenSlot = Arc<Mutex<Option<(String, Instant)>>>;
 
