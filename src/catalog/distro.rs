@@ -2,7 +2,7 @@
 //! overrides those that differ. Templates read the facts as `distro.NAME`.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
 use super::{Catalog, Part};
 use crate::diagnostic::{Diagnostic, Place, Result, Source, nearest, one_of, quoted};
@@ -16,7 +16,7 @@ pub const GENERIC: &str = "generic";
 /// therefore add a sandbox without repeating the others.
 const SANDBOXES: &str = "sandboxes";
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Distro {
     pub name: String,
     /// The name of the distro's `distro.yaml`, as messages show it.
@@ -185,6 +185,10 @@ impl Catalog {
     }
 
     fn load_distro(&self, name: &str, descendants: &[&str]) -> Result<Distro> {
+        let loaded = || self.distros.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(distro) = loaded().get(name) {
+            return Ok(distro.clone());
+        }
         let stack = self.stack(Some(name), Part::Distro);
         if stack.is_empty() {
             return Diagnostic::error(format!("unknown distro {}", quoted(name)))
@@ -224,6 +228,7 @@ impl Catalog {
             })?;
         }
         distro.lineage.push(name.to_owned());
+        loaded().insert(name.to_owned(), distro.clone());
         Ok(distro)
     }
 }

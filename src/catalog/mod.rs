@@ -7,6 +7,7 @@
 
 mod addon;
 mod credential;
+mod defaults;
 mod distro;
 mod downloads;
 mod file;
@@ -39,6 +40,7 @@ use crate::kube::Version;
 use crate::kube::flags::FlagRules;
 pub use addon::{ADDON_FIELDS, Addon};
 pub use credential::{Credential, CredentialKind, Usage};
+pub use defaults::Defaults;
 pub use distro::{Distro, Fact, GENERIC};
 pub use downloads::ProgramDownload;
 pub use file::CatalogFile;
@@ -76,6 +78,8 @@ pub struct Catalog {
     scopes: OnceLock<Result<Scopes>>,
     program_notes: OnceLock<Result<ProgramNotes>>,
     runtime_paths: OnceLock<Result<RuntimePaths>>,
+    /// The cache behind [`Self::distro`].
+    distros: Mutex<BTreeMap<String, Distro>>,
     /// The cache behind [`Self::limits`], keyed by minor release.
     limits: Mutex<BTreeMap<Version, Arc<Limits>>>,
     /// The cache behind [`Self::changes`], keyed by program.

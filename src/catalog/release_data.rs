@@ -23,7 +23,10 @@ pub(super) const FOREIGN_KEYS: DataFile =
     ("foreign-keys.yaml", include_str!("../../manifests/releases/foreign-keys.yaml"));
 pub(super) const DOWNLOADS: DataFile =
     ("downloads.yaml", include_str!("../../manifests/releases/downloads.yaml"));
-pub(super) const ALL: [DataFile; 6] = [SCOPES, LIMITS, RUNTIMES, HOSTS, FOREIGN_KEYS, DOWNLOADS];
+pub(super) const DEFAULTS: DataFile =
+    ("defaults.yaml", include_str!("../../manifests/releases/defaults.yaml"));
+pub(super) const ALL: [DataFile; 7] =
+    [DEFAULTS, SCOPES, LIMITS, RUNTIMES, HOSTS, FOREIGN_KEYS, DOWNLOADS];
 
 impl Catalog {
     /// Calls `read` on each layer's copy of the file, lowest first. The built-in copy is read first

@@ -77,6 +77,7 @@ pub(super) fn shown_key(node: &Node, key: &str) -> String {
 impl Check<'_> {
     /// Records a finding about the current subject, unless its rule is allowed.
     pub(super) fn add(&self, draft: FindingDraft) {
+        self.drafts.set(self.drafts.get() + 1);
         let value_rules = [
             rule::MISSING_FIELD,
             rule::BAD_ENUM,

@@ -28,7 +28,7 @@ pub use finding::Finding;
 pub use lifetime::missing_tables;
 pub use ports::needed_ports;
 use rules::FileIndex;
-pub use rules::NodeFiles;
+pub use rules::{NodeFiles, PassedRuns};
 pub use verdict::Policy;
 
 /// The number of objects that a thread checks at a time. For fewer, starting a thread costs more
@@ -51,6 +51,8 @@ struct Check<'a> {
     is_unvalidated: Cell<bool>,
     /// While true, every new finding is downgraded to a warning.
     only_warns: Cell<bool>,
+    /// The number of findings so far, including those of allowed rules.
+    drafts: Cell<usize>,
     found: RefCell<Vec<Finding>>,
 }
 
@@ -87,12 +89,22 @@ pub fn findings(
     });
     let objects: Vec<_> = objects.collect();
     let definitions = schema::definitions(&objects);
-    let batches: Vec<_> = objects.chunks(OBJECTS_PER_BATCH).collect();
+    // With a CRD at hand, the result for an object also depends on other files.
+    let passed = node.passed_runs.filter(|_| definitions.is_empty() && node.disk.is_none());
+    let is_known =
+        |it: &Object| it.file.pod.is_none() && passed.is_some_and(|runs| runs.has_passed(it.file));
+    let unchecked: Vec<_> = objects.iter().copied().filter(|it| !is_known(it)).collect();
+    let batches: Vec<_> = unchecked.chunks(OBJECTS_PER_BATCH).collect();
     for found in map_on_threads(context, batches.len(), &batches, |context, batch| {
         let check = Check::new(context, schema, notes, limits, release);
-        check.objects(batch, &definitions).map(|()| check.found.take())
+        check.objects(batch, &definitions).map(|()| (check.drafts.get(), check.found.take()))
     }) {
-        check.found.borrow_mut().extend(found?);
+        let (drafts, found) = found?;
+        check.drafts.set(check.drafts.get() + drafts);
+        check.found.borrow_mut().extend(found);
+    }
+    if let Some(passed) = passed.filter(|_| check.drafts.get() == 0) {
+        unchecked.iter().for_each(|object| passed.add_file(object.file));
     }
     check.duplicates(&objects, &definitions);
     let pods = objects.iter().filter_map(|object| check.pod(*object).transpose());
@@ -165,6 +177,7 @@ impl<'a> Check<'a> {
             subject: RefCell::default(),
             is_unvalidated: Cell::new(false),
             only_warns: Cell::new(false),
+            drafts: Cell::new(0),
             found: RefCell::default(),
         }
     }

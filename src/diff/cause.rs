@@ -1,9 +1,11 @@
 //! Explains why the sides differ. For each row that `rows` builds, this module finds the inputs and
 //! catalog files that contributed to the value and are not the same on all sides.
 
-use std::collections::BTreeSet;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::Side;
+use super::input_values::InputValues;
 use super::meaning::{Meaning, MeaningForm};
 use super::report::{Cause, CauseKind};
 use super::subjects::DiffSubject;
@@ -18,11 +20,24 @@ use crate::template::{BindingState, Scope, renders_alike};
 /// Traces a differing value back to its causes.
 pub struct CauseFinder<'a> {
     sides: &'a [Side<'a>],
+    values: &'a InputValues<'a>,
+    /// The causes on each side for each set of inputs. Many rows read the same inputs.
+    of_reads: RefCell<HashMap<Vec<Input>, Vec<Vec<Cause>>>>,
+    /// The cause on each side for each template or partial.
+    of_parts: RefCell<BTreeMap<Part, Vec<Option<Cause>>>>,
+    /// The catalog files that have been found. Searching the whole catalog takes much longer.
+    files: RefCell<Vec<(&'a Part, &'a CatalogFile)>>,
 }
 
 impl<'a> CauseFinder<'a> {
-    pub fn new(sides: &'a [Side<'a>]) -> Self {
-        Self { sides }
+    pub fn new(sides: &'a [Side<'a>], values: &'a InputValues<'a>) -> Self {
+        Self {
+            sides,
+            values,
+            of_reads: RefCell::default(),
+            of_parts: RefCell::default(),
+            files: RefCell::default(),
+        }
     }
 
     /// Returns, for each side, where its value was written and the causes on that side.
@@ -46,18 +61,25 @@ impl<'a> CauseFinder<'a> {
         // A setting that provides an entire file also explains any value that the file lacks.
         let files = self.rendered(subject).map(|(_, file)| &file.origin.reads);
         let reads = files.fold(reads, |reads, of_file| reads.union(of_file));
-        let inputs = self.differing_inputs(&reads);
+        let mut of_reads = self.of_reads.borrow_mut();
+        let inputs = of_reads.entry(reads.iter().cloned().collect()).or_insert_with(|| {
+            let inputs = self.differing_inputs(&reads);
+            let of_side = |side| inputs.iter().filter_map(|it| self.of_input(side, it)).collect();
+            (0..self.sides.len()).map(of_side).collect()
+        });
         let partials =
             all().filter_map(|origin| self.file_at(&origin.place)).map(|(part, _)| part.clone());
         let mut parts: BTreeSet<_> =
             partials.filter(|part| matches!(part, Part::Partial { .. })).collect();
         parts.extend(templates.into_iter().map(|id| Part::Template(id.clone())));
 
-        let sources: Vec<_> = parts.iter().map(|part| self.of_sources(part)).collect();
+        let mut of_parts = self.of_parts.borrow_mut();
+        let of_part =
+            |part| of_parts.entry(part).or_insert_with_key(|it| self.of_sources(it)).clone();
+        let sources: Vec<_> = parts.into_iter().map(of_part).collect();
 
         let explain = |side: usize| {
-            let mut causes: Vec<_> =
-                inputs.iter().filter_map(|input| self.of_input(side, input)).collect();
+            let mut causes = inputs[side].clone();
             causes.extend(sources.iter().filter_map(|causes| causes.get(side)?.clone()));
             causes
                 .extend(origins[side].iter().filter_map(|origin| self.of_patch(origin, &origins)));
@@ -181,7 +203,12 @@ impl<'a> CauseFinder<'a> {
             ),
             Input::Release(name) => (CauseKind::Release, name, None),
         };
-        Some(Cause { kind, name: name.to_string(), place })
+        Some(Cause {
+            kind,
+            name: name.to_string(),
+            place,
+            value: self.values.shown(context, input),
+        })
     }
 
     /// Returns each side's file for a template or partial as a cause, unless all sides use the same
@@ -211,7 +238,7 @@ impl<'a> CauseFinder<'a> {
                 [] => CauseKind::Template,
                 _ => CauseKind::Replacement,
             };
-            Some(Cause { kind, name: file.path.clone(), place: Some(file.name()) })
+            Some(Cause { kind, name: file.path.clone(), place: Some(file.name()), value: None })
         };
         stacks.iter().map(cause).collect()
     }
@@ -236,16 +263,26 @@ impl<'a> CauseFinder<'a> {
         let mut paths =
             own.chain(subject.instances.iter().flatten()).map(|instance| &instance.file.path);
         let history = paths.find_map(|path| self.sides[side].drift_notes.get(path))?;
-        Some(Cause { kind: CauseKind::Drift, name: (*history).to_owned(), place: None })
+        Some(Cause {
+            kind: CauseKind::Drift,
+            name: (*history).to_owned(),
+            place: None,
+            value: None,
+        })
     }
 
     fn file_at(&self, place: &Place) -> Option<(&'a Part, &'a CatalogFile)> {
-        self.contexts().find_map(|context| context.catalog.file_at(place))
+        let mut files = self.files.borrow_mut();
+        files.iter().rev().copied().find(|(_, file)| file.holds(place)).or_else(|| {
+            let found = self.contexts().find_map(|context| context.catalog.file_at(place));
+            files.extend(found);
+            found
+        })
     }
 }
 
 fn by_patch(patch: &CatalogFile, place: String) -> Cause {
-    Cause { kind: CauseKind::Patch, name: patch.path.clone(), place: Some(place) }
+    Cause { kind: CauseKind::Patch, name: patch.path.clone(), place: Some(place), value: None }
 }
 
 /// Returns the origins that explain a value. For a leaf, these are its own and those of any list

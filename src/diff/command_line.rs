@@ -114,7 +114,7 @@ fn of_values<'a>(mut values: Vec<Node>, adds_up: bool) -> Meaning<'a> {
             items.sort_by_key(|item| item.split('=').next());
             format!("{items:?}")
         }
-        None => flow(value),
+        None => value.as_str().map_or_else(|| flow(value), |text| format!("{}:{text}", text.len())),
     };
     let canonical = values.iter().map(canonical).collect::<Vec<_>>().join("\n");
     let node = match values.len() {

@@ -6,11 +6,14 @@ use std::hash::Hash;
 use indexmap::IndexMap;
 
 use super::cause::CauseFinder;
+use super::flag_defaults::FlagDefaults;
 use super::forecast::{Consequences, Forecast, InCases, ServiceChange};
+use super::input_values::InputValues;
 use super::meaning::Interpreter;
 use super::report::{Context, DiffReport, Difference, PodChange};
 use super::rows::Rows;
 use super::subjects::subjects;
+use super::summary::DiffSummary;
 use super::{Side, side_findings};
 use crate::diagnostic::Result;
 use crate::secret::Mask;
@@ -37,17 +40,22 @@ pub fn compare(
     show_secrets: bool,
 ) -> Result<DiffReport> {
     let schema = reference.settings.schema()?;
-    let interpreter = Interpreter { schema, flags: &reference.catalog.flag_rules()? };
+    let (catalog, defaults) = (reference.catalog, &reference.catalog.defaults()?);
+    let interpreter =
+        Interpreter { schema, flags: &catalog.flag_rules()?, defaults: Some(defaults) };
+    let flag_defaults = &FlagDefaults { catalog, defaults };
+    let input_values = InputValues::new(cases, show_secrets);
     let (mut objects, mut pods) =
         (IndexMap::<_, Tally<_, _>>::new(), IndexMap::<_, Tally<_, _>>::new());
-    let mut checks = Vec::new();
+    let (mut checks, mut summary) = (Vec::new(), DiffSummary::default());
     for Case { context, sides, forecast } in cases {
-        let cause_finder = CauseFinder::new(sides);
+        let cause_finder = &CauseFinder::new(sides, &input_values);
         let all_settings = sides.iter().filter_map(|side| side.context.as_ref()).chain([reference]);
         let rendered = sides.iter().filter(|side| side.context.is_some());
         let rendered = rendered.flat_map(|side| &side.files).flat_map(|file| &file.objects);
         let mask = Mask::new(all_settings.flat_map(|it| it.settings.given_secrets()))
             .without_public_names(rendered);
+        summary.note_declared_images(sides, &mask);
         let subjects = subjects(sides, &mask);
         let workers = &mut vec![(); parallel::threads(sides.len() / SIDES_PER_THREAD)];
         let meanings =
@@ -55,9 +63,12 @@ pub fn compare(
                 subject.meanings(&interpreter)
             });
         for (subject, meanings) in subjects.iter().zip(&meanings) {
-            let rows =
-                Rows { names, subject, cause_finder: &cause_finder, mask: &mask, show_secrets };
-            let mut rows = rows.differences(meanings);
+            let builder =
+                Rows { names, subject, cause_finder, flag_defaults, mask: &mask, show_secrets };
+            let mut rows = builder.differences(meanings);
+            if !meanings.is_empty() {
+                summary.note_object(&builder, rows.iter().map(|(_, row)| row));
+            }
             for finding in side_findings::assign(
                 subject,
                 sides,
@@ -94,6 +105,7 @@ pub fn compare(
     let consequences = has_forecast.then(|| consequences(cases));
     let (sides, cases) = (names.to_vec(), cases.iter().map(|case| case.context.clone()).collect());
     Ok(DiffReport {
+        summary,
         sides,
         cases,
         differences,

@@ -1,5 +1,5 @@
 //! Normalises an object into a `Meaning`, the tree that `walk` compares. A `Meaning` ignores what
-//! Kubernetes ignores: key order, YAML notation, and the order of lists that are sets.
+//! Kubernetes ignores: key order, YAML notation, defaults, and the order of lists that are sets.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -7,9 +7,10 @@ use std::collections::HashMap;
 use sha2::{Digest, Sha256};
 
 use super::command_line;
+use crate::catalog::Defaults;
 use crate::format::yaml::flow;
 use crate::kube::flags::FlagRules;
-use crate::kube::{ListMerge, Schema, Shape, object, quantity};
+use crate::kube::{ListMerge, Schema, Shape, image, object, quantity};
 use crate::model::{Node, Origin, Value};
 
 /// A YAML node in normalised form.
@@ -22,6 +23,9 @@ pub struct Meaning<'a> {
     /// For an item of a keyed list, the value of its key field. The origin of that field helps to
     /// explain why the item is present.
     pub name: Option<&'a Node>,
+    /// True for a field that has the value it would get if it were absent. Such a field is not part
+    /// of its parent's digest.
+    pub is_default: bool,
 }
 
 pub enum MeaningForm<'a> {
@@ -63,7 +67,16 @@ impl Step {
 
 impl<'a> Meaning<'a> {
     pub fn leaf(node: Cow<'a, Node>, canonical: &str) -> Self {
-        Self { node, form: MeaningForm::Leaf, digest: Sha256::digest(canonical).into(), name: None }
+        // Most values are short enough to be their own digest, followed by their length.
+        let mut digest = [0; 32];
+        match canonical.len() {
+            length @ ..32 => {
+                digest[..length].copy_from_slice(canonical.as_bytes());
+                digest[31] = length as u8;
+            }
+            _ => digest = Sha256::digest(canonical).into(),
+        }
+        Self { node, form: MeaningForm::Leaf, digest, name: None, is_default: false }
     }
 
     /// Creates a leaf for a synthetic value that is not written in any object, such as a list's
@@ -79,9 +92,10 @@ impl<'a> Meaning<'a> {
             MeaningForm::Leaf => (0, Vec::new(), true),
             MeaningForm::Named { children, ordered } => {
                 let tag = if matches!(node.value, Value::Map(_)) { 1 } else { 2 };
+                let written = children.iter().filter(|(_, child)| !child.is_default);
                 (
                     tag,
-                    children.iter().map(|(step, child)| (&step.name[..], child.digest)).collect(),
+                    written.map(|(step, child)| (&step.name[..], child.digest)).collect(),
                     *ordered,
                 )
             }
@@ -98,7 +112,13 @@ impl<'a> Meaning<'a> {
                 .iter()
                 .for_each(|part| hash.update(part));
         }
-        Self { node: Cow::Borrowed(node), digest: hash.finalize().into(), form, name: None }
+        Self {
+            node: Cow::Borrowed(node),
+            digest: hash.finalize().into(),
+            form,
+            name: None,
+            is_default: false,
+        }
     }
 }
 
@@ -106,6 +126,8 @@ impl<'a> Meaning<'a> {
 pub struct Interpreter<'a> {
     pub schema: &'a Schema,
     pub flags: &'a FlagRules,
+    /// `None` where a default differs from an absent value.
+    pub defaults: Option<&'a Defaults>,
 }
 
 impl<'s> Interpreter<'s> {
@@ -120,7 +142,9 @@ impl<'s> Interpreter<'s> {
                     let (secret, fixed) =
                         (child.origin.secret_key, matches!(shape, Shape::Object { .. }));
                     let step = Step { name: key.clone(), is_item: false, secret, fixed };
-                    Some((step, self.field(shape, key, child)?))
+                    let field = self.field(shape, key, child)?;
+                    let is_default = self.is_default(node, shape, key, &field);
+                    Some((step, Meaning { is_default, ..field }))
                 };
                 Meaning::branch(
                     node,
@@ -132,6 +156,27 @@ impl<'s> Interpreter<'s> {
             }
             Value::List(_) => self.list(node, shape, ""),
             _ => Meaning::leaf(Cow::Borrowed(node), &canonical(node, shape)),
+        }
+    }
+
+    /// Whether `field`, which is at `key` in `parent`, has the value that it would get if absent.
+    fn is_default(&self, parent: &Node, shape: Shape, key: &str, field: &Meaning) -> bool {
+        let (Shape::Object { name, .. }, Some(defaults)) = (shape, self.defaults) else {
+            return false;
+        };
+        match (name, key, &field.form) {
+            // These two defaults depend on another field.
+            ("Container", "imagePullPolicy", _) => {
+                let image = parent.text_at(&["image"]).unwrap_or_default();
+                let is_always = image::is_always_pulled(image, None);
+                field.node.as_str() == Some(if is_always { "Always" } else { "IfNotPresent" })
+            }
+            ("ServicePort", "targetPort", _) => parent.get("port") == Some(&field.node),
+            (_, _, MeaningForm::Named { children, .. }) => {
+                children.iter().all(|(_, child)| child.is_default)
+                    && matches!(defaults.of_field(name, key), Some(Value::Map(_)))
+            }
+            _ => defaults.of_field(name, key) == Some(&field.node.value),
         }
     }
 
@@ -218,11 +263,15 @@ fn forward_references<'a>(env: &Node) -> Option<(Step, Meaning<'a>)> {
 /// `1`.
 fn canonical(node: &Node, shape: Shape) -> String {
     let text = match node.value {
+        // No other kind of value starts with a quote.
+        Value::String(ref text) => ["\"", text].concat(),
         // Kubernetes converts YAML to JSON, in which `1.0` and `1` are the same number.
         Value::Float(float) if float.fract() == 0.0 => format!("{float:.0}"),
         _ => flow(node),
     };
-    let amount =
-        quantity::amount(node.as_str().unwrap_or(&text)).filter(|_| shape == Shape::Quantity);
+    if shape != Shape::Quantity {
+        return text;
+    }
+    let amount = quantity::amount(node.as_str().unwrap_or(&text));
     amount.map_or(text, |amount| format!("{amount} billionths"))
 }

@@ -8,6 +8,9 @@ use crate::bundle::oci::Digest;
 use crate::diagnostic::Source;
 use crate::model::{Node, Value};
 
+/// Starts the title of a row about a bundled image.
+pub const IMAGE_PREFIX: &str = "the image ";
+
 /// Adds a row for each program, and each platform of an image, whose digest differs between the
 /// bundles.
 pub fn with_payloads(mut report: DiffReport, bundles: [&[Index]; 2]) -> DiffReport {
@@ -19,7 +22,7 @@ pub fn with_payloads(mut report: DiffReport, bundles: [&[Index]; 2]) -> DiffRepo
         for image in &index.images {
             for variant in &image.platforms {
                 note(
-                    format!("the image {}", image.name),
+                    format!("{IMAGE_PREFIX}{}", image.name),
                     variant.platform.to_string(),
                     variant.manifest.clone(),
                 );

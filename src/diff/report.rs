@@ -1,15 +1,19 @@
 //! Defines `DiffReport`, the result of a comparison, which `view` formats. Its serialised form is
 //! the output of `--format json`.
 
+use std::collections::BTreeSet;
+
 use serde::{Serialize, Serializer};
 
 use super::forecast::Consequences;
+use super::summary::DiffSummary;
 use crate::format::yaml::to_json;
 use crate::model::Node;
 
 #[derive(Default, Serialize)]
 pub struct DiffReport {
     pub same: bool,
+    pub summary: DiffSummary,
     pub sides: Vec<String>,
     /// The side names, grouped so that sides with no difference between them share a group.
     pub groups: Vec<Vec<String>>,
@@ -91,9 +95,12 @@ pub struct Cause {
     pub name: String,
     /// `FILE:LINE`, or `FILE`.
     pub place: Option<String>,
+    /// The value of a fact or a setting on this side, masked if it may be secret.
+    #[serde(skip)]
+    pub value: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum CauseKind {
     Fact,
@@ -105,6 +112,13 @@ pub enum CauseKind {
     Template,
     /// The state of a file on disk, such as an edit or a removal after kubekiln wrote it.
     Drift,
+}
+
+impl CauseKind {
+    /// True for the causes that have a value on each side.
+    pub fn is_input(self) -> bool {
+        matches!(self, Self::Fact | Self::Setting | Self::Release)
+    }
 }
 
 #[derive(Serialize)]
@@ -154,6 +168,11 @@ impl Difference {
         self.values.iter().all(|cell| cell.variant == self.values[0].variant)
     }
 
+    /// Returns the kind and name of each of the row's causes once, sorted.
+    pub fn causes(&self) -> BTreeSet<(CauseKind, &str)> {
+        self.values.iter().flat_map(|cell| &cell.causes).map(|it| (it.kind, &it.name[..])).collect()
+    }
+
     /// Splits the path into the parent path and the name of the last step.
     pub fn split_path(&self) -> (&str, &str) {
         let (parent, last) = self.path.split_at(self.last_step);
@@ -171,7 +190,7 @@ impl Difference {
 }
 
 impl DiffReport {
-    /// Computes `same` and `groups` from the rest of the report.
+    /// Computes `same`, `groups` and `summary` from the rest of the report.
     pub(super) fn finished(mut self) -> Self {
         let has_consequences =
             self.consequences.as_ref().is_some_and(Consequences::count_as_difference);
@@ -192,18 +211,13 @@ impl DiffReport {
         let names =
             |group: Vec<usize>| group.into_iter().map(|side| self.sides[side].clone()).collect();
         self.groups = groups.into_iter().map(names).collect();
+        self.summary = std::mem::take(&mut self.summary).completed(&self);
         self
     }
 
     /// True if the report is shown as a change from one side to another, and not as a matrix.
     pub fn is_pair(&self) -> bool {
         self.sides.len() == 2 && !self.of_sources
-    }
-
-    /// Returns the index of the first side of each group. Each group is one column of the matrix.
-    pub fn columns(&self) -> Vec<usize> {
-        let position = |group: &Vec<String>| self.sides.iter().position(|side| *side == group[0]);
-        self.groups.iter().filter_map(position).collect()
     }
 }
 

@@ -1,7 +1,10 @@
 //! Builds the report rows for one object or file, on behalf of `compare`. Secrets in values and
 //! paths are masked here.
 
+use std::sync::Arc;
+
 use super::cause::CauseFinder;
+use super::flag_defaults::FlagDefaults;
 use super::lines;
 use super::meaning::{Meaning, Step};
 use super::report::{Cell, Difference, number_variants};
@@ -20,15 +23,21 @@ pub struct Rows<'a> {
     pub names: &'a [String],
     pub subject: &'a DiffSubject<'a>,
     pub cause_finder: &'a CauseFinder<'a>,
+    pub flag_defaults: &'a FlagDefaults<'a>,
     pub mask: &'a Mask,
     pub show_secrets: bool,
 }
 
 impl Rows<'_> {
-    pub fn differences(&self, meanings: &[Option<Meaning>]) -> Vec<(Identity, Difference)> {
+    pub fn differences(&self, meanings: &[Option<Arc<Meaning>>]) -> Vec<(Identity, Difference)> {
         let mut rows = Vec::new();
-        let sides = meanings.iter().map(Option::as_ref).collect();
-        walk(&sides, |path, sides, divergence| rows.push(self.row(path, sides, divergence)));
+        let sides = meanings.iter().map(Option::as_deref).collect();
+        walk(&sides, |path, sides, divergence| {
+            let sides = self.flag_defaults.drop_implied(self.subject, path, sides);
+            if sides.iter().any(Option::is_some) {
+                rows.push(self.row(path, &sides, divergence));
+            }
+        });
         rows.extend(self.file_property_row("(mode)", |file| format!("mode {:04o}", file.mode)));
         // An addon's object means the same in any file. Other paths matter: a static pod may have
         // moved out of the folder that the kubelet watches.
@@ -62,7 +71,7 @@ impl Rows<'_> {
         Some((identity, Difference { object: self.title().to_owned(), ..row }))
     }
 
-    fn title(&self) -> &str {
+    pub fn title(&self) -> &str {
         if self.show_secrets { &self.subject.title } else { &self.subject.masked_title }
     }
 
@@ -140,6 +149,16 @@ impl Rows<'_> {
             });
         }
         values
+    }
+
+    /// True if any part of the object, on any side, has to be masked.
+    pub fn hides_a_value(&self) -> bool {
+        let mut is_hidden = false;
+        for instance in self.subject.instances.iter().flatten().filter(|_| !self.show_secrets) {
+            is_hidden |= instance.is_opaque();
+            instance.node.walk(&mut |node| is_hidden |= self.is_secret(node));
+        }
+        is_hidden
     }
 
     /// True if the node's origin is secret, or its text contains a secret. The origin alone would

@@ -5,13 +5,15 @@ use std::collections::BTreeMap;
 
 use crate::check::Finding;
 use crate::diagnostic::Result;
-use crate::render::{RenderedFile, Stored};
+use crate::render::{ImageUse, RenderedFile, Stored};
 use crate::settings::NodeContext;
 
 #[derive(Default)]
 pub struct Side<'a> {
     pub files: Vec<RenderedFile>,
     pub findings: Vec<Finding>,
+    /// The images that are needed although no container names them, such as the pause image.
+    pub declared_images: Vec<ImageUse>,
     /// The context that the files were rendered in. `None` if they were read instead of rendered.
     pub context: Option<NodeContext<'a>>,
     /// For files read from a tree: what is known of each file's history, by path. The text

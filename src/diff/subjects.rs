@@ -3,11 +3,12 @@
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::Side;
 use super::meaning::{Interpreter, Meaning};
+use super::{Side, secret_data};
 use crate::catalog::Group;
 use crate::kube::object;
 use crate::model::{Node, Origin, Value};
@@ -31,21 +32,39 @@ pub struct Instance<'a> {
 }
 
 impl Instance<'_> {
-    /// True if the file contains secrets at unknown positions, so that every value must be masked.
     pub fn is_opaque(&self) -> bool {
-        self.file.origin.secret
-            || matches!(object::kind(&self.node), "EncryptionConfiguration" | "Config")
+        is_opaque(self.file, &self.node)
     }
+}
+
+/// True if an object contains secrets at unknown positions, so that every value must be masked.
+pub fn is_opaque(file: &RenderedFile, object: &Node) -> bool {
+    file.origin.secret || matches!(object::kind(object), "EncryptionConfiguration" | "Config")
 }
 
 impl DiffSubject<'_> {
     /// Returns each side's `Meaning`. Returns an empty list if the nodes are identical on all
     /// sides, which is the common case.
-    pub fn meanings(&self, interpreter: &Interpreter) -> Vec<Option<Meaning<'_>>> {
+    pub fn meanings(&self, interpreter: &Interpreter) -> Vec<Option<Arc<Meaning<'_>>>> {
         let nodes: Vec<_> =
             self.instances.iter().map(|instance| Some(&*instance.as_ref()?.node)).collect();
-        let differ = nodes.iter().any(|node| *node != nodes[0]);
-        nodes.into_iter().filter(|_| differ).map(|node| Some(interpreter.object(node?))).collect()
+        // Sides that share a cached render have the very same node.
+        let is_first = |node: &Option<&Node>| {
+            node.map(std::ptr::from_ref) == nodes[0].map(std::ptr::from_ref) || *node == nodes[0]
+        };
+        if nodes.iter().all(is_first) {
+            return Vec::new();
+        }
+        // In a drop-in file, a default is not the same as no value: it overrides the main file.
+        let is_drop_in = self.instances.iter().flatten().any(|it| it.file.path.ends_with(".conf"));
+        let defaults = interpreter.defaults.filter(|_| !is_drop_in);
+        let interpreter = Interpreter { defaults, ..*interpreter };
+        let mut known = HashMap::new();
+        let mut meaning = |node| {
+            let entry = known.entry(std::ptr::from_ref(node));
+            Arc::clone(entry.or_insert_with(|| Arc::new(interpreter.object(node))))
+        };
+        nodes.into_iter().map(|node| node.map(&mut meaning)).collect()
     }
 
     /// True if some sides lack a value, and every side that has the value is opaque. `has_value`
@@ -108,6 +127,7 @@ pub fn subjects<'a>(sides: &'a [Side], mask: &Mask) -> Vec<DiffSubject<'a>> {
     matched.sort_by(|(a, _), _, (b, _), _| a.cmp(b));
     let mut subjects: Vec<_> = matched.into_values().collect();
     mask_changing_names(&mut subjects);
+    subjects.iter_mut().for_each(secret_data::unify);
     subjects
 }
 

@@ -72,6 +72,15 @@ impl<F: FnMut(&[Step], &Sides, Divergence)> Walk<F> {
                 entry.1[index] = Some(child);
             }
         }
+        for (_, values) in by_name.values_mut() {
+            // A default equals an absent field. It stays only where it can be shown as the old or
+            // new value of a field that every side writes.
+            let is_omitted =
+                values.iter().zip(sides).any(|(it, parent)| it.is_none() && parent.is_some());
+            if is_omitted {
+                values.iter_mut().for_each(|value| *value = value.filter(|it| !it.is_default));
+            }
+        }
         if ordered {
             // Compare the order of only those items that several sides have. An item that is on
             // just one side gets its own row.

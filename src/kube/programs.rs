@@ -42,8 +42,15 @@ impl<'a> Words<'a> {
     pub fn get(self, name: &str) -> Option<&'a str> {
         let starts = memchr::memmem::find_iter(self.0.as_bytes(), name);
         let starts = starts.filter(|at| self.0.as_bytes()[..*at].ends_with(b" "));
-        let mut words = starts.filter_map(|at| self.0[at..].split(' ').next()).map(split);
-        words.find(|(entry_name, _)| *entry_name == name).map(|(_, details)| details)
+        let mut rests = starts.map(|at| &self.0[at + name.len()..]);
+        let details = rests.find_map(|rest| match rest.as_bytes().first() {
+            None | Some(b' ') => Some(""),
+            Some(b':' | b'=') => rest[1..].split(' ').next(),
+            Some(_) => None,
+        });
+        details.filter(|_| {
+            !name.is_empty() && !name.bytes().any(|it| matches!(it, b' ' | b':' | b'='))
+        })
     }
 
     pub fn names(self) -> impl Iterator<Item = &'a str> {

@@ -5,7 +5,7 @@ use std::sync::mpsc;
 
 use super::{pod_hash, redirect_flags};
 use crate::catalog::{Loose, PROGRAM_RULES, TemplateId};
-use crate::check::{self, Finding, NodeFiles, Policy};
+use crate::check::{self, Finding, NodeFiles, PassedRuns, Policy};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::host::runtime_config::{self, CniFolders, RuntimeFit};
 use crate::host::{self, Stage, WriteItem};
@@ -45,6 +45,8 @@ pub struct PlanRequest<'a> {
     pub leave_out_incomplete: bool,
     /// A cache of rendered templates, to share among similar plans.
     pub cache: Option<&'a RenderCache>,
+    /// The results of the checks to share among the plans that share `cache`.
+    pub passed_runs: Option<&'a PassedRuns>,
     pub policy: Policy,
     pub target: Target<'a>,
 }
@@ -66,7 +68,8 @@ impl<'a> NodePlan<'a> {
     /// Builds the plan, continuing after errors where possible so that one run reports every
     /// problem. Call [`Self::verdict`] to get those errors.
     pub fn new(inputs: &Inputs, context: NodeContext<'a>, request: PlanRequest) -> Result<Self> {
-        let PlanRequest { names, loose, leave_out_incomplete, cache, policy, target } = request;
+        let PlanRequest { names, loose, leave_out_incomplete, cache, passed_runs, policy, target } =
+            request;
         let context = context.unchecked(policy.no_check);
         let context = if loose.is_some() { context.for_loose_files() } else { context };
         log::info!("planning a node for the distro {}", context.distro.name);
@@ -105,8 +108,8 @@ impl<'a> NodePlan<'a> {
         plan.complete(target)?;
         if !policy.no_check {
             log::info!("checking {} files", plan.rendering.files.len());
-            let findings =
-                check::findings(&plan.rendering.files, &plan.context, plan.node_files(target));
+            let node = NodeFiles { passed_runs, ..plan.node_files(target) };
+            let findings = check::findings(&plan.rendering.files, &plan.context, node);
             plan.findings = plan.rendering.diagnostics.keep(findings).unwrap_or_default();
         }
         Ok(plan)
@@ -137,6 +140,7 @@ impl<'a> NodePlan<'a> {
             credentials: (is_real_boot && !self.diagnostics().has_errors())
                 .then_some(&self.credentials.files),
             is_like_boot: self.policy.is_like_boot,
+            passed_runs: None,
         }
     }
 

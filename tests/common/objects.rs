@@ -52,3 +52,10 @@ pub fn flag<'a>(pod: &'a Value, name: &str) -> Option<&'a str> {
     assert!(values.len() <= 1, "--{name} is repeated: {values:?}");
     values.first().copied()
 }
+
+/// The same objects twice: with their defaults spelled out, and without.
+pub fn with_and_without_defaults() -> [String; 2] {
+    let full = include_str!("defaults.yaml");
+    let short = full.split_inclusive('\n').filter(|line| !line.ends_with("# default\n"));
+    [full.into(), short.collect()]
+}

@@ -29,32 +29,39 @@ fn in_chromium(sandbox: &Sandbox, page: &str, script: &str) -> Value {
 #[test]
 fn the_page_shows_the_matrix_filters_it_and_opens_details_on_a_click() {
     let sandbox = Sandbox::new();
-    let report = sandbox.run("diff --all-distros --format json").report();
     let script = "
         const visible = (selector) => [...document.querySelectorAll(selector)].filter((node) => node.checkVisibility());
         const type = (text) => { filter.value = text; filter.dispatchEvent(new Event('input')); };
-        const seen = { rows: visible('.row').length, columns: visible('thead th').length, details: visible('.details').length };
+        const seen = { causes: visible('#causes tbody').length > 5, details: visible('.details').length };
+        const rows = visible('.row').length;
         seen.fits = document.documentElement.scrollWidth <= innerWidth;
         type('KUBE-PROXY proxy_mode');
         Object.assign(seen, { filtered: visible('.row').length, objects: visible('.object').map((node) => node.textContent) });
+        seen.values = [...visible('.row')[0].querySelectorAll('td')].map((node) => node.innerText);
         visible('.row')[0].click();
         seen.opened = visible('.details').map((node) => node.innerText).join();
         visible('.row button')[0].click();
         type('');
-        return { ...seen, closed: visible('.details').length, again: visible('.row').length };";
+        Object.assign(seen, { closed: visible('.details').length, restored: visible('.row').length == rows });
+
+        // A headless window cannot be as narrow as a phone, but a frame can.
+        const frame = document.body.appendChild(Object.assign(document.createElement('iframe'), { width: 360 }));
+        const phone = frame.contentDocument;
+        phone.documentElement.innerHTML = document.head.outerHTML + document.body.outerHTML;
+        seen.phone = [phone.documentElement.scrollWidth <= 360, phone.querySelector('.key.narrow').checkVisibility()];
+        return seen;";
     let mut seen =
         in_chromium(&sandbox, &sandbox.run("diff --all-distros --format html").stdout, script);
     let opened = seen["opened"].take();
     assert!(
-        ["nftables", "fedora-coreos, rhel", "by the fact proxy_mode"]
+        ["nftables", "fedora-coreos, rhel", "kube-proxy-spec.yaml.tera:"]
             .iter()
             .all(|part| opened.as_str().unwrap().contains(part)),
         "{opened}"
     );
-    let (rows, columns) = (paths(&report).len(), items(&report["groups"]).len() + 1);
     let expected = json!({
-        "rows": rows, "columns": columns, "details": 0, "fits": true, "filtered": 2, "objects": ["Pod kube-proxy"],
-        "opened": null, "closed": 0, "again": rows,
+        "causes": true, "details": 0, "fits": true, "filtered": 2, "objects": ["Pod kube-proxy"],
+        "values": ["nftables", "iptables"], "opened": null, "closed": 0, "restored": true, "phone": [true, true],
     });
     assert_eq!(seen, expected);
 }
@@ -80,11 +87,14 @@ fn a_users_text_stays_text_in_html_and_in_markdown() {
         .ok();
         assert_eq!(markdown.contains("<table>"), sides != "a b");
         for (page, forbidden) in
-            [(show("html"), ["img", "a", "em"]), (markdown, ["img", "b", "em"])]
+            [(show("html"), ["img", "a"].as_slice()), (markdown, &["img", "b", "a"])]
         {
             let seen = in_chromium(&sandbox, &page, INVENTORY);
             assert!(
-                forbidden.iter().all(|tag| !items(&seen["tags"]).contains(&json!(tag))),
+                forbidden
+                    .iter()
+                    .chain(&["em"])
+                    .all(|tag| !items(&seen["tags"]).contains(&json!(tag))),
                 "{seen}"
             );
             assert_eq!((&seen["loaded"], &seen["intact"]), (&json!(0), &json!(true)));

@@ -104,7 +104,7 @@ fn masters_take_turns_and_an_older_one_stands_back() {
 }
 
 #[test]
-fn the_catalog_has_each_kinds_scope_and_apply_masks_no_name() {
+fn the_catalog_has_each_kinds_scope_and_defaults_and_apply_masks_no_name() {
     with_api_server(|host| {
         let listed = crate::common::documents(include_str!("../../manifests/releases/scopes.yaml"));
         let resources = host.shell("kubectl api-resources --no-headers").ok();
@@ -119,6 +119,17 @@ fn the_catalog_has_each_kinds_scope_and_apply_masks_no_name() {
             assert_eq!(is_listed, is_namespaced == "false", "{line}");
         }
         assert!(resources.lines().count() > 50);
+
+        // The defaults that `diff` ignores make no difference to the API server either.
+        let [full, short] = crate::common::with_and_without_defaults().map(|objects| {
+            host.sandbox.write("objects.yaml", objects);
+            let stored = host.shell("kubectl create --dry-run=server -o yaml -f objects.yaml").ok();
+            let is_stable =
+                |line: &&str| !line.contains(" uid: ") && !line.contains("creationTimestamp: ");
+            stored.lines().filter(is_stable).collect::<Vec<_>>().join("\n")
+        });
+        assert!(short.contains("dnsPolicy: ClusterFirst"), "{short}");
+        assert_eq!(full, short);
 
         let secret = "--- {apiVersion: v1, kind: Secret, metadata: {name: grafana}, stringData: {user: grafana}}\n";
         host.sandbox

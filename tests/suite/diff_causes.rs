@@ -171,3 +171,49 @@ fn a_shared_patch_with_a_condition_is_named_with_the_fact_that_turned_it_on() {
         "{found:?}"
     );
 }
+
+/// The distros of one diff share the results of the program rules. `check` of one distro shares nothing.
+#[test]
+fn a_rule_that_passes_on_other_distros_still_fails_where_its_inputs_differ() {
+    let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: p, namespace: default}\nspec:\n  \
+        volumes: [{name: v, hostPath: {path: /etc/kubernetes, type: Directory}}]\n  containers:\n    \
+        - {name: p, image: 'p:1', command: [prog, '--size={{ distro.size }}', --list=/conf/list.yaml],\n       \
+        volumeMounts: [{name: v, mountPath: '{{ distro.mount }}'}]}\n";
+    let rules = "format: 1\nrules:\n  --size: {max: setting.LARGEST}\n  --list: {file: list}\n";
+    for fact in ["size: 6", "largest: 0", "mount: /other", "entries: 0"] {
+        let sandbox = Sandbox::new();
+        sandbox
+            .write("mine/manifests/p.yaml.tera", pod)
+            .write("mine/manifests/files/list.yaml.tera", "entries: {{ distro.entries }}")
+            .write(
+                "mine/manifests/settings/p.yaml",
+                "LARGEST: {type: integer, derive: '{{ distro.largest }}'}",
+            )
+            .write("mine/manifests/releases/rules/programs/prog.yaml", rules)
+            .write(
+                "mine/manifests/releases/rules/files/list.yaml",
+                "format: 1\nrules:\n  .entries: {min: 1}\n",
+            )
+            .write(
+                "mine/distros/generic/distro.yaml",
+                "facts: {size: 1, largest: 5, mount: /conf, entries: 1}",
+            )
+            .write("mine/distros/odd/distro.yaml", format!("facts: {{{fact}}}"));
+        sandbox.run("check -e kube-env -c mine -d generic").ok();
+        assert_eq!(sandbox.run("check -e kube-env -c mine -d odd").code, Some(1), "{fact}");
+        let shown = sandbox.run("diff generic debian ubuntu rhel odd -c mine").stdout;
+        assert!(shown.contains("error on odd: "), "{fact}: {shown}");
+    }
+}
+
+#[test]
+fn a_mistake_that_all_distros_share_is_found_on_each_and_so_is_no_difference() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "mine/manifests/kube-scheduler.patch.yaml",
+        "spec: {hostNetwork: 7, containers: [{name: kube-scheduler, command: [--kube-api-burst=-1]}]}",
+    );
+    sandbox.run("check -e kube-env -c mine").exits(1, &["2 errors"]);
+    let shown = sandbox.run("diff generic debian ubuntu flatcar -c mine").stdout;
+    assert!(shown.contains("ca_dirs") && !shown.contains("error on"), "{shown}");
+}

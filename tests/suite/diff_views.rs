@@ -45,8 +45,8 @@ fn one_changed_flag_is_one_line() {
         .write("new", "SCHEDULER_EXTRA_ARGS: --v=4")
         .run("diff -e kube-env --from kube-env --to new")
         .stdout;
-    assert!(text.lines().filter(|line| line.contains("--v")).eq(["    ~ --v: 2 -> 4"]), "{text}");
-    assert!(text.ends_with("Static pods that would restart: kube-scheduler.\n"));
+    assert!(text.lines().filter(|line| line.contains("--v:")).eq(["    ~ --v: 2 -> 4"]), "{text}");
+    assert!(text.contains("\n1 difference.\nStatic pods that would restart: kube-scheduler.\n"));
 }
 
 #[test]

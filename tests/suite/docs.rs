@@ -10,7 +10,7 @@ fn read(page: impl AsRef<Path>) -> String {
 }
 
 /// The pages whose blocks say what they need.
-const MARKED: &str = "README CONTRIBUTING addons apply boot bundle-format catalog charts checks commands distros \
+const MARKED: &str = "README CONTRIBUTING addons apply boot bundle-format catalog charts checks commands diff distros \
     getting-started hosts install kube-env migrating node oidc program-rules recovery releases templates troubleshooting";
 
 #[test]

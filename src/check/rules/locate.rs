@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use super::ProgramStart;
+use super::passed::{FileLookup, PassedRuns};
 use crate::check::Object;
 use crate::kube::mounts::{Mount, holder, on_host};
 use crate::kube::object;
@@ -21,6 +22,8 @@ pub struct NodeFiles<'a> {
     pub credentials: Option<&'a [(String, String)]>,
     /// Whether the rendered units will be started, so that a mistake in their flags is an error.
     pub is_like_boot: bool,
+    /// The runs of program rules that passed on similar nodes.
+    pub passed_runs: Option<&'a PassedRuns>,
 }
 
 pub struct FileIndex<'a> {
@@ -28,7 +31,9 @@ pub struct FileIndex<'a> {
     pub objects: &'a [Object<'a>],
     pub node: NodeFiles<'a>,
     /// The addresses of the rendered documents that a flag has named.
-    claimed: RefCell<Vec<*const Node>>,
+    pub(super) claimed: RefCell<Vec<usize>>,
+    /// The lookups of the current run of rules. `None` unless the run may be reused.
+    pub(super) lookups: RefCell<Option<Vec<FileLookup>>>,
 }
 
 pub(super) enum FileLocation<'a> {
@@ -46,15 +51,21 @@ pub(super) enum FileLocation<'a> {
 
 impl<'a> FileIndex<'a> {
     pub fn new(files: &'a [RenderedFile], objects: &'a [Object<'a>], node: NodeFiles<'a>) -> Self {
-        Self { files, objects, node, claimed: RefCell::default() }
+        Self { files, objects, node, claimed: RefCell::default(), lookups: RefCell::default() }
     }
 
     pub(super) fn claim(&self, document: &Node) {
-        self.claimed.borrow_mut().push(document);
+        self.claimed.borrow_mut().push(std::ptr::from_ref(document).addr());
     }
 
     pub(super) fn is_claimed(&self, document: &Node) -> bool {
-        self.claimed.borrow().contains(&std::ptr::from_ref(document))
+        self.claimed.borrow().contains(&std::ptr::from_ref(document).addr())
+    }
+
+    fn record(&self, lookup: impl FnOnce() -> FileLookup) {
+        if let Some(lookups) = self.lookups.borrow_mut().as_mut() {
+            lookups.push(lookup());
+        }
     }
 
     fn on_node(&self, path: PathBuf) -> FileLocation<'a> {
@@ -77,6 +88,13 @@ impl<'a> FileIndex<'a> {
 impl<'a> ProgramStart<'a> {
     /// `path` is absolute, as the program sees it.
     pub(super) fn locate(&self, path: &Path) -> FileLocation<'a> {
+        let location = self.find(path);
+        self.files.record(|| FileLookup::of(path.into(), &location));
+        location
+    }
+
+    /// Like [`Self::locate`], but does not record the lookup.
+    pub(super) fn find(&self, path: &Path) -> FileLocation<'a> {
         let Some((pod, command)) = self.pod.zip(self.command) else {
             return match self.command {
                 Some(_) => self.files.on_node(path.into()),
@@ -102,6 +120,13 @@ impl<'a> ProgramStart<'a> {
 
     /// The `.conf` files under a folder of the host, in the order in which they apply.
     pub(super) fn drop_ins(&self, folder: &Path) -> Vec<PathBuf> {
+        let paths = self.find_drop_ins(folder);
+        self.files.record(|| FileLookup::DropIns(folder.into(), paths.clone()));
+        paths
+    }
+
+    /// Like [`Self::drop_ins`], but does not record the lookup.
+    pub(super) fn find_drop_ins(&self, folder: &Path) -> Vec<PathBuf> {
         let relative = folder.to_str().unwrap_or_default().trim_start_matches('/');
         let rendered = self.files.files.iter().map(|file| file.path.clone());
         let stored = self.files.node.disk.into_iter().flat_map(|disk| disk.paths_in(relative));

@@ -6,6 +6,7 @@ mod evaluate;
 mod locate;
 mod lookup;
 mod message;
+mod passed;
 mod value;
 
 use std::cell::RefCell;
@@ -23,6 +24,7 @@ use crate::model::Node;
 use documents::ConfigDocument;
 pub(super) use locate::FileIndex;
 pub use locate::NodeFiles;
+pub use passed::PassedRuns;
 use value::OptionValue;
 
 /// One start of a program: its command line, and what it can see.
@@ -105,14 +107,16 @@ impl Check<'_> {
             gate_maps: Some(Vec::new()),
             anchor: command.container.get("command").unwrap_or(command.container),
         };
-        let on_flags = Evaluator::new(self, &start, &rules, FieldSource::Flags);
-        if !on_flags.applies() {
-            return Ok(());
-        }
-        match on_flags.main_config()? {
-            None => on_flags.run(),
-            Some((folder, documents)) => self.with_config(&start, &rules, folder, &documents),
-        }
+        self.unless_passed(&start, command.container, &rules, || {
+            let on_flags = Evaluator::new(self, &start, &rules, FieldSource::Flags);
+            if !on_flags.applies() {
+                return Ok(());
+            }
+            match on_flags.main_config()? {
+                None => on_flags.run(),
+                Some((folder, documents)) => self.with_config(&start, &rules, folder, &documents),
+            }
+        })
     }
 
     /// Applies rules to the configuration files that no flag has named: loose files, and the

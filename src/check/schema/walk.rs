@@ -43,10 +43,12 @@ impl<'a> Check<'a> {
             subject: self.subject.clone(),
             is_unvalidated: false.into(),
             only_warns: false.into(),
+            drafts: self.drafts.clone(),
             found: Default::default(),
             ..*self
         };
         check.value(node, kind, schema.kind(api_version, kind), Depth::Config);
+        self.drafts.set(check.drafts.get());
         self.found.borrow_mut().append(&mut check.found.borrow_mut());
     }
 

@@ -1,62 +1,63 @@
-//! Describes what a boot from one side to the other would do. These sentences end the report's
-//! summary.
+//! Words the part of the summary that says what a boot from one side to the other would do.
 
+use super::Tone;
+use super::overview::{SummaryTopic, TopicBody};
 use super::prose::only_in;
-use crate::diff::forecast::{CredentialEffect, InCases};
+use crate::diff::forecast::{CredentialEffect, InCases, RefusedStep};
 use crate::diff::report::{Context, DiffReport, PodEffect};
 
 const VERBS: [(PodEffect, &str); 3] =
     [(PodEffect::Restart, "restart"), (PodEffect::Start, "start"), (PodEffect::Stop, "stop")];
 
-/// Returns the forecast as lines. Refusals come last, so that they do not scroll off the screen.
-pub fn lines(report: &DiffReport) -> Vec<String> {
+pub fn refusals(report: &DiffReport) -> Vec<SummaryTopic> {
+    let topic = |InCases { item, only_in }: &InCases<RefusedStep>| {
+        let rule = item.rule.as_ref().map(|rule| format!(" [{rule}]")).unwrap_or_default();
+        let message = with_cases(report, &format!("{}{rule}", item.message), only_in);
+        let notes = item.notes.iter().map(|note| format!("note: {note}"));
+        let notes = notes.chain(item.hint.iter().map(|hint| format!("help: {hint}")));
+        let body = TopicBody::Message(message, notes.collect());
+        SummaryTopic { tone: Tone::Removed, title: "A boot would be refused".into(), body }
+    };
+    report.consequences.iter().flat_map(|it| &it.refusals).map(topic).collect()
+}
+
+/// Returns the effects on static pods, services and credentials.
+pub fn effects(report: &DiffReport) -> Vec<SummaryTopic> {
     let Some((pods, consequences)) = report.pods.as_ref().zip(report.consequences.as_ref()) else {
         return Vec::new();
     };
-    let with_cases = |text: &str, cases: &[Context]| match only_in(report, cases) {
-        Some(cases) => format!("{text} ({cases})"),
-        None => text.to_owned(),
-    };
-    let listing = |title: String, names: Vec<String>| {
-        (!names.is_empty()).then(|| format!("{title}: {}.", names.join(", ")))
-    };
-    let mut lines = Vec::new();
+    let mut topics = Vec::new();
+    let mut list = |title, names| topics.extend(SummaryTopic::names(Tone::Changed, title, names));
+    for (effect, verb) in VERBS {
+        let matching = pods.iter().filter(|it| it.effect == effect);
+        let names = matching.map(|it| with_cases(report, &it.name, &it.only_in));
+        list(format!("Static pods that would {verb}"), names.collect());
+    }
+    for (effect, verb) in VERBS {
+        let matching = consequences.services.iter().filter(|it| it.item.effect == effect);
+        let names = matching.map(|it| with_cases(report, &it.item.name, &it.only_in));
+        list(format!("Services to {verb}"), names.collect());
+    }
     for (effect, verb) in
         [(CredentialEffect::Issue, "issued"), (CredentialEffect::Change, "changed")]
     {
         let matching = consequences.credentials.iter().filter(|it| it.item.effect == effect);
-        let paths = matching.map(|it| with_cases(&format!("/{}", it.item.path), &it.only_in));
-        lines.extend(listing(format!("Credentials that would be {verb}"), paths.collect()));
+        let paths =
+            matching.map(|it| with_cases(report, &format!("/{}", it.item.path), &it.only_in));
+        list(format!("Credentials that would be {verb}"), paths.collect());
     }
-    for InCases { item, only_in } in &consequences.credentials {
-        let renewal = item
-            .reason
-            .as_ref()
-            .map(|it| format!("/{} would be renewed: the old one {it}", item.path));
-        lines.extend(renewal.map(|text| with_cases(&text, only_in) + "."));
+    let renewals = consequences.credentials.iter().filter_map(|InCases { item, only_in }| {
+        let text =
+            format!("/{} would be renewed: the old one {}", item.path, item.reason.as_ref()?);
+        Some(with_cases(report, &text, only_in))
+    });
+    topics.extend(SummaryTopic::lines(Tone::Changed, "Certificates", renewals.collect()));
+    topics
+}
+
+fn with_cases(report: &DiffReport, text: &str, cases: &[Context]) -> String {
+    match only_in(report, cases) {
+        Some(cases) => format!("{text} ({cases})"),
+        None => text.to_owned(),
     }
-    for (effect, verb) in VERBS {
-        let matching = consequences.services.iter().filter(|it| it.item.effect == effect);
-        let names = matching.map(|it| with_cases(&it.item.name, &it.only_in));
-        lines.extend(listing(format!("Services to {verb}"), names.collect()));
-    }
-    for (effect, verb) in VERBS {
-        let names = pods
-            .iter()
-            .filter(|it| it.effect == effect)
-            .map(|it| with_cases(&it.name, &it.only_in));
-        lines.extend(listing(format!("Static pods that would {verb}"), names.collect()));
-    }
-    lines.extend(pods.is_empty().then(|| "No static pod would restart.".into()));
-    for InCases { item, only_in } in &consequences.refusals {
-        let rule = item.rule.as_ref().map(|rule| format!(" [{rule}]")).unwrap_or_default();
-        lines.push(format!(
-            "{}: {}{rule}",
-            with_cases("A boot would be refused", only_in),
-            item.message
-        ));
-        lines.extend(item.notes.iter().map(|note| format!("  note: {note}")));
-        lines.extend(item.hint.iter().map(|hint| format!("  help: {hint}")));
-    }
-    lines
 }

@@ -1,8 +1,9 @@
-//! Lays out the differences among many sides as a matrix, for the text and Markdown views. Each
-//! group of equal sides gets a column, and each distinct value gets a letter.
+//! Lays out the differences among many sides as a matrix, for the text and Markdown views. In
+//! each section, sides that agree share a column, and each distinct value gets a letter.
 
 use super::outline::ReportOutline;
 use super::prose::{block, brief, inline, letter};
+use super::sections::CauseSection;
 use super::{Tone, ViewLine};
 use crate::diagnostic::printable;
 use crate::diff::report::{DiffReport, Difference};
@@ -11,26 +12,23 @@ pub const WIDTH: usize = 100;
 const MAX_VALUE_LINES: usize = 6;
 
 /// Lists the sides that each column number represents.
-pub fn legend(report: &DiffReport) -> Vec<ViewLine> {
-    let groups = report.groups.iter().enumerate();
-    groups
-        .map(|(index, group)| {
-            ViewLine::new(Tone::Plain, 0, format!("{:>2}  {}", index + 1, group.join(", ")))
-        })
-        .collect()
+pub fn legend(report: &DiffReport, section: &CauseSection) -> Vec<ViewLine> {
+    let line = |(index, names): (usize, &Vec<String>)| {
+        ViewLine::new(Tone::Plain, 0, format!("{:>2}  {}", index + 1, names.join(", ")))
+    };
+    section.column_names(report).iter().enumerate().map(line).collect()
 }
 
 /// Lays out the rows of one object, under a heading that numbers the columns.
-pub fn lines(report: &DiffReport, rows: &[Difference]) -> Vec<ViewLine> {
-    let numbers = (1..=report.columns().len()).map(|number| number.to_string());
+pub fn lines(report: &DiffReport, columns: &[Vec<usize>], rows: &[&Difference]) -> Vec<ViewLine> {
+    let numbers = (1..=columns.len()).map(|number| number.to_string());
     let mut lines = aligned_row(Tone::Heading, 0, &rows[0].object, numbers);
-    let outline =
-        ReportOutline { indent: 2, explanation_indent: 2, with_places: false, row: of_row };
-    lines.extend(outline.lines(report, rows));
+    let row = &|row: &Difference, indent| of_row(columns, row, indent);
+    lines.extend(ReportOutline { indent: 2, explanation_indent: 2, row }.lines(report, rows));
     lines
 }
 
-fn of_row(report: &DiffReport, row: &Difference, indent: usize) -> Vec<ViewLine> {
+fn of_row(columns: &[Vec<usize>], row: &Difference, indent: usize) -> Vec<ViewLine> {
     let name =
         Some(row.split_path().1).filter(|name| !name.is_empty()).unwrap_or("(entire contents)");
     if row.is_shared() {
@@ -42,7 +40,7 @@ fn of_row(report: &DiffReport, row: &Difference, indent: usize) -> Vec<ViewLine>
         lines.extend(cell.lines.iter().map(|text| ViewLine::of_diff(indent + 4, text)));
         return lines;
     }
-    let letters = report.columns().into_iter().map(|side| letter(row.values[side].variant));
+    let letters = columns.iter().map(|sides| letter(row.values[sides[0]].variant));
     let mut lines = aligned_row(Tone::Changed, indent, name, letters);
     lines.extend(variants(row, indent + 2));
     lines

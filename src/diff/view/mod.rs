@@ -1,15 +1,19 @@
 //! Formats a `DiffReport` as text, Markdown, HTML or JSON, for `diff` and `boot --dry-run`.
 //!
-//! `pair` and `matrix` lay out the differences as `ViewLine`s, and `prose` provides the wording.
-//! `terminal`, `markdown` and `html` add each format's styling and escaping.
+//! `overview` words the summary, and `sections` groups the differences by cause. `pair` and `matrix`
+//! lay out the differences as `ViewLine`s, and `prose` provides the wording. `terminal`, `markdown`
+//! and `html` add each format's styling and escaping.
 
 mod forecast;
 mod html;
 mod markdown;
 mod matrix;
 mod outline;
+mod overview;
 mod pair;
 mod prose;
+mod sections;
+mod size_limit;
 mod terminal;
 
 use super::DiffReport;
@@ -21,7 +25,7 @@ pub enum ViewFormat {
     Text,
     /// For programs
     Json,
-    /// For a pull request
+    /// For a pull request; at most 65,536 characters
     Markdown,
     /// One self-contained page, with a filter
     Html,

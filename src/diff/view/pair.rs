@@ -8,14 +8,8 @@ use crate::diff::report::{DiffReport, Difference};
 
 const MAX_VALUE_LINES: usize = 20;
 
-pub fn lines(report: &DiffReport, rows: &[Difference]) -> Vec<ViewLine> {
-    ReportOutline {
-        indent: 0,
-        explanation_indent: 4,
-        with_places: true,
-        row: |_, row, indent| change(row, indent),
-    }
-    .lines(report, rows)
+pub fn lines(report: &DiffReport, rows: &[&Difference]) -> Vec<ViewLine> {
+    ReportOutline { indent: 0, explanation_indent: 4, row: &change }.lines(report, rows)
 }
 
 fn change(row: &Difference, indent: usize) -> Vec<ViewLine> {

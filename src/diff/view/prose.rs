@@ -1,9 +1,7 @@
-//! Provides the wording that the text, Markdown and HTML views share: values, explanations and the
-//! summary.
+//! Provides the wording that the text, Markdown and HTML views share: values, causes and
+//! explanations.
 
-use crate::diff::report::{
-    CauseKind, Cell, Context, DiffReport, Difference, FindingKind, SideFinding,
-};
+use crate::diff::report::{CauseKind, Cell, Context, DiffReport, Difference, SideFinding};
 use crate::format::yaml::{emit, flow, resolve};
 use crate::model::Node;
 
@@ -59,38 +57,60 @@ pub fn block(value: &Node, max_lines: usize) -> Vec<String> {
     lines
 }
 
-/// Returns the lines that explain a difference: where it was written, its causes, the cases that
-/// have it, and the check findings that it causes.
-pub fn explanation(report: &DiffReport, row: &Difference, with_places: bool) -> Vec<String> {
-    let causes: Vec<_> = row.values.iter().flat_map(|cell| &cell.causes).collect();
-    let is_a_cause =
-        |place: &&String| causes.iter().any(|cause| cause.place.as_ref() == Some(place));
-    let places = unique(
-        row.values.iter().filter_map(|cell| cell.place.as_ref()).filter(|place| !is_a_cause(place)),
-    );
-    let mut lines: Vec<_> = places.into_iter().map(|place| format!("at {place}")).collect();
-    for (kind, name) in unique(causes.iter().map(|cause| (cause.kind, &cause.name))) {
-        let alike = causes.iter().filter(|cause| cause.kind == kind && cause.name == *name);
-        let places = unique(alike.filter_map(|cause| cause.place.as_deref())).join(", ");
-        let set_at =
-            if with_places && !places.is_empty() { format!(": {places}") } else { String::new() };
-        lines.push(match kind {
-            CauseKind::Fact => format!("by the fact {name}{set_at}"),
-            CauseKind::Setting => format!("by the setting {name}{set_at}"),
-            CauseKind::Release => format!("by the release's version of {name}"),
-            CauseKind::Patch => format!("by the patch {places}"),
-            CauseKind::Replacement => format!("by the replacement {places}"),
-            CauseKind::Template => format!("by the template {places}"),
-            CauseKind::Drift => format!("the file {name}"),
-        });
+/// Returns the text of each column's cell in a matrix, if the row's values are at most `width`
+/// characters long. An absent value is `None`.
+pub fn short_values(
+    row: &Difference,
+    columns: &[Vec<usize>],
+    width: usize,
+) -> Option<Vec<Option<String>>> {
+    let text = |sides: &Vec<usize>| match brief(row, &row.values[sides[0]]) {
+        Some(value) => inline(&value).filter(|it| it.chars().count() <= width).map(Some),
+        None => Some(None),
+    };
+    let texts: Vec<_> = columns.iter().map(text).collect::<Option<_>>()?;
+    // Masked values look alike, so only letters can show which of them are equal.
+    (unique(texts.iter().flatten()).len() == row.variants().count()).then_some(texts)
+}
+
+/// Whether a group has so many of the sides that a list of its names would hide the exceptions.
+pub fn is_majority(report: &DiffReport, sides: usize) -> bool {
+    sides > 4 && sides * 2 > report.sides.len() && sides < report.sides.len()
+}
+
+/// Names one of several groups that together hold every side.
+pub fn side_names(report: &DiffReport, names: Vec<String>) -> Vec<String> {
+    if is_majority(report, names.len()) {
+        vec![format!("the other {}", names.len())]
+    } else {
+        names
     }
+}
+
+pub fn cause_label(kind: CauseKind, name: &str) -> String {
+    match kind {
+        CauseKind::Fact => format!("the fact {name}"),
+        CauseKind::Setting => format!("the setting {name}"),
+        CauseKind::Release => format!("the release's version of {name}"),
+        CauseKind::Patch => format!("the patch {name}"),
+        CauseKind::Replacement => format!("the replacement {name}"),
+        CauseKind::Template => format!("the template {name}"),
+        CauseKind::Drift => format!("a file that {name}"),
+    }
+}
+
+/// Returns the lines that explain a difference, beyond its causes: where it was written, the cases
+/// that have it, and the check findings that it causes.
+pub fn explanation(report: &DiffReport, row: &Difference) -> Vec<String> {
+    let places = unique(row.values.iter().filter_map(|cell| cell.place.as_ref()));
+    let mut lines: Vec<_> = places.into_iter().map(|place| format!("at {place}")).collect();
     lines.extend(only_in(report, &row.only_in).map(|cases| format!("only for {cases}")));
     lines.extend(finding_lines(&row.checks, false));
     lines
 }
 
 /// Formats check findings, as in `error on flatcar, cos: ... [RULE]`.
-fn finding_lines(all: &[SideFinding], with_places: bool) -> Vec<String> {
+pub fn finding_lines(all: &[SideFinding], with_places: bool) -> Vec<String> {
     let line = |(severity, rule, message, place): (_, _, &String, &Option<String>)| {
         let sides = all.iter().filter(|it| it.message == *message).map(|it| it.side.as_str());
         let at = place
@@ -144,33 +164,16 @@ pub fn scope(report: &DiffReport) -> Option<String> {
     (!on.is_empty() || !of.is_empty()).then(|| format!("Compared{of}{on}."))
 }
 
-/// Returns the report's closing lines: the findings, the number of differences, and what a boot
-/// would do.
-pub fn summary(report: &DiffReport) -> Vec<String> {
-    let mut lines = finding_lines(&report.checks, true);
-    for finding in &report.findings {
-        let kind = match finding.kind {
-            FindingKind::NoEffect => "no effect",
-            FindingKind::LostTarget => "lost target",
-            FindingKind::Stale => "stale",
-        };
-        lines.push(format!("{kind}: {}: {}", finding.place, finding.message));
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Cuts a text after `width` characters.
+pub fn clipped(text: &str, width: usize) -> String {
+    match text.char_indices().nth(width) {
+        Some((cut, _)) => format!("{}...", &text[..cut]),
+        None => text.to_owned(),
     }
-    let rows: Vec<_> = report.differences.iter().filter(|row| !row.is_shared()).collect();
-    let consequences = report.consequences.as_ref();
-    lines.extend(match rows.len() + consequences.map_or(0, |it| it.credentials.len()) {
-        0 if consequences.is_some_and(|it| it.count_as_difference()) => None,
-        0 => Some("No differences.".into()),
-        1 => Some("1 difference.".into()),
-        count => Some(format!("{count} differences.")),
-    });
-    match report.findings.len() {
-        0 => {}
-        1 => lines.push("1 override needs a look.".into()),
-        count => lines.push(format!("{count} findings in the overrides need a look.")),
-    }
-    lines.extend(super::forecast::lines(report));
-    lines
 }
 
 pub fn unique<T: PartialEq>(items: impl Iterator<Item = T>) -> Vec<T> {

@@ -76,6 +76,7 @@ pub fn compare<'a>(names: [String; 2], plans: [NodePlan<'a>; 2]) -> Result<DiffR
     let reference = plans[1].context.fork();
     let side = |plan: NodePlan<'a>| Side {
         files: plan.rendering.files,
+        declared_images: plan.rendering.declared_images,
         context: Some(plan.context),
         ..Side::default()
     };

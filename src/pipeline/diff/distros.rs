@@ -3,12 +3,11 @@
 
 use std::path::Path;
 
-use super::{DiffOptions, for_each, plan, side};
+use super::{DiffOptions, SharedWork, for_each, plan, side};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::diff::{self, Case, Context, DiffReport};
 use crate::pipeline::Target;
 use crate::pipeline::inputs::{Inputs, Role, Sources};
-use crate::render::RenderCache;
 use crate::settings::RenderTarget;
 
 pub fn compare(
@@ -30,13 +29,19 @@ pub fn compare(
         .iter()
         .flat_map(|role| distros.iter().map(|distro| inputs.render_target(distro, *role)));
     let render_targets: Vec<RenderTarget> = render_targets.collect::<Result<_>>()?;
-    let cache = RenderCache::default();
-    let mut sides = for_each(&render_targets, warnings, |render_target, warnings| {
-        Ok(side(plan(&inputs, render_target, Target::Anywhere, &cache)?, warnings))
+    let cache = SharedWork::default();
+    // The first master compiles most templates, and a second master would only wait for it. So the
+    // workers, which need few of those templates, are planned beside it.
+    let mut order = Vec::from_iter(render_targets.iter().enumerate());
+    order[1..].rotate_left(distros.len() - 1);
+    let mut planned = for_each(&order, warnings, |(index, render_target), warnings| {
+        Ok((*index, side(plan(&inputs, render_target, Target::Anywhere, &cache)?, warnings)))
     })?;
+    planned.sort_by_key(|(index, _)| *index);
+    let mut sides = planned.into_iter().map(|(_, side)| side);
     let case = |role: &Option<Role>| Case {
         context: Context { distro: None, role: role.map(|role| role.name().to_owned()) },
-        sides: sides.drain(..distros.len()).collect(),
+        sides: sides.by_ref().take(distros.len()).collect(),
         forecast: None,
     };
     let cases: Vec<_> = roles.iter().map(case).collect();

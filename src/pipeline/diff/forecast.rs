@@ -1,7 +1,7 @@
 //! Predicts what a boot would do when a node goes from one side of a diff to the other. It computes
 //! the same plan and transition as `boot`, against a tree on disk or a node simulated in memory.
 
-use super::{plan, side};
+use super::{SharedWork, plan, side};
 use crate::bundle::StackedBundle;
 use crate::check;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Severity};
@@ -16,7 +16,7 @@ use crate::pipeline::inputs::Inputs;
 use crate::pipeline::transition::TransitionRequest;
 use crate::pipeline::{NodePlan, Restarts, Target, Transition, pod_hash, trust};
 use crate::pki::{self, Authorities};
-use crate::render::{RenderCache, RenderedFile};
+use crate::render::RenderedFile;
 use crate::secret::{MASK, Mask};
 use crate::settings::{NodeContext, RenderTarget};
 use crate::sys::fs::{Disk, EmptyDisk};
@@ -28,7 +28,7 @@ pub(super) type PlannedSide<'a> = (&'a Inputs, RenderTarget<'a>);
 /// result.
 pub(super) fn between_plans<'a>(
     [(old_inputs, old_target), (new_inputs, new_target)]: &'a [PlannedSide<'a>; 2],
-    cache: &RenderCache,
+    cache: &SharedWork,
     show_secrets: bool,
     warnings: &mut Diagnostics,
 ) -> Result<(Vec<Side<'a>>, Forecast)> {
@@ -81,7 +81,7 @@ pub(super) fn between_tree_and_plan<'a>(
     let is_rendered = !root.rendered_paths().is_empty() && !root.has(boot::INVOCATION);
     let target =
         if is_rendered { Target::Tree(root) } else { Target::Boot(root, Authorities::Real) };
-    let plan = plan(inputs, render_target, target, &RenderCache::default())?;
+    let plan = plan(inputs, render_target, target, &SharedWork::default())?;
     let items = if is_rendered { plan.items(root) } else { items_of(inputs, &plan, root) };
     let mut forecast =
         forecast(&plan, &transition(inputs, &plan, root, &items)?, root, show_secrets);

@@ -7,7 +7,10 @@ mod forecast;
 mod operand;
 mod pair;
 
+use std::sync::Once;
+
 use super::{NodePlan, PlanRequest, Target, pod_hash};
+use crate::check::PassedRuns;
 use crate::diagnostic::{Diagnostics, Result};
 use crate::diff::Side;
 use crate::pipeline::inputs::Inputs;
@@ -24,16 +27,29 @@ pub struct DiffOptions {
     pub show_secrets: bool,
 }
 
+/// The work that the sides of one diff share.
+#[derive(Default)]
+struct SharedWork {
+    renders: RenderCache,
+    passed_runs: PassedRuns,
+}
+
 /// Plans one side. Fails if a file cannot be rendered. Findings from the checks go into the report
 /// instead.
 fn plan<'a>(
     inputs: &Inputs,
     render_target: &'a RenderTarget,
     target: Target,
-    cache: &RenderCache,
+    cache: &SharedWork,
 ) -> Result<NodePlan<'a>> {
     let names = render_target.names.as_deref().unwrap_or_default();
-    let request = PlanRequest { names, target, cache: Some(cache), ..PlanRequest::default() };
+    let request = PlanRequest {
+        names,
+        target,
+        cache: Some(&cache.renders),
+        passed_runs: Some(&cache.passed_runs),
+        ..PlanRequest::default()
+    };
     let plan = NodePlan::new(inputs, render_target.context(), request)?;
     plan.rendering.diagnostics.clone().checked()?;
     Ok(plan)
@@ -45,7 +61,8 @@ fn side<'a>(plan: NodePlan<'a>, warnings: &mut Diagnostics) -> Side<'a> {
     let NodePlan { context, mut rendering, findings, .. } = plan;
     warnings.append(rendering.diagnostics);
     rendering.files.iter_mut().for_each(pod_hash::remove);
-    Side { files: rendering.files, findings, context: Some(context), ..Side::default() }
+    let (files, declared_images) = (rendering.files, rendering.declared_images);
+    Side { files, findings, declared_images, context: Some(context), ..Side::default() }
 }
 
 /// Runs `work` on the items in parallel, and adds their warnings to `warnings`. On failure, returns
@@ -55,8 +72,9 @@ fn for_each<'t, T: Sync, R: Send>(
     warnings: &mut Diagnostics,
     work: impl Fn(&'t T, &mut Diagnostics) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
-    let workers = &mut vec![(); parallel::threads(items.len())];
-    let outcomes = parallel::map(workers, &Vec::from_iter(items), |(), item| {
+    let workers = &mut Vec::from_iter((0..parallel::threads(items.len())).map(|_| Once::new()));
+    let outcomes = parallel::map(workers, &Vec::from_iter(items), |start, item| {
+        start.call_once(parallel::grow_heap);
         let mut warnings = Diagnostics::default();
         (work(item, &mut warnings), warnings)
     });

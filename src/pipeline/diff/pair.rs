@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::cases::Coverage;
 use super::forecast;
 use super::operand::Operands;
-use super::{DiffOptions, for_each, plan, side};
+use super::{DiffOptions, SharedWork, for_each, plan, side};
 use crate::bundle::{Bundle, Trust};
 use crate::check;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
@@ -14,7 +14,6 @@ use crate::diff::{self, Case, Context, DiffReport, Side};
 use crate::host::Root;
 use crate::pipeline::inputs::{EnvSource, Inputs, Sources};
 use crate::pipeline::{Target, boot};
-use crate::render::RenderCache;
 use crate::settings::{RenderTarget, known};
 use crate::sys::fs;
 
@@ -98,7 +97,7 @@ impl Pair<'_> {
                 render_target.include_boot_files()?;
             }
         }
-        let (cache, show_secrets) = (RenderCache::default(), self.options.show_secrets);
+        let (cache, show_secrets) = (SharedWork::default(), self.options.show_secrets);
         let mut cases = for_each(&planned, warnings, |(context, pair), warnings| {
             let context = context.clone();
             if pair[0].1.names.is_none() {
