@@ -33,6 +33,8 @@ etcd-minor:
   program: etcd
   setting: ETCD_VERSION
   type: version
+  # From etcd's upgrade guides.
+  upgrade_from: {"3.6": 3.5.32, "3.7": 3.6.11}
   loses: another minor release changes the format of the data, and the old release may not read it again
   hint: keep the minor release with ETCD_VERSION, or take a snapshot and upgrade etcd on its own
 member-name:

@@ -35,8 +35,14 @@ RUNTIME_CONFIG:
 SERVICEACCOUNT_ISSUER:
   meaning: The issuer and audience of service account tokens. Defaults to https://kubernetes.io/CLUSTER_NAME.
   derive: https://kubernetes.io/{{ CLUSTER_NAME }}
+EXTEND_SERVICEACCOUNT_TOKEN_EXPIRATION:
+  meaning: >-
+    Whether a pod's service account token lasts a year instead of an hour, for old clients that never read it
+    again. `init` turns this off.
+  type: boolean
+  default: true
 ENCRYPTION_PROVIDER_CONFIG:
-  meaning: An EncryptionConfiguration, which turns on encryption at rest.
+  meaning: An EncryptionConfiguration, which turns on encryption at rest. `init` generates one.
   type: base64
   secret: true
 APISERVER_AUTHENTICATION_CONFIG:

@@ -1,5 +1,5 @@
 ENABLE_APISERVER_ADVANCED_AUDIT:
-  meaning: Whether the API server keeps an audit trail.
+  meaning: Whether the API server keeps an audit trail. `init` turns this on.
   type: boolean
   default: false
 ADVANCED_AUDIT_POLICY:

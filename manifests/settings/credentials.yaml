@@ -3,8 +3,20 @@
 BOOTSTRAP_TOKEN:
   meaning: The token that workers use to request their client certificate.
   type: bootstrap-token
+BOOTSTRAP_TOKEN_TTL:
+  meaning: >-
+    How long BOOTSTRAP_TOKEN lasts, counted from when `apply` first sends it to the cluster. 0 turns expiry off.
+    `init` sets 24h. A token that has never had a lifetime does not expire.
+  type: duration
+  example: 24h
+  warn:
+    when: >-
+      KUBERNETES_MASTER and ENABLE_ADDON_MANAGER and BOOTSTRAP_TOKEN is defined and not BOOTSTRAP_TOKEN_EXPIRATION
+      and BOOTSTRAP_TOKEN_TTL not in ["0", "0s", "0m", "0h"]
+    because: the addon manager cannot count a lifetime, so the join token will not expire
+    hint: set BOOTSTRAP_TOKEN_EXPIRATION to a time, or BOOTSTRAP_TOKEN_TTL to 0
 BOOTSTRAP_TOKEN_EXPIRATION:
-  meaning: When BOOTSTRAP_TOKEN expires. If unset, the token never expires.
+  meaning: A fixed time at which BOOTSTRAP_TOKEN expires. It takes the place of BOOTSTRAP_TOKEN_TTL.
   type: time
 APISERVER_EXTRA_SANS:
   meaning: Extra names and addresses for the API server's certificate.

@@ -258,7 +258,8 @@ fn reason_to_withhold(file: &RenderedFile) -> Option<String> {
     // The catalog was already searched for literal secrets. But a setting that is not marked as
     // secret can still supply a secret value, such as a Secret's data.
     let mut holds_secret = file.origin.secret;
-    for mut object in file.objects.iter().filter(|_| file.mode & 0o004 == 0).cloned() {
+    let has_secret_mode = file.mode & 0o004 == 0 && !file.is_hardened;
+    for mut object in file.objects.iter().filter(|_| has_secret_mode).cloned() {
         kube::secrets::visit(&mut object, &mut |value, _| {
             holds_secret |= !value.origin.reads.is_empty()
         });

@@ -11,11 +11,12 @@ use crate::sys::fs;
 use crate::template::{Snippet, TextFormat};
 
 pub(super) const FIRST_LINE: &str = "# kubekiln:";
-pub(super) const FIELDS: [&str; 12] = [
+pub(super) const FIELDS: [&str; 13] = [
     "summary",
     "when",
     "path",
     "mode",
+    "hardened",
     "secret",
     "format",
     "extra_flags",
@@ -65,6 +66,8 @@ pub struct Header {
     pub when: Option<Snippet>,
     pub path: Option<String>,
     pub mode: Option<u32>,
+    /// Whether only the owner may read the file even if it holds no secret.
+    pub hardened: Option<bool>,
     /// Whether the file's text is secret. This overrides any guess from the mode or the content.
     pub secret: Option<bool>,
     pub format: Option<FileFormat>,
@@ -130,6 +133,7 @@ impl Header {
             when: self.when.or(beneath.when),
             path: self.path.or(beneath.path),
             mode: self.mode.or(beneath.mode),
+            hardened: self.hardened.or(beneath.hardened),
             format: self.format.or(beneath.format),
             extra_flags: self.extra_flags.or(beneath.extra_flags),
             content_from: self.content_from.or(beneath.content_from),
@@ -156,6 +160,7 @@ impl Header {
                 "target" => self.target = Some(ObjectSelector::read(field)?),
                 "path" => self.path = Some(destination(field)?),
                 "mode" => self.mode = Some(mode(field)?),
+                "hardened" => self.hardened = Some(field.boolean()?),
                 "format" => self.format = Some(format(field)?),
                 "extra_flags" => self.extra_flags = Some(field.texts()?),
                 "yields" => self.yields = Some(field.boolean()?),

@@ -23,7 +23,7 @@ const SOURCE_FIELDS: [&str; 9] = [
     "default_flag",
     "default",
 ];
-const OTHER_FIELDS: [&str; 18] = [
+const OTHER_FIELDS: [&str; 19] = [
     "rule",
     "what",
     "loses",
@@ -31,6 +31,7 @@ const OTHER_FIELDS: [&str; 18] = [
     "setting",
     "type",
     "minor_steps",
+    "upgrade_from",
     "fixed_start",
     "holds",
     "served_by",
@@ -98,6 +99,8 @@ pub struct Invariant {
     pub setting: Option<String>,
     pub value_type: ValueType,
     pub minor_steps: u32,
+    /// For each minor release, the version that must run before an upgrade to it.
+    pub upgrade_from: Vec<(String, String)>,
     pub fixed_start: bool,
     pub holds: Vec<String>,
     pub served_by: Vec<ValueSource>,
@@ -233,6 +236,7 @@ impl Invariant {
                 "minor_steps" => {
                     self.minor_steps = text()?.parse().or_else(|_| field.expected("a number"))?
                 }
+                "upgrade_from" => self.upgrade_from = field.text_pairs()?,
                 "fixed_start" => self.fixed_start = field.boolean()?,
                 "holds" => self.holds = field.texts()?,
                 "served_by" => {

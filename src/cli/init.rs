@@ -15,7 +15,7 @@ Example:
   kubekiln init cluster/ --set KUBERNETES_VERSION=1.34.3 --set KUBERNETES_MASTER_NAME=192.0.2.10"
 )]
 pub struct InitCommand {
-    /// The folder in which to write kube-env, kube-master-certs and kube-node-certs
+    /// The folder in which to write kube-env, kube-master-certs, kube-node-certs and .gitignore
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     /// A setting for the kube-env, or for kube-master-certs if it is secret; repeatable
@@ -31,7 +31,9 @@ impl InitCommand {
         let [env, master, worker] =
             ["kube-env", "kube-master-certs", "kube-node-certs"].map(|name| self.folder.join(name));
         let [env, master, worker] = [&env, &master, &worker].map(|path| path.display());
-        output::note(&format!("wrote {env}, {master} and {worker}"));
+        output::note(&format!(
+            "wrote {env}, {master} and {worker}, and a .gitignore for the last two"
+        ));
         output::note(&format!("on a master: kubekiln boot -e {env} -e {master} --start"));
         output::note(&format!("on a worker: kubekiln boot -e {env} -e {worker} --start"));
         Ok(())

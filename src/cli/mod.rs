@@ -21,6 +21,7 @@ mod reset;
 mod schema;
 mod status;
 mod stray_secrets;
+mod token;
 
 use std::process::ExitCode;
 
@@ -70,6 +71,7 @@ enum Command {
     Boot(boot::BootCommand),
     Apply(apply::ApplyCommand),
     Status(status::StatusCommand),
+    Token(token::TokenCommand),
     Reset(reset::ResetCommand),
     Render(render::RenderCommand),
     Check(check::CheckCommand),
@@ -125,6 +127,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Boot(boot) => boot.run()?,
         Command::Apply(apply) => apply.run()?,
         Command::Status(status) => return status.run(),
+        Command::Token(token) => token.run()?,
         Command::Reset(reset) => reset.run()?,
         Command::Render(render) => render.run()?,
         Command::Check(check) => return check.run(),

@@ -11,6 +11,7 @@ use super::prune::Leftovers;
 use super::ready::{self, Readiness};
 use super::rollout::Rollouts;
 use super::send::Sender;
+use super::token::TokenRecord;
 use super::view::ClusterView;
 use super::wanted::{self, WantedObject};
 use super::{ApplyReport, ClusterClient, Job};
@@ -55,8 +56,9 @@ fn run<'a>(
     log::info!("reading the inventories of the cluster's addons");
     let stored = inventory::read(client, &view.kinds)?;
     let job = job.without_installed_requirements(&stored, report);
-    let wanted = wanted::collect(&job, &mut view.kinds, report)?;
-    reconcile(view, &job, &wanted, stored, lock, report)?;
+    let mut wanted = wanted::collect(&job, &mut view.kinds, report)?;
+    let tokens = TokenRecord::expire(client, &mut wanted, report)?;
+    reconcile(view, &job, &wanted, stored, &tokens, lock, report)?;
     Ok(wanted)
 }
 
@@ -65,6 +67,7 @@ fn reconcile<'a>(
     job: &'a Job<'a>,
     wanted: &'a [WantedObject<'a>],
     mut stored: Inventories,
+    tokens: &TokenRecord,
     lock: Option<&Lock>,
     report: &mut ApplyReport,
 ) -> Result<()> {
@@ -92,6 +95,7 @@ fn reconcile<'a>(
         interim.extend(others.clone());
         rollouts.record(&mut interim);
         inventory::write(client, &mut stored, &interim)?;
+        tokens.write(client)?;
         log::info!("applying the objects");
         let outcome = sender.lay_foundations().and_then(|()| rollouts.run(&mut sender, report));
         sender.report(report);

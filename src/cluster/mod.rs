@@ -28,6 +28,7 @@ mod rollout;
 mod send;
 #[cfg(test)]
 mod tests;
+mod token;
 mod view;
 mod wanted;
 mod write;
@@ -37,3 +38,4 @@ pub use apply::apply;
 pub use change::{ApplyReport, ObjectEffect};
 pub use client::ClusterClient;
 pub use job::{Job, Prune, Rendered};
+pub use token::create_token;

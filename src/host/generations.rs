@@ -96,9 +96,9 @@ fn retire(root: &Root, folder: &Path) -> Result<()> {
         if !entry.file_type().is_file() || path == LISTING || is_staged || is_program {
             continue;
         }
-        let mode = listed.get(&path).map_or(fs::PRIVATE, KeptFile::mode);
-        let keys = keys_in(&path, &fs::read(entry.path())?, mode);
-        if keys.is_subset(&keys_in(&path, &root.read(&path)?.unwrap_or_default(), mode)) {
+        let is_secret = listed.get(&path).is_none_or(KeptFile::has_secret_mode);
+        let keys = keys_in(&path, &fs::read(entry.path())?, is_secret);
+        if keys.is_subset(&keys_in(&path, &root.read(&path)?.unwrap_or_default(), is_secret)) {
             continue;
         }
         // The name includes a hash of the keys, so each set of keys is kept only once.
@@ -113,14 +113,14 @@ fn retire(root: &Root, folder: &Path) -> Result<()> {
 
 /// True if the node's file at `path` has a private key, or is secret and may have a key.
 pub fn holds_key(root: &Root, path: &str) -> Result<bool> {
-    let mode = root.mode(path).unwrap_or(fs::PRIVATE);
-    Ok(!keys_in(path, &root.read(path)?.unwrap_or_default(), mode).is_empty())
+    let is_secret = root.mode(path).is_none() || root.has_secret_mode(path);
+    Ok(!keys_in(path, &root.read(path)?.unwrap_or_default(), is_secret).is_empty())
 }
 
 /// The hashes of the private keys in a file. A secret file in an unknown format counts as one key.
-fn keys_in(path: &str, contents: &[u8], mode: u32) -> BTreeSet<String> {
+fn keys_in(path: &str, contents: &[u8], has_secret_mode: bool) -> BTreeSet<String> {
     let text = String::from_utf8_lossy(contents);
-    let is_secret = mode & 0o004 == 0 || text.contains("EncryptionConfiguration");
+    let is_secret = has_secret_mode || text.contains("EncryptionConfiguration");
     match pki::private_keys_in(&text) {
         _ if path.starts_with(STATE_DIR) => BTreeSet::new(),
         Some(keys) => keys.iter().map(|key| fs::sha256(key)).collect(),

@@ -49,6 +49,9 @@ pub(super) struct KeptFile {
     pub sha256: String,
     #[serde(default)]
     pub role: FileRole,
+    /// True if the mode was private although the file holds no secret.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub hardened: bool,
 }
 
 /// What a kept file was on the node.
@@ -69,6 +72,10 @@ pub enum FileRole {
 impl KeptFile {
     pub fn mode(&self) -> u32 {
         u32::from_str_radix(&self.mode, 8).unwrap_or(fs::PRIVATE)
+    }
+
+    pub fn has_secret_mode(&self) -> bool {
+        self.mode() & 0o004 == 0 && !self.hardened
     }
 }
 
@@ -144,7 +151,8 @@ fn kept_files(
             false => FileRole::Foreign,
         };
         let mode = format!("{:04o}", old.mode.unwrap_or(fs::PRIVATE));
-        files.insert(path.clone(), KeptFile { mode, sha256: old.sha256.clone(), role });
+        let (sha256, hardened) = (old.sha256.clone(), root.is_hardened(path));
+        files.insert(path.clone(), KeptFile { mode, sha256, role, hardened });
     }
     Ok(files)
 }

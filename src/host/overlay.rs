@@ -107,6 +107,11 @@ impl Disk for Overlay<'_> {
         Vec::from_iter(BTreeSet::from_iter(kept.chain(rendered.map(|(path, _)| *path))))
     }
 
+    fn is_hardened(&self, path: &str) -> bool {
+        let planned = self.change(path).map(|item| item.is_some_and(|it| it.is_hardened));
+        planned.unwrap_or_else(|| self.base.is_hardened(path))
+    }
+
     fn is_own(&self, path: &str, contents: &str) -> bool {
         match self.written.get(path) {
             Some(item) => item.sha256 == fs::sha256(contents.as_bytes()),

@@ -20,6 +20,8 @@ pub struct WriteItem<'a> {
     /// The path, relative to the node's root.
     pub path: String,
     pub mode: u32,
+    /// True if the mode is private although the file holds no secret.
+    pub is_hardened: bool,
     pub sha256: String,
     pub body: Body<'a>,
     pub stage: Stage,
@@ -80,7 +82,8 @@ pub(super) struct Existing {
 impl<'a> WriteItem<'a> {
     pub fn text(path: &str, contents: &'a str, mode: u32, stage: Stage) -> Self {
         let sha256 = fs::sha256(contents.as_bytes());
-        Self { path: path.to_owned(), mode, sha256, body: Body::Text(contents), stage }
+        let body = Body::Text(contents);
+        Self { path: path.to_owned(), mode, is_hardened: false, sha256, body, stage }
     }
 
     pub fn rendered(file: &'a RenderedFile) -> Self {
@@ -89,7 +92,8 @@ impl<'a> WriteItem<'a> {
             _ if file.is_seed => Stage::Persistent,
             _ => Stage::File,
         };
-        Self::text(&file.path, &file.contents, file.mode, stage)
+        let item = Self::text(&file.path, &file.contents, file.mode, stage);
+        Self { is_hardened: file.is_hardened, ..item }
     }
 }
 
@@ -128,6 +132,12 @@ impl<'a> WritePlan<'a> {
             plan.record_during.entry(path, is_persistent).insert(sha256.clone());
             plan.record_after.persistent.remove(path);
             *plan.record_after.entry(path, is_persistent) = [sha256.clone()].into();
+            if item.is_hardened {
+                plan.record_after.hardened.insert(path.clone());
+            } else {
+                plan.record_during.hardened.remove(path);
+                plan.record_after.hardened.remove(path);
+            }
             let old = inspect(root, path, &place)?;
             // A text that is the same already may be kubekiln's own, from before its record was lost.
             let is_program = matches!(item.body, Body::Bundled(..));
@@ -190,6 +200,7 @@ impl<'a> WritePlan<'a> {
         self.record_after.files.remove(path);
         self.record_after.persistent.remove(path);
         self.record_after.originals.remove(path);
+        self.record_after.hardened.remove(path);
     }
 
     /// Leaves the record of the rendered file at `path` as it is, so that what is written there counts

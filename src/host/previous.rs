@@ -25,6 +25,7 @@ pub struct PreviousFile {
     pub mode: u32,
     pub sha256: String,
     pub role: FileRole,
+    is_hardened: bool,
     /// `None` for a program, and for any other file that is not UTF-8.
     pub text: Option<String>,
     copy: Slice,
@@ -81,6 +82,7 @@ impl PreviousBoot {
                 mode,
                 sha256: kept.sha256,
                 role: kept.role,
+                is_hardened: kept.hardened,
                 text,
                 copy,
             });
@@ -109,6 +111,7 @@ impl PreviousFile {
                     mode,
                     sha256,
                     role: FileRole::Foreign,
+                    is_hardened: false,
                     text: None,
                     copy,
                 }));
@@ -120,7 +123,15 @@ impl PreviousFile {
     /// A file of the node's own, with this text.
     pub fn of_text(path: &str, text: String, mode: u32) -> Self {
         let (sha256, copy) = (fs::sha256(text.as_bytes()), Slice::of_bytes(path, text.as_bytes()));
-        Self { path: path.into(), mode, sha256, role: FileRole::Foreign, text: Some(text), copy }
+        Self {
+            path: path.into(),
+            mode,
+            sha256,
+            role: FileRole::Foreign,
+            is_hardened: false,
+            text: Some(text),
+            copy,
+        }
     }
 
     /// The write that puts this file back.
@@ -134,6 +145,7 @@ impl PreviousFile {
         WriteItem {
             path: self.path.clone(),
             mode: self.mode,
+            is_hardened: self.is_hardened,
             sha256: self.sha256.clone(),
             body,
             stage,

@@ -23,6 +23,9 @@ pub struct Record {
     /// The files that were at kubekiln's paths before it first wrote there. `reset` puts them back.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub originals: BTreeMap<String, OriginalFile>,
+    /// The files that are private although they hold no secret. Any other private file is masked.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub hardened: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,6 +41,7 @@ impl Default for Record {
             files: BTreeMap::new(),
             persistent: BTreeMap::new(),
             originals: BTreeMap::new(),
+            hardened: BTreeSet::new(),
         }
     }
 }

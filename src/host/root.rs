@@ -157,6 +157,10 @@ impl Disk for Root {
         self.record.files.keys().map(String::as_str).collect()
     }
 
+    fn is_hardened(&self, path: &str) -> bool {
+        self.record.hardened.contains(path)
+    }
+
     fn is_own(&self, path: &str, contents: &str) -> bool {
         let is_link = locate(&self.path, path).is_ok_and(|place| place.is_symlink());
         !is_link && self.record.wrote(path, &fs::sha256(contents.as_bytes()))

@@ -70,10 +70,11 @@ pub fn read(root: &Path, also: impl IntoIterator<Item = String>) -> Result<Tree>
             };
             tree.drift_notes.insert(path.clone(), history);
         }
-        // kubekiln makes a file private only if it holds a secret. kubeadm makes all its static
-        // pods private, so their mode says nothing.
+        // A private file may hold a secret, unless the record says that it is only hardened. kubeadm
+        // makes all its static pods private, so their mode says nothing.
         let is_kubeadms_pod = record.files.is_empty() && path.starts_with(STATIC_POD_DIR);
-        let may_hold_secrets = mode & 0o004 == 0 && !is_kubeadms_pod;
+        let may_hold_secrets =
+            mode & 0o004 == 0 && !is_kubeadms_pod && !record.hardened.contains(&path);
         tree.files.push(Stored {
             name: root.join(&path).display().to_string(),
             path,

@@ -19,7 +19,7 @@ use crate::render::RenderOutput;
 use crate::settings::{known, named_addons};
 use crate::sys::fs;
 
-const KUBECONFIG: &str = "etc/kubernetes/super-admin.conf";
+pub(super) const KUBECONFIG: &str = "etc/kubernetes/super-admin.conf";
 
 #[derive(Default)]
 pub struct ApplyOptions {

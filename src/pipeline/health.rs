@@ -135,7 +135,8 @@ impl<'a> HealthMonitor<'a> {
                 Some(format!("{} rejects the kubelet's certificate", server.url))
             }
             NodeCondition::Unauthorized => Some(format!(
-                "{} rejects the join token: it is stale, or no master has applied it yet",
+                "{} rejects the join token: it has expired or been revoked, or no master has applied it yet; \
+                 `kubekiln token` on a master makes a new one",
                 server.url
             )),
             NodeCondition::NotReady(cause) if cause.contains("NetworkPluginNotReady") => {

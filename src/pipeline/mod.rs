@@ -28,6 +28,7 @@ pub mod renew;
 pub mod reset;
 pub mod status;
 mod stored;
+pub mod token;
 mod transition;
 mod trust;
 

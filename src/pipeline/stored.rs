@@ -45,8 +45,13 @@ pub fn files<'a>(
     for path in paths {
         let Some(bytes) = disk.read(path)? else { continue };
         let (name, mode) = (format!("/{path}"), disk.mode(path).unwrap_or(fs::PRIVATE));
-        let stored =
-            Stored { name, path: path.into(), bytes, mode, may_hold_secrets: mode & 0o004 == 0 };
+        let stored = Stored {
+            name,
+            path: path.into(),
+            bytes,
+            mode,
+            may_hold_secrets: disk.has_secret_mode(path),
+        };
         files.push(stored.parse(None, schema));
     }
     Ok(files)

@@ -118,7 +118,7 @@ fn params(name: &str, now: OffsetDateTime, end: OffsetDateTime) -> Result<Certif
     Ok(params)
 }
 
-fn random<const N: usize>() -> Result<[u8; N]> {
+pub fn random<const N: usize>() -> Result<[u8; N]> {
     let mut bytes = [0; N];
     SystemRandom::new().fill(&mut bytes).map_err(|error| failure("random numbers", error))?;
     Ok(bytes)

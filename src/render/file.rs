@@ -233,11 +233,12 @@ impl FileRenderer<'_> {
                 FileFormat::Json => objects.iter().map(emit_json).collect(),
                 _ => emit(&objects),
             });
-            let FileSecrecy { mode, is_opaque } =
+            let FileSecrecy { mode, is_hardened, is_opaque } =
                 FileSecrecy::of(resolved, &mut objects, &contents, &secrets);
             RenderedFile {
                 path,
                 mode,
+                is_hardened,
                 contents: contents.into(),
                 template: resolved.id.clone(),
                 objects: objects.into(),

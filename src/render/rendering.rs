@@ -35,6 +35,8 @@ pub struct RenderedFile {
     /// Relative to the node's root.
     pub path: String,
     pub mode: u32,
+    /// True if the mode is private although the file holds no secret.
+    pub is_hardened: bool,
     pub contents: Shared<String>,
     pub template: TemplateId,
     /// Empty for a file that is not YAML or JSON.

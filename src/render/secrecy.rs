@@ -8,6 +8,8 @@ use crate::sys::fs::{PRIVATE, PUBLIC};
 
 pub struct FileSecrecy {
     pub mode: u32,
+    /// True if the mode is private although the file holds no secret.
+    pub is_hardened: bool,
     /// True if the file holds secrets at unknown positions, so that all of it must be masked.
     pub is_opaque: bool,
 }
@@ -48,8 +50,12 @@ impl FileSecrecy {
         let is_private = holds_secret || is_found || says_secret || !read.is_empty();
         // If no secret input was read, the secret must be written in the file's own text.
         let is_opaque_file = is_found || (read.is_empty() && header.marks_secret());
+        // Only the kubelet reads a static pod's manifest.
+        let is_pod = resolved.id.group == Group::Pod && header.mode.is_none();
+        let is_hardened = header.hardened.unwrap_or(is_pod) && !is_private && mode & 0o004 != 0;
         Self {
-            mode: if is_private { mode & 0o700 | PRIVATE } else { mode },
+            mode: if is_private || is_hardened { mode & 0o700 | PRIVATE } else { mode },
+            is_hardened,
             is_opaque: says_secret || (is_node_file && !has_objects && is_opaque_file),
         }
     }

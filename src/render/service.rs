@@ -25,6 +25,7 @@ pub fn from_pod(mut file: RenderedFile, context: &NodeContext) -> Result<Vec<Ren
         path: format!("{folder}/kubelet.service.d/{name}.conf"),
         contents: format!("[Unit]\nWants={name}.service\n").into(),
         mode: PUBLIC,
+        is_hardened: false,
         secrets: Reads::default(),
         ..file.clone()
     };

@@ -81,6 +81,7 @@ impl Stored {
             origin: Origin { secret, ..source.start().into() },
             path,
             mode,
+            is_hardened: mode & 0o004 == 0 && !may_hold_secrets,
             contents: contents.into(),
             objects: objects.into(),
             is_seed: false,

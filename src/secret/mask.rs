@@ -36,8 +36,10 @@ impl Mask {
     ) -> Self {
         let mut secrets: Vec<_> = given.into_iter().map(str::to_owned).collect();
         for object in objects.clone() {
+            let public = encryption_names(object);
+            let is_hidden = |text: &String| text.len() >= 4 && !public.contains(&text.as_str());
             object.walk(&mut |node| {
-                secrets.extend(node.scalar_text().filter(|it| node.origin.secret && it.len() >= 4));
+                secrets.extend(node.scalar_text().filter(|it| node.origin.secret && is_hidden(it)));
                 let keys = node.entries().iter().filter(|(_, value)| value.origin.secret_key);
                 secrets.extend(keys.map(|(key, _)| key.clone()));
             });
@@ -78,4 +80,20 @@ impl Mask {
     pub fn diagnostics(&self, all: Diagnostics) -> Diagnostics {
         all.map(|diagnostic| self.diagnostic(diagnostic))
     }
+}
+
+/// The names of an EncryptionConfiguration's resources and keys. Most masters have that file, and
+/// masking `secrets` would garble their messages.
+fn encryption_names(object: &Node) -> Vec<&str> {
+    if object.text_at(&["kind"]) != Some("EncryptionConfiguration") {
+        return Vec::new();
+    }
+    let mut names = Vec::from_iter(["apiVersion", "kind"].map(|field| object.text_at(&[field])));
+    for entry in object.items_at("resources") {
+        names.extend(entry.items_at("resources").iter().map(Node::as_str));
+        let providers = entry.items_at("providers").iter().flat_map(Node::entries);
+        let keys = providers.flat_map(|(_, provider)| provider.items_at("keys"));
+        names.extend(keys.map(|key| key.text_at(&["name"])));
+    }
+    names.into_iter().flatten().collect()
 }

@@ -46,8 +46,11 @@ pub const KUBELET_VERSION: &str = "KUBELET_VERSION";
 /// This setting and the next apply to the certificates that `boot` issues.
 pub const CERTIFICATE_LIFETIME_DAYS: &str = "CERTIFICATE_LIFETIME_DAYS";
 pub const APISERVER_EXTRA_SANS: &str = "APISERVER_EXTRA_SANS";
-/// `init` generates this token.
+/// `init` generates this setting and the next.
 pub const BOOTSTRAP_TOKEN: &str = "BOOTSTRAP_TOKEN";
+pub const ENCRYPTION_PROVIDER_CONFIG: &str = "ENCRYPTION_PROVIDER_CONFIG";
+/// `token` prints this setting beside a new token.
+pub const CA_CERT: &str = "CA_CERT";
 /// `boot` reports a firewall that blocks these ports, or the pods in the next setting's ranges.
 pub const NODE_OPEN_PORTS: &str = "NODE_OPEN_PORTS";
 pub const CLUSTER_IP_RANGE: &str = "CLUSTER_IP_RANGE";

@@ -5,7 +5,7 @@ pub const GRAFANA: &str = "--set ENABLE_GRAFANA=true --set GRAFANA_ADMIN_PASSWOR
     --set GRAFANA_PROMETHEUS_URL=http://prometheus:9090";
 
 /// By their switches; all but CoreDNS.
-pub const EVERY_ADDON: &str = "--set ENABLE_BOOTSTRAP_ADDON=true --set ENABLE_CLUSTER_UI=true \
+pub const EVERY_ADDON: &str = "--set ENABLE_BOOTSTRAP_ADDON=true --set ENABLE_CLUSTER_UI=true --set ENABLE_ETCD_SNAPSHOTS=true \
     --set ENABLE_DNS_HORIZONTAL_AUTOSCALER=true --set ENABLE_FLANNEL=true --set KUBE_PROXY_DAEMONSET=true \
     --set ENABLE_LOCAL_PATH_STORAGE=true --set ENABLE_NODE_LOGGING=true --set ENABLE_METRICS_SERVER=true \
     --set ENABLE_NODELOCAL_DNS=true --set ENABLE_NODE_PROBLEM_DETECTOR=daemonset --set SANDBOX_RUNTIMES=kata";

@@ -6,6 +6,7 @@ pub mod addons;
 pub mod guide;
 pub mod images;
 mod inputs;
+pub mod manual;
 pub mod node;
 mod objects;
 mod outcome;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::node::MASTER;
-use super::{Outcome, Sandbox, base64};
+use super::{Outcome, Sandbox, base64, manual};
 
 pub const ON_MNT: &str = "spec: {volumes: [{name: data, hostPath: {path: /mnt/etcd}}]}";
 
@@ -33,6 +33,37 @@ pub fn encryption(providers: &str) -> String {
 }
 
 impl Sandbox {
+    /// Makes `cluster/` one that does not encrypt its Secrets, so that a test can choose the keys.
+    pub fn without_encryption(&self) -> &Self {
+        let certs = self.read("cluster/kube-master-certs");
+        let kept = certs.split_inclusive('\n').filter(|it| !it.starts_with("ENCRYPTION_"));
+        self.write("cluster/kube-master-certs", String::from_iter(kept))
+    }
+
+    /// Edits the keys in `cluster/kube-master-certs` with the manual's commands. `names` lists the
+    /// providers in order, and a name that the file lacks is a new key.
+    pub fn order_providers(&self, names: &[&str]) {
+        let [decode, encode] = manual::commands("security.md", "Editing the keys");
+        let run = |script: &str| {
+            let script = format!("cd cluster\n{script}");
+            Outcome::of(self.command("bash").args(["-euo", "pipefail", "-c", &script]), "").ok()
+        };
+        run(&decode);
+        let old = self.read("cluster/encryption.yaml");
+        let (head, providers) = old.split_once("providers:\n").unwrap();
+        let provider =
+            |name: &&str| match providers.lines().find(|it| it.contains(&format!(" {name}"))) {
+                Some(line) => format!("{line}\n"),
+                None => format!(
+                    "      - secretbox: {{keys: [{{name: {name}, secret: {}}}]}}\n",
+                    key_secret(name)
+                ),
+            };
+        let providers = String::from_iter(names.iter().map(provider));
+        self.write("cluster/encryption.yaml", format!("{head}providers:\n{providers}"));
+        run(&encode);
+    }
+
     /// Boots the master with these further lines of a kube-env.
     pub fn boot_with(&self, lines: &str, arguments: &str) -> Outcome {
         self.write("step", lines).run(&format!("{MASTER} -e step {arguments}"))

@@ -16,7 +16,7 @@ fn it_waits_for_the_api_server_and_applies_in_order() {
         host.start("apply", &["bash", "-c", "kubekiln apply --again; sleep infinity"], &[]);
         host.until("grep 'waiting for the API server' apply.log");
         host.start_control_plane();
-        host.until("grep '2 addons: 13 objects created' apply.log");
+        host.until("grep '2 addons: 14 objects created' apply.log");
         host.shell("kubectl --kubeconfig /etc/kubernetes/admin.conf get nodes").ok();
         let managers = "kubectl -n kube-system get deployment coredns --show-managed-fields -o jsonpath='{.metadata.managedFields[0]}'";
         assert!(host.shell(managers).ok().contains(r#""manager":"kubekiln","operation":"Apply""#));

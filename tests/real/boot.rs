@@ -6,6 +6,9 @@ use crate::machine::*;
 
 const RESOLVERS: &str = "--set DNS_STUB_DOMAINS=corp.example=192.0.2.10:5353 \
     --set DNS_UPSTREAM_NAMESERVERS=192.0.2.10:5354";
+/// The schedule is 29 February, so that only the test starts the job.
+const SNAPSHOTS: &str = "--set ENABLE_ETCD_SNAPSHOTS=true --set 'ETCD_SNAPSHOT_SCHEDULE=0 0 29 2 *' \
+    --set ETCD_SNAPSHOT_COUNT=2 --set ETCD_SNAPSHOT_HELPER_IMAGE=busybox:1";
 const CLIENT: &str = "{apiVersion: v1, kind: Pod, metadata: {name: client, namespace: kube-system}, spec: {\
     automountServiceAccountToken: false, containers: [{name: a, image: 'busybox:1', command: [busybox, sleep, 1d]}]}}";
 const INPUTS: &str = "-b cluster.tar.gz --trust release.pub -e cluster/kube-env -e client-env";
@@ -14,12 +17,12 @@ const CONTROL_PLANE: &str =
 const CONTAINERS: &str = "ctr -n k8s.io tasks ls | sort";
 
 fn build_bundle(sandbox: &Sandbox) {
-    let (tools, encryption) = (tools(NEWEST), base64(ENCRYPTION_CONFIG));
+    let tools = tools(NEWEST);
     sandbox.write("mine/addons/client/pod.yaml", CLIENT);
     let script = format!(
         "kubekiln init cluster --set KUBERNETES_VERSION={NEWEST} --set KUBERNETES_MASTER_NAME=192.0.2.10 \
-           --set ETCD_VERSION={ETCD_VERSION} --set ENABLE_ETCD_EVENTS=true --set ENABLE_APISERVER_ADVANCED_AUDIT=true \
-           --set ENCRYPTION_PROVIDER_CONFIG={encryption} {FOR_A_BOX} {FOR_KUBE_PROXY_IN_A_BOX} {RESOLVERS}
+           --set ETCD_VERSION={ETCD_VERSION} --set ENABLE_ETCD_EVENTS=true --set BOOTSTRAP_TOKEN_TTL=1s \
+           {SNAPSHOTS} {FOR_A_BOX} {FOR_KUBE_PROXY_IN_A_BOX} {RESOLVERS}
          echo 'ADDONS: client' >client-env
          mkdir cni; cp {0}/debian/usr/lib/cni/{{ptp,host-local,loopback}} cni/
          {TESTBED}/images {0} images $(kubekiln list images -c mine -e cluster/kube-env -e client-env)
@@ -88,6 +91,36 @@ fn a_workers_bad_flags_are_rolled_back(worker: &Machine) {
         .fails(&["[rolled-back]"]);
 }
 
+fn start_a_snapshot(master: &Machine) {
+    let [create_job] = manual::commands("backup.md", "Scheduled snapshots");
+    let older = "mkdir /var/lib/etcd-snapshots; touch /var/lib/etcd-snapshots/{mine,scheduled-{2001,2002}}.db";
+    master.shell(&format!("{older}\n{create_job}")).ok();
+}
+
+fn the_snapshot_has_replaced_the_oldest(master: &Machine) {
+    master.until(
+        "kubectl -n kube-system wait --for=condition=Complete job/snapshot-now --timeout=1s",
+    );
+    let listed = master.shell("ls -A /var/lib/etcd-snapshots").ok();
+    let ["mine.db", "scheduled-2002.db", new] = Vec::from_iter(listed.lines())[..] else {
+        panic!("{listed}")
+    };
+    let restore =
+        format!("etcdctl snapshot restore /var/lib/etcd-snapshots/{new} --data-dir /run/restored");
+    master.shell(&format!("{restore}; grep -r kube-system /run/restored")).ok();
+    master.shell("kubectl -n kube-system delete job snapshot-now --cascade=foreground").ok();
+}
+
+fn a_worker_with_an_expired_token_joins_with_a_new_one(master: &Machine, worker: &Machine) {
+    worker.shell("kubekiln reset --delete-data").ok();
+    master.shell("kubectl delete node worker-1; kubekiln apply --again").warns(&["expired at"]);
+    worker.shell(&format!("kubekiln boot {INPUTS} -e expired-certs --start --no-wait")).ok();
+    worker.shell("kubekiln status").reports(1, &["rejects the join token: it has expired"]);
+    master.shell("kubekiln token --ttl 10m >new-certs").ok();
+    worker.shell(&format!("kubekiln boot {INPUTS} -e - --start --no-wait <new-certs")).ok();
+    master.until("kubectl get node worker-1");
+}
+
 #[test]
 fn a_master_and_a_worker_come_up_on_a_read_only_usr() {
     on_bridge(|sandbox| {
@@ -97,6 +130,12 @@ fn a_master_and_a_worker_come_up_on_a_read_only_usr() {
         assert!(said.contains("master-1 at 192.0.2.10 is a master on flatcar"), "{said}");
         assert!(said.contains("installed /opt/bin/kubelet"), "{said}");
 
+        start_a_snapshot(&master);
+        master
+            .shell(
+                "mv cluster/kube-node-certs expired-certs; kubekiln token >cluster/kube-node-certs",
+            )
+            .ok();
         let worker = Machine::start(sandbox, "worker-1", "192.0.2.11");
         boot_by_the_first_boot_unit(&worker);
         master.await_ready("master-1", CONTROL_PLANE);
@@ -115,6 +154,7 @@ fn a_master_and_a_worker_come_up_on_a_read_only_usr() {
         assert_eq!(master.shell(&format!("cat {inside}/etc/ssl/certs/site.crt")).ok(), "trusted\n");
 
         the_clusters_dns_answers_a_pod(&master);
+        the_snapshot_has_replaced_the_oldest(&master);
 
         // The units have repeated the boot and the apply, and neither had anything to do.
         master.until("grep ' 0 changed' /var/log/kubekiln-apply.log; systemctl is-active kubekiln-renew.timer");
@@ -160,6 +200,8 @@ fn a_master_and_a_worker_come_up_on_a_read_only_usr() {
         worker.shell("kubekiln reset").ok();
         let left = "pgrep -l 'kube|pause'; grep /var/lib/kubelet/pods /proc/mounts; find /etc/systemd/system -name 'kubelet*'";
         assert_eq!(worker.shell(&format!("set +e; {left}")).stdout, "");
+
+        a_worker_with_an_expired_token_joins_with_a_new_one(&master, &worker);
     });
 }
 

@@ -30,6 +30,7 @@ fn the_example_runs(version: &str) {
         // etcd wants a certificate of its own CA.
         let anonymous = host.shell("curl -ks --noproxy '*' https://127.0.0.1:2379/version");
         assert!(anonymous.code != Some(0), "{anonymous:?}");
+        crate::kube_proxy::assert_works_with_a_nodes_rights(host, version);
     });
 }
 

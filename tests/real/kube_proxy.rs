@@ -50,6 +50,38 @@ fn make_breakable(host: &Host, program: &str) {
     host.shell(&format!("chmod +x shadow/{program}")).ok();
 }
 
+/// Runs a worker's kube-proxy with a node's certificate, beside the example master's control plane.
+pub fn assert_works_with_a_nodes_rights(host: &Host, version: &str) {
+    host.shell(&format!("{TESTBED}/install-netfilter {}", host.tools.display())).ok();
+    let bindings = host.kubekiln("render", "bootstrap").ok();
+    host.shell_with("kubectl apply -f -", &bindings).ok();
+    for name in ["master-1", "other"] {
+        let node = json!({
+            "apiVersion": "v1", "kind": "Node", "metadata": {"name": name},
+            "spec": {"unschedulable": true},
+            "status": {"addresses": [{"type": "InternalIP", "address": "192.0.2.10"}]},
+        });
+        host.shell_with("kubectl create -f -", &node.to_string()).ok();
+    }
+    let as_node = "kubectl --kubeconfig /etc/kubernetes/kubelet.conf";
+    host.until(&format!("{as_node} get node/master-1; {as_node} get endpointslices"));
+    // In 1.31, the Node authorizer itself lets a node read all Nodes.
+    if version != OLDEST {
+        for nodes in ["nodes", "node/other"] {
+            host.shell(&format!("{as_node} get {nodes}")).exits(1, &["Forbidden"]);
+        }
+    }
+    let pod = host.kubekiln("render", &format!("kube-proxy {FOR_KUBE_PROXY_IN_A_BOX}")).object();
+    let command = command_of(&pod).join(" ").replace("$(NODE_NAME)", "master-1");
+    let command = command.replace("kube-proxy.conf", "kubelet.conf");
+    host.shell("ip route add 10.96.0.0/12 dev eth0").ok();
+    host.start("kube-proxy", &Vec::from_iter(command.split(' ')), &[]);
+    host.until(SERVICE);
+    host.until("kubectl get events -A | grep 'Starting.*node/master-1'");
+    let log = host.sandbox.read("kube-proxy.log");
+    assert!(!log.contains("forbidden"), "{log}");
+}
+
 #[test]
 fn kube_proxy_passes_its_probes_only_once_it_serves_a_service() {
     in_box(NEWEST, |host| {

@@ -53,7 +53,8 @@ fn a_boot_asks_the_master_and_looks_at_the_ports() {
 
         let stale = on_new_machine(host, &format!("kubekiln boot {WORKER}; kubekiln status"));
         assert!(
-            stale.code == Some(1) && stale.stdout.contains("rejects the join token: it is stale"),
+            stale.code == Some(1)
+                && stale.stdout.contains("rejects the join token: it has expired"),
             "{stale:?}"
         );
         host.apply("bootstrap").ok();

@@ -55,6 +55,7 @@ fn with_stored_data(test: impl FnOnce(&Master)) {
     in_box(NEWEST, |host| {
         let master = Master { host, restarts: Cell::new(0) };
         host.sandbox.write("start", "").run(INIT).ok();
+        host.sandbox.without_encryption();
         assert!(!master.is_refused("", ""));
         host.until("kubectl create secret generic plain --from-literal a=precious");
         host.shell("kubectl create serviceaccount keeper; kubectl create token keeper --duration 1h >token").ok();

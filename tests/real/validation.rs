@@ -125,7 +125,10 @@ fn systemd_accepts_every_distros_units() {
                        --set KUBE_BIN_DIR=/opt/programs --set SERVICE_MANAGER={manager} --set \"KUBELET_ARGS=--provider-id='a b%c\\$d;'\" 2>/dev/null
                      {verify}"
                 ));
-                assert_eq!(outcome.warns(&[]), "", "{distro}");
+                // systemd remarks on the mode 0600, which the CIS benchmark asks for.
+                let said = outcome.warns(&[]);
+                let is_about_mode = |line: &str| line.contains("is marked world-inaccessible");
+                assert!(said.lines().all(is_about_mode), "{distro}: {said}");
             }
         }
         host.shell(&format!(

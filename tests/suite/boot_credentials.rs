@@ -73,7 +73,7 @@ fn a_ca_on_the_disk_is_never_replaced() {
     let without_secrets =
         "boot --root root -e cluster/kube-env -e address --set KUBERNETES_MASTER=true";
     sandbox.run(without_secrets).fails(&["no /etc/kubernetes/pki/ca.crt", "kubekiln init"]);
-    sandbox.boot("").ok();
+    sandbox.without_encryption().boot("").ok();
     let before = sandbox.tree(PKI);
     sandbox.run(&INIT.replace("cluster", "other")).ok();
     sandbox.boot("-e other/kube-master-certs").fails(&[

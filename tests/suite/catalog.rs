@@ -88,7 +88,7 @@ fn a_header_gives_destination_mode_and_condition_and_an_empty_result_writes_noth
         .catalog(sandbox.path("mine"));
     let rendering = renderer.render().unwrap();
     let files: Vec<_> = rendering.files().map(|file| (file.path(), file.mode())).collect();
-    assert_eq!(files[2..], [("opt/bin/hello", 0o755), ("var/lib/kubelet/config.yaml", 0o644)]);
+    assert_eq!(files[2..], [("opt/bin/hello", 0o755), ("var/lib/kubelet/config.yaml", 0o600)]);
     assert_eq!(rendering.files().nth(2).unwrap().contents(), "#!/bin/sh\n# kept\n");
     assert_eq!(renderer.set("NUM_NODES", "1").render().unwrap().files().count(), 3);
 }

@@ -16,7 +16,7 @@ fn api_server(flags: &str) -> String {
 /// Boots `start`, and then tries each step as a rule, further settings, and parts of the refusal.
 fn assert_refused(start: &str, steps: &[(&str, &str, &[&str])]) -> Sandbox {
     let sandbox = Sandbox::with_cluster();
-    sandbox.boot_with(start, "").ok();
+    sandbox.without_encryption().boot_with(start, "").ok();
     for (rule, step, parts) in steps {
         sandbox.refuses(|| sandbox.boot_with(step, "--no-check"), rule, parts);
     }
@@ -25,6 +25,7 @@ fn assert_refused(start: &str, steps: &[(&str, &str, &[&str])]) -> Sandbox {
 
 fn assert_pass(steps: &[&str]) {
     let sandbox = Sandbox::with_cluster();
+    sandbox.without_encryption();
     steps.iter().for_each(|step| _ = sandbox.boot_with(step, "").ok());
 }
 

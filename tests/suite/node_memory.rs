@@ -30,7 +30,7 @@ fn a_replaced_or_removed_file_is_kept_privately_outside_the_static_pod_folder() 
     let listing: serde_json::Value =
         serde_json::from_slice(&kept.remove("generation.json").unwrap()).unwrap();
     assert!(kept == gone);
-    assert_eq!(listing["files"]["etc/kubernetes/manifests/kube-proxy.yaml"]["mode"], "0644");
+    assert_eq!(listing["files"]["etc/kubernetes/manifests/kube-proxy.yaml"]["mode"], "0600");
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn trusted_keys_last_until_they_are_replaced_or_dropped() {
     for (name, sign) in [("unsigned", ""), ("first", "--sign first"), ("second", "--sign second")] {
         sandbox.run(&format!("bundle build -e cluster/kube-env {sign} -o {name}.tgz")).ok();
     }
-    sandbox.boot("-b first.tgz --trust first.pub").ok();
+    sandbox.without_encryption().boot("-b first.tgz --trust first.pub").ok();
     sandbox.refuses(|| sandbox.boot("-b unsigned.tgz"), "drop-trust", &["is not signed", &first]);
     // Neither a boot with no bundle nor the loss of the key's file makes the node forget.
     remove(&sandbox, "first.pub");
@@ -151,7 +151,7 @@ pub fn first_releases_node() -> Sandbox {
     let archive =
         flate2::read::GzDecoder::new(&include_bytes!("../fixtures/format-1-node.tar.gz")[..]);
     tar::Archive::new(archive).unpack(sandbox.path("root")).unwrap();
-    donor.boot_with(&encryption("one,identity"), "").ok();
+    donor.boot_with(&encryption("one,identity"), "--set BOOTSTRAP_TOKEN_TTL=").ok();
     sandbox
         .write("root/srv/kube-master-certs", donor.read("cluster/kube-master-certs"))
         .write("root/srv/keys", donor.read("step"));

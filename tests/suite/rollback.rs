@@ -104,7 +104,7 @@ fn a_rollback_never_drops_a_key_or_downgrades_etcd() {
         (String::new(), "SERVICE_CLUSTER_IP_RANGE: 10.96.0.0/11".into(), "", "service-range"),
     ] {
         let sandbox = Sandbox::with_cluster();
-        sandbox.boot_with(&format!("A: b\n{first}"), "").ok();
+        sandbox.without_encryption().boot_with(&format!("A: b\n{first}"), "").ok();
         sandbox.boot_with(&second, allow).ok();
         let said = sandbox.refuses(|| sandbox.run(ROLLBACK), rule, &["cannot go back"]);
         assert!(!said.contains(&key_secret("two")) && !said.contains(&key_secret("one")), "{said}");
@@ -151,7 +151,7 @@ fn a_certificate_whose_key_was_replaced_since_is_not_restored() {
 fn a_takeover_goes_back_to_the_other_tools_pods() {
     let sandbox = foreign_master("");
     let before = sandbox.tree("root/etc/kubernetes/manifests");
-    sandbox.boot("").ok();
+    sandbox.without_encryption().boot("").ok();
     sandbox.run(&format!("{ROLLBACK} --allow token-keys")).ok();
     assert!(sandbox.tree("root/etc/kubernetes/manifests") == before);
     sandbox.boot("--set KUBE_APISERVER_PORT=7443").fails(&["[takeover]"]);

@@ -28,20 +28,18 @@ fn a_second_render_touches_nothing() {
 }
 
 #[test]
-fn only_a_file_that_read_a_secret_is_private() {
+fn a_file_that_read_a_secret_is_private_and_other_files_for_pods_are_not() {
     let sandbox = Sandbox::new();
-    sandbox.write(
-        "mine/manifests/etcd.patch.yaml.tera",
-        "metadata: {annotations: {a: {{ API_TOKEN | upper }}}}",
-    );
+    sandbox
+        .write("mine/manifests/files/derived.yaml.tera", "a: {{ API_TOKEN | upper }}")
+        .write("mine/manifests/files/plain.yaml", "a: b");
     let keys = format!("ENCRYPTION_PROVIDER_CONFIG={}", base64(ENCRYPTION_CONFIG));
     sandbox.run_with(&format!("{RENDER} -c mine"), &[&keys, "API_TOKEN=t"]).ok();
     let mode = |path: &str| {
         sandbox.path(&format!("out/etc/kubernetes/{path}")).metadata().unwrap().mode() & 0o777
     };
     assert_eq!(
-        ["encryption/config.yaml", "manifests/etcd.yaml", "manifests/kube-apiserver.yaml"]
-            .map(mode),
+        ["encryption/config.yaml", "derived.yaml", "plain.yaml"].map(mode),
         [0o600, 0o600, 0o644]
     );
 }

@@ -5,6 +5,7 @@
 //! until they are healthy, and `rollback` restores the previous files if they are not.
 
 mod cni;
+mod data_folder;
 mod detect;
 mod follow_up;
 mod images;

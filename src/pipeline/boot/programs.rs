@@ -66,6 +66,7 @@ impl Programs {
             let folder = context.setting(key).text()?.unwrap_or_default();
             let parts = folder.split('/').filter(|part| !matches!(*part, "" | "."));
             Ok(WriteItem {
+                is_hardened: false,
                 path: Vec::from_iter(parts.chain([name])).join("/"),
                 mode: fs::EXECUTABLE,
                 sha256: program.sha256.clone(),

@@ -230,7 +230,9 @@ impl ReadyBoot<'_> {
     pub fn write(&self, writes: &WritePlan) -> Result<host::WriteReport> {
         let Inputs { bundles, trust, .. } = &self.boot.inputs;
         let bundles = bundles.iter().map(|bundle| bundle.reopen(trust)).collect::<Result<_>>()?;
-        host::commit(self.boot.root, writes, bundles, WriteKind::Boot)
+        let mut report = host::commit(self.boot.root, writes, bundles, WriteKind::Boot)?;
+        report.warnings.append(super::data_folder::protect(self.boot.root, &self.plan)?);
+        Ok(report)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Implements `kubekiln init`, which creates the three files that a new cluster starts from:
-//! `kube-env`, `kube-master-certs` and `kube-node-certs`.
+//! `kube-env`, `kube-master-certs` and `kube-node-certs`. A `.gitignore` lists the two secret ones.
+
+mod gitignore;
 
 use std::path::Path;
 
@@ -66,7 +68,7 @@ impl Starter {
                 format!("{MASTER_PREAMBLE}{role}{}", lines(&secrets)),
                 fs::PRIVATE,
             ),
-            ("kube-node-certs", format!("{NODE_PREAMBLE}{}", lines(for_workers)), fs::PRIVATE),
+            ("kube-node-certs", node_certs(for_workers), fs::PRIVATE),
         ];
         Ok(Self { files, warnings })
     }
@@ -83,6 +85,8 @@ impl Starter {
             .into();
         }
         std::fs::create_dir_all(folder).cannot("create the folder", folder)?;
+        let secret = self.files.iter().filter(|(.., mode)| *mode == fs::PRIVATE);
+        gitignore::add(folder, secret.map(|(name, ..)| *name))?;
         let stage = |(path, (_, text, mode)): (&std::path::PathBuf, &(_, String, _))| {
             Staged::new(path, text.as_bytes(), *mode)
         };
@@ -158,8 +162,20 @@ fn master_secrets(
         }
     }
     all.insert(known::BOOTSTRAP_TOKEN.into(), pki::bootstrap_token()?);
+    all.insert(known::ENCRYPTION_PROVIDER_CONFIG.into(), encryption_config()?);
     all.extend(given.into_iter().filter(|(_, value)| !value.is_empty()));
     Ok(all)
+}
+
+/// An EncryptionConfiguration with a new key, in base64.
+fn encryption_config() -> Result<String> {
+    let key = BASE64_STANDARD.encode(pki::random::<32>()?);
+    Ok(BASE64_STANDARD.encode(include_str!("encryption.yaml").replace("$KEY", &key)))
+}
+
+/// The text of a `kube-node-certs` with these settings.
+pub(super) fn node_certs<'a>(values: impl IntoIterator<Item = (&'a String, &'a String)>) -> String {
+    format!("{NODE_PREAMBLE}{}", lines(values))
 }
 
 /// Fills in the kube-env template, and appends the `given` keys that the template lacks.

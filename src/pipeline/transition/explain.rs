@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use super::value::InvariantValue;
+use super::value::{InvariantValue, minors_between};
 use super::{Refusal, encryption, hint};
 use crate::catalog::{Invariant, ValueType};
 use crate::diagnostic::{Diagnostic, Place, printable};
@@ -53,12 +53,29 @@ impl HarmfulStep<'_> {
             None => "keep the old value with an extra flag or a patch".into(),
         });
         let error = Diagnostic::error(message).at(self.place(plan, node)).hint(hint(&advice, rule));
-        let error = error.notes(losses.into_iter().flatten().chain(foreign));
+        let error =
+            error.notes(losses.into_iter().flatten().chain(self.earlier_upgrades()).chain(foreign));
         Refusal {
             diagnostic: Diagnostic { rule: Some(rule.to_owned()), ..error },
             redacted_message: is_encryption
                 .then(|| format!("{subject} would lose a key or a provider: {loses}")),
         }
+    }
+
+    /// Names the version that must run before each minor release that this step upgrades to.
+    fn earlier_upgrades(&self) -> Vec<String> {
+        let versions = self.old.items.first().zip(self.new.items.first());
+        let is_reached = |(minor, _): &&(String, String)| {
+            versions.is_some_and(|(old, new)| {
+                minors_between(old, minor) > 0 && minors_between(minor, new) >= 0
+            })
+        };
+        let reached = self.invariant.upgrade_from.iter().filter(is_reached);
+        reached
+            .map(|(minor, first)| {
+                format!("upgrade every member to {first} or later before {minor}")
+            })
+            .collect()
     }
 
     /// Names the changed value, for example `etcd's data folder (--data-dir of etcd)`.

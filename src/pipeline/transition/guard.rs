@@ -165,10 +165,7 @@ impl<'a> Guard<'a> {
     fn is_in_private_file(&self, invariant: &Invariant) -> bool {
         let file = invariant.source.file.as_ref().filter(|_| invariant.source.field.is_some());
         let is_private = |side: &&ValueReader| {
-            file.is_some_and(|it| {
-                side.node.disk.owns(it)
-                    && side.node.disk.mode(it).is_some_and(|mode| mode & 0o004 == 0)
-            })
+            file.is_some_and(|it| side.node.disk.owns(it) && side.node.disk.has_secret_mode(it))
         };
         [&self.before, &self.after].iter().any(is_private)
     }

@@ -25,6 +25,16 @@ pub trait Disk {
     /// Whether kubekiln wrote exactly `contents` at `path`.
     fn is_own(&self, path: &str, contents: &str) -> bool;
 
+    /// Whether kubekiln made the file at `path` private although it holds no secret.
+    fn is_hardened(&self, _path: &str) -> bool {
+        false
+    }
+
+    /// Whether the mode of the file at `path` suggests that it holds a secret.
+    fn has_secret_mode(&self, path: &str) -> bool {
+        self.mode(path).is_some_and(|mode| mode & 0o004 == 0) && !self.is_hardened(path)
+    }
+
     fn text(&self, path: &str) -> Result<Option<String>> {
         Ok(self.read(path)?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
     }

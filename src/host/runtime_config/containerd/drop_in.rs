@@ -37,7 +37,7 @@ pub fn adapt(
     if !node.version_2.is_null() {
         *drop_in.contents = format!("{REPEATS}{}", toml::print(&config));
         // The node's CRI settings may contain a registry password.
-        (drop_in.mode, drop_in.origin.secret) = (PRIVATE, true);
+        (drop_in.mode, drop_in.is_hardened, drop_in.origin.secret) = (PRIVATE, false, true);
     } else if config != *rendered {
         *drop_in.contents = toml::print(&config);
     }
