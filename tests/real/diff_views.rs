@@ -45,9 +45,10 @@ fn the_page_shows_the_matrix_filters_it_and_opens_details_on_a_click() {
         Object.assign(seen, { closed: visible('.details').length, restored: visible('.row').length == rows });
 
         // A headless window cannot be as narrow as a phone, but a frame can.
+        const page = document.documentElement.innerHTML;
         const frame = document.body.appendChild(Object.assign(document.createElement('iframe'), { width: 360 }));
         const phone = frame.contentDocument;
-        phone.documentElement.innerHTML = document.head.outerHTML + document.body.outerHTML;
+        phone.documentElement.innerHTML = page;
         seen.phone = [phone.documentElement.scrollWidth <= 360, phone.querySelector('.key.narrow').checkVisibility()];
         return seen;";
     let mut seen =

@@ -85,6 +85,8 @@ pub fn topics(report: &DiffReport) -> Vec<SummaryTopic> {
     };
     let causes = summary.causes.iter().filter(|_| report.is_pair());
     let equal = report.groups.iter().filter(|group| group.len() > 1 && !report.is_pair());
+    let equal_title =
+        if report.of_sources { "Distros with the same templates" } else { "Equal distros" };
 
     let mut topics = forecast::refusals(report);
     topics.extend(SummaryTopic::lines(Tone::Removed, "Checks", finding_lines(&checks, true)));
@@ -111,7 +113,7 @@ pub fn topics(report: &DiffReport) -> Vec<SummaryTopic> {
         ),
         SummaryTopic::lines(
             Tone::Plain,
-            "Equal distros",
+            equal_title,
             equal.map(|group| group.join(", ")).collect(),
         ),
     ];
