@@ -3,6 +3,10 @@ containerd_config: etc/containerd/config.toml
 containerd_drop_in: etc/containerd/conf.d/50-kubekiln.toml
 # A copy of that drop-in, which is written only if a drop-in in between would override the first.
 containerd_last_drop_in: etc/containerd/conf.d/zz-kubekiln.toml
+# The folder with a hosts.toml for each registry, which containerd reads while IMAGE_MIRROR is set.
+containerd_mirror: etc/containerd/mirror.d
+# Where a node keeps its own such folders, unless its configuration has a `config_path`.
+containerd_hosts: etc/containerd/certs.d
 cri_o_config: etc/crio/crio.conf
 cri_o_drop_ins: etc/crio/crio.conf.d
 # The drop-in in which `bundle import` lists the pinned images.
@@ -10,7 +14,7 @@ cri_o_pins: etc/crio/crio.conf.d/99-kubekiln-pinned.conf
 cri_dockerd_drop_in: etc/systemd/system/cri-docker.service.d/00-kubekiln.conf
 
 # A runtime must restart when a file in one of these folders changes.
-folders: [etc/containerd, etc/crio]
+folders: [etc/containerd, etc/crio, etc/containers]
 # A later drop-in of CRI-O or cri-dockerd that contains one of these strings may override kubekiln's settings.
 overruling_texts: [pause_image, cgroup_manager, ExecStart=]
 # These folders belong to the operating system. If config.toml links into one, `boot` edits a copy.

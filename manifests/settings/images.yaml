@@ -5,7 +5,7 @@ KUBE_DOCKER_REGISTRY:
   warn:
     when: KUBE_DOCKER_REGISTRY in ["k8s.gcr.io", "gcr.io/google_containers", "gcr.io/google-containers"]
     because: "{{ KUBE_DOCKER_REGISTRY }} gets no new images"
-    hint: unset it to use registry.k8s.io, or set it to your own mirror
+    hint: unset it to use registry.k8s.io; for your own registry, set IMAGE_MIRROR
 KUBE_ADDON_REGISTRY:
   meaning: The registry that replaces registry.k8s.io for etcd, pause and the containers of every addon, including your own.
   type: repository
@@ -13,7 +13,7 @@ KUBE_ADDON_REGISTRY:
   warn:
     when: KUBE_ADDON_REGISTRY in ["k8s.gcr.io", "gcr.io/google_containers", "gcr.io/google-containers"]
     because: "{{ KUBE_ADDON_REGISTRY }} gets no new images"
-    hint: unset it to use registry.k8s.io, or set it to your own mirror
+    hint: unset it to use registry.k8s.io; for your own registry, set IMAGE_MIRROR
 KUBE_IMAGE_TAG:
   meaning: The tag of the images in KUBE_DOCKER_REGISTRY. Defaults to the Kubernetes version.
   type: tag

@@ -105,11 +105,12 @@ fn dependencies<'a>(
             file.source()
         };
         for file in stack {
-            let Header { when, extra_flags, content_from, images, .. } = file.header()?.clone();
+            let Header { when, extra_flags, content_from, images, for_each, .. } =
+                file.header()?.clone();
             reads = reads.union(&file.template(&partials)?.inputs());
             reads = reads
                 .union(&Reads::of_settings(extra_flags.into_iter().flatten().chain(content_from)));
-            snippets.extend(when.into_iter().chain(images.into_iter().flatten()));
+            snippets.extend(when.into_iter().chain(for_each).chain(images.into_iter().flatten()));
         }
     }
     for snippet in snippets {

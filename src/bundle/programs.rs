@@ -78,15 +78,10 @@ fn programs_at(name: &str, path: &Path) -> Result<Vec<(String, Slice, Option<&'s
         let metadata = file.metadata().cannot("read", &file)?;
         let data = Slice::of_path(&file, metadata.len());
         let start = if metadata.is_file() { data.start(20)? } else { Vec::new() };
-        let built_for = match start[..] {
-            [b'#', b'!', ..] => None,
-            [0x7f, b'E', b'L', b'F', _, order, _, _, _, _, _, _, _, _, _, _, _, _, one, other] => {
-                let machine = if order == 1 { [one, other] } else { [other, one] };
-                let known = Platform::architecture_of_elf(u16::from_le_bytes(machine));
-                known.or(Some("an unknown architecture"))
-            }
-            _ => continue,
-        };
+        let built_for = Platform::architecture_of_program(&start);
+        if built_for.is_none() && !start.starts_with(b"#!") {
+            continue;
+        }
         programs.push((name, data, built_for));
     }
     if programs.is_empty() {

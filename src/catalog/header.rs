@@ -11,7 +11,9 @@ use crate::sys::fs;
 use crate::template::{Snippet, TextFormat};
 
 pub(super) const FIRST_LINE: &str = "# kubekiln:";
-pub(super) const FIELDS: [&str; 13] = [
+/// The part of a `path` that each item of `for_each` replaces.
+pub const ITEM_IN_PATH: &str = "{{ ITEM }}";
+pub(super) const FIELDS: [&str; 14] = [
     "summary",
     "when",
     "path",
@@ -25,6 +27,7 @@ pub(super) const FIELDS: [&str; 13] = [
     "yields",
     "unit_when",
     "target",
+    "for_each",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,6 +87,8 @@ pub struct Header {
     pub unit_when: Option<Snippet>,
     /// The objects that a patch applies to, among all those of its addon.
     pub target: Option<ObjectSelector>,
+    /// A comma-separated list. The file is written once for each item.
+    pub for_each: Option<Snippet>,
     /// The fields that this header sets itself, as opposed to inheriting them.
     pub(super) given: Vec<(String, Place)>,
 }
@@ -127,7 +132,10 @@ impl Header {
     /// Fills in the fields that this header does not set from `beneath`, the header of the file
     /// that it replaces.
     pub(super) fn over(self, beneath: Self) -> Self {
+        // The two fields only make sense together, so a new `path` ends an inherited `for_each`.
+        let for_each = if self.path.is_some() { self.for_each } else { beneath.for_each };
         Self {
+            for_each,
             span: self.span,
             summary: self.summary.or(beneath.summary),
             when: self.when.or(beneath.when),
@@ -150,7 +158,9 @@ impl Header {
     }
 
     fn read_fields(&mut self, header: Field) -> Result<()> {
-        for (key, field) in header.fields(&FIELDS)?.iter() {
+        let fields = header.fields(&FIELDS)?;
+        let has_item = fields.text("path")?.is_some_and(|path| path.contains(ITEM_IN_PATH));
+        for (key, field) in fields.iter() {
             self.given.push((key.to_owned(), field.place()));
             match key {
                 "secret" => self.secret = Some(field.boolean()?),
@@ -158,6 +168,16 @@ impl Header {
                 "when" => self.when = Some(Snippet::condition(field)?),
                 "unit_when" => self.unit_when = Some(Snippet::condition(field)?),
                 "target" => self.target = Some(ObjectSelector::read(field)?),
+                "for_each" if has_item => self.for_each = Some(Snippet::text(field)?),
+                "for_each" => {
+                    return Diagnostic::error("`for_each` would write every item to the same path")
+                        .at(field.place())
+                        .hint(format!("give this header a `path` that contains `{ITEM_IN_PATH}`"))
+                        .into();
+                }
+                "path" if fields.get("for_each").is_some() => {
+                    self.path = Some(path_with(field, ITEM_IN_PATH)?)
+                }
                 "path" => self.path = Some(destination(field)?),
                 "mode" => self.mode = Some(mode(field)?),
                 "hardened" => self.hardened = Some(field.boolean()?),
@@ -177,9 +197,14 @@ impl Header {
 
 /// Reads a field that holds a fixed path on the node, and returns the path without a leading `/`.
 pub(super) fn destination(field: Field) -> Result<String> {
+    path_with(field, "")
+}
+
+/// Like [`destination`], but the path may contain `hole`.
+fn path_with(field: Field, hole: &str) -> Result<String> {
     let path = field.text()?;
     let relative = path.strip_prefix('/').unwrap_or(path);
-    if !fs::is_plain_relative(relative) || relative.contains("{{") {
+    if !fs::is_plain_relative(relative) || relative.replace(hole, "").contains("{{") {
         return Diagnostic::error(format!("{} is not a valid path on the node", quoted(path)))
             .at(field.place())
             .hint("write a fixed path with no `..`, such as `etc/kubernetes/example.yaml`")

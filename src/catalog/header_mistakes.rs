@@ -30,9 +30,12 @@ pub(super) fn refuse(source: &Arc<Source>, header: &Header, part: Option<&Part>)
     }
     let (noun, has_effect): (_, fn(&str) -> bool) = match part {
         Some(Part::Template(id)) => match id.group {
-            Group::Addon(_) => ("an addon's manifest", |it| !matches!(it, "path" | "unit_when")),
+            Group::Addon(_) => {
+                ("an addon's manifest", |it| !matches!(it, "path" | "unit_when" | "for_each"))
+            }
             Group::File => ("a file that is not a static pod", |it| it != "unit_when"),
-            Group::Pod | Group::Loose => return Ok(()),
+            Group::Pod => ("a static pod", |it| it != "for_each"),
+            Group::Loose => return Ok(()),
         },
         Some(Part::Patch(_)) => {
             ("a patch", |it| matches!(it, "when" | "summary" | "secret" | "target"))

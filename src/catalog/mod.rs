@@ -44,7 +44,7 @@ pub use defaults::Defaults;
 pub use distro::{Distro, Fact, GENERIC};
 pub use downloads::ProgramDownload;
 pub use file::CatalogFile;
-pub use header::{FileFormat, Header};
+pub use header::{FileFormat, Header, ITEM_IN_PATH};
 pub use hosts::{HostFeature, HostNeed, HostRules};
 pub use invariant::{Invariant, ValueSource, ValueType};
 pub use layer::{CATALOG_FORMAT, Layer, LayerKind, UNDER};

@@ -9,10 +9,12 @@ use super::header::destination;
 use super::release_data::RUNTIMES;
 use crate::diagnostic::Result;
 
-const FIELDS: [&str; 14] = [
+const FIELDS: [&str; 16] = [
     "containerd_config",
     "containerd_drop_in",
     "containerd_last_drop_in",
+    "containerd_mirror",
+    "containerd_hosts",
     "containerd_programs",
     "containerd_plugin_names",
     "package_cni_dirs",
@@ -33,6 +35,8 @@ pub struct RuntimePaths {
     pub containerd_config: String,
     pub containerd_drop_in: String,
     pub containerd_last_drop_in: String,
+    pub containerd_mirror: String,
+    pub containerd_hosts: String,
     pub containerd_programs: Vec<String>,
     pub containerd_plugin_names: BTreeMap<String, String>,
     /// Absolute, as in the runtimes' configuration.
@@ -52,6 +56,11 @@ impl RuntimePaths {
     /// Whether `path` is one of the two drop-ins that kubekiln writes for containerd.
     pub fn is_own_drop_in(&self, path: &str) -> bool {
         path == self.containerd_drop_in || path == self.containerd_last_drop_in
+    }
+
+    /// Whether `path` is one of the files that send containerd to the mirror.
+    pub fn is_mirror_file(&self, path: &str) -> bool {
+        !self.containerd_mirror.is_empty() && Path::new(path).starts_with(&self.containerd_mirror)
     }
 
     /// The entry of containerd's `imports` that matches every drop-in.
@@ -80,6 +89,8 @@ impl Catalog {
                     "containerd_last_drop_in" => {
                         paths.containerd_last_drop_in = destination(field)?
                     }
+                    "containerd_mirror" => paths.containerd_mirror = destination(field)?,
+                    "containerd_hosts" => paths.containerd_hosts = destination(field)?,
                     "containerd_programs" => paths.containerd_programs.extend(field.texts()?),
                     "containerd_plugin_names" => {
                         for id in field.texts()? {

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use super::arguments::{NodeArguments, duration};
 use super::output::{self, count};
-use crate::diagnostic::Result;
+use crate::bundle::oci::Platform;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::diff::PodEffect;
 use crate::diff::view::{self, ViewFormat};
 use crate::host::{Body, Imported, Root, WritePlan};
@@ -31,6 +32,10 @@ pub struct BootCommand {
     /// machine's disk image
     #[arg(long)]
     no_import: bool,
+    /// The platform of the machine whose files are under --root. Another architecture's images are
+    /// imported when that machine starts [default: this machine's]
+    #[arg(long, value_name = "OS/ARCH", conflicts_with_all = ["again", "rollback"], value_parser = Platform::parse_argument)]
+    platform: Option<Platform>,
     /// Only renew the certificates that are due, and restart the pods and services that read them
     #[arg(long, requires = "again", conflicts_with_all = ["dry_run", "bundle"])]
     renew: bool,
@@ -73,6 +78,7 @@ impl BootCommand {
         let mut invocation = self.node.invocation()?;
         let imports = !invocation.no_import && !self.no_import;
         invocation.no_import |= self.no_import && !again;
+        invocation.platform = self.platform.or(invocation.platform);
         let boot = pipeline::boot::Boot::load(invocation, again, &root)?;
         let ready = boot.prepare(BootMode { dry_run, imports, follow_up: options })?;
         output::report(&ready.warnings);
@@ -90,8 +96,11 @@ impl BootCommand {
             report_commands(&ready.transition.restarts, &root, dry_run);
             return Ok(());
         }
-        if imports {
-            ready.import_images()?.iter().for_each(report_images);
+        ready.import_images()?.iter().for_each(report_images);
+        if let Some(platform) = boot.foreign_platform.as_ref().filter(|_| imports) {
+            output::note(&format!(
+                "the node is {platform}, so it imports any images itself when it starts"
+            ));
         }
         let restarts = &ready.transition.restarts;
         let follow_up = FollowUp::begin(options, &root, &ready.plan.context, restarts)?;
@@ -100,6 +109,11 @@ impl BootCommand {
         report_certificates(credentials, ["issued", "renewed"]);
         output::written(&root.path, &report);
         ready.plan.runtime.edit.iter().for_each(|edit| output::note(&edit.note(false)));
+        match ready.unpin_images() {
+            Ok(names) => names.iter().for_each(|name| output::note(&format!("unpinned {name}"))),
+            // The node works all the same, and the next boot tries again.
+            Err(failure) => output::report(&failure.map(Diagnostic::into_warning)),
+        }
         report_pods(restarts);
         if let Some(follow_up) = follow_up {
             follow_up

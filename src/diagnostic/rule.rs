@@ -122,7 +122,7 @@ rules! {
         DOUBTFUL_SOURCE "doubtful-source" Warning false;
     }
     "A boot or an apply" {
-        /// an image that is neither in the container runtime nor in a bundle, when the bundles carry images; only a warning for an image that no container names and `images` does not list
+        /// an image that is neither in the container runtime nor in a bundle, when the bundles carry images; or one that IMAGE_MIRROR lacks or refuses. Only a warning for an image that no container names and `images` does not list, and for a mirror that does not answer
         MISSING_IMAGE "missing-image" Error false;
         /// a change to the issuer, port, service range or data folder of a pod or unit that kubekiln did not write
         TAKEOVER "takeover" Error false;

@@ -144,8 +144,8 @@ impl<'a> CauseFinder<'a> {
             let content = own.iter().filter_map(|header| header.content_from.as_deref());
             let keys = Reads::of_settings(switches.chain(content));
             let conditions = own
-                .and_then(|header| header.when)
                 .into_iter()
+                .flat_map(|header| header.when.into_iter().chain(header.for_each))
                 .chain(addon.and_then(|addon| addon.when));
             conditions
                 .filter_map(|when| when.inputs().ok())

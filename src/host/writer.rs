@@ -63,8 +63,9 @@ pub fn commit(
         std::fs::remove_file(place).cannot("remove", place)?;
         let folder = fs::folder_of(place);
         sync_folder(folder)?;
-        if fs::folder_of(folder).ends_with("addons") {
-            // Remove the addon's folder. This fails, as intended, if the folder is not empty.
+        // An empty folder for a registry would make containerd pull from that registry directly.
+        if ["addons", "mirror.d"].iter().any(|name| fs::folder_of(folder).ends_with(name)) {
+            // This fails, as intended, if the folder is not empty.
             _ = std::fs::remove_dir(folder);
         }
     }

@@ -98,7 +98,9 @@ fn check_case(
     let objects = plan.rendering.files.iter().map(|file| file.objects.len()).sum();
     let mut found = with_check_severities(plan.diagnostics(), loose.is_some());
     // Loose files are not meant for a bundle, so they may well need a registry.
-    if loose.is_none() && !plan.context.allowed.contains(rule::ALWAYS_PULLED.id) {
+    let may_pull =
+        images::has_mirror(&plan.context) || plan.context.allowed.contains(rule::ALWAYS_PULLED.id);
+    if loose.is_none() && !may_pull {
         found.extend(plan.rendering.images().iter().filter_map(images::always_pulled));
     }
     let notes = check::missing_tables(&plan.rendering.files, &plan.context).unwrap_or_default();

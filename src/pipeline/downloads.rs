@@ -11,14 +11,14 @@ use sha2::{Digest as _, Sha256};
 use crate::bundle::oci::Digest;
 use crate::catalog::ProgramDownload;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::model::{Input, Reads};
+use crate::model::Input;
 use crate::settings::NodeContext;
 use crate::sys::download::{self, without_login};
 use crate::sys::fs::{self, IoContext, UnfinishedFile};
 use crate::sys::progress;
 use crate::sys::scratch::Scratch;
 use crate::sys::stream::{CHUNK, Slice};
-use crate::template::{Binding, BindingState, Scope};
+use crate::template::{BindingState, Scope, WithValue};
 
 pub struct PulledPrograms {
     /// The name and path of each program or folder of programs, as `--binary` gives them.
@@ -42,7 +42,9 @@ pub fn pull(
     let mut wanted = Vec::new();
     for (name, program) in declared.iter().filter(|it| given.iter().all(|own| own.0 != *it.0)) {
         for architecture in architectures {
-            let (url, digest) = locate(program, &WithArchitecture { context, architecture })?;
+            let binding = BindingState::Set(architecture.as_str().into()).into();
+            let scope = WithValue { scope: context, input: Input::Setting(ARCH.into()), binding };
+            let (url, digest) = locate(program, &scope)?;
             wanted.push((name, program, architecture, url, digest));
         }
     }
@@ -132,25 +134,3 @@ fn unpack(archive: &Path, folder: &Path) -> std::io::Result<()> {
 }
 
 const ARCH: &str = "ARCH";
-
-/// The settings, and `ARCH`.
-struct WithArchitecture<'a> {
-    context: &'a NodeContext<'a>,
-    architecture: &'a str,
-}
-
-impl Scope for WithArchitecture<'_> {
-    fn lookup(&self, input: &Input) -> Binding {
-        match input {
-            Input::Setting(key) if **key == *ARCH => {
-                let state = BindingState::Set(self.architecture.into());
-                Binding { state, secret: false, via: Reads::default() }
-            }
-            _ => self.context.lookup(input),
-        }
-    }
-
-    fn absent(&self, input: &Input) -> Diagnostic {
-        self.context.absent(input)
-    }
-}

@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Result, quoted, rule};
 use crate::kube::image;
 use crate::pipeline::inputs::{Inputs, Role};
 use crate::render::{ImageEvidence, ImageUse, RenderCache};
-use crate::settings::{NodeContext, Provenance};
+use crate::settings::{NodeContext, Provenance, known};
 
 /// Renders each of the `distros` in both roles, and calls `visit` on every image, doubtful ones included. If `names` is not
 /// empty, renders only those templates and addons, as a master. Returns the warnings.
@@ -56,7 +56,7 @@ pub fn to_bundle(
             return found.push(doubt);
         }
         let Some(name) = found.keep(name_of(&image, context)) else { return };
-        found.extend(always_pulled(&image));
+        found.extend(always_pulled(&image).filter(|_| !has_mirror(context)));
         images.entry(name).or_insert(image);
     })?;
     Ok((images, found.checked()?))
@@ -100,6 +100,11 @@ pub fn explain_missing(
         )
     };
     images.iter().filter(is_missing).map(note).collect()
+}
+
+/// Whether the node can pull images from `IMAGE_MIRROR`.
+pub fn has_mirror(context: &NodeContext) -> bool {
+    matches!(context.setting(known::IMAGE_MIRROR).value(), Ok(Some(_)))
 }
 
 /// Returns a warning if the kubelet would need a registry for an image that the node already has.

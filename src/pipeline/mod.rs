@@ -8,6 +8,7 @@ pub mod apply;
 pub mod bill_of_materials;
 pub mod boot;
 pub mod bundle;
+mod catalog_images;
 pub mod check;
 pub mod delta;
 pub mod diff;

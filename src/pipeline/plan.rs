@@ -3,7 +3,7 @@
 
 use std::sync::mpsc;
 
-use super::{pod_hash, redirect_flags};
+use super::{catalog_images, pod_hash, redirect_flags};
 use crate::catalog::{Loose, PROGRAM_RULES, TemplateId};
 use crate::check::{self, Finding, NodeFiles, PassedRuns, Policy};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
@@ -76,6 +76,7 @@ impl<'a> NodePlan<'a> {
         let mut rendering = match loose {
             Some(loose) => render::render_loose(&context, loose)?,
             None => {
+                catalog_images::provide_registries(inputs, &context);
                 let request = Request { names, leave_out_incomplete, cache, progress: None };
                 // Callers that pass a cache already keep every core busy.
                 match policy.no_check || cache.is_some() {
@@ -175,8 +176,17 @@ impl<'a> NodePlan<'a> {
             networks: context.distro.text("cni_conf_dir").map(str::to_owned),
         });
         let (paths, rendering) = (context.catalog.runtime_paths()?, &mut self.rendering);
-        self.runtime =
-            runtime_config::fit(disk, &paths, rendering, folders.as_ref(), &mut problems)?;
+        let exceptions = context.setting(known::IMAGE_MIRROR_EXCEPTIONS).text().ok().flatten();
+        let exceptions =
+            Vec::from_iter(exceptions.iter().flat_map(|it| it.split(',')).map(Into::into));
+        self.runtime = runtime_config::fit(
+            disk,
+            &paths,
+            rendering,
+            folders.as_ref(),
+            &exceptions,
+            &mut problems,
+        )?;
         let stops = is_boot && !context.allowed.contains(rule::RUNTIME_CONFIG.id);
         Ok(if stops { problems } else { problems.map(Diagnostic::into_warning) })
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::draft::FileDraft;
 use super::extra_flags::same_container;
+use super::for_each::{self, Item};
 use super::probes::ProbeMove;
 use super::secrecy::FileSecrecy;
 use super::targeted::TargetOutcome;
@@ -20,12 +21,14 @@ use crate::kube::patch::Patcher;
 use crate::kube::{Schema, object};
 use crate::model::{Node, Origin, Reads};
 use crate::settings::{NodeContext, Placeholders, decode_base64};
-use crate::template::{Expansion, Snippet, Syntax, Template, TextFormat};
+use crate::template::{Expansion, Scope, Snippet, Syntax, Template, TextFormat};
 
 pub struct FileRenderer<'a> {
     pub context: &'a NodeContext<'a>,
     pub schema: &'a Schema,
     pub flags: &'a FlagRules,
+    /// The current item of the template's `for_each`.
+    pub item: Option<&'a Item>,
 }
 
 #[derive(Clone, Default)]
@@ -37,7 +40,20 @@ pub struct RenderedTemplate {
 
 impl FileRenderer<'_> {
     pub fn render(&self, resolved: &ResolvedTemplate) -> Result<RenderedTemplate> {
-        let (path, format) = (resolved.destination(), resolved.format());
+        let Some(list) = &resolved.header.for_each else {
+            return self.render_at(resolved.destination(), resolved);
+        };
+        let mut all = RenderedTemplate::default();
+        for item in for_each::items(list, self.context)? {
+            let renderer = FileRenderer { item: Some(&item), ..*self };
+            all.files
+                .extend(renderer.render_at(item.path(&resolved.destination()), resolved)?.files);
+        }
+        Ok(all)
+    }
+
+    fn render_at(&self, path: String, resolved: &ResolvedTemplate) -> Result<RenderedTemplate> {
+        let format = resolved.format();
         let extra = extra_flags::read(
             self.context,
             resolved.header.extra_flags.as_deref().unwrap_or_default(),
@@ -136,9 +152,13 @@ impl FileRenderer<'_> {
     }
 
     fn expand<'t>(&self, template: &'t Template, file: &CatalogFile) -> Result<Expansion<'t>> {
-        match file.syntax() {
-            Syntax::Envsubst => template.expand(&Placeholders(self.context)),
-            _ => template.expand(self.context),
+        let scope: &dyn Scope = match file.syntax() {
+            Syntax::Envsubst => &Placeholders(self.context),
+            _ => self.context,
+        };
+        match self.item {
+            Some(item) => template.expand(&item.over(scope)),
+            None => template.expand(scope),
         }
     }
 

@@ -18,7 +18,8 @@ pub fn render_loose(context: &NodeContext, loose: &Loose) -> Result<RenderOutput
         let resolved = resolved.as_ref().map_err(Clone::clone)?;
         match select::is_on(resolved, context)? {
             true => {
-                let files = FileRenderer { context, schema, flags }.render(resolved)?.files;
+                let files =
+                    FileRenderer { context, schema, flags, item: None }.render(resolved)?.files;
                 let is_loose_static_pod = loose.is_static_pod(resolved.id);
                 Ok(files
                     .into_iter()

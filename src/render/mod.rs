@@ -8,6 +8,7 @@ mod delivery;
 mod draft;
 mod extra_flags;
 mod file;
+mod for_each;
 mod images;
 mod loose;
 mod objects;
@@ -79,7 +80,7 @@ pub fn attempt(context: &NodeContext, request: &Request) -> Result<RenderOutput>
     // Callers that pass a cache already run their renders in parallel.
     let thread_count = if request.cache.is_some() { 1 } else { for_node.max(for_addons) };
     let outcomes = map_on_threads(context, thread_count, &templates, |context, (id, is_named)| {
-        let renderer = FileRenderer { context, schema, flags };
+        let renderer = FileRenderer { context, schema, flags, item: None };
         render_template(&renderer, id, *is_named, request)
     });
     let (mut target_outcomes, mut failed_addons) = (Vec::new(), Vec::new());
@@ -128,7 +129,8 @@ pub fn render_ignoring_condition(
     skipped: Option<&CatalogFile>,
 ) -> Result<Vec<RenderedFile>> {
     let schema = context.settings.schema()?;
-    let renderer = FileRenderer { context, schema, flags: &context.catalog.flag_rules()? };
+    let renderer =
+        FileRenderer { context, schema, flags: &context.catalog.flag_rules()?, item: None };
     Ok(renderer.render(&context.catalog.resolve_without(id, context.distro, skipped)?)?.files)
 }
 

@@ -32,7 +32,7 @@ const fn kind(
     SettingKind { name, noun, example, read }
 }
 
-pub static KINDS: [SettingKind; 22] = [
+pub static KINDS: [SettingKind; 24] = [
     kind("text", "text", "example", |text| Some(text.into())),
     kind("boolean", "a boolean", "true", boolean),
     kind("integer", "a whole number", "10", |text| text.parse::<i64>().ok().map(Value::from)),
@@ -64,6 +64,13 @@ pub static KINDS: [SettingKind; 22] = [
         "a registry or repository, with no scheme or tag",
         "mirror.example/k8s",
         repository,
+    ),
+    kind("registry", "a registry's host, with no scheme or path", "registry.example", registry),
+    kind(
+        "certificates",
+        "certificates in PEM, plain or in base64",
+        "-----BEGIN CERTIFICATE-----...",
+        certificates,
     ),
     kind("tag", "an image tag", "v1.2.3", |text| text_if_valid(text, image::is_tag(text))),
     kind("base64", "base64", "ZXhhbXBsZQ==", |text| {
@@ -283,4 +290,25 @@ fn version(text: &str) -> Option<Value> {
 fn repository(text: &str) -> Option<Value> {
     let text = text.strip_suffix('/').unwrap_or(text);
     text_if_valid(text, image::is_repository(text))
+}
+
+/// A registry's host and port, as an image's full name starts with them.
+fn registry(text: &str) -> Option<Value> {
+    let full = image::fully_qualified(&format!("{text}/a/b"));
+    let is_valid = image::is_repository(text)
+        && text.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '[')
+        && full.split('/').next() == Some(text);
+    text_if_valid(text, is_valid)
+}
+
+/// Rewrites the certificates in the form that Go reads. Any other block, such as a key, is refused.
+fn certificates(text: &str) -> Option<Value> {
+    let blocks = pem::parse_many(decode_base64(text).unwrap_or_else(|| text.into())).ok()?;
+    let is_certificate = |block: &pem::Pem| {
+        block.tag() == "CERTIFICATE"
+            && x509_parser::parse_x509_certificate(block.contents()).is_ok()
+    };
+    let config = pem::EncodeConfig::new().set_line_ending(pem::LineEnding::LF);
+    let text = String::from_iter(blocks.iter().map(|block| pem::encode_config(block, config)));
+    text_if_valid(&text, !blocks.is_empty() && blocks.iter().all(is_certificate))
 }

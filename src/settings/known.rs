@@ -15,6 +15,21 @@ pub const KUBEKILN_ALLOW: &str = "KUBEKILN_ALLOW";
 /// Replaces [`DEFAULT_REGISTRY`] in the images of every addon, including third-party addons.
 pub const KUBE_ADDON_REGISTRY: &str = "KUBE_ADDON_REGISTRY";
 pub const DEFAULT_REGISTRY: &str = "registry.k8s.io";
+/// With a mirror, a node can pull the images that its bundle lacks.
+pub const IMAGE_MIRROR: &str = "IMAGE_MIRROR";
+/// With this setting and the next three, `boot` asks the mirror for the node's images.
+#[cfg(feature = "pull")]
+pub const IMAGE_MIRROR_CA: &str = "IMAGE_MIRROR_CA";
+#[cfg(feature = "pull")]
+pub const IMAGE_MIRROR_LOGIN: &str = "IMAGE_MIRROR_LOGIN";
+#[cfg(feature = "pull")]
+pub const IMAGE_MIRROR_PLAIN_HTTP: &str = "IMAGE_MIRROR_PLAIN_HTTP";
+#[cfg(feature = "pull")]
+pub const IMAGE_MIRROR_SOURCES: &str = "IMAGE_MIRROR_SOURCES";
+/// Computed by kubekiln, so that the mirror covers the registry of every known image.
+pub const CATALOG_REGISTRIES: &str = "CATALOG_REGISTRIES";
+/// The registries for which a node keeps its own containerd files.
+pub const IMAGE_MIRROR_EXCEPTIONS: &str = "IMAGE_MIRROR_EXCEPTIONS";
 
 /// `boot` detects this setting and the rest of this group from the host, unless they are given.
 pub const HOST_DISTRO: &str = "HOST_DISTRO";

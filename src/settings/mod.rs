@@ -125,6 +125,16 @@ impl<'a> Settings<'a> {
         }
     }
 
+    /// Gives a list that kubekiln computes to the setting `key`, unless the user has set it. Call this
+    /// before anything reads the setting.
+    pub fn provide_list(&self, key: &str, items: Vec<String>) {
+        if !items.is_empty() && !self.is_given(key) {
+            let binding = BindingState::Set(items.into()).into();
+            let setting = Setting { binding, provenance: Provenance::Unset };
+            self.resolved.borrow_mut().insert(key.into(), setting);
+        }
+    }
+
     /// Whether the settings are for loose files rather than for a catalog.
     pub fn are_loose(&self) -> bool {
         self.loose

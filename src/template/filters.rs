@@ -9,12 +9,13 @@ use ipnet::IpNet;
 use tera::{Error, Kwargs, State, Tera, TeraResult, Value};
 
 use crate::kube::command_line::Flag;
-use crate::kube::{Version, address, flag_text, quantity};
+use crate::kube::{Version, address, flag_text, image, quantity};
 
 pub fn register(tera: &mut Tera) {
     tera.register_filter("base64", base64);
     tera.register_filter("flag", flag);
     tera.register_filter("json", json);
+    tera.register_filter("mirror_folder", mirror_folder);
     tera.register_filter("nth_address", nth_address);
     tera.register_filter("prefix_length", prefix_length);
     tera.register_filter("sha256", sha256);
@@ -51,6 +52,10 @@ fn json(value: &Value, _: Kwargs, _: &State) -> TeraResult<String> {
         return Err(Error::message("the value is undefined"));
     }
     serde_json::to_string(value).map_err(Error::message)
+}
+
+fn mirror_folder(registry: &str, _: Kwargs, _: &State) -> String {
+    image::mirror_folder(registry)
 }
 
 fn nth_address(range: &str, arguments: Kwargs, _: &State) -> TeraResult<String> {

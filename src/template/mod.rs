@@ -32,6 +32,7 @@ mod snippet;
 mod tests;
 mod tokenized;
 mod typing;
+mod with_value;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -46,6 +47,7 @@ pub use expansion::{Expansion, text_of};
 pub use snippet::{Evaluated, Snippet};
 pub use tokenized::Tokenized;
 pub use typing::Typing;
+pub use with_value::WithValue;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Syntax {

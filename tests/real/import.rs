@@ -91,7 +91,7 @@ fn a_boot_counts_on_what_it_has(host: &Host, runtime: &str) {
     boot("indexed:2").fails(&["`indexed:2` is in neither the bundle nor the runtime"]);
 }
 
-fn start_containerd(host: &Host) {
+pub fn start_containerd(host: &Host) {
     host.start("containerd", &["containerd"], &[]);
     host.until("ctr version");
 }
@@ -234,16 +234,19 @@ fn a_runtime_that_is_not_there_is_named() {
     });
 }
 
+pub fn start_docker(host: &Host, has_containerd_store: bool) {
+    start_containerd(host);
+    let daemon = "dockerd --containerd=/run/containerd/containerd.sock --iptables=false --ip6tables=false --bridge=none --config-file=daemon.json";
+    let config = serde_json::json!({"features": {"containerd-snapshotter": has_containerd_store}});
+    host.sandbox.write("daemon.json", config.to_string());
+    host.start("dockerd", &daemon.split(' ').collect::<Vec<_>>(), &[]);
+    host.until("docker info");
+}
+
 fn docker(folder: &str, has_containerd_store: bool) {
     in_box(NEWEST, |host| {
         host.prefer(folder);
-        start_containerd(host);
-        let daemon = "dockerd --containerd=/run/containerd/containerd.sock --iptables=false --ip6tables=false --bridge=none --config-file=daemon.json";
-        let config =
-            serde_json::json!({"features": {"containerd-snapshotter": has_containerd_store}});
-        host.sandbox.write("daemon.json", config.to_string());
-        host.start("dockerd", &daemon.split(' ').collect::<Vec<_>>(), &[]);
-        host.until("docker info");
+        start_docker(host, has_containerd_store);
         let state = format!("docker image inspect -f '{{{{.Id}}}}' {PLAIN} {INDEXED}");
         imports_once_and_only_what_is_whole(host, "docker", has_containerd_store, &state);
         let before = host.shell(&state).ok();
@@ -291,11 +294,16 @@ fn docker_28_with_containerds_store() {
     docker("forky/usr", true);
 }
 
+pub fn configure_storage(host: &Host) {
+    let storage =
+        "[storage]\ndriver = 'overlay'\nrunroot = '/run/storage'\ngraphroot = '/var/lib/storage'";
+    host.shell_with("cat >/etc/containers/storage.conf", storage).ok();
+}
+
 fn cri_o_storage(folder: &str) {
     in_box(NEWEST, |host| {
         host.prefer(folder);
-        let storage = "[storage]\ndriver = 'overlay'\nrunroot = '/run/storage'\ngraphroot = '/var/lib/storage'";
-        host.shell_with("cat >/etc/containers/storage.conf", storage).ok();
+        configure_storage(host);
         let users = "[crio.image]\npinned_images = ['mine/*']";
         host.shell_with(
             "mkdir -p /etc/crio/crio.conf.d; cat >/etc/crio/crio.conf.d/10-mine.conf",

@@ -10,9 +10,9 @@ fn read(page: impl AsRef<Path>) -> String {
 }
 
 /// The pages whose blocks say what they need.
-const MARKED: &str = "README CONTRIBUTING addons apply backup boot bundle-format catalog charts checks commands diff distros \
+const MARKED: &str = "README CONTRIBUTING addons air-gapped apply backup boot bundle-format catalog charts checks commands diff distros \
     getting-started hosts install kube-env migrating node oidc program-rules recovery releases templates troubleshooting \
-    credentials high-availability limits-and-security security upgrades";
+    credentials runtimes high-availability limits-and-security security upgrades";
 
 #[test]
 fn the_commands_of_every_page_work_and_print_what_it_shows() {

@@ -24,7 +24,10 @@ pub use image::{Image, LAYOUT, LAYOUT_FILE, LAYOUT_INDEX, Variant, layout_index}
 pub use name::{Digest, ImageName};
 pub use platform::{Platform, PlatformChoice};
 #[cfg(feature = "pull")]
-pub use registry::{Access, PushDestination, PushPlan, PushReport, TagChange, pull_missing};
+pub use registry::{
+    Access, MirrorAccess, MirrorAnswer, MirrorClient, PushDestination, PushPlan, PushReport,
+    TagChange, pull_missing,
+};
 pub use sources::archives;
 #[cfg(feature = "pull")]
 pub use store::Blob;

@@ -120,8 +120,16 @@ impl Platform {
             && (pair.0 == pair.1 || matches!(pair, ("386", "amd64") | ("arm", "arm64")))
     }
 
-    pub fn architecture_of_elf(machine: u16) -> Option<&'static str> {
-        ARCHITECTURES.iter().find(|(.., number)| *number == machine).map(|(name, ..)| *name)
+    /// Reads the architecture from the first 20 bytes of a program. Returns `None` unless it is ELF.
+    pub fn architecture_of_program(start: &[u8]) -> Option<&'static str> {
+        let [0x7f, b'E', b'L', b'F', _, order, _, _, _, _, _, _, _, _, _, _, _, _, one, other] =
+            *start
+        else {
+            return None;
+        };
+        let machine = u16::from_le_bytes(if order == 1 { [one, other] } else { [other, one] });
+        let known = ARCHITECTURES.iter().find(|(.., number)| *number == machine);
+        Some(known.map_or("an unknown architecture", |(name, ..)| name))
     }
 
     /// Formats platforms for a message, as in `linux/amd64, linux/arm64`.

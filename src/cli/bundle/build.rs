@@ -13,6 +13,7 @@ use crate::cli::arguments::{GateArguments, InputArguments};
 use crate::cli::output::{self, count};
 use crate::diagnostic::Result;
 use crate::pipeline::bundle::BundleBuild;
+use crate::pipeline::images::has_mirror;
 use crate::sys::fs;
 
 /// Pack the catalog, the files rendered from this kube-env, programs and images; secrets are left
@@ -104,6 +105,9 @@ impl Build {
             output::note(&format!("  {}, as {}", left_out.template, left_out.reason));
         }
         let images = match (index.images.len(), self.images.has_source()) {
+            (0, false) if has_mirror(&inputs.context()) => {
+                "and no images; the nodes pull them from IMAGE_MIRROR".to_owned()
+            }
             (0, false) => "and no images; `--images PATH` or `--pull` adds them".to_owned(),
             (0, true) => "and no images, as nothing in the bundle refers to an image".to_owned(),
             (number, _) => format!("{}, with {}", HumanBytes(index.size()), count(number, "image")),

@@ -88,7 +88,8 @@ impl BundleAction {
             Self::Import { bundle, runtime } => {
                 let paths = Catalog::default().runtime_paths()?;
                 let settings = ImageSettings::of_this_machine(&paths);
-                let imported = Images::of(runtime, None, paths, settings).import(bundle.open()?)?;
+                let imported = Images::of(runtime, None, paths, settings)
+                    .import(bundle.open()?, &Default::default())?;
                 imported.loaded.iter().for_each(|name| output::note(&format!("imported {name}")));
                 let (loaded, skipped) = (count(imported.loaded.len(), "image"), imported.skipped);
                 let file = bundle.file.display();

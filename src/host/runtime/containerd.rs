@@ -1,5 +1,7 @@
 //! Imports images into containerd with `ctr`, in the `k8s.io` namespace that the kubelet uses.
 
+use std::collections::BTreeSet;
+
 use super::{Needed, RuntimeStore, client, transfer};
 use crate::bundle::Bundle;
 use crate::diagnostic::Result;
@@ -8,6 +10,8 @@ use crate::sys::client::ClientProgram;
 
 const LOST_LAYER: &str = "parent snapshot";
 const PINNED: &str = "io.cri-containerd.pinned=pinned";
+/// Marks a pin that kubekiln has set, and may therefore remove.
+const OWN_PIN: &str = "kubekiln=pin";
 const SNAPSHOTTER_VARIABLE: &str = "CONTAINERD_SNAPSHOTTER";
 
 pub struct Containerd {
@@ -98,17 +102,40 @@ impl RuntimeStore for Containerd {
         }
     }
 
-    fn pin(&self, images: &[&Needed]) -> Result<Option<String>> {
+    fn pin(&self, images: &[&Needed], loaded: &[&Needed]) -> Result<Option<String>> {
         let table = self.ctr.run(&["images", "ls"])?;
         for Needed { name, .. } in images {
-            if !table_row(&table, name)
-                .last()
-                .is_some_and(|labels| labels.split(',').any(|it| it == PINNED))
-            {
-                self.ctr.run(&["images", "label", name, PINNED])?;
+            // CRI pins the pause image as soon as it is imported, and never unpins it.
+            if !has_label(&table, name, PINNED) || loaded.iter().any(|it| it.name == *name) {
+                self.ctr.run(&["images", "label", name, PINNED, OWN_PIN])?;
             }
         }
         Ok(None)
+    }
+
+    fn unpin(&self, names: &BTreeSet<String>) -> Result<Vec<String>> {
+        let table = self.ctr.run(&["images", "ls"])?;
+        let own = Vec::from_iter(names.iter().filter(|it| has_label(&table, it, OWN_PIN)).cloned());
+        let digest = |name: &str| table_row(&table, name).get(2).copied();
+        let pinned = table.lines().filter_map(|line| line.split_whitespace().next());
+        let pinned = Vec::from_iter(pinned.filter(|name| has_label(&table, name, PINNED)));
+        for name in &own {
+            // CRI gives the pause image a second name, its id, and pins that name too.
+            let same = pinned.iter().copied().filter(|other| digest(other) == digest(name));
+            let (ids, names): (Vec<_>, Vec<_>) = same.partition(|it| it.starts_with("sha256:"));
+            let is_last = names.iter().all(|other| own.iter().any(|it| it == other));
+            for name in ids.into_iter().filter(|_| is_last).chain([name.as_str()]) {
+                // An empty value removes a label.
+                self.ctr.run(&[
+                    "images",
+                    "label",
+                    name,
+                    "io.cri-containerd.pinned=",
+                    "kubekiln=",
+                ])?;
+            }
+        }
+        Ok(own)
     }
 
     fn advice(&self) -> &'static str {
@@ -119,4 +146,9 @@ impl RuntimeStore for Containerd {
 fn table_row<'a>(table: &'a str, name: &str) -> Vec<&'a str> {
     let line = table.lines().find(|line| line.split_whitespace().next() == Some(name));
     line.unwrap_or_default().split_whitespace().collect()
+}
+
+/// `table` is the output of `ctr images ls`, whose last column has the labels.
+fn has_label(table: &str, name: &str, label: &str) -> bool {
+    table_row(table, name).last().is_some_and(|labels| labels.split(',').any(|it| it == label))
 }

@@ -25,6 +25,46 @@ impl CriO {
         let hint = "run this as root; /etc/containers/policy.json must accept the `dir` transport";
         Self(client("skopeo", &[], hint), paths)
     }
+
+    /// Rewrites kubekiln's list of pins, if `change` or the user's own pins make it differ. Returns
+    /// the names that left the list, or `None` if the list stays as it is.
+    fn edit_pins(&self, change: impl FnOnce(&mut BTreeSet<String>)) -> Result<Option<Vec<String>>> {
+        let RuntimePaths { cri_o_config, cri_o_drop_ins, cri_o_pins, .. } = &self.1;
+        let [config, folder, own] =
+            [cri_o_config, cri_o_drop_ins, cri_o_pins].map(|it| Path::new("/").join(it));
+        std::fs::create_dir_all(&folder).cannot("create the folder", &folder)?;
+        let drop_ins = walkdir::WalkDir::new(&folder).sort_by_file_name().into_iter().flatten();
+        let files = [config.clone()].into_iter().chain(drop_ins.map(|entry| entry.into_path()));
+        // CRI-O uses only the last `pinned_images` list, so our drop-in repeats the user's pins.
+        let (mut user_pins, mut last) = (BTreeSet::new(), config);
+        for file in files.filter(|file| file.is_file() && *file != own) {
+            if let Some(list) = pinned_in(&file)? {
+                (user_pins, last) = (list, file);
+            }
+        }
+        let old_pins =
+            if own.exists() { pinned_in(&own)?.unwrap_or_default() } else { BTreeSet::new() };
+        let mut all = old_pins.clone();
+        change(&mut all);
+        all.extend(user_pins.iter().cloned());
+        if last.starts_with(&folder) && last > own && all != user_pins {
+            return Diagnostic::error(format!(
+                "{} would override the pinned images in {}",
+                last.display(),
+                own.display()
+            ))
+            .hint("rename the first file so that it sorts before the second, and run this again")
+            .into();
+        }
+        if all == old_pins {
+            return Ok(None);
+        }
+        let lines: String =
+            all.iter().map(|name| format!("  {},\n", serde_json::json!(name))).collect();
+        let text = format!("# Written by kubekiln.\n[crio.image]\npinned_images = [\n{lines}]\n");
+        fs::replace(&own, text.as_bytes(), fs::PUBLIC)?;
+        Ok(Some(old_pins.difference(&all).cloned().collect()))
+    }
 }
 
 impl RuntimeStore for CriO {
@@ -66,41 +106,14 @@ impl RuntimeStore for CriO {
         Ok(())
     }
 
-    fn pin(&self, images: &[&Needed]) -> Result<Option<String>> {
-        let RuntimePaths { cri_o_config, cri_o_drop_ins, cri_o_pins, .. } = &self.1;
-        let [config, folder, own] =
-            [cri_o_config, cri_o_drop_ins, cri_o_pins].map(|it| Path::new("/").join(it));
-        std::fs::create_dir_all(&folder).cannot("create the folder", &folder)?;
-        let drop_ins = walkdir::WalkDir::new(&folder).sort_by_file_name().into_iter().flatten();
-        let files = [config.clone()].into_iter().chain(drop_ins.map(|entry| entry.into_path()));
-        // CRI-O uses only the last `pinned_images` list, so our drop-in repeats the user's pins.
-        let (mut user_pins, mut last) = (BTreeSet::new(), config);
-        for file in files.filter(|file| file.is_file() && *file != own) {
-            if let Some(list) = pinned_in(&file)? {
-                (user_pins, last) = (list, file);
-            }
-        }
-        let old_pins =
-            if own.exists() { pinned_in(&own)?.unwrap_or_default() } else { BTreeSet::new() };
-        let mut all = &user_pins | &old_pins;
-        all.extend(images.iter().map(|image| image.name.clone()));
-        if last.starts_with(&folder) && last > own && all != user_pins {
-            return Diagnostic::error(format!(
-                "{} would override the pinned images in {}",
-                last.display(),
-                own.display()
-            ))
-            .hint("rename the first file so that it sorts before the second, and run this again")
-            .into();
-        }
-        if all == old_pins {
-            return Ok(None);
-        }
-        let lines: String =
-            all.iter().map(|name| format!("  {},\n", serde_json::json!(name))).collect();
-        let text = format!("# Written by kubekiln.\n[crio.image]\npinned_images = [\n{lines}]\n");
-        fs::replace(&own, text.as_bytes(), fs::PUBLIC)?;
-        Ok(Some(format!("run `systemctl reload crio`, so that CRI-O reads {}", own.display())))
+    fn pin(&self, images: &[&Needed], _: &[&Needed]) -> Result<Option<String>> {
+        let edited = self.edit_pins(|pins| pins.extend(images.iter().map(|it| it.name.clone())))?;
+        let own = &self.1.cri_o_pins;
+        Ok(edited.map(|_| format!("run `systemctl reload crio`, so that CRI-O reads /{own}")))
+    }
+
+    fn unpin(&self, names: &BTreeSet<String>) -> Result<Vec<String>> {
+        Ok(self.edit_pins(|pins| pins.retain(|name| !names.contains(name)))?.unwrap_or_default())
     }
 
     fn advice(&self) -> &'static str {

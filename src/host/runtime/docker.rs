@@ -1,5 +1,7 @@
 //! Imports images into Docker, which may use its classic image store or containerd's.
 
+use std::collections::BTreeSet;
+
 use super::{Needed, RuntimeStore, client, transfer};
 use crate::bundle::Bundle;
 use crate::diagnostic::Result;
@@ -15,6 +17,18 @@ impl Docker {
             &[],
             "run this as root, while Docker runs; DOCKER_HOST names another socket",
         ))
+    }
+
+    /// The id of each container that pins an image, with the image's name.
+    fn pins(&self) -> Result<Vec<(String, String)>> {
+        let ids = self.0.run(&["ps", "--all", "--quiet", "--filter=label=kubekiln=pin"])?;
+        if ids.trim().is_empty() {
+            return Ok(Vec::new());
+        }
+        let inspect = ["container", "inspect", "--format={{.Id}} {{.Config.Image}}"];
+        let rows = self.0.run(&Vec::from_iter(inspect.into_iter().chain(ids.lines())))?;
+        let rows = rows.lines().filter_map(|row| row.split_once(' '));
+        Ok(rows.map(|(id, image)| (id.into(), image.into())).collect())
     }
 }
 
@@ -51,7 +65,7 @@ impl RuntimeStore for Docker {
 
     /// Docker cannot pin images, but it keeps any image that a container uses. So this creates a
     /// container for each image and never starts it.
-    fn pin(&self, images: &[&Needed]) -> Result<Option<String>> {
+    fn pin(&self, images: &[&Needed], _: &[&Needed]) -> Result<Option<String>> {
         for Needed { name, image, .. } in images {
             let hash = fs::sha256(format!("{name} {}", image.digest).as_bytes());
             let container = format!("kubekiln-pin-{}", &hash[..12]);
@@ -61,6 +75,8 @@ impl RuntimeStore for Docker {
                 .trim()
                 .is_empty()
             {
+                // If the tag has moved, its earlier image can no longer be used.
+                self.unpin(&BTreeSet::from([name.clone()]))?;
                 let options = ["--name", &container, "--label=kubekiln=pin", "--network=none"];
                 self.0.run(
                     &[&["create", "--pull=never"], &options[..], &[name, "never-run"]].concat(),
@@ -68,6 +84,11 @@ impl RuntimeStore for Docker {
             }
         }
         Ok(None)
+    }
+
+    fn unpin(&self, names: &BTreeSet<String>) -> Result<Vec<String>> {
+        let pins = self.pins()?.into_iter().filter(|(_, image)| names.contains(image));
+        pins.map(|(id, image)| self.0.run(&["rm", "--volumes", &id]).map(|_| image)).collect()
     }
 
     fn advice(&self) -> &'static str {

@@ -6,7 +6,8 @@ mod cri_o;
 mod docker;
 mod transfer;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::Path;
 
 use super::runtime_config::ImageSettings;
 use crate::bundle::Bundle;
@@ -52,7 +53,10 @@ trait RuntimeStore {
     fn load(&self, bundle: Bundle, images: &[&Needed]) -> Result<()>;
     /// Protects the images from garbage collection. Returns a step that the user must still take,
     /// if there is one.
-    fn pin(&self, images: &[&Needed]) -> Result<Option<String>>;
+    /// `loaded` are those that were just imported.
+    fn pin(&self, images: &[&Needed], loaded: &[&Needed]) -> Result<Option<String>>;
+    /// Removes kubekiln's pins from the images with these names. Returns the names that had one.
+    fn unpin(&self, names: &BTreeSet<String>) -> Result<Vec<String>>;
     /// The hint to show if an image is still missing after it was loaded.
     fn advice(&self) -> &'static str;
     /// Asks the runtime for its cgroup driver. Returns `None` if the runtime does not answer, or if
@@ -98,8 +102,20 @@ impl Images {
         self.0.cgroup_driver()
     }
 
-    pub fn import(&self, bundle: Bundle) -> Result<Imported> {
-        import(bundle, &*self.0)
+    /// Imports and pins the bundle's images, except those in `left_out`.
+    pub fn import(&self, bundle: Bundle, left_out: &BTreeSet<ImageName>) -> Result<Imported> {
+        import(bundle, left_out, &*self.0)
+    }
+
+    /// Removes kubekiln's pins from the images that the runtime knows by these `names`, so that the
+    /// kubelet may delete them. Returns the names that had such a pin.
+    pub fn unpin(&self, names: &BTreeSet<String>) -> Result<Vec<String>> {
+        self.0.unpin(names)
+    }
+
+    /// Fails unless the bundle at `path` has each of its `images` for `platform`.
+    pub fn require_platform(images: &[Image], path: &Path, platform: &Platform) -> Result<()> {
+        for_platform(images, path, platform).map(drop)
     }
 }
 
@@ -113,8 +129,18 @@ fn client(program: &str, options: &[&str], no_access: &'static str) -> ClientPro
     }
 }
 
-fn import(bundle: Bundle, store: &dyn RuntimeStore) -> Result<Imported> {
-    let needed = for_this_machine(&bundle)?;
+fn import(
+    bundle: Bundle,
+    left_out: &BTreeSet<ImageName>,
+    store: &dyn RuntimeStore,
+) -> Result<Imported> {
+    if bundle.index.images.is_empty() {
+        return Diagnostic::error(format!("the bundle {} has no images", bundle.path().display()))
+            .hint("build it with `--images PATH` or `--pull`")
+            .into();
+    }
+    let mut needed = for_platform(&bundle.index.images, bundle.path(), &Platform::of_host())?;
+    needed.retain(|it| !left_out.contains(&it.image.name));
     // Remove duplicates: the runtime has one name for references that differ only in their tag and
     // share a digest.
     let all: BTreeMap<_, _> = needed.iter().map(|image| (&image.name, image)).collect();
@@ -128,7 +154,7 @@ fn import(bundle: Bundle, store: &dyn RuntimeStore) -> Result<Imported> {
     }
     let present: Vec<_> =
         all.iter().copied().filter(|image| !failed.contains(&image.name)).collect();
-    let next_step = store.pin(&present)?;
+    let next_step = store.pin(&present, &lacking)?;
     if !failed.is_empty() {
         return Diagnostic::error("these images are missing or incomplete after the import")
             .notes(failed)
@@ -139,19 +165,14 @@ fn import(bundle: Bundle, store: &dyn RuntimeStore) -> Result<Imported> {
     Ok(Imported { skipped: all.len() - loaded.len(), loaded, next_step })
 }
 
-fn for_this_machine(bundle: &Bundle) -> Result<Vec<Needed>> {
-    let (host, path) = (Platform::of_host(), bundle.path().display());
-    if bundle.index.images.is_empty() {
-        return Diagnostic::error(format!("the bundle {path} has no images"))
-            .hint("build it with `--images PATH` or `--pull`")
-            .into();
-    }
+fn for_platform(images: &[Image], path: &Path, host: &Platform) -> Result<Vec<Needed>> {
+    let path = path.display();
     let needed = |image: &Image| {
         let fitting = image
             .platforms
             .iter()
             .filter(|it| it.platform.is_linux() && it.platform.architecture == host.architecture);
-        let Some(variant) = fitting.min_by_key(|it| it.platform != host) else {
+        let Some(variant) = fitting.min_by_key(|it| it.platform != *host) else {
             let has = Platform::list(image.platforms.iter().map(|variant| &variant.platform));
             return Diagnostic::error(format!(
                 "the bundle {path} is for {has}, and this is {host}"
@@ -165,5 +186,5 @@ fn for_this_machine(bundle: &Bundle) -> Result<Vec<Needed>> {
             variant: variant.clone(),
         })
     };
-    bundle.index.images.iter().map(needed).collect()
+    images.iter().map(needed).collect()
 }

@@ -28,6 +28,7 @@ pub fn fit(
     paths: &RuntimePaths,
     rendering: &mut RenderOutput,
     boot: Option<&CniFolders>,
+    mirror_exceptions: &[String],
     problems: &mut Diagnostics,
 ) -> Result<RuntimeFit> {
     let files = &mut rendering.files;
@@ -36,7 +37,7 @@ pub fn fit(
     }
     let warnings = later_drop_in_warnings(disk, paths, files);
     problems.extend(warnings.into_iter().map(|it| it.rule(rule::DOUBTFUL_HOST)));
-    containerd::fit(disk, paths, rendering, boot, problems)
+    containerd::fit(disk, paths, rendering, boot, mirror_exceptions, problems)
 }
 
 /// Warns about the node's own drop-ins for CRI-O or cri-dockerd that are read after kubekiln's and

@@ -6,6 +6,7 @@ use std::net::IpAddr;
 use super::invocation::on_node;
 use super::programs::Programs;
 use super::resolver;
+use crate::bundle::oci::Platform;
 use crate::catalog::GENERIC;
 use crate::diagnostic::{Diagnostic, Result, Source, quoted, rule};
 use crate::format::env::{Env, EnvOutputFormat, KeySecrecy};
@@ -13,6 +14,7 @@ use crate::host::{Root, machine};
 use crate::pipeline::inputs::Inputs;
 use crate::settings::known;
 use crate::sys::fs::Disk;
+use crate::sys::stream::Slice;
 
 /// The kube-env file that records the detected settings. With it, `render` can reproduce a boot.
 pub const PATH: &str = "var/lib/kubekiln/host-env";
@@ -241,6 +243,23 @@ impl HostDetector<'_> {
     fn kubekiln(&mut self, programs: &Programs) -> Result<Option<String>> {
         if programs.has("kubekiln") {
             return Ok(self.text(known::KUBE_BIN_DIR).map(|folder| format!("{folder}/kubekiln")));
+        }
+        let platform = &programs.platform;
+        if platform.architecture != Platform::of_host().architecture {
+            let is_for_node = |path: &String| {
+                let start = self.root.place(path).and_then(|it| Slice::of_path(&it, 20).start(20));
+                start.is_ok_and(|it| {
+                    Platform::architecture_of_program(&it) == Some(&platform.architecture)
+                })
+            };
+            let folders =
+                self.text(known::KUBE_BIN_DIR).into_iter().chain(PACKAGE_DIRS.map(Into::into));
+            let found = folders.map(|folder| format!("{folder}/kubekiln")).find(is_for_node);
+            return found.map(Some).ok_or_else(|| {
+                Diagnostic::error(format!("the node's units need a kubekiln for {platform}, and there is none"))
+                    .hint("build the bundle with `--binary kubekiln=PATH`, put one in the node's /usr/local/bin, or set KUBEKILN_PATH")
+                    .into()
+            });
         }
         let program = std::env::current_exe().map_err(|error| {
             Diagnostic::error(format!("cannot find the path of the kubekiln binary: {error}"))

@@ -7,8 +7,9 @@ use crate::bundle::StackedBundle;
 use crate::bundle::oci::ImageName;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
 use crate::host::runtime_config::ImageSettings;
-use crate::host::{Images, Runtime};
+use crate::host::{Images, Root, Runtime};
 use crate::pipeline::NodePlan;
+use crate::pipeline::images::has_mirror;
 use crate::render::ImageEvidence;
 use crate::settings::{NodeContext, known};
 
@@ -33,12 +34,22 @@ pub(super) fn kind(context: &NodeContext) -> Runtime {
     Runtime::from_str(&name, false).unwrap_or_default()
 }
 
-/// Reports each needed image that is in neither the bundles nor the runtime. This applies only if a
-/// whole bundle contains images, which implies that the node has no registry.
-pub fn missing(plan: &NodePlan, bundles: &[StackedBundle]) -> Result<Diagnostics> {
-    let is_offline = bundles.iter().any(|it| it.is_whole() && !it.index.images.is_empty());
+/// Reports each needed image that is not in the bundles, the runtime or the mirror. Without a mirror,
+/// this applies only if a whole bundle contains images, which implies that the node has no registry.
+pub fn missing(plan: &NodePlan, bundles: &[StackedBundle], root: &Root) -> Result<Diagnostics> {
     let mut found = Diagnostics::default();
-    if !is_offline || plan.context.allowed.contains(rule::MISSING_IMAGE.id) {
+    if plan.context.allowed.contains(rule::MISSING_IMAGE.id) {
+        return Ok(found);
+    }
+    match (has_mirror(&plan.context), root.is_live()) {
+        #[cfg(feature = "pull")]
+        (true, true) => return super::mirror::missing(plan, bundles),
+        // The machine under `--root` may be meant for another network.
+        (true, _) => return Ok(found),
+        (false, _) => {}
+    }
+    let is_offline = bundles.iter().any(|it| it.is_whole() && !it.index.images.is_empty());
+    if !is_offline {
         return Ok(found);
     }
     let runtime = runtime(plan)?;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::bundle::Trust;
+use crate::bundle::oci::Platform;
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::format::env::EnvSyntax;
@@ -36,6 +37,8 @@ pub struct Invocation {
     pub strict: bool,
     pub no_check: bool,
     pub no_import: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub platform: Option<Platform>,
 }
 
 /// A kube-env or key file, saved by path. An input that cannot be read again, such as a pipe, is

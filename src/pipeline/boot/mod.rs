@@ -9,8 +9,12 @@ mod data_folder;
 mod detect;
 mod follow_up;
 mod images;
+mod import;
 mod invocation;
+#[cfg(feature = "pull")]
+mod mirror;
 mod next_bundles;
+mod platform;
 mod preflight;
 mod programs;
 mod resolver;

@@ -1,4 +1,4 @@
-//! Selects the bundled programs for this machine's architecture, and decides where a boot installs
+//! Selects the bundled programs for the node's architecture, and decides where a boot installs
 //! them.
 
 use std::collections::BTreeMap;
@@ -10,9 +10,12 @@ use crate::host::{Body, Stage, WriteItem};
 use crate::settings::{NodeContext, known};
 use crate::sys::fs;
 
-/// The bundled programs for this machine, by name. A program in a later bundle replaces one of the
+/// The bundled programs for the node, by name. A program in a later bundle replaces one of the
 /// same name in an earlier bundle.
-pub struct Programs(BTreeMap<String, BundledProgram>);
+pub struct Programs {
+    by_name: BTreeMap<String, BundledProgram>,
+    pub platform: Platform,
+}
 
 struct BundledProgram {
     bundle: usize,
@@ -22,7 +25,11 @@ struct BundledProgram {
 
 impl Programs {
     pub fn of(bundles: &[StackedBundle]) -> Result<Self> {
-        let (host, mut all) = (Platform::of_host(), BTreeMap::new());
+        Self::for_platform(bundles, Platform::of_host())
+    }
+
+    pub fn for_platform(bundles: &[StackedBundle], host: Platform) -> Result<Self> {
+        let mut all = BTreeMap::new();
         for (number, bundle) in bundles.iter().enumerate() {
             let for_host = bundle.index.programs().filter_map(|(path, file)| {
                 let name = path.strip_prefix(&host.architecture)?.strip_prefix('/')?;
@@ -33,27 +40,22 @@ impl Programs {
             if for_host.is_empty() && bundle.index.programs().next().is_some() {
                 let path = bundle.path.display();
                 return Diagnostic::error(format!(
-                    "the programs of {path} are not for {host}, this machine's platform"
+                    "the programs of {path} are not for {host}, the node's platform"
                 ))
                 .hint(format!("build the bundle with `--platform {host}`"))
                 .into();
             }
             all.extend(for_host);
         }
-        Ok(Self(all))
+        Ok(Self { by_name: all, platform: host })
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.0.contains_key(name)
+        self.by_name.contains_key(name)
     }
 
     pub fn cni_plugins(&self) -> Vec<&str> {
-        self.0.keys().filter_map(|name| name.strip_prefix("cni/")).collect()
-    }
-
-    /// Returns the index of the bundle that provides the program.
-    pub fn source_of(&self, name: &str) -> Option<usize> {
-        self.0.get(name).map(|program| program.bundle)
+        self.by_name.keys().filter_map(|name| name.strip_prefix("cni/")).collect()
     }
 
     /// Returns the programs as files to write: CNI plugins in `CNI_BIN_DIR`, and the others in
@@ -74,6 +76,6 @@ impl Programs {
                 stage: Stage::Persistent,
             })
         };
-        self.0.iter().map(item).collect()
+        self.by_name.iter().map(item).collect()
     }
 }

@@ -2,7 +2,7 @@
 //! refused if it would drop a key or downgrade etcd's data.
 
 use super::rolled_back::{self, RolledBackBoot};
-use super::{HOST_ENV, INVOCATION};
+use super::{HOST_ENV, INVOCATION, import};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::host::{
     self, FileRole, Overlay, PreviousBoot, PreviousFile, Root, Stage, WriteItem, WriteKind,
@@ -18,7 +18,7 @@ use crate::sys::fs::{self, Disk};
 
 /// The state that describes a boot, and so goes back with it. The trusted keys stay, and the
 /// transition brings the rest up to date.
-const RESTORED_STATE: [&str; 3] = [INVOCATION, HOST_ENV, renew::LIST.path];
+const RESTORED_STATE: [&str; 4] = [INVOCATION, HOST_ENV, renew::LIST.path, import::NEEDED.path];
 
 pub struct RollbackRequest<'a> {
     pub allow: &'a [String],

@@ -3,6 +3,9 @@
 
 use std::collections::HashSet;
 
+use super::import::{self, ImageImport};
+use super::platform;
+use crate::bundle::oci::Platform;
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Severity, rule};
 use crate::host::{self, Imported, Root, Stage, WriteItem, WriteKind, WritePlan, systemd};
@@ -22,6 +25,8 @@ pub struct Boot<'a> {
     programs: Programs,
     policy: Policy,
     is_repeated: bool,
+    /// The node's platform, if it is not this machine's.
+    pub foreign_platform: Option<Platform>,
     /// The files in which the boot records its inputs, as path, contents and mode.
     records: Vec<(&'static str, String, u32)>,
 }
@@ -40,6 +45,7 @@ pub struct ReadyBoot<'a> {
     pub plan: NodePlan<'a>,
     pub transition: Transition,
     pub warnings: Diagnostics,
+    images: Option<ImageImport>,
     /// The state that later boots and renewals read, as path, contents, mode and write stage.
     state_files: Vec<(&'static str, String, u32, Stage)>,
 }
@@ -59,7 +65,9 @@ impl<'a> Boot<'a> {
                 .into();
         }
         invocation.built_for = inputs.bundles.iter().map(|it| it.built_for.clone()).collect();
-        let programs = Programs::of(&inputs.bundles)?;
+        let foreign_platform = platform::foreign(&invocation, &inputs, root)?;
+        let node_platform = foreign_platform.clone().unwrap_or_else(Platform::of_host);
+        let programs = Programs::for_platform(&inputs.bundles, node_platform)?;
         log::info!("detecting the distro, name and address of the host");
         let host_env = boot::detect(&mut inputs, root, invocation.distro.as_deref(), &programs)?;
         if !invocation.allow.is_empty() {
@@ -83,12 +91,15 @@ impl<'a> Boot<'a> {
         let mut records = Vec::from_iter(keys.map(|text| (trust::PATH, text, fs::PUBLIC)));
         records.push((boot::HOST_ENV, host_env, fs::PUBLIC));
         records.push((boot::INVOCATION, invocation.to_json(&root.path)?, fs::PRIVATE));
-        Ok(Self { root, inputs, programs, policy: invocation.policy(), is_repeated, records })
+        let policy = invocation.policy();
+        Ok(Self { root, inputs, programs, policy, is_repeated, foreign_platform, records })
     }
 
     /// Plans the node, compares the plan with the node's current files, and checks the host.
     pub fn prepare(&'a self, mode: BootMode) -> Result<ReadyBoot<'a>> {
         let BootMode { dry_run, imports, follow_up } = mode;
+        // This machine's runtime is not the node's. The node imports its images when it starts.
+        let imports = imports && self.foreign_platform.is_none();
         let Self { root, inputs, programs, policy, .. } = self;
         let target = Target::Boot(*root, Authorities::Real);
         let request = PlanRequest { policy: *policy, target, ..PlanRequest::default() };
@@ -149,7 +160,7 @@ impl<'a> Boot<'a> {
         // These warnings do not stop even a strict boot, or an older bundle would no longer boot.
         let mut perhaps_missing = Diagnostics::default();
         if imports && !found.has_errors() {
-            match boot::missing_images(&plan, &inputs.bundles) {
+            match boot::missing_images(&plan, &inputs.bundles, root) {
                 Err(no_runtime) if dry_run => {
                     host_problems.append(no_runtime.map(Diagnostic::into_warning))
                 }
@@ -175,8 +186,12 @@ impl<'a> Boot<'a> {
             .history
             .files()
             .map(|(path, text, mode)| (path, text, mode, Stage::FinalState));
-        let state_files = std::iter::once(list).chain(history).collect();
-        Ok(ReadyBoot { boot: self, plan, transition, warnings, state_files })
+        let images = if imports { ImageImport::plan(inputs, &plan, root)? } else { None };
+        let needed = images
+            .iter()
+            .map(|it| (import::NEEDED.path, it.record(), fs::PRIVATE, Stage::FinalState));
+        let state_files = std::iter::once(list).chain(history).chain(needed).collect();
+        Ok(ReadyBoot { boot: self, plan, transition, warnings, images, state_files })
     }
 
     /// Returns the bundled programs, the input records and the plan's files.
@@ -222,9 +237,13 @@ impl ReadyBoot<'_> {
     }
 
     pub fn import_images(&self) -> Result<Vec<Imported>> {
-        let Inputs { bundles, trust, .. } = &self.boot.inputs;
-        let with_images = bundles.iter().filter(|bundle| !bundle.index.images.is_empty());
-        with_images.map(|it| boot::runtime(&self.plan)?.import(it.reopen(trust)?)).collect()
+        let Boot { inputs, root, .. } = self.boot;
+        self.images.as_ref().map_or(Ok(Vec::new()), |it| it.import(inputs, &self.plan, root))
+    }
+
+    /// Returns the names of the earlier images that were unpinned. Call this after the write.
+    pub fn unpin_images(&self) -> Result<Vec<String>> {
+        self.images.as_ref().map_or(Ok(Vec::new()), |it| it.unpin(&self.plan, self.boot.root))
     }
 
     pub fn write(&self, writes: &WritePlan) -> Result<host::WriteReport> {

@@ -15,6 +15,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Result};
 use crate::format::yaml::emit_string;
 use crate::pipeline::inputs::{EnvSource, Inputs, Role, Sources};
 use crate::pki;
+use crate::render;
 use crate::settings::{NodeContext, known};
 use crate::sys::fs::{self, IoContext, Staged};
 
@@ -59,7 +60,11 @@ impl Starter {
                     .extend(credential.certificate_from.iter().filter(|_| !credential.is_leaf()));
             }
         }
-        let for_workers = secrets.iter().filter(|(key, _)| for_workers.contains(key));
+        let files = render::attempt(&worker.context(), &render::Request::default())?.files;
+        let read = Vec::from_iter(files.iter().flat_map(|file| file.secrets.settings()));
+        let for_workers = secrets
+            .iter()
+            .filter(|(key, _)| for_workers.contains(key) || read.contains(&key.as_str()));
         let role = line(known::KUBERNETES_MASTER, "true");
         let files = [
             ("kube-env", kube_env(&context, public)?, fs::PUBLIC),

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::value::InvariantValue;
 use crate::diagnostic::{Result, Source};
 use crate::host::StoredJson;
-use crate::pipeline::boot::{ProgramVersions, Programs};
+use crate::pipeline::boot::ProgramVersions;
 use crate::pipeline::inputs::Inputs;
 use crate::settings::{NodeContext, known};
 use crate::sys::fs::{self, Disk};
@@ -100,8 +100,10 @@ impl History {
     ) {
         let given = Some(context.setting(known::KUBELET_VERSION)).filter(|it| !it.binding.secret);
         let bundled = || {
-            let bundle = Programs::of(&inputs.bundles).ok()?.source_of("kubelet")?;
-            inputs.bundles[bundle].index.kubernetes_version.clone()
+            let is_kubelet = |name: &str| name.split_once('/').is_some_and(|it| it.1 == "kubelet");
+            let mut indexes = inputs.bundles.iter().map(|bundle| &bundle.index);
+            let index = indexes.rfind(|it| it.programs().any(|(name, _)| is_kubelet(name)))?;
+            index.kubernetes_version.clone()
         };
         let kubelet = answers.get("kubelet").map(|answer| answer.version.clone());
         let kubelet = kubelet.or_else(|| given?.text().ok()?).or_else(bundled);

@@ -48,6 +48,12 @@ impl LoginFiles {
         Self { files, namespaces, found: Mutex::default() }
     }
 
+    /// Reads no file, and has just one login.
+    pub fn only(registry: &str, login: RegistryLogin) -> Self {
+        let found = Mutex::new(HashMap::from([(registry.to_owned(), Arc::new(login))]));
+        Self { files: Vec::new(), namespaces: Vec::new(), found }
+    }
+
     pub fn login_for(&self, registry: &str, repository: &str) -> Arc<RegistryLogin> {
         let name = format!("{registry}/{repository}/");
         let namespaces = self.namespaces.iter().filter(|it| name.starts_with(&format!("{it}/")));

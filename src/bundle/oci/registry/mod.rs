@@ -8,6 +8,7 @@ mod cache;
 mod challenge;
 mod credentials;
 mod failure;
+mod mirror;
 mod proxy;
 mod pull;
 mod push;
@@ -22,6 +23,7 @@ mod workers;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use mirror::{MirrorAccess, MirrorAnswer, MirrorClient};
 pub use pull::pull_missing;
 pub use push::{PushDestination, PushPlan, PushReport, TagChange};
 

@@ -109,7 +109,7 @@ impl Repository<'_> {
             .header("Accept", DOCUMENTS.join(", "))
     }
 
-    fn get_manifest(&self, reference: &str) -> Attempt<RegistryResponse> {
+    pub fn get_manifest(&self, reference: &str) -> Attempt<RegistryResponse> {
         log::info!("fetching the manifest {reference} of {}/{}", self.registry, self.path);
         self.send(self.manifest_request(Method::GET, reference))
     }

@@ -46,13 +46,18 @@ type TokenSlot = Arc<Mutex<Option<(String, Instant)>>>;
 
 impl RegistrySession {
     pub fn new(access: &Access, idle_limit: Duration) -> Result<Self> {
-        Ok(Self {
-            transport: Transport::new(access.authorities, idle_limit)?,
-            plain_http: access.plain_http.iter().map(|host| UrlOrigin::new(false, host)).collect(),
-            logins: LoginFiles::read(),
+        let transport = Transport::new(access.authorities, idle_limit)?;
+        Ok(Self::with(transport, access.plain_http, LoginFiles::read()))
+    }
+
+    pub fn with(transport: Transport, plain_http: &[String], logins: LoginFiles) -> Self {
+        Self {
+            transport,
+            plain_http: plain_http.iter().map(|host| UrlOrigin::new(false, host)).collect(),
+            logins,
             challenges: Mutex::default(),
             tokens: Mutex::default(),
-        })
+        }
     }
 
     pub fn origin_of(&self, registry: &str) -> UrlOrigin {

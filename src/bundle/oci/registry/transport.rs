@@ -78,10 +78,14 @@ impl Transport {
     /// `authorities` are files of CAs to trust beside the system's. A connection is given up after
     /// it has been idle for `idle_limit`.
     pub fn new(authorities: &[PathBuf], idle_limit: Duration) -> Result<Self> {
-        let mut roots = download::system_authorities();
-        for path in authorities {
-            roots.extend(certificates(path)?);
-        }
+        let extra =
+            authorities.iter().map(|path| certificates(path)).collect::<Result<Vec<_>>>()?;
+        Self::trusting(extra.concat(), idle_limit)
+    }
+
+    /// Like [`Self::new`], with CAs that have already been read.
+    pub fn trusting(authorities: Vec<Certificate<'static>>, idle_limit: Duration) -> Result<Self> {
+        let roots = [download::system_authorities(), authorities].concat();
         let tls = TlsConfig::builder()
             .unversioned_rustls_crypto_provider(Arc::new(http::crypto_provider()))
             .root_certs(RootCerts::new_with_certs(&roots))

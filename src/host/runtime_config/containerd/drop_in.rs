@@ -67,6 +67,11 @@ fn fit_handlers(needs: &mut Json, own: &Json) {
 fn in_version_2(needs: Json, node: &CriSettings) -> Json {
     let mut table = node.version_2.clone();
     merge(&mut table, &needs);
+    // containerd 1 refuses a registry's `tls` table beside `config_path`.
+    if cri::is_set(&needs["registry"]["config_path"]) {
+        let configs = table.pointer_mut("/registry/configs").and_then(Json::as_object_mut);
+        configs.into_iter().flatten().for_each(|(_, registry)| _ = remove(registry, "", "tls"));
+    }
     // CRI does not start with this option unless the first runtime interface is in use.
     if table["systemd_cgroup"] == true
         && !table.to_string().contains("io.containerd.runtime.v1.linux")

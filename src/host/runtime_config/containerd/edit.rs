@@ -4,7 +4,7 @@
 
 use toml_edit::{Array, DocumentMut, Item, TableLike, Value, value};
 
-use super::cri::{self, CRI};
+use super::cri::{self, CRI, IMAGES};
 use crate::catalog::RuntimePaths;
 
 pub fn enable_cri(config: &mut DocumentMut) -> Option<String> {
@@ -76,6 +76,24 @@ pub fn list_cni_folder(config: &mut DocumentMut) -> Option<String> {
     replace(folder, list);
     rename(cni, "bin_dir", "bin_dirs")?;
     Some("turn the CNI option `bin_dir` into `bin_dirs`".into())
+}
+
+/// CRI does not start with both the old `mirrors` table and the `config_path` that IMAGE_MIRROR needs.
+/// So that table has a name that containerd ignores for as long as `has_mirror` is true.
+pub fn suspend_own_mirrors(config: &mut DocumentMut, has_mirror: bool) -> Option<String> {
+    const NAMES: (&str, &str) = ("mirrors", "mirrors_suspended_by_kubekiln");
+    let (old, new) = if has_mirror { NAMES } else { (NAMES.1, NAMES.0) };
+    let plugins = config.get_mut("plugins")?.as_table_like_mut()?;
+    let mut rename_in = |plugin| {
+        let cri = plugins.get_mut(plugin)?.as_table_like_mut()?;
+        let registry = cri.get_mut("registry")?.as_table_like_mut()?;
+        let is_empty =
+            |name| registry.get(name).and_then(Item::as_table_like).is_none_or(|it| it.is_empty());
+        // If the node has both tables, a rename would lose one.
+        (!is_empty(old) && is_empty(new)).then(|| rename(registry, old, new))?
+    };
+    rename_in(CRI).or(rename_in(IMAGES))?;
+    Some(format!("rename `registry.{old}` to `registry.{new}`"))
 }
 
 /// Replaces a value, and keeps the comments and spaces around it.

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::files::{self, BYTE_ORDER_MARK, ConfigFile};
-use super::{CniFolders, ConfigEdit, edit};
+use super::{CniFolders, ConfigEdit, edit, mirror};
 use crate::catalog::RuntimePaths;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Source, rule};
 use crate::model::Origin;
@@ -59,6 +59,7 @@ impl MainFile {
             edit::leave_version_1(&mut document, paths),
             lacks_import.then(|| edit::add_import(&mut document, &pattern)).flatten(),
             lists_folder.then(|| edit::list_cni_folder(&mut document)).flatten(),
+            edit::suspend_own_mirrors(&mut document, mirror::is_among(files, paths)),
         ];
         Ok(Some(Self {
             config: ConfigFile::new(path, &document),
@@ -111,6 +112,7 @@ impl MainFile {
             mode,
             contents: text.into(),
             yields: false,
+            secrets: Default::default(),
             is_seed: true,
             origin: Origin { secret, ..source.start().into() },
             ..file

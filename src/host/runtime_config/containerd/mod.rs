@@ -10,6 +10,7 @@ mod edit;
 mod files;
 mod images;
 mod main_file;
+mod mirror;
 mod original;
 
 use super::RuntimeFit;
@@ -31,6 +32,7 @@ pub fn fit(
     paths: &RuntimePaths,
     rendering: &mut RenderOutput,
     boot: Option<&CniFolders>,
+    mirror_exceptions: &[String],
     problems: &mut Diagnostics,
 ) -> Result<RuntimeFit> {
     let files = &mut rendering.files;
@@ -66,6 +68,10 @@ pub fn fit(
         if needs_last_drop_in(&configs[at + 1..], paths, version) {
             files.insert(drop_in + 1, last_drop_in(&files[drop_in], paths));
         }
+    }
+    if mirror::is_among(files, paths) {
+        problems.extend(mirror::conflicts(&configs));
+        mirror::keep_own_registries(disk, paths, &node, mirror_exceptions, files, problems);
     }
     Ok(RuntimeFit { edit, images: ImageSettings::of(&CriSettings::of(&configs)) })
 }
