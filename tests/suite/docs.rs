@@ -9,18 +9,10 @@ fn read(page: impl AsRef<Path>) -> String {
     std::fs::read_to_string(Path::new(ROOT).join(page)).unwrap()
 }
 
-/// The pages whose blocks say what they need.
-const MARKED: &str = "README CONTRIBUTING addons air-gapped apply backup boot bundle-format catalog charts checks commands diff distros \
-    getting-started hosts install kube-env migrating node oidc program-rules recovery releases templates troubleshooting \
-    credentials runtimes high-availability limits-and-security security upgrades";
-
 #[test]
 fn the_commands_of_every_page_work_and_print_what_it_shows() {
     let (mut commands, mut failed) = (0, Vec::new());
     for page in pages() {
-        if !MARKED.split_whitespace().any(|name| page.file_stem().unwrap() == name) {
-            continue;
-        }
         match catch_unwind(|| follow(&read(&page), None)) {
             Ok(count) => commands += count,
             Err(_) => failed.push(page),
