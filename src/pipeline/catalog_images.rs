@@ -7,6 +7,8 @@ use super::images::has_mirror;
 use super::inputs::{Inputs, Role};
 use crate::bundle::oci::ImageName;
 use crate::diagnostic::Result;
+use crate::kube::object;
+use crate::model::Node;
 use crate::render::{self, ImageEvidence, Request};
 use crate::settings::{NodeContext, known};
 
@@ -39,10 +41,20 @@ pub fn provide_registries(inputs: &Inputs, context: &NodeContext) {
 fn named_by(name: String, context: &NodeContext) -> BTreeSet<ImageName> {
     let context = context.fork().with_example_values().unchecked(true);
     let request = Request { names: &[name], ..Request::default() };
-    let rendering = render::attempt(&context, &request).unwrap_or_default();
+    let mut rendering = render::attempt(&context, &request).unwrap_or_default();
+    if Role::of(&context) == Role::Worker {
+        for file in rendering.files.iter_mut().filter(|it| it.template.group.addon().is_some()) {
+            file.objects.retain(|object| !runs_only_on_masters(object));
+        }
+    }
     let found = rendering.found_images(context.catalog.addons().unwrap_or_default());
     let images = rendering.images().into_iter().chain(found);
     let clear =
         images.filter(|it| !it.origin.secret && !matches!(it.evidence, ImageEvidence::Doubtful(_)));
     clear.filter_map(|image| ImageName::parse(&image.name)).collect()
+}
+
+fn runs_only_on_masters(workload: &Node) -> bool {
+    let selector = ["nodeSelector", "node-role.kubernetes.io/control-plane"];
+    object::pod_spec(workload).is_some_and(|spec| spec.at(&selector).is_some())
 }
