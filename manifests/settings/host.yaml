@@ -3,7 +3,7 @@ HOST_DISTRO:
   example: flatcar
   scope: node
 HOST_READ_ONLY_USR:
-  meaning: Whether /usr is read-only, regardless of the distro. `boot` detects this.
+  meaning: Whether /usr is read-only on this machine. `boot` detects this. A distro with the fact `read_only_usr` counts as read-only anyway.
   type: boolean
   default: false
   scope: node

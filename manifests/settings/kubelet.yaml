@@ -251,7 +251,9 @@ VOLUME_PLUGIN_DIR:
     rule: read-only-host-path
     when: distro.read_only_usr and (VOLUME_PLUGIN_DIR ~ "/") is starting_with(pat="/usr/")
     because: "{{ VOLUME_PLUGIN_DIR }} cannot be created, since /usr is read-only on this distro"
-    hint: choose a writable folder, such as /var/lib/kubelet/volumeplugins
+    hint: >-
+      set VOLUME_PLUGIN_DIR, or the fact `volume_plugin_dir` in the distro's distro.yaml, to a writable folder
+      such as /var/lib/kubelet/volumeplugins
 
 ENABLE_MASTER_DEBUGGING_HANDLERS:
   group: server

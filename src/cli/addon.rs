@@ -163,6 +163,13 @@ fn print(addon: &PackagedAddon, options: &Packaging) -> Result<()> {
             "keep that file out of git, and give it to the masters with `-e {file}`"
         ));
     }
+    if let Some(file) = options.secrets_file.as_ref().filter(|it| saved.is_empty() && !it.exists())
+    {
+        let file = file.display();
+        output::note(&format!(
+            "there are no secrets to save, so {file} is not written and needs no `-e`"
+        ));
+    }
     if !unset.is_empty() {
         let catalogs = options.sources.catalogs.iter().map(|it| format!(" -c {}", it.display()));
         let values = options.change.values.iter().map(|it| format!(" --values {}", it.display()));
@@ -176,7 +183,9 @@ fn print(addon: &PackagedAddon, options: &Packaging) -> Result<()> {
         ));
     }
     if addon.diff.is_none() {
-        output::note(&format!("to turn the addon on, add {name} to ADDONS in the kube-env"));
+        output::note(&format!(
+            "to ship the addon, build it with `bundle build -c CATALOG --addon {name}`; or add {name} to ADDONS in the kube-env, and build the cluster's bundle with `-c CATALOG`"
+        ));
     }
     Ok(())
 }

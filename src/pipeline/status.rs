@@ -6,12 +6,12 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::boot::{self, Invocation, RolledBackBoot};
+use super::boot::{self, Boot, Invocation, RolledBackBoot};
 use super::health::{ComponentHealth, ComponentKind, HealthMonitor};
 use super::inputs::Role;
+use super::stored;
 use super::transition::outdated_services;
-use super::{stored, trust};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::host::kernel::Kernel;
 use crate::host::{self, Root};
 use crate::pki;
@@ -84,10 +84,17 @@ pub fn read(folder: &Path) -> Result<NodeStatus> {
     let (context, recorded) = (inputs.context(), boot::recorded_settings(&root)?);
     let invocation = Invocation::last(folder);
     let mask = invocation.clone().and_then(|it| secrets_of(&root, it));
-    let unreadable = mask.as_ref().err().and_then(|failure| failure.iter().next());
-    let unreadable =
-        unreadable.map(|it| format!("the next reboot cannot repeat the boot: {}", it.message));
-    let mut checks = vec![StatusCheck::new("inputs", "inputs", unreadable)];
+    let rolled_back = RolledBackBoot::read(&root)?.map(|it| it.reason);
+    let next_boot = mask.as_ref().map_err(Clone::clone).and_then(|_| match rolled_back {
+        // The report already says that the inputs will be refused.
+        Some(_) => Ok(()),
+        None => Boot::load(invocation.clone()?, true, &root)?.rehearse(),
+    });
+    let error = next_boot
+        .err()
+        .and_then(|all| all.iter().find(|it| it.severity == Severity::Error).cloned());
+    let problem = error.map(|it| format!("the next reboot cannot repeat the boot: {}", it.message));
+    let mut checks = vec![StatusCheck::new("inputs", "inputs", problem)];
     if root.is_live() {
         let pending = Kernel::of(&root).settings_not_in_effect().join("; ");
         checks.push(StatusCheck::new("kernel", "host", Some(pending).filter(|it| !it.is_empty())));
@@ -110,7 +117,7 @@ pub fn read(folder: &Path) -> Result<NodeStatus> {
         kubernetes: context.setting(known::KUBERNETES_VERSION).text().ok().flatten(),
         bundles: invocation.bundles.iter().map(|it| it.display().to_string()).collect(),
         is_running_machine: root.is_live(),
-        rolled_back: RolledBackBoot::read(&root)?.map(|it| it.reason),
+        rolled_back,
         checks,
         drift,
         certificates,
@@ -118,10 +125,8 @@ pub fn read(folder: &Path) -> Result<NodeStatus> {
 }
 
 /// Loads the last boot's inputs, and returns a mask for their secrets.
-fn secrets_of(root: &Root, mut invocation: Invocation) -> Result<Mask> {
-    trust::forget_missing_files(&root.path, &mut invocation)?;
-    let inputs = boot::for_node(invocation.sources()?, root)?.load()?;
-    Ok(Mask::new(inputs.context().settings.given_secrets()))
+fn secrets_of(root: &Root, invocation: Invocation) -> Result<Mask> {
+    Ok(Mask::new(boot::saved_inputs(root, invocation)?.context().settings.given_secrets()))
 }
 
 impl StatusCheck {
@@ -150,7 +155,7 @@ impl StatusCheck {
     }
 }
 
-/// The files that kubekiln wrote, and that have been edited or removed since.
+/// The files that kubekiln wrote, and that have been edited, damaged or removed since.
 fn drift(root: &Root) -> Result<Vec<DriftedFile>> {
     let mut drift = Vec::new();
     // The kubelet and the user may rewrite a credential or the runtime's configuration.
@@ -166,6 +171,11 @@ fn drift(root: &Root) -> Result<Vec<DriftedFile>> {
             None => "was removed",
             Some(hash) if !recorded.contains(&hash.as_str()) && !may_be_edited(path) => {
                 "was edited"
+            }
+            Some(hash) if !recorded.contains(&hash.as_str()) => {
+                let read = |path: &str| root.text(path).ok().flatten();
+                let Some(damage) = pki::damage(path, read) else { continue };
+                damage
             }
             Some(_) => continue,
         };

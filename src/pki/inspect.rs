@@ -65,3 +65,27 @@ pub fn is_usable(text: &str, key: Option<&str>) -> bool {
     OffsetDateTime::now_utc() < chain.first().not_after
         && key.and_then(|it| Key::parse(it).ok()).is_none_or(|it| chain.first().matches_key(&it))
 }
+
+/// Says why a credential's file cannot work, as a phrase to put after its name. The file's ending
+/// tells what it should hold. `read` returns the text of a file.
+pub fn damage(path: &str, read: impl Fn(&str) -> Option<String>) -> Option<&'static str> {
+    let ((stem, ending), text) = (path.rsplit_once('.')?, read(path).unwrap_or_default());
+    match ending {
+        "crt" if Chain::parse_ignoring_key(&text).is_err() => Some("holds no certificate"),
+        "key" | "pub" if public_keys_in(&text).is_empty() => Some("holds no key"),
+        "crt" | "key" => {
+            let chain = Chain::parse_ignoring_key(&read(&format!("{stem}.crt"))?).ok()?;
+            let key = Key::parse(&read(&format!("{stem}.key"))?).ok()?;
+            let mismatch = if ending == "crt" {
+                "does not match its key"
+            } else {
+                "does not match its certificate"
+            };
+            (!chain.first().matches_key(&key)).then_some(mismatch)
+        }
+        "conf" if path.starts_with("etc/kubernetes/") && kubeconfig::server(&text).is_none() => {
+            Some("is not a kubeconfig")
+        }
+        _ => None,
+    }
+}

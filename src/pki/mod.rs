@@ -29,7 +29,7 @@ use crate::diagnostic::{Diagnostics, Result};
 use crate::settings::{NodeContext, known};
 use crate::sys::fs::{Disk, EmptyDisk};
 use crate::template::Snippet;
-pub use inspect::{expiry_in, is_usable, private_keys_in, public_keys_in};
+pub use inspect::{damage, expiry_in, is_usable, private_keys_in, public_keys_in};
 pub use issue::{bootstrap_token, random};
 pub use kubeconfig::{access as kubeconfig_access, server as kubeconfig_server};
 pub use renewal::{RenewalList, renew};

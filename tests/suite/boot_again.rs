@@ -69,7 +69,7 @@ fn a_further_bundle_is_added_and_a_newer_one_replaces_its_older_version() {
     for old in ["cluster-1.tar.gz", "shop-1.tar.gz"] {
         std::fs::remove_file(sandbox.path(old)).unwrap();
     }
-    again(&sandbox, "-b shop-2.tar.gz").fails(&["cluster-1.tar.gz"]);
+    again(&sandbox, "-b shop-2.tar.gz").fails(&["cluster-1.tar.gz", "name its new place"]);
     again(&sandbox, "-b shop-2.tar.gz -b cluster-2.tar.gz").ok();
     again(&sandbox, "").ok();
     assert_eq!(bundles(&sandbox), ["cluster-2", "shop-2", "wiki-1"]);

@@ -68,7 +68,7 @@ fn rendered_holds_what_the_kube_env_allows_and_the_rest_is_listed() {
     let sandbox = Sandbox::new();
     sandbox
         .run(&format!("{BUILD} --set NODE_IP= --set KUBERNETES_MASTER="))
-        .warns(&["these templates are in the bundle", "manifests/etcd, as it needs NODE_IP"]);
+        .warns(&["each node renders at boot: manifests/etcd, as it needs NODE_IP"]);
     let index = sandbox.run("bundle inspect b.tar.gz --format json").json();
     assert!(
         items(&index["left_out"])

@@ -60,6 +60,44 @@ fn drift_and_lost_inputs_are_wrong() {
 }
 
 #[test]
+fn a_damaged_credential_is_wrong_but_a_rewritten_one_is_not() {
+    let sandbox = Sandbox::with_cluster();
+    sandbox.boot("").ok();
+    let path = |name: &str| format!("root/etc/kubernetes/{name}");
+    for (name, text, problem) in [
+        ("pki/apiserver.crt", "junk".into(), "holds no certificate"),
+        ("pki/ca.crt", String::new(), "holds no certificate"),
+        ("pki/apiserver.key", String::new(), "holds no key"),
+        ("pki/sa.pub", "junk".into(), "holds no key"),
+        (
+            "pki/apiserver.key",
+            sandbox.read(&path("pki/etcd/peer.key")),
+            "does not match its certificate",
+        ),
+        ("kubelet.conf", String::new(), "is not a kubeconfig"),
+    ] {
+        let good = sandbox.read(&path(name));
+        let report = wrong(sandbox.write(&path(name), text));
+        assert!(report.contains(&format!("{name} {problem}")), "{report}");
+        sandbox.write(&path(name), good + "\n").run(STATUS).ok();
+    }
+}
+
+#[test]
+fn inputs_that_the_next_reboot_would_refuse_are_wrong() {
+    let sandbox = Sandbox::with_cluster();
+    sandbox.boot("").ok();
+    for (line, cause) in [
+        ("APISERVER_EXTRA_ARGS: --insecure-port=0", "--insecure-port"),
+        ("DNS_DOMAIN: other.local", "other.local"),
+    ] {
+        let report = wrong(sandbox.write("address", format!("NODE_IP: 192.0.2.10\n{line}")));
+        assert!(report.contains("cannot repeat the boot") && report.contains(cause), "{report}");
+    }
+    sandbox.write("address", "NODE_IP: 192.0.2.10\nNODE_LABELS: a=b").run(STATUS).ok();
+}
+
+#[test]
 fn an_expired_certificate_is_wrong() {
     let sandbox = Sandbox::with_cluster();
     sandbox.boot("").ok();

@@ -96,13 +96,11 @@ impl Build {
             let (addon, reason) = (&left_out.addon, &left_out.reason);
             output::note(&format!("left out of the bundle: the addon {addon}, as {reason}"));
         }
-        if !index.left_out.is_empty() {
-            output::note(
-                "these templates are in the bundle, and each node renders them at boot, but rendered/ has no preview of them:",
-            );
-        }
         for left_out in &index.left_out {
-            output::note(&format!("  {}, as {}", left_out.template, left_out.reason));
+            let (template, reason) = (&left_out.template, &left_out.reason);
+            output::note(&format!(
+                "packed as a template that each node renders at boot: {template}, as {reason}"
+            ));
         }
         let images = match (index.images.len(), self.images.has_source()) {
             (0, false) if has_mirror(&inputs.context()) => {

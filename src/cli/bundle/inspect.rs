@@ -68,7 +68,7 @@ fn describe(bundle @ Bundle { index, signature, .. }: &Bundle) -> String {
         ("signer", or_none(signature.as_ref().map(signer).unwrap_or_default())),
     ];
     let left_out = index.left_out.iter().map(|out| {
-        ("no preview", format!("{} is rendered at boot, as {}", out.template, out.reason))
+        ("template", format!("{} is rendered at boot, as {}", out.template, out.reason))
     });
     let addons = index.addons_left_out.iter();
     let addons = addons.map(|out| ("left out", format!("the addon {}: {}", out.addon, out.reason)));

@@ -33,5 +33,5 @@ pub use next_bundles::add_bundles;
 pub use programs::Programs;
 pub use rollback::{Rollback, RollbackRequest};
 pub use rolled_back::{PATH as ROLLED_BACK, RolledBackBoot};
-pub use run::{Boot, BootMode, ReadyBoot, for_node};
+pub use run::{Boot, BootMode, ReadyBoot, for_node, saved_inputs};
 pub use versions::{ProgramVersions, versions};

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 
 use super::import::{self, ImageImport};
 use super::platform;
+use crate::bundle::Bundle;
 use crate::bundle::oci::Platform;
 use crate::check::Policy;
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, Severity, rule};
@@ -56,6 +57,7 @@ impl<'a> Boot<'a> {
     pub fn load(mut invocation: Invocation, is_repeated: bool, root: &'a Root) -> Result<Self> {
         if is_repeated {
             trust::forget_missing_files(&root.path, &mut invocation)?;
+            require_bundles(&invocation)?;
         }
         let sources = for_node(invocation.sources()?, root)?;
         let mut inputs = sources.load()?;
@@ -95,36 +97,68 @@ impl<'a> Boot<'a> {
         Ok(Self { root, inputs, programs, policy, is_repeated, foreign_platform, records })
     }
 
+    /// Fails if a check or a guard would refuse this boot. Unlike `prepare`, it does not examine the
+    /// host, and asks no other program or machine.
+    pub fn rehearse(&self) -> Result<()> {
+        let plan = self.plan()?;
+        plan.verdict()?;
+        let mut found = Diagnostics::default();
+        self.transition(&plan, &self.items(&plan)?, false, &mut found)?;
+        found.checked().map(drop)
+    }
+
+    fn plan(&self) -> Result<NodePlan<'_>> {
+        let target = Target::Boot(self.root, Authorities::Real);
+        let request = PlanRequest { policy: self.policy, target, ..PlanRequest::default() };
+        NodePlan::new(&self.inputs, self.inputs.context(), request)
+    }
+
+    /// Compares the plan with the node's files, and adds the refusals to `found`.
+    fn transition(
+        &self,
+        plan: &NodePlan,
+        items: &[WriteItem],
+        may_run_programs: bool,
+        found: &mut Diagnostics,
+    ) -> Result<Transition> {
+        let Self { root, inputs, programs, .. } = self;
+        let (known, context) = (History::read(*root)?.state.programs, &plan.context);
+        let answers = boot::versions(
+            inputs,
+            programs,
+            &plan.rendering,
+            context,
+            root,
+            &known,
+            may_run_programs,
+        );
+        let answers = found.keep(answers).unwrap_or_default();
+        log::info!("comparing the plan with the files of the node");
+        let transition = Transition::new(TransitionRequest {
+            inputs,
+            plan,
+            disk: *root,
+            items,
+            answers,
+            is_node: true,
+        })?;
+        found.append(transition.errors());
+        Ok(transition)
+    }
+
     /// Plans the node, compares the plan with the node's current files, and checks the host.
     pub fn prepare(&'a self, mode: BootMode) -> Result<ReadyBoot<'a>> {
         let BootMode { dry_run, imports, follow_up } = mode;
-        // This machine's runtime is not the node's. The node imports its images when it starts.
-        let imports = imports && self.foreign_platform.is_none();
-        let Self { root, inputs, programs, policy, .. } = self;
-        let target = Target::Boot(*root, Authorities::Real);
-        let request = PlanRequest { policy: *policy, target, ..PlanRequest::default() };
-        let plan = NodePlan::new(inputs, inputs.context(), request)?;
+        let Self { root, inputs, policy, .. } = self;
+        let plan = self.plan()?;
         let (mut found, context) = (plan.diagnostics(), &plan.context);
         found.append(plan.host_warnings.clone());
         let Some(items) = found.keep(self.items(&plan)) else { return Err(found) };
 
         // Run the programs to get their versions only if this boot is about to start them anyway.
         let may_run = root.is_live() && !dry_run && !found.has_errors();
-        let known = History::read(*root)?.state.programs;
-        let answers =
-            boot::versions(inputs, programs, &plan.rendering, context, root, &known, may_run);
-        let answers = found.keep(answers).unwrap_or_default();
-        let change = TransitionRequest {
-            inputs,
-            plan: &plan,
-            disk: *root,
-            items: &items,
-            answers,
-            is_node: true,
-        };
-        log::info!("comparing the plan with the files of the node");
-        let Some(transition) = found.keep(Transition::new(change)) else { return Err(found) };
-        found.append(transition.errors());
+        let transition = self.transition(&plan, &items, may_run, &mut found);
+        let Some(transition) = found.keep(transition) else { return Err(found) };
 
         if plan.rendering.diagnostics.has_errors() {
             return Err(found);
@@ -253,6 +287,23 @@ impl ReadyBoot<'_> {
         report.warnings.append(super::data_folder::protect(self.boot.root, &self.plan)?);
         Ok(report)
     }
+}
+
+/// Fails if one of the last boot's bundles is gone. The user did not type its path.
+fn require_bundles(last: &Invocation) -> Result<()> {
+    let hint = "the last boot used this bundle; put it back, or name its new place with `kubekiln boot --again -b FILE`";
+    let open = |path: &std::path::PathBuf| Bundle::file(path).map(drop);
+    last.bundles
+        .iter()
+        .filter(|it| !it.exists())
+        .try_for_each(open)
+        .map_err(|failure| failure.map(|it| it.hint(hint)))
+}
+
+/// Loads the inputs of the last boot, without detecting anything on the host.
+pub fn saved_inputs(root: &Root, mut last: Invocation) -> Result<Inputs> {
+    trust::forget_missing_files(&root.path, &mut last)?;
+    for_node(last.sources()?, root)?.load()
 }
 
 /// Adds the node's stored trusted keys and invariant declarations to `sources`.

@@ -3,6 +3,7 @@
 
 mod gitignore;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use base64::Engine;
@@ -60,11 +61,9 @@ impl Starter {
                     .extend(credential.certificate_from.iter().filter(|_| !credential.is_leaf()));
             }
         }
-        let files = render::attempt(&worker.context(), &render::Request::default())?.files;
-        let read = Vec::from_iter(files.iter().flat_map(|file| file.secrets.settings()));
-        let for_workers = secrets
-            .iter()
-            .filter(|(key, _)| for_workers.contains(key) || read.contains(&key.as_str()));
+        let read = secrets_that_workers_read(&inputs)?;
+        let for_workers =
+            secrets.iter().filter(|(key, _)| for_workers.contains(key) || read.contains(*key));
         let role = line(known::KUBERNETES_MASTER, "true");
         let files = [
             ("kube-env", kube_env(&context, public)?, fs::PUBLIC),
@@ -176,6 +175,13 @@ fn master_secrets(
 fn encryption_config() -> Result<String> {
     let key = BASE64_STANDARD.encode(pki::random::<32>()?);
     Ok(BASE64_STANDARD.encode(include_str!("encryption.yaml").replace("$KEY", &key)))
+}
+
+/// The secret settings that a worker's files contain, such as the login for a mirror.
+pub(super) fn secrets_that_workers_read(inputs: &Inputs) -> Result<BTreeSet<String>> {
+    let worker = inputs.render_target(&inputs.distro.name, Some(Role::Worker))?;
+    let files = render::attempt(&worker.context(), &render::Request::default())?.files;
+    Ok(files.iter().flat_map(|file| file.secrets.settings()).map(Into::into).collect())
 }
 
 /// The text of a `kube-node-certs` with these settings.
