@@ -33,6 +33,7 @@ pub use extract::extract;
 pub use index::{BundleKind, Index};
 pub use merge::merge;
 pub use pack::{BundleBuilder, Options};
+pub use programs::has_program;
 pub use reader::{Bundle, Sink};
 pub use secrets::entry_matches;
 pub use signature::{Signature, Signer, Trust};

@@ -61,6 +61,17 @@ pub fn collect(
     Ok(files)
 }
 
+/// Whether `given` has a program or a folder of this name that runs on `architecture`.
+pub fn has_program(given: &[(String, PathBuf)], name: &str, architecture: &str) -> Result<bool> {
+    for (_, path) in given.iter().filter(|(own, _)| own == name) {
+        let mut built_for = programs_at(name, path)?.into_iter().map(|(.., built_for)| built_for);
+        if built_for.all(|it| it.is_none_or(|it| it == architecture)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 /// Finds the programs at `path`, each with its name, data and architecture. A script has no
 /// architecture. Other files in a folder, such as a licence, are skipped.
 fn programs_at(name: &str, path: &Path) -> Result<Vec<(String, Slice, Option<&'static str>)>> {

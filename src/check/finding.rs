@@ -69,9 +69,14 @@ pub(super) fn shown(node: &Node, text: &str) -> String {
 }
 
 /// Quotes the node's map key for use in a message. If the key is secret, returns a placeholder
-/// instead.
+/// instead. In a secret file, a missing colon makes a value into a key, so only a short word is shown.
 pub(super) fn shown_key(node: &Node, key: &str) -> String {
-    if node.origin.secret_key { "a secret key".into() } else { quoted(key) }
+    let is_word = key.len() <= 20 && key.bytes().all(|byte| byte.is_ascii_alphabetic());
+    if node.origin.secret_key || (node.origin.secret && !is_word) {
+        "a secret key".into()
+    } else {
+        quoted(key)
+    }
 }
 
 impl Check<'_> {

@@ -8,6 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use flate2::read::MultiGzDecoder;
 use sha2::{Digest as _, Sha256};
 
+use crate::bundle::has_program;
 use crate::bundle::oci::Digest;
 use crate::catalog::ProgramDownload;
 use crate::diagnostic::{Diagnostic, Result};
@@ -27,7 +28,7 @@ pub struct PulledPrograms {
     _scratch: Scratch,
 }
 
-/// Fetches each program that the catalog declares and `given` lacks.
+/// Fetches each program that the catalog declares and that `given` lacks for an architecture.
 pub fn pull(
     context: &NodeContext,
     architectures: &[String],
@@ -40,8 +41,11 @@ pub fn pull(
     let declared = context.catalog.downloads()?.programs;
     // Look up every checksum first, so that a wrong version or address fails before any long download.
     let mut wanted = Vec::new();
-    for (name, program) in declared.iter().filter(|it| given.iter().all(|own| own.0 != *it.0)) {
+    for (name, program) in &declared {
         for architecture in architectures {
+            if has_program(given, name, architecture)? {
+                continue;
+            }
             let binding = BindingState::Set(architecture.as_str().into()).into();
             let scope = WithValue { scope: context, input: Input::Setting(ARCH.into()), binding };
             let (url, digest) = locate(program, &scope)?;

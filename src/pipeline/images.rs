@@ -104,7 +104,8 @@ pub fn explain_missing(
 
 /// Whether the node can pull images from `IMAGE_MIRROR`.
 pub fn has_mirror(context: &NodeContext) -> bool {
-    matches!(context.setting(known::IMAGE_MIRROR).value(), Ok(Some(_)))
+    context.settings.declarations.get(known::IMAGE_MIRROR).is_some()
+        && matches!(context.setting(known::IMAGE_MIRROR).value(), Ok(Some(_)))
 }
 
 /// Returns a warning if the kubelet would need a registry for an image that the node already has.

@@ -93,7 +93,15 @@ fn encryption_names(object: &Node) -> Vec<&str> {
         names.extend(entry.items_at("resources").iter().map(Node::as_str));
         let providers = entry.items_at("providers").iter().flat_map(Node::entries);
         let keys = providers.flat_map(|(_, provider)| provider.items_at("keys"));
-        names.extend(keys.map(|key| key.text_at(&["name"])));
+        names
+            .extend(keys.map(|key| key.text_at(&["name"]).filter(|it| !may_be_encryption_key(it))));
     }
     names.into_iter().flatten().collect()
+}
+
+/// Whether a text has the length of a 16, 24 or 32 byte key in base64. A key's name with that shape
+/// may be the key itself, in the wrong field.
+pub fn may_be_encryption_key(text: &str) -> bool {
+    let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte);
+    [24, 32, 44].contains(&text.len()) && text.bytes().all(is_base64)
 }

@@ -10,6 +10,6 @@ mod name;
 mod password;
 
 pub use content::{is_secret_value, may_contain_secret, secret_in, secret_in_file};
-pub use mask::{MASK, Mask};
+pub use mask::{MASK, Mask, may_be_encryption_key};
 pub use name::{is_password_name, is_secret_name};
 pub use password::{has_address_with_password, has_password, is_literal, password_values};

@@ -186,5 +186,8 @@ fn a_master_comes_up_from_a_bundle_without_images() {
             master
                 .until(&format!("ctr -n k8s.io images ls name=={name} | grep {}", image["digest"]));
         }
+        // The node has all its images now, but its next pull would fail.
+        let wrong_login = format!("{boot} --set IMAGE_MIRROR_LOGIN=user:wrong");
+        master.shell(&wrong_login).fails(&["refuses access"]);
     });
 }

@@ -100,9 +100,13 @@ fn each_platforms_programs_are_fetched_once_and_a_given_one_wins() {
     requests.retain(|it| !it.ends_with(".sha256"));
     assert_eq!(requests, [KUBELET]);
 
-    sandbox.write("own", program(62, "1.34.1")).run(&format!("{build} --binary kubelet=own")).ok();
+    sandbox
+        .write("own", program(62, "1.34.1"))
+        .run(&format!("{build} --platform amd64,arm64 --binary kubelet=own --strict"))
+        .ok();
     sandbox.run("bundle extract cluster.tar.gz -o again").ok();
     assert_eq!(sandbox.bytes("again/bin/amd64/kubelet"), sandbox.bytes("own"));
+    assert_eq!(sandbox.bytes("again/bin/arm64/kubelet"), programs["arm64/kubelet"]);
 }
 
 #[test]

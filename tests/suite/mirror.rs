@@ -211,3 +211,27 @@ fn for_each_writes_a_file_for_each_item() {
     render("for_each: a\npath: etc/a", "a").fails(&["the same path"]);
     render("path: etc/{{ ITEM }}", "a").fails(&["not a valid path"]);
 }
+
+#[test]
+fn the_nodes_own_trust_in_the_mirror_is_not_dropped() {
+    for (name, text) in [
+        ("ca.crt", "theirs"),
+        ("hosts.toml", "[host.'https://site.example:5000']\n  ca = '/etc/site.pem'"),
+        ("hosts.toml", "skip_verify = true"),
+        ("hosts.toml", "server = 'http://site.example:5000'"),
+    ] {
+        let sandbox = Sandbox::with_cluster();
+        sandbox.write(&format!("root/etc/containerd/certs.d/site.example:5000/{name}"), text);
+        boot(&sandbox, "").fails(&["certs.d/site.example:5000", "IMAGE_MIRROR_CA"]);
+        let authority = sandbox.value("cluster/kube-node-certs", "CA_CERT");
+        boot(&sandbox, &format!("--set IMAGE_MIRROR_CA={authority}")).ok();
+    }
+}
+
+#[test]
+fn a_bundle_that_cannot_set_up_the_mirror_is_refused() {
+    let sandbox = crate::node_memory::first_releases_node();
+    let added = format!("{}\nIMAGE_MIRROR: site.example\n", sandbox.read("root/srv/keys"));
+    sandbox.write("root/srv/keys", added);
+    sandbox.run("boot --again --root root").fails(&["older than IMAGE_MIRROR"]);
+}

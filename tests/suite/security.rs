@@ -153,3 +153,31 @@ fn a_token_that_cannot_be_made_or_cannot_expire_is_reported() {
     sandbox.run_with(check, &[manager]).reports(1, &["the join token will not expire"]);
     sandbox.run_with(check, &[manager, "BOOTSTRAP_TOKEN_TTL=0"]).ok();
 }
+
+#[test]
+fn a_typo_in_the_encryption_config_does_not_print_its_key() {
+    let (sandbox, key) = (Sandbox::with_cluster(), base64("canary-canary-canary-canary-1234"));
+    sandbox.boot("").ok();
+    for entry in [
+        "{name: key1, secret KEY}",
+        "{name: key1, KEY}",
+        "{name: KEY}",
+        "{name: KEY, secret: key1}",
+        "{name: key1, secret: [KEY]}",
+        "KEY",
+    ] {
+        let config = format!(
+            "apiVersion: apiserver.config.k8s.io/v1\nkind: EncryptionConfiguration\nresources:\n\
+             - {{resources: [secrets], providers: [{{secretbox: {{keys: [{entry}]}}}}, {{identity: {{}}}}]}}"
+        );
+        let config = base64(&config.replace("KEY", &key));
+        sandbox.write("typo", format!("ENCRYPTION_PROVIDER_CONFIG: {config}"));
+        for command in
+            [format!("{MASTER} -e typo"), "check -e kube-env -e typo --format sarif".into()]
+        {
+            let outcome = sandbox.run(&command);
+            let said = format!("{}{}", outcome.stdout, outcome.stderr);
+            assert!(outcome.code != Some(0) && !said.contains(&key[..20]), "{entry}: {said}");
+        }
+    }
+}

@@ -43,7 +43,7 @@ pub fn missing(plan: &NodePlan, bundles: &[StackedBundle], root: &Root) -> Resul
     }
     match (has_mirror(&plan.context), root.is_live()) {
         #[cfg(feature = "pull")]
-        (true, true) => return super::mirror::missing(plan, bundles),
+        (true, true) => return super::mirror::missing(plan, bundles, root),
         // The machine under `--root` may be meant for another network.
         (true, _) => return Ok(found),
         (false, _) => {}

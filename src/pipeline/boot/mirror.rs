@@ -6,11 +6,14 @@ use super::runtime;
 use crate::bundle::StackedBundle;
 use crate::bundle::oci::{ImageName, MirrorAccess, MirrorAnswer, MirrorClient};
 use crate::diagnostic::{Diagnostic, Diagnostics, Result, rule};
+use crate::host::Root;
 use crate::pipeline::NodePlan;
 use crate::settings::known;
+use crate::sys::fs::Disk;
 
 /// Reports each image of the plan that is in no bundle, not in the runtime and not in the mirror.
-pub fn missing(plan: &NodePlan, bundles: &[StackedBundle]) -> Result<Diagnostics> {
+/// A boot that changes the runtime's files tests the mirror's address, CA and login in any case.
+pub fn missing(plan: &NodePlan, bundles: &[StackedBundle], root: &Root) -> Result<Diagnostics> {
     let text = |key| plan.context.setting(key).text();
     let access = MirrorAccess {
         mirror: text(known::IMAGE_MIRROR)?.unwrap_or_default(),
@@ -27,22 +30,27 @@ pub fn missing(plan: &NodePlan, bundles: &[StackedBundle]) -> Result<Diagnostics
     let mut pulled = BTreeMap::from_iter(
         images.filter_map(|it| Some((ImageName::parse(&it.name)?, it.origin.place))),
     );
-    pulled.retain(|name, _| {
-        sources.split(',').any(|it| it == name.registry) && !bundled.contains(&name.for_runtime())
-    });
+    pulled.retain(|name, _| sources.split(',').any(|it| it == name.registry));
+    let paths = plan.context.catalog.runtime_paths()?;
+    let mut runtime_files =
+        plan.rendering.files.iter().filter(|it| paths.is_runtime_file(&it.path));
+    let mut is_untested =
+        runtime_files.any(|it| root.text(&it.path).ok().flatten().as_ref() != Some(&*it.contents));
 
     let (client, mut found) = (MirrorClient::new(&access)?, Diagnostics::default());
     // With a mirror, the runtime need not run yet, and its client need not be installed.
     let mut is_runtime_up = true;
     for (name, place) in pulled {
-        match is_runtime_up.then(|| runtime.has(&name)) {
-            Some(Ok(true)) => continue,
-            Some(Err(_)) => is_runtime_up = false,
-            _ => {}
+        let is_on_node = bundled.contains(&name.for_runtime())
+            || (is_runtime_up
+                && runtime.has(&name).inspect_err(|_| is_runtime_up = false).unwrap_or_default());
+        if !std::mem::take(&mut is_untested) && is_on_node {
+            continue;
         }
         let mirror = &access.mirror;
         match client.ask(&name) {
             MirrorAnswer::Present => {}
+            MirrorAnswer::Absent if is_on_node => {}
             MirrorAnswer::Absent => found.push(
                 Diagnostic::error(format!("the image {name} is not in the mirror {mirror}"))
                     .at(place)

@@ -66,6 +66,16 @@ impl<'a> Boot<'a> {
                 .hint("build it again with this kubekiln; `kubekiln render --out /` can still write the old bundle's files")
                 .into();
         }
+        if inputs.declarations.get(known::IMAGE_MIRROR).is_none()
+            && inputs.context().settings.is_given(known::IMAGE_MIRROR)
+        {
+            return Diagnostic::error(
+                "this bundle is older than IMAGE_MIRROR, so it cannot set up the mirror",
+            )
+            .at(inputs.context().settings.unquoted_place(known::IMAGE_MIRROR))
+            .hint("build the bundle again with this kubekiln, or remove the setting")
+            .into();
+        }
         invocation.built_for = inputs.bundles.iter().map(|it| it.built_for.clone()).collect();
         let foreign_platform = platform::foreign(&invocation, &inputs, root)?;
         let node_platform = foreign_platform.clone().unwrap_or_else(Platform::of_host);

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::{Node, Value};
 use crate::render::first_document;
+use crate::secret::may_be_encryption_key;
 use crate::settings::decode_base64;
 use crate::sys::fs;
 
@@ -47,6 +48,10 @@ fn decrypters(kind: &str, provider: &Node) -> Vec<String> {
             let secret = decode_base64(&text(key, "secret").unwrap_or_default());
             let (secret, name) =
                 (secret.unwrap_or_default(), text(key, "name").unwrap_or_default());
+            let name = match may_be_encryption_key(&name) {
+                true => format!("whose name has the hash {}", &fs::sha256(name.as_bytes())[..8]),
+                false => name,
+            };
             format!("{}|{kind} key {name}", fs::sha256(&secret))
         };
         return keys.items().iter().map(decrypter).collect();

@@ -1,6 +1,8 @@
 //! Fits the mirror's files to a node that has registry settings of its own. containerd reads only
 //! kubekiln's folder while there is a mirror, so the node's own folders are never changed.
 
+use toml_edit::{DocumentMut, Item};
+
 use super::cri::{self, CRI, CriSettings, IMAGES};
 use super::files::{ConfigFile, problem};
 use crate::catalog::RuntimePaths;
@@ -66,6 +68,12 @@ pub fn keep_own_registries(
                     files.push(copy);
                 }
             }
+            Some(at) if is_mirror_without_ca(&files[at], &registry) && sets_up_tls(disk, &own_files) => {
+                problems.push(problem(
+                    format!("this node reaches the mirror {registry} with the settings in /{folder}, which containerd would no longer read"),
+                    "put the registry's CA into IMAGE_MIRROR_CA, or set IMAGE_MIRROR_PLAIN_HTTP if it has no TLS",
+                ));
+            }
             Some(_) => {}
             None => problems.push(
                 Diagnostic::warning(format!(
@@ -77,6 +85,27 @@ pub fn keep_own_registries(
         }
         seen.push(registry);
     }
+}
+
+/// True if `hosts` sends a registry's pulls to that same registry, and trusts only the system's CAs.
+fn is_mirror_without_ca(hosts: &RenderedFile, registry: &str) -> bool {
+    let hosts = hosts.contents.parse::<DocumentMut>().unwrap_or_default();
+    let server = hosts.get("server").and_then(Item::as_str);
+    server == Some(&format!("https://{registry}/v2")) && !hosts.contains_key("ca")
+}
+
+/// True if a registry's files bring a certificate, skip the check of one, or turn TLS off.
+fn sets_up_tls(disk: &dyn Disk, own_files: &[String]) -> bool {
+    own_files.iter().any(|path| {
+        let text = disk.text(path).ok().flatten().unwrap_or_default();
+        let mut lines = text.lines().map(|line| line.replace([' ', '\t'], ""));
+        let is_for_tls = |line: String| {
+            let is_insecure = !line.starts_with('#') && line.contains("http://");
+            is_insecure
+                || ["ca=", "client=", "skip_verify=true"].iter().any(|it| line.starts_with(it))
+        };
+        path.ends_with(".crt") || (base_name(path) == HOSTS_FILE && lines.any(is_for_tls))
+    })
 }
 
 /// containerd also takes `HOST_PORT_` as the name of a registry's folder.
