@@ -159,6 +159,8 @@ impl<'a> Boot<'a> {
     /// Plans the node, compares the plan with the node's current files, and checks the host.
     pub fn prepare(&'a self, mode: BootMode) -> Result<ReadyBoot<'a>> {
         let BootMode { dry_run, imports, follow_up } = mode;
+        // This machine's runtime is not the node's. The node imports its images when it starts.
+        let imports = imports && self.foreign_platform.is_none();
         let Self { root, inputs, policy, .. } = self;
         let plan = self.plan()?;
         let (mut found, context) = (plan.diagnostics(), &plan.context);
