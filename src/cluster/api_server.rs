@@ -41,6 +41,10 @@ impl ApiServer {
         Some(Self { url, access: pki::kubeconfig_access(&text, disk)? })
     }
 
+    pub fn has_login(&self) -> bool {
+        self.access.certificate.is_some() || self.access.token.is_some()
+    }
+
     /// Returns `None` unless a server with a certificate from the cluster's CA answers.
     pub fn version(&self) -> Option<Version> {
         log::info!("asking {} for its version", self.url);

@@ -114,6 +114,8 @@ impl<'a> HealthMonitor<'a> {
     pub fn membership(&self) -> ComponentHealth {
         let kubeconfig = |path| ApiServer::of_kubeconfig(self.node.disk, path);
         let (own, bootstrap) = (kubeconfig(KUBELET_KUBECONFIG), kubeconfig(BOOTSTRAP_KUBECONFIG));
+        // The kubelet writes its own kubeconfig before it has the certificate that the file names.
+        let own = own.filter(|it| it.has_login() || bootstrap.is_none());
         let mut health = ComponentHealth {
             name: "cluster".into(),
             unit: Some(KUBELET.into()),

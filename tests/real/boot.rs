@@ -115,6 +115,7 @@ fn a_worker_with_an_expired_token_joins_with_a_new_one(master: &Machine, worker:
     worker.shell("kubekiln reset --delete-data").ok();
     master.shell("kubectl delete node worker-1; kubekiln apply --again").warns(&["expired at"]);
     worker.shell(&format!("kubekiln boot {INPUTS} -e expired-certs --start --no-wait")).ok();
+    worker.until("test -s /etc/kubernetes/kubelet.conf");
     worker.shell("kubekiln status").reports(1, &["rejects the join token: it has expired"]);
     master.shell("kubekiln token --ttl 10m >new-certs").ok();
     worker.shell(&format!("kubekiln boot {INPUTS} -e - --start --no-wait <new-certs")).ok();
